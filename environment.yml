@@ -1,0 +1,40 @@
+name: crossbf
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - cmdstan
+  - cmdstanpy
+  - cxx-compiler
+  - make
+  - r-base=4.4
+  - r-bayesfactor
+  - r-bridgesampling
+  - rpy2
+  - numpy
+  - scipy
+  - pandas
+  - seaborn
+  - packaging<26
+  - pip:
+      - snakemake[reports]
+      - snakemake-executor-plugin-slurm
+      - arviz-stats[xarray]
+      - typer
+      - rich
+      - python-calamine
+      - pyreadstat
+      - filelock
+      - jinja2
+      - ruff
+      - mypy
+      - snakefmt
+      - import-linter
+      - pytest
+      - pytest-xdist
+      - hypothesis
+      - openpyxl
+      - build
+      - pingouin

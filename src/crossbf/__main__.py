@@ -1,0 +1,5 @@
+import sys
+
+from crossbf.cli import main
+
+sys.exit(main())

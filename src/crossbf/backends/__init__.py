@@ -1,0 +1,1 @@
+"""The outside programs: Stan and R."""

@@ -1,0 +1,156 @@
+"""R's BayesFactor package, through rpy2.
+
+Data go over as vectors. Columns get the names y, s, f1, f2, ... and levels go as numbers,
+so nothing that a user typed is ever parsed by R.
+"""
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from crossbf.backends import tools
+from crossbf.errors import ToolError
+from crossbf.inference.arrays import Floats
+from crossbf.inference.design import Design
+from crossbf.inference.priors import Region
+from crossbf.inference.samples import Samples
+from crossbf.inference.terms import Model, Term
+from crossbf.inference.ttest import Hypotheses
+
+
+class RFailure(ToolError):
+    """R started, and stopped with an error."""
+
+
+@cache
+def _session() -> Any:
+    if not tools.is_installed("r"):
+        raise ToolError(tools.missing_message("r"))
+    from rpy2 import robjects
+
+    if not robjects.r["requireNamespace"]("BayesFactor", quietly=True)[0]:
+        raise ToolError(tools.missing_message("r"))
+    return robjects
+
+
+def _call(function: str, *arguments: Any, **named: Any) -> Any:
+    """Call a function of the BayesFactor package."""
+    from rpy2.rinterface_lib.embedded import RRuntimeError
+
+    try:
+        return _session().r["getExportedValue"]("BayesFactor", function)(*arguments, **named)
+    except RRuntimeError as error:
+        raise RFailure(f"R's {function} stopped: {str(error).splitlines()[-1].strip()}") from None
+
+
+def _table(result: Any) -> dict[str, tuple[float, float]]:
+    """Each row's log Bayes factor and stated error, by R's name for its model."""
+    table = result.slots["bayesFactor"]
+    values = (np.array(_session().r["as.numeric"](table.rx2(name))) for name in ("bf", "error"))
+    return dict(zip(table.rownames, zip(*values, strict=True), strict=True))
+
+
+def versions() -> dict[str, str]:
+    r = _session().r
+    return {
+        "R": r["as.character"](r["getRversion"]())[0],
+        "BayesFactor": r["packageDescription"]("BayesFactor", fields="Version")[0],
+    }
+
+
+def ttest_bf(samples: Samples, hypotheses: Hypotheses) -> tuple[float, float]:
+    """`ttestBF`'s log Bayes factor and stated error."""
+    robjects = _session()
+    groups = [robjects.FloatVector(group) for group in samples.groups]
+
+    def against_zero(region: Region) -> list[tuple[float, float]]:
+        """Inside the region, then outside it."""
+        ends = [region.lower, region.upper]
+        interval = robjects.NULL if region == Region() else robjects.FloatVector(ends)
+        result = _call("ttestBF", *groups, rscale=hypotheses.scale, nullInterval=interval)
+        return list(_table(result).values())
+
+    if hypotheses.null is None:
+        return against_zero(hypotheses.alternative[0])[0]
+    null, outside = against_zero(hypotheses.null)
+    if len(hypotheses.alternative) == 1:
+        outside = against_zero(hypotheses.alternative[0])[0]
+    return outside[0] - null[0], outside[1] + null[1]
+
+
+def anova_function(design: Design, all_models: bool) -> str:
+    """`anovaBF` takes fixed factors without slopes. Anything else goes through `lmBF`."""
+    crossed_random = design.random_effects and len(design.factors) > 1
+    return (
+        "anovaBF" if all_models and len(design.subject_terms) < 2 and not crossed_random else "lmBF"
+    )
+
+
+def anova_bf(
+    design: Design, models: list[Model], function: str, seeds: range
+) -> tuple[Floats, Floats]:
+    """Log Bayes factors against the null, and R's stated errors: a row a seed, a column a model."""
+    robjects = _session()
+    factors = {f"f{i}": factor for i, factor in enumerate(design.factors, start=1)}
+    # A lone factor gives the same model whether it is fixed or random.
+    random = list(factors) if design.random_effects and len(factors) > 1 else []
+    if design.subject is not None:
+        factors["s"] = design.subject
+        random.append("s")
+    alias = {factor.name: name for name, factor in factors.items()}
+    columns = {
+        name: robjects.r["factor"](robjects.IntVector(factor.codes.tolist()))
+        for name, factor in factors.items()
+    }
+    frame = robjects.DataFrame({"y": robjects.FloatVector(design.y), **columns})
+
+    def label(term: Term) -> str:
+        return ":".join(sorted(alias[name] for name in term))
+
+    def run(model: Model) -> dict[str, tuple[float, float]]:
+        terms = model + design.subject_terms
+        formula = robjects.r["reformulate"](robjects.StrVector(list(map(label, terms))), "y")
+        # R names an interaction by the order in which the formula first mentions its factors.
+        names = robjects.r["labels"](robjects.r["terms"](formula))
+        by_label = {label(term): design.scales[term] for term in terms}
+        scales = robjects.FloatVector([by_label[_sorted_label(name)] for name in names])
+        scales.names = names
+        which = robjects.StrVector(random) if random else robjects.NULL
+        return _table(
+            _call(function, formula, frame, whichRandom=which, rscaleEffects=scales, progress=False)
+        )
+
+    def one_run() -> list[tuple[float, float]]:
+        if function == "anovaBF":
+            found = {
+                frozenset(map(_sorted_label, name.split(" + "))) - {"s"}: value
+                for name, value in run(design.terms).items()
+            }
+            return [found[frozenset(map(label, model))] for model in models]
+        (null,) = run(()).values() if design.subject_terms else [(0.0, 0.0)]
+        values = [value for model in models for value in run(model).values()]
+        return [(value - null[0], math.hypot(error, null[1])) for value, error in values]
+
+    runs = []
+    for seed in seeds:
+        robjects.r["set.seed"](seed)
+        runs.append(one_run())
+    value, error = np.moveaxis(runs, 2, 0)
+    return value, error
+
+
+def _sorted_label(name: str) -> str:
+    return ":".join(sorted(name.split(":")))
+
+
+def anova_seconds(design: Design, n_models: int) -> float:
+    """The rough cost of one run."""
+    columns = math.prod(len(factor) + design.random_effects for factor in design.factors)
+    levels = {factor.name: len(factor) - 1 + design.random_effects for factor in design.within}
+    for term in design.subject_terms:
+        columns += len(design.counts) * math.prod(levels[name] for name in term[1:])
+    evaluations = 10_000 if len(design.scales) > 1 else 500
+    per_model = 0.05 + evaluations * (6e-11 * columns**3 + 3e-9 * columns**2)
+    return (n_models + 1) * (per_model + design.n * (2e-6 + 1e-7 * columns + 1e-9 * columns**2))

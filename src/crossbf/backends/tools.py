@@ -1,0 +1,30 @@
+"""Whether Stan and R can be used here. Nothing in this module starts either."""
+
+import os
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+
+INSTALL_COMMAND = "crossbf install-tools"
+_NAMES = {"stan": "CmdStan, or the C++ compiler that it needs,", "r": "R with BayesFactor and rpy2"}
+
+
+def cmdstan_folder() -> Path | None:
+    """The CmdStan that cmdstanpy would use."""
+    from cmdstanpy import cmdstan_path
+
+    try:
+        return Path(cmdstan_path())
+    except ValueError:
+        return None
+
+
+def is_installed(tool: str) -> bool:
+    if tool == "stan":
+        compiler = os.environ.get("CXX", "c++").split()[0]
+        return all([cmdstan_folder(), shutil.which("make"), shutil.which(compiler)])
+    return all([find_spec("rpy2"), shutil.which("R")])
+
+
+def missing_message(tool: str) -> str:
+    return f"{_NAMES[tool]} is not installed. Install it with: {INSTALL_COMMAND}"

@@ -1,0 +1,25 @@
+"""Errors whose message is all that a user needs: they are shown without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CrossbfError(Exception):
+    """The base of every error that crossbf raises on purpose."""
+
+
+class InputError(CrossbfError, ValueError):
+    """The data, an argument or the config cannot be analysed as given."""
+
+
+class ToolError(CrossbfError, RuntimeError):
+    """Stan or R is missing, or refused the job."""
+
+
+def suggestion(wrong: object, choices: Iterable[object]) -> str:
+    """Name the nearest of `choices`, or list the first ones when none is near."""
+    names = {str(choice).casefold(): repr(str(choice)) for choice in choices}
+    if near := get_close_matches(str(wrong).casefold(), names):
+        return f"Did you mean {' or '.join(names[name] for name in near)}?"
+    shown = list(names.values())
+    return f"The choices are {', '.join(shown[:20])}{', ...' if len(shown) > 20 else ''}."

@@ -1,0 +1,1 @@
+"""Designs, priors, integrals and estimators: no files and no processes."""

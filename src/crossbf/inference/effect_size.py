@@ -1,0 +1,80 @@
+"""The posterior of a t-test's standardised effect size, tabulated."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from crossbf.inference.arrays import Floats
+from crossbf.inference.priors import Region, log_cauchy
+
+_POINTS = 601
+
+
+@dataclass(frozen=True)
+class EffectSize:
+    """A posterior median with its central 95% interval."""
+
+    median: float
+    lower: float
+    upper: float
+    digits: int = field(default=3, repr=False)
+
+    def __str__(self) -> str:
+        median, lower, upper = (
+            f"{v:.{self.digits}g}" for v in (self.median, self.lower, self.upper)
+        )
+        return f"{median}, 95% credible interval [{lower}, {upper}]"
+
+
+@dataclass(frozen=True)
+class EffectPosterior:
+    """The posterior density under M1 on a grid, which is zero outside M1's regions."""
+
+    effect: Floats
+    density: Floats
+    cumulative: Floats
+
+    def quantile(self, probability: float) -> float:
+        return float(np.interp(probability, self.cumulative, self.effect))
+
+    @property
+    def summary(self) -> EffectSize:
+        return EffectSize(*(self.quantile(p) for p in (0.5, 0.025, 0.975)))
+
+
+def tabulate_posterior(
+    log_likelihood: Callable[[Floats], Floats],
+    t: float,
+    n: float,
+    df: float,
+    scale: float,
+    regions: tuple[Region, ...],
+) -> EffectPosterior:
+    """Multiply a likelihood by the Cauchy prior, on a grid that is fine wherever mass can sit."""
+    observed = t / math.sqrt(n)
+    spread = math.sqrt(1 / n + observed**2 / (2 * df))
+    # Mass gathers at the observed effect, at the prior's peak, and against a region's edge.
+    centres = [(observed, spread), (0.0, min(scale, spread))]
+    centres += [
+        (end, 1 / (math.sqrt(n) + n * abs(end - observed)))
+        for region in regions
+        for end in region.finite_ends
+    ]
+    stretch = np.linspace(-1, 1, _POINTS)
+    reach = abs(observed) + 12 * spread
+    # A tight prior on sigma can carry the likelihood's peak far from the observed effect.
+    scan = observed * np.geomspace(1e-3, 1e4, 800)
+    if abs((peak := scan[log_likelihood(scan).argmax()]) - observed) > 3 * spread:
+        centres.append((peak, spread))
+        reach += abs(peak)
+    grid = np.unique(
+        [at + width * np.sinh(stretch * np.arcsinh(reach / width)) for at, width in centres]
+    )
+    middle = (grid[1:] + grid[:-1]) / 2
+    allowed = np.any([(r.lower < middle) & (middle < r.upper) for r in regions], axis=0)
+    log_density = np.where(allowed, log_likelihood(middle) + log_cauchy(middle, scale), -np.inf)
+    density = np.exp(log_density - log_density.max())
+    mass = density * np.diff(grid)
+    return EffectPosterior(middle, density / mass.sum(), (mass.cumsum() - mass / 2) / mass.sum())

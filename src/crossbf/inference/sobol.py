@@ -1,0 +1,23 @@
+"""Randomised Sobol points, in independent copies whose spread gives an estimate's error."""
+
+import numpy as np
+
+from crossbf.inference.arrays import Floats
+
+COPIES = 16
+_BITS = 30
+
+
+class SobolCopies:
+    """One scrambled sequence under several random digital shifts."""
+
+    def __init__(self, dimension: int, rng: np.random.Generator) -> None:
+        from scipy.stats import qmc  # slow to import, and most exact results never need it
+
+        self._engine = qmc.Sobol(dimension, bits=_BITS, rng=rng)
+        self._shifts = rng.integers(2**_BITS, size=(COPIES, 1, dimension))
+
+    def take(self, count: int) -> Floats:
+        """The next `count` points of every copy, inside the open unit cube: (copy, point, axis)."""
+        digits = (self._engine.random(count) * 2**_BITS).astype(np.int64)
+        return ((digits ^ self._shifts) + 0.5) / 2**_BITS

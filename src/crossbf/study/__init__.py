@@ -1,0 +1,1 @@
+"""From a config and a data file to cross-checked result tables."""

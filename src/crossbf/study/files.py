@@ -1,0 +1,96 @@
+"""Result files: each is written whole or not at all, and text in a table stays text."""
+
+import hashlib
+import json
+import math
+import re
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+PathLike = str | Path
+
+# A spreadsheet runs a cell that starts like a formula, and shows it as text after an apostrophe.
+# Text that starts with one gets another, so that reading can always take one off.
+_NEEDS_APOSTROPHE = re.compile(r"(?![-+]?\d+(\.\d+)?\Z)(\s*[-+=@]|['\t\r])")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a hidden file beside `path`, which takes its place once the block has finished."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    try:
+        yield partial
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: PathLike) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def write_json(content: Any, path: PathLike) -> None:
+    write_text(strict_json(content) + "\n", path)
+
+
+def read_json(path: PathLike) -> Any:
+    return json.loads(Path(path).read_bytes())
+
+
+def strict_json(content: Any) -> str:
+    """JSON in which a number that is not finite is null."""
+
+    def finite(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: finite(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [finite(item) for item in value]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    return json.dumps(finite(content), indent=2, allow_nan=False)
+
+
+def _protect(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _NEEDS_APOSTROPHE.match(cell) else cell
+
+
+def _restore(cell: Any) -> Any:
+    return cell.removeprefix("'") if isinstance(cell, str) else cell
+
+
+def write_table(table: pd.DataFrame, path: PathLike) -> None:
+    safe = table.copy()
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = table[name].map(_protect, na_action="ignore")
+    with replacing(path) as partial:
+        # With a byte-order mark, Excel too reads accents correctly.
+        content = safe.rename(columns=_protect).to_csv(index=False, lineterminator="\n")
+        partial.write_text(content, encoding="utf-8" if content.isascii() else "utf-8-sig")
+
+
+def read_table(path: PathLike, text: Collection[str] = ()) -> pd.DataFrame:
+    """Read back what `write_table` wrote. The `text` columns stay as typed."""
+    table = pd.read_csv(
+        path,
+        dtype={_protect(name): "category" for name in text},
+        keep_default_na=False,
+        na_values=[""],
+        skip_blank_lines=False,
+        float_precision="round_trip",
+    ).rename(columns=_restore)
+    for name in text:
+        table[name] = table[name].cat.rename_categories(_restore)
+    return table
+
+
+def file_hash(path: PathLike) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

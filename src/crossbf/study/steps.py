@@ -1,0 +1,76 @@
+"""The workflow's steps for one analysis that are more than a single call."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from crossbf.errors import ToolError
+from crossbf.study import routes
+from crossbf.study.cases import AnovaCase, Case, StanCase, TTestCase, load_data, make_case
+from crossbf.study.files import PathLike, write_table
+from crossbf.study.roles import Settings
+from crossbf.study.summary import from_records, summarise, to_records
+from crossbf.study.verdicts import Estimate
+
+
+def prepare(settings: Settings, data_file: PathLike) -> dict[str, Any]:
+    """Write the long table, and return what later steps need to know before they open it."""
+    case: Case
+    rows = 0
+    if settings["test"] == "stan":
+        case = StanCase(settings)
+    else:
+        frame = load_data(settings)
+        case, rows = make_case(settings, frame), len(frame)
+        write_table(frame, data_file)
+    seconds, parameters = case.stan_cost()
+    return {
+        "hypotheses": case.hypotheses,
+        "rows": rows,
+        "seconds_per_iteration": seconds,
+        "parameters": parameters,
+    }
+
+
+def sweep_too_slow(settings: Settings, plan: Mapping[str, Any]) -> str:
+    """Why the sweep is left out, or nothing. Only the design counts, not the sampler's settings."""
+    seconds = 10_000 * plan["seconds_per_iteration"]
+    if routes.is_required(settings) or settings.get("recipe") != "default":
+        return ""
+    return routes.too_slow(seconds, "a seed in Stan") if seconds > routes.MAX_SECONDS_A_SEED else ""
+
+
+def run_bayesfactor(case: Case) -> dict[str, Any]:
+    from crossbf.backends import r
+
+    assert isinstance(case, AnovaCase | TTestCase)
+    required, versions = routes.is_required(case.settings), {}
+    try:
+        versions = r.versions()
+        estimates = case.bayesfactor(required)
+    except r.RFailure as error:
+        estimates = [Estimate(*case.hypotheses, doubt=str(error))]
+    except ToolError as error:
+        if required:
+            raise
+        estimates = [Estimate(*case.hypotheses, note=str(error))]
+    return {"estimates": to_records(estimates), "versions": versions}
+
+
+def judge_routes(
+    name: str,
+    settings: Settings,
+    plan: Mapping[str, Any],
+    *,
+    exact: list[dict[str, Any]],
+    r: list[dict[str, Any]],
+    seeds: pd.DataFrame,
+    missing: Mapping[str, str],
+) -> pd.DataFrame:
+    slow = sweep_too_slow(settings, plan)
+    not_run = {**dict.fromkeys(routes.SAMPLED if slow else (), slow), **missing}
+    wanted = routes.wanted_routes(settings)
+    return summarise(
+        name, plan["hypotheses"], wanted, from_records(exact), from_records(r), seeds, not_run
+    )

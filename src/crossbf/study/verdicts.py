@@ -1,0 +1,97 @@
+"""The cross-check: pool an audit's repeats, and judge it against the exact value."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri, logsumexp, ndtr, stdtrit
+
+from crossbf.inference.arrays import Floats
+
+# A right audit misses by more than this many standard errors once in 16,000 runs.
+STANDARD_ERRORS = 4.0
+_FALSE_ALARM = 2 * ndtr(-STANDARD_ERRORS)
+_MAX_UNRELIABLE_SHARE = 0.2
+_MAX_SPREAD_OVER_MCSE = 2.0
+_MAX_R_SPREAD = 0.3
+# R's quadrature asks for about this much, and sometimes claims more than it has.
+_R_ACCURACY = 1e-4
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One route's value for one comparison.
+
+    `allowance` is how far chance can take it from the truth. An estimate with a `doubt` is not
+    judged. `target` replaces the exact value for a route that computes a different model.
+    """
+
+    model: str
+    against: str
+    log_bf10: float = math.nan
+    error: float = math.nan
+    allowance: float = math.nan
+    note: str = ""
+    doubt: str = ""
+    target: float | None = None
+
+
+def judge(audit: Estimate, exact: Estimate | None) -> tuple[str, str]:
+    """The verdict and its reason. Without an exact value, a sound audit is the reference."""
+    if audit.doubt:
+        return "unreliable", f"{audit.doubt} {audit.note}".strip()
+    if math.isnan(audit.log_bf10):
+        return "not run", audit.note
+    if exact is None:
+        return "reference", audit.note
+    gap = abs(audit.log_bf10 - (exact.log_bf10 if audit.target is None else audit.target))
+    allowed = math.hypot(audit.allowance, STANDARD_ERRORS * exact.error)
+    reason = f"Off by {gap:.2g} on the log scale, where chance allows {allowed:.2g}."
+    return "agrees" if gap <= allowed else "disagrees", f"{reason} {audit.note}".strip()
+
+
+def pool_seeds(seeds: pd.DataFrame, model: str, against: str) -> Estimate:
+    """The mean over one route's reliable seeds."""
+    good = seeds[seeds["reliable"]]
+    failed = len(seeds) - len(good)
+    note = f"{len(good):,} of {len(seeds):,} seeds pooled; {failed:,} failed their diagnostics."
+    doubt = ""
+    if failed > _MAX_UNRELIABLE_SHARE * len(seeds):
+        doubt = str(seeds.loc[~seeds["reliable"], "note"].mode().iloc[0])
+    if good.empty:
+        return Estimate(model, against, note=note, doubt=doubt)
+
+    count, stated = len(good), math.sqrt(np.square(good["mcse"]).mean())
+    spread = float(good["log_bf10"].std()) if count > 1 else 0.0
+    # With few seeds, a large ratio can be chance.
+    by_chance = math.sqrt(chdtri(count - 1, _FALSE_ALARM) / (count - 1)) if count > 1 else 1.0
+    if not doubt and spread > max(_MAX_SPREAD_OVER_MCSE, by_chance) * stated + 1e-12:
+        doubt = (
+            f"The seeds spread by {spread:.2g}, well above their stated MCSE of {stated:.2g}. Fits "
+            "may settle in different modes: try longer chains, or a reparameterised model."
+        )
+    per_seed = max(spread, stated)
+    error = per_seed / math.sqrt(count)
+    # A log is biased by up to the variance of one seed, and more seeds do not shrink that.
+    allowance = STANDARD_ERRORS * error + per_seed**2
+    return Estimate(model, against, float(good["log_bf10"].mean()), error, allowance, note, doubt)
+
+
+def pool_r_runs(values: Floats, stated: Floats, model: str, against: str, doubt: str) -> Estimate:
+    """R's value: from one run of its quadrature, or from repeated runs of its sampler."""
+    if not np.isfinite(values).all():
+        return Estimate(model, against, doubt=doubt or "R gives no finite value here.")
+    count, value = len(values), float(logsumexp(values) - math.log(len(values)))
+    error = float(np.sqrt(np.square(np.nan_to_num(stated)).mean() / count))
+    if count == 1:
+        return Estimate(
+            model, against, value, error, STANDARD_ERRORS * error + _R_ACCURACY, doubt=doubt
+        )
+    spread = float(values.std(ddof=1))
+    if spread > _MAX_R_SPREAD:
+        doubt = doubt or "R's runs differ too much to judge by."
+    error = max(error, spread / math.sqrt(count))
+    allowance = stdtrit(count - 1, 1 - _FALSE_ALARM / 2) * error + _R_ACCURACY
+    note = f"{count} runs, which spread by {spread:.2g}."
+    return Estimate(model, against, value, error, float(allowance), note, doubt)

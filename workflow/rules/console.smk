@@ -1,0 +1,65 @@
+from crossbf.report.progress import Progress
+from crossbf.study.jobs import failure_message
+
+progress = Progress()
+only_describes = any(
+    word.startswith(("--lint", "--list", "--report", "--summary", "--detailed", "--unlock"))
+    for word in sys.argv
+)
+if workflow.is_main_process and not (
+    workflow.output_settings.dryrun or workflow.output_settings.verbose or only_describes
+):
+    for handler in logger.handlers:
+        if handler.name == "DefaultStreamHandler":
+            handler.addFilter(progress)
+
+
+def announce_start():
+    waiting = list(workflow.dag.needrun_jobs())
+    fits = [job for job in waiting if job.rule.name in ("fit_first_block", "fit_block")]
+    sweeps = sum(bool(study.sampled_routes(name)) for name in study.analyses)
+    progress.start(
+        {job.jobid: len(block_seeds(job.wildcards)) for job in fits},
+        wanted=sweeps * len(study.seeds),
+        compiles=any(job.rule.name == "compile_program" for job in waiting),
+    )
+
+
+def announce_results():
+    if any(job.rule.name == "check_verdicts" for job in workflow.dag.jobs):
+        print_results()
+
+
+def print_results():
+    from crossbf.report.terminal import print_summary
+    from crossbf.study.summary import read_summary
+
+    print_summary(read_summary("results/summary.csv"))
+    print("The report is results/report.html", flush=True)
+
+
+def announce_failures():
+    """Name each analysis that failed, and write the study's files from the others."""
+    from crossbf.report.finish import finish_study
+
+    unfinished = list(workflow.dag.needrun_jobs())
+    failures = {
+        job.wildcards.analysis: "The run ended before it finished."
+        for job in unfinished
+        if "analysis" in job.wildcards.keys()
+    }
+    messages = []
+    for job in (job for job in unfinished if job.jobid in progress.failed):
+        reason = f"{failure_message(job.log[0])} (Log: {job.log[0]})"
+        key, own = job.wildcards.get("key"), job.wildcards.get("analysis")
+        names = [name for name in study.analyses if name == own or key in study.program_keys(name)]
+        failures |= dict.fromkeys(names, reason)
+        messages += [] if names else [reason]
+
+    asked_for_all = any(job.rule.name == "check_verdicts" for job in unfinished)
+    if asked_for_all and failures:
+        finish_study(study, COMMAND, failures)
+    if asked_for_all and (failures or not any(job.rule.name == "write_report" for job in unfinished)):
+        print_results()
+    messages += [f"Analysis {name!r} failed. {reason}" for name, reason in failures.items()]
+    print("\n".join(f"crossbf: {message}" for message in messages), file=sys.stderr)
