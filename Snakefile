@@ -10,9 +10,9 @@ include: "workflow/rules/console.smk"
 
 
 rule all:
+    default_target: True
     input:
         every_result,
-    default_target: True
 
 
 include: "workflow/rules/exact.smk"

@@ -1,3 +1,4 @@
+# ./run builds .conda/ from this file, or from the lock beside it on Linux x86-64.
 name: crossbf
 channels:
   - conda-forge
@@ -5,8 +6,8 @@ channels:
 dependencies:
   - python=3.12
   - pip
-  - cmdstan
-  - cmdstanpy
+  - cmdstan>=2.39
+  - cmdstanpy>=1.3
   - cxx-compiler
   - make
   - r-base=4.4
@@ -17,24 +18,6 @@ dependencies:
   - scipy
   - pandas
   - seaborn
-  - packaging<26
+  - packaging<26 # Snakemake's limit, which pip cannot enforce on a conda package
   - pip:
-      - snakemake[reports]
-      - snakemake-executor-plugin-slurm
-      - arviz-stats[xarray]
-      - typer
-      - rich
-      - python-calamine
-      - pyreadstat
-      - filelock
-      - jinja2
-      - ruff
-      - mypy
-      - snakefmt
-      - import-linter
-      - pytest
-      - pytest-xdist
-      - hypothesis
-      - openpyxl
-      - build
-      - pingouin
+      - --editable .[dev] # with Snakemake, which conda-forge does not carry

@@ -59,7 +59,9 @@ def announce_failures():
     asked_for_all = any(job.rule.name == "check_verdicts" for job in unfinished)
     if asked_for_all and failures:
         finish_study(study, COMMAND, failures)
-    if asked_for_all and (failures or not any(job.rule.name == "write_report" for job in unfinished)):
+    if asked_for_all and (
+        failures or not any(job.rule.name == "write_report" for job in unfinished)
+    ):
         print_results()
     messages += [f"Analysis {name!r} failed. {reason}" for name, reason in failures.items()]
     print("\n".join(f"crossbf: {message}" for message in messages), file=sys.stderr)

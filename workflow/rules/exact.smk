@@ -1,6 +1,8 @@
 rule prepare_data:
     input:
-        source=of(lambda name: [ancient(f) for f in data_files(study.analyses[name]) if f.is_file()]),
+        source=of(
+            lambda name: [ancient(f) for f in data_files(study.analyses[name]) if f.is_file()]
+        ),
     output:
         plan="results/{analysis}/work/plan.json",
         data="results/{analysis}/data.csv",
@@ -60,7 +62,9 @@ use rule integrate_ttest as integrate_anova with:
             "results/{analysis}/models.csv", caption="../report/models.rst", category="{analysis}"
         ),
         effects=report(
-            "results/{analysis}/effects.csv", caption="../report/effects.rst", category="{analysis}"
+            "results/{analysis}/effects.csv",
+            caption="../report/effects.rst",
+            category="{analysis}",
         ),
     wildcard_constraints:
         analysis=one_of(study.named("anova")),

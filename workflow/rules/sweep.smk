@@ -5,10 +5,10 @@ rule compile_program:
         record="results/_run/programs/{key}.json",
     log:
         "results/_run/logs/compile-{key}.log",
+    priority: 2
     localrule: True
     conda:
         ENVIRONMENT
-    priority: 2
     threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: needs.COMPILE_MEMORY * attempt,
@@ -50,7 +50,9 @@ use rule fit_block as fit_first_block with:
         estimates="results/{analysis}/work/blocks/1.csv",
         draws="results/{analysis}/work/draws.npz",
         posterior=report(
-            "results/{analysis}/posterior.csv", caption="../report/draws.rst", category="{analysis}"
+            "results/{analysis}/posterior.csv",
+            caption="../report/draws.rst",
+            category="{analysis}",
         ),
     log:
         "results/{analysis}/logs/fit_block-1.log",

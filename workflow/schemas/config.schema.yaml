@@ -36,8 +36,8 @@ $defs:
 
   sampler: &sampler
     chains: {type: integer, minimum: 1, maximum: 64, default: 4}
-    warmup: {type: integer, minimum: 20, maximum: 1000000, default: 500}
-    draws: {type: integer, minimum: 20, maximum: 1000000, default: 2000}
+    warmup: {type: integer, minimum: 20, maximum: 1000000, default: 300}
+    draws: {type: integer, minimum: 20, maximum: 1000000, default: 1000}
     adapt_delta: {<<: *probability, default: 0.8}
     max_treedepth: {type: integer, minimum: 1, maximum: 20, default: 10}
 
@@ -143,3 +143,4 @@ $defs:
         properties:
           <<: *sampler
           warmup: {type: integer, minimum: 20, maximum: 1000000, default: 1000}
+          draws: {type: integer, minimum: 20, maximum: 1000000, default: 2000}

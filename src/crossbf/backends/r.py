@@ -28,7 +28,7 @@ class RFailure(ToolError):
 def _session() -> Any:
     if not tools.is_installed("r"):
         raise ToolError(tools.missing_message("r"))
-    from rpy2 import robjects
+    import rpy2.robjects as robjects
 
     if not robjects.r["requireNamespace"]("BayesFactor", quietly=True)[0]:
         raise ToolError(tools.missing_message("r"))
@@ -137,7 +137,7 @@ def anova_bf(
     for seed in seeds:
         robjects.r["set.seed"](seed)
         runs.append(one_run())
-    value, error = np.moveaxis(runs, 2, 0)
+    value, error = np.moveaxis(np.array(runs), 2, 0)
     return value, error
 
 

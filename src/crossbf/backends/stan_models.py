@@ -133,7 +133,7 @@ def anova_model(design: Design, model: Model) -> StanModel:
     terms = model + design.subject_terms
     if not columns.fits(terms):
         raise InputError(
-            f"The design is too large for Stan: its matrix would hold over {_MAX_MATRIX:,} numbers. "
+            f"The design is too large for Stan: its matrix has over {_MAX_MATRIX:,} numbers. "
             "Leave bridge out of routes."
         )
     matrix = np.hstack([np.ones((columns.sizes.size, 1)), *map(columns.of, terms)])
@@ -180,6 +180,6 @@ def anova_cost(design: Design) -> tuple[float, int]:
     total, dense = data["n_columns"], data["n_columns"] - data["n_orthogonal"]
     gradient = 3e3 + 100 * total + data["n_cells"] * total + 8 * dense**2 * total
     leapfrogs = 5 + 2 * math.log2(total)
-    return 1e-9 * (leapfrogs * gradient + 8e3 * total) * (
+    return 1e-9 * (7e4 + 0.5 * leapfrogs * gradient + 4e3 * total) * (
         1 + bool(design.subject_terms)
     ), total + 1 + data["n_terms"]

@@ -14,16 +14,15 @@ from crossbf.study.roles import Settings
 from crossbf.study.schema import checked, config_schema
 
 _WHERE = "the command"
+_TTEST_PRIOR = ("alternative", "scale", "null_interval")
 
 
 def ttest(json: bool = False, **flags: Any) -> int:
-    statistic = _take_statistic(
-        flags, ("t", "n1"), ("n2",), ("alternative", "scale", "null_interval")
-    )
+    statistic = _take_statistic(flags, ("t", "n1"), ("n2",), _TTEST_PRIOR)
     if not statistic:
         return _from_file({"test": "ttest", **flags}, json)
     settings = _with_defaults("ttest", flags)
-    prior = {key: settings.get(key) for key in ("alternative", "scale", "null_interval")}
+    prior = {key: settings[key] for key in _TTEST_PRIOR if key in settings}
     return _show(ttest_from_t(**statistic, **prior), None, json)
 
 

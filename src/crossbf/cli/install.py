@@ -3,7 +3,6 @@
 import shlex
 import shutil
 import subprocess
-
 from importlib.metadata import requires
 from pathlib import Path
 

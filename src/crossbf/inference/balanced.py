@@ -34,7 +34,7 @@ class Source:
 
 @dataclass(frozen=True)
 class AnovaTable:
-    """The terms of each stratum, under its subject term. The residual's stratum has the key None."""
+    """`strata` holds each stratum's terms under its subject term, or None for the residual's."""
 
     n: int
     residual_ss: float

@@ -11,12 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from crossbf.errors import InputError
 from crossbf.inference.arrays import LOG_2PI, Floats, Ints, log_normal_mass
-from crossbf.inference.checks import interval, positive_number
 from crossbf.inference.priors import log_g_range, log_prior, log_sigma_prior
 from crossbf.inference.quadrature import INNER_TOLERANCE, log_integrate
-from crossbf.inference.samples import Samples
 
 CLASSIC_BOUND = 6.0
 

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit, log_expit, logsumexp, ndtri
+from scipy.special import log_expit, logsumexp, ndtri
 
 from crossbf.errors import InputError, suggestion
 from crossbf.inference import diagnostics
 from crossbf.inference.arrays import LOG_2PI, Floats
 from crossbf.inference.proposals import AffineMap, Transport
 from crossbf.inference.records import MarginalLikelihood
-from crossbf.inference.sobol import COPIES, SobolCopies
+from crossbf.inference.sobol import COPIES, SobolCopies, relative_error
 from crossbf.inference.triangular import TriangularMap
 
 LogDensity = Callable[[Floats], Floats]
@@ -27,10 +27,16 @@ LogDensity = Callable[[Floats], Floats]
 PROPOSALS = ("fitted", "normal", "warp3")
 MIN_DRAWS = 20
 _MAX_FITTING_DRAWS = 20_000
+_MIN_DRAWS_A_PARAMETER = 5
 _MAX_MCSE = 0.2
-# Terms are bounded by one. When their mean is above this, no tail can move it far.
-_GOOD_OVERLAP = 0.1
-_MIN_SHARED_POINTS = 50
+# The two sides' mean terms add up to one for a perfect proposal. As no term exceeds one, a tail
+# can carry the estimate only when the sum is well below that.
+_GOOD_OVERLAP = 0.5
+_MIN_SHARED_DRAWS = 20
+_MIN_PROPOSAL_POINTS = 8192
+# In the weights, a Sobol point counts as this many independent ones. It is often worth more, but
+# leaning further on the proposal lets rare tail points spoil the error estimate.
+_SOBOL_WORTH = 3
 
 
 def bridge_sampler(
@@ -106,8 +112,7 @@ def estimate(
         raise InputError(f"Parameter {int(spread.argmin()) + 1} does not vary in the draws.")
     standard = (draws - centre) / spread
     sampling = diagnostics.diagnose(draws, divergences)
-    n_effective = min(np.nan_to_num(sampling.ess, nan=1.0), n_chains * n_draws) / 2
-    transport = _fit(proposal, standard[:, :half].reshape(-1, dimension), n_effective)
+    transport = _fit(proposal, standard[:, :half])
 
     def density(x: Floats) -> Floats:
         values = np.full(len(x), -np.inf)
@@ -126,7 +131,7 @@ def estimate(
         return value + 0.5 * (np.square(z).sum(axis=1) + dimension * LOG_2PI)
 
     held_out = standard[:, half:].reshape(-1, dimension)
-    per_copy = 2 ** max(round(np.log2(len(held_out) / COPIES)), 6)
+    per_copy = 2 ** round(np.log2(max(len(held_out), _MIN_PROPOSAL_POINTS) / COPIES))
     normal = ndtri(SobolCopies(dimension, rng).take(per_copy)).reshape(-1, dimension)
     # Proposal points go where the posterior never does, and may overflow there.
     with np.errstate(all="ignore"):
@@ -138,7 +143,7 @@ def estimate(
         at_proposal = log_ratio(normal, in_normal_space(normal)).reshape(COPIES, -1)
 
     log_ml, mcse, pareto_k, problems = _solve(at_posterior, at_proposal)
-    if n_chains * half < 5 * dimension:
+    if n_chains * half < _MIN_DRAWS_A_PARAMETER * dimension:
         problems.append(f"There are too few draws for {dimension} parameters: try more draws.")
     return MarginalLikelihood(
         log_ml=log_ml + float(np.log(spread).sum()),
@@ -152,47 +157,55 @@ def estimate(
     )
 
 
-def _fit(proposal: str, draws: Floats, n_effective: float) -> Transport:
-    if proposal != "fitted" or len(draws) < 5 * draws.shape[1]:
+def _fit(proposal: str, chains: Floats) -> Transport:
+    draws = chains.reshape(-1, chains.shape[2])
+    if proposal != "fitted" or len(draws) < _MIN_DRAWS_A_PARAMETER * draws.shape[1]:
         return AffineMap.fit(draws)
     thinned = draws[:: -(-len(draws) // _MAX_FITTING_DRAWS)]
-    return TriangularMap.fit(thinned, min(n_effective / len(thinned), 1.0))
+    # The map is fitted to second moments too, which HMC estimates less well than means.
+    some = chains[..., :: -(-chains.shape[2] // 8)]
+    n_effective = min(
+        np.median([diagnostics.effective_size(values) for values in np.moveaxis(moment, 2, 0)])
+        for moment in (some, np.square(some))
+    )
+    return TriangularMap.fit(thinned, float(np.clip(n_effective / len(thinned), 1e-4, 1)))
 
 
 def _solve(at_posterior: Floats, at_proposal: Floats) -> tuple[float, float, float, list[str]]:
     """From the log ratios of target to proposal: the estimate, its MCSE, Pareto k and problems."""
     advice = "try more draws, another proposal, or a reparameterised model."
     no_bridge = f"The bridge did not converge, as proposal and posterior hardly overlap: {advice}"
-    reached = at_proposal[np.isfinite(at_proposal)]
-    if not reached.size or not np.isfinite(at_posterior).all():
+    if not np.isfinite(at_proposal).any() or not np.isfinite(at_posterior).all():
         return np.nan, np.inf, np.nan, [no_bridge]
 
     n_effective = min(diagnostics.effective_size(at_posterior), at_posterior.size)
-    odds = np.log(n_effective / at_proposal.size)
+    log_odds = np.log(n_effective / (_SOBOL_WORTH * at_proposal.size))
+
+    def log_terms(log_ml: float) -> tuple[Floats, Floats]:
+        return log_expit(at_proposal + log_odds - log_ml), log_expit(
+            log_ml - log_odds - at_posterior
+        )
 
     def imbalance(log_ml: float) -> float:
-        """Meng and Wong's fixed point is the root of this, which falls as log_ml rises."""
-        above = logsumexp(log_expit(at_proposal + odds - log_ml)) - np.log(at_proposal.size)
-        below = logsumexp(log_expit(log_ml - odds - at_posterior)) - np.log(at_posterior.size)
-        return float(above - below - odds)
+        above, below = (logsumexp(side) - np.log(side.size) for side in log_terms(log_ml))
+        return float(above - below - log_odds)
 
-    lowest = min(at_posterior.min(), reached.max()) - 50
-    highest = max(at_posterior.max(), reached.max()) + 50
-    log_ml = brentq(imbalance, lowest, highest, xtol=1e-11, maxiter=2000)
-
-    numerator = expit(at_proposal + odds - log_ml)
-    denominator = expit(log_ml - odds - at_posterior)
-    if numerator.sum() < 1e-100:
+    # Meng and Wong's iteration can overflow. Its imbalance is monotone, so bracket the root.
+    ends = (at_posterior.min(), at_posterior.max(), at_proposal.max())
+    log_ml = brentq(imbalance, min(ends) - 50, max(ends) + 50, xtol=1e-11, maxiter=2000)
+    numerator, denominator = map(np.exp, log_terms(log_ml))
+    if denominator.mean() < 1e-100:
         return log_ml, np.inf, np.nan, [no_bridge]
-    # Sobol points are not independent, but their copies are.
-    variance = numerator.mean(axis=1).var(ddof=1) / COPIES / numerator.mean() ** 2
-    mcse = float(np.sqrt(np.log1p(variance + diagnostics.relative_variance(denominator))))
-    pareto_k = max(diagnostics.pareto_k(numerator), diagnostics.pareto_k(denominator))
 
-    problems = []
+    variance = relative_error(numerator.mean(axis=1)) ** 2 + diagnostics.relative_variance(
+        denominator
+    )
+    mcse = float(np.sqrt(np.log1p(variance)))
+    pareto_k = max(diagnostics.pareto_k(numerator), diagnostics.pareto_k(denominator))
     overlap = numerator.mean() + denominator.mean()
-    if numerator.sum() < _MIN_SHARED_POINTS or mcse > _MAX_MCSE:
+    problems = []
+    if overlap * n_effective < _MIN_SHARED_DRAWS or mcse > _MAX_MCSE:
         problems.append(no_bridge)
-    elif pareto_k > diagnostics.MAX_PARETO_K and overlap < 2 * _GOOD_OVERLAP:
+    elif pareto_k > diagnostics.MAX_PARETO_K and overlap < _GOOD_OVERLAP:
         problems.append(f"A few points carry the estimate (Pareto k above 0.7): {advice}")
     return log_ml, mcse, pareto_k, problems

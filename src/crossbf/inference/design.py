@@ -123,7 +123,7 @@ def make_design(
         if person is None:
             raise InputError(NO_VARIANCE)
 
-    subject_terms = _subject_terms(person, inner, slopes, replicated=counts.max() > 1)
+    subject_terms = _subject_terms(person, inner, slopes, replicated=bool(counts.max() > 1))
     terms = all_terms([factor.name for factor in outer + inner])
     return Design(
         between=outer,

@@ -21,6 +21,12 @@ class EffectSize:
     upper: float
     digits: int = field(default=3, repr=False)
 
+    @classmethod
+    def of_draws(cls, draws: Floats) -> "EffectSize":
+        """Draws leave a third digit uncertain, so two are shown."""
+        median, lower, upper = np.quantile(draws, [0.5, 0.025, 0.975])
+        return cls(median, lower, upper, digits=2)
+
     def __str__(self) -> str:
         median, lower, upper = (
             f"{v:.{self.digits}g}" for v in (self.median, self.lower, self.upper)
@@ -41,7 +47,7 @@ class EffectPosterior:
 
     @property
     def summary(self) -> EffectSize:
-        return EffectSize(*(self.quantile(p) for p in (0.5, 0.025, 0.975)))
+        return EffectSize(self.quantile(0.5), self.quantile(0.025), self.quantile(0.975))
 
 
 def tabulate_posterior(

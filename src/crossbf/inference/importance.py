@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import exprel, logsumexp
 
 from crossbf.inference.arrays import Floats
-from crossbf.inference.sobol import COPIES, SobolCopies
+from crossbf.inference.sobol import COPIES, SobolCopies, relative_error
 
 LogDensity = Callable[[Floats], Floats]
 
@@ -21,8 +21,6 @@ _NODES = np.sinh(np.linspace(-1, 1, 49) * np.arcsinh(30 / 1.5)) * 1.5
 _FAITHFUL_DEPTH = 3.0
 _FIRST_POINTS = 128
 _MAX_POINTS = 2**14
-# The spread of so few copies is itself uncertain: Student's 97.7% point, over the normal's 2.
-_SMALL_SAMPLE_FACTOR = 1.1
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,7 @@ def log_integrate_qmc(
         sums = np.logaddexp(sums, logsumexp(log_weight.reshape(COPIES, more), axis=1))
         count += more
         mean = logsumexp(sums) - np.log(COPIES)
-        error = _SMALL_SAMPLE_FACTOR * np.exp(sums - mean).std(ddof=1) / np.sqrt(COPIES)
+        error = relative_error(np.exp(sums - mean))
         if error <= tolerance or count >= _MAX_POINTS:
             return float(mean - np.log(count)), float(error)
 
@@ -120,7 +118,7 @@ def _find_mode(log_density: LogDensity, start: Floats) -> Floats:
 
 
 def _find_axes(log_density: LogDensity, mode: Floats) -> Floats:
-    """A root of the covariance at the mode, in which narrow coordinates lead and wide ones follow."""
+    """A root of the covariance at the mode, in which wide coordinates follow narrow ones."""
     step, unit = 0.05, np.eye(mode.size)
     pairs = list(combinations(range(mode.size), 2))
     moves = step * np.vstack([unit, *(unit[i] + unit[j] for i, j in pairs)])

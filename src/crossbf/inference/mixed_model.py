@@ -32,7 +32,7 @@ def level_basis(n_levels: int) -> Floats:
 
 def _cell_basis(factors: Sequence[Factor]) -> tuple[Floats, list[frozenset[str]]]:
     """A basis of the cells, and the factors along which each column varies."""
-    basis = reduce(np.kron, [level_basis(len(factor)) for factor in factors], np.ones((1, 1)))
+    basis = reduce(np.kron, [level_basis(size) for size in (1, *map(len, factors))])
     varying = [
         frozenset(factor.name for factor, level in zip(factors, cell, strict=True) if level)
         for cell in product(*(range(len(factor)) for factor in factors))

@@ -6,6 +6,8 @@ from crossbf.inference.arrays import Floats
 
 COPIES = 16
 _BITS = 30
+# The spread of so few copies is itself uncertain: Student's 97.7% point, over the normal's 2.
+_SMALL_SAMPLE_FACTOR = 1.1
 
 
 class SobolCopies:
@@ -21,3 +23,8 @@ class SobolCopies:
         """The next `count` points of every copy, inside the open unit cube: (copy, point, axis)."""
         digits = (self._engine.random(count) * 2**_BITS).astype(np.int64)
         return ((digits ^ self._shifts) + 0.5) / 2**_BITS
+
+
+def relative_error(estimates: Floats) -> float:
+    """The standard error of the mean of the copies' estimates, over that mean."""
+    return float(_SMALL_SAMPLE_FACTOR * estimates.std(ddof=1) / estimates.mean() / np.sqrt(COPIES))

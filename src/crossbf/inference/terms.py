@@ -16,7 +16,7 @@ def all_terms(factors: Sequence[str]) -> Model:
 
 
 def marginal_models(terms: Model) -> list[Model]:
-    """Every model that holds an interaction only with all its lower terms: null first, full last."""
+    """Every model whose interactions come with all their lower terms: null first, full last."""
     models: list[Model] = [()]
     for term in terms:
         needed = set(combinations(term, len(term) - 1)) - {()}

@@ -8,17 +8,19 @@ kept only when the draws clearly support it, so in many dimensions the map falls
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from crossbf.inference.arrays import Floats, Ints
 
 _MAX_PRODUCTS = 6
+_TAIL_WIDTH = 4.5
 _MAX_CURVED_DIMENSION = 64
 
 
 @dataclass(frozen=True)
 class _JohnsonSU:
-    """`z = (asinh((r - centre) / width) - mean) / sd`. A huge width makes it linear."""
+    """`z = (asinh((r - centre) / width) - mean) / sd`. A great width makes it nearly linear."""
 
     centre: float
     width: float
@@ -111,11 +113,24 @@ class TriangularMap:
 
     def to_normal(self, x: Floats) -> tuple[Floats, Floats]:
         known, log_det = self._fill(x, forward=True)
-        return known[2::2].T, log_det
+        z = self._tail_width * np.arcsinh(known[2::2].T / self._tail_width)
+        return z, log_det - self._log_stretch(z)
 
     def from_normal(self, z: Floats) -> tuple[Floats, Floats]:
-        known, log_det = self._fill(z, forward=False)
-        return known[1::2].T, log_det
+        stretched = self._tail_width * np.sinh(z / self._tail_width)
+        known, log_det = self._fill(stretched, forward=False)
+        return known[1::2].T, log_det - self._log_stretch(z)
+
+    @property
+    def _tail_width(self) -> float:
+        """A last sinh stretches the tails, so that no rare point gets a huge ratio.
+
+        It widens with the dimension, so that the misfit which it adds stays the same.
+        """
+        return _TAIL_WIDTH * len(self.conditionals) ** 0.25
+
+    def _log_stretch(self, z: Floats) -> Floats:
+        return np.log(np.cosh(z / self._tail_width)).sum(axis=1)
 
     def _fill(self, points: Floats, forward: bool) -> tuple[Floats, Floats]:
         known = np.ones((1 + 2 * points.shape[1], len(points)))
@@ -186,7 +201,7 @@ def _extend(
     regression: _Regression,
     target: Floats,
     known: Floats,
-    allowed: Floats,
+    allowed: NDArray[np.bool_],
     n_effective: float,
     weight: Floats | float = 1.0,
 ) -> _Regression:

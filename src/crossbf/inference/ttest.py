@@ -192,7 +192,7 @@ def ttest_from_t(
         statistic, *sizes = np.broadcast_arrays(statistic, *sizes)
     except ValueError:
         raise InputError("t, n1 and n2 must have matching shapes.") from None
-    if (sum(sizes) <= len(sizes)).any():
+    if np.any(sum(sizes) <= len(sizes)):
         raise InputError(f"{'n1' if n2 is None else 'n1 + n2'} must be at least {len(sizes) + 1}.")
     return _result(hypotheses, "the effect", statistic, sizes)
 

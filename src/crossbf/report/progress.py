@@ -41,7 +41,7 @@ class Progress(logging.Filter):
         if "cannot be locked" in text:
             _say(
                 "This folder is locked. Either a run is still going, or one was killed. If none is "
-                "going, repeat your command with --unlock, then again without: finished work is kept."
+                "going, repeat your command with --unlock, then without. Finished work is kept."
             )
             return False
         echoes = (

@@ -45,10 +45,9 @@ def write_section(case: AnovaCase | TTestCase, exact: Estimate, folder: Path) ->
         if isinstance(case, TTestCase)
         else _anova(case, exact, groups, rng, folder)
     )
-    dropped = len(case.frame) - len(groups.values)
     return section | {
         "groups": tables.group_table(groups),
-        "rows": f"{len(groups.values):,} observations used, {dropped:,} left out as missing or unpaired.",
+        "rows": groups.account,
         "variance_notice": groups.variance_notice,
     }
 
@@ -79,9 +78,7 @@ def _anova(
         posterior, groups.names, response, folder / "posterior.png"
     )
     sizes = [
-        None
-        if posterior is None
-        else EffectSize(*np.quantile(posterior.eta_squared[term], [0.5, 0.025, 0.975]), digits=2)
+        None if posterior is None else EffectSize.of_draws(posterior.eta_squared[term])
         for term in design.terms
     ]
     prior = describe_prior(design.scales, design.subject_terms)

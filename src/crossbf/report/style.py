@@ -101,13 +101,14 @@ def bayes_factor_axis(axes: Axes, label: str) -> None:
     axes.axhline(0, color=GREY, linewidth=0.8, zorder=0)
     low, high = axes.get_ylim()
     low, high = min(low, -math.log(3.3)), max(high, math.log(3.3))
-    axes.set_ylim(low, high)
-    if high - low < 10:
+    if high - low < 9:
         marks = np.log([1, 3, 10, 30, 100, 300, 1000, 3000, 10000])
         ticks = np.union1d(marks, -marks)
+        low, high = ticks[ticks <= low + 0.2].max() - 0.2, ticks[ticks >= high - 0.2].min() + 0.2
     else:
         decades = MaxNLocator(7, integer=True).tick_values(low / math.log(10), high / math.log(10))
         ticks = np.array(decades) * math.log(10)
+    axes.set_ylim(low, high)
     axes.yaxis.set_major_locator(FixedLocator(list(ticks)))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: plain_number(value)))
     axes.set_ylabel(label)

@@ -56,10 +56,7 @@ def print_result(result: AnovaResult | TTestResult, groups: Groups | None) -> No
     if isinstance(result, TTestResult):
         _line(console, f"Effect: {result.effect_size}, in SDs; t({result.df:g}) = {result.t:.4g}")
     if groups is not None:
-        _line(
-            console,
-            f"Rows:   {len(groups.values):,} used, {result.n_dropped:,} left out as missing or unpaired",
-        )
+        _line(console, f"Rows:   {groups.account}")
         _table(console, tables.group_table(groups))
         if groups.variance_notice:
             _line(console, "")

@@ -73,8 +73,8 @@ def resolve_config(config: dict[str, Any], files: Iterable[str | Path] = ()) -> 
     for name in resolved["analyses"]:
         if not _NAME.fullmatch(name):
             raise InputError(
-                f"The analysis name {name!r} cannot name a folder in results. Use up to 80 letters, "
-                "digits, - and _, and start with a letter or a digit."
+                f"The analysis name {name!r} cannot name a folder in results. Use up to 80 "
+                "letters, digits, - and _, and start with a letter or a digit."
             )
         if sum(name.casefold() == other.casefold() for other in resolved["analyses"]) > 1:
             raise InputError(f"Two analyses are named {name!r}, in upper or lower case.")

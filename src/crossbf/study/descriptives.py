@@ -24,6 +24,11 @@ class Groups:
     table: pd.DataFrame
     residuals: Floats
     compares_spreads: bool
+    n_dropped: int
+
+    @property
+    def account(self) -> str:
+        return f"{len(self.values):,} used, {self.n_dropped:,} left out as missing or unpaired"
 
     @property
     def variance_notice(self) -> str:
@@ -60,7 +65,8 @@ def describe(case: AnovaCase | TTestCase) -> Groups:
     table = pd.Series(values / unit).groupby(codes).agg(n="size", mean="mean", sd="std")
     table[["mean", "sd"]] *= unit
     table.insert(0, "group", pd.Series(names))
-    return Groups(values, codes, names, total, table, residuals, compares)
+    dropped = len(case.frame) - len(values)
+    return Groups(values, codes, names, total, table, residuals, compares, dropped)
 
 
 def _less_means(values: Floats, codes: Ints) -> Floats:

@@ -13,6 +13,8 @@ from crossbf.study.roles import Settings
 from crossbf.study.summary import from_records, summarise, to_records
 from crossbf.study.verdicts import Estimate
 
+_TYPICAL_ITERATIONS = 5000
+
 
 def prepare(settings: Settings, data_file: PathLike) -> dict[str, Any]:
     """Write the long table, and return what later steps need to know before they open it."""
@@ -35,7 +37,7 @@ def prepare(settings: Settings, data_file: PathLike) -> dict[str, Any]:
 
 def sweep_too_slow(settings: Settings, plan: Mapping[str, Any]) -> str:
     """Why the sweep is left out, or nothing. Only the design counts, not the sampler's settings."""
-    seconds = 10_000 * plan["seconds_per_iteration"]
+    seconds = _TYPICAL_ITERATIONS * plan["seconds_per_iteration"]
     if routes.is_required(settings) or settings.get("recipe") != "default":
         return ""
     return routes.too_slow(seconds, "a seed in Stan") if seconds > routes.MAX_SECONDS_A_SEED else ""

@@ -11,10 +11,10 @@ import pandas as pd
 
 from crossbf.backends.marginal import FittedModel, StanModel, Variables, fit_model, scratch_folder
 from crossbf.backends.stan_fit import Sampler
+from crossbf.inference.bounded import Nuisance
 from crossbf.inference.density_ratio import DensityRatio, density_ratio
 from crossbf.inference.diagnostics import diagnose
 from crossbf.inference.records import Diagnostics, bayes_factor
-from crossbf.inference.bounded import Nuisance
 from crossbf.inference.samples import Samples
 from crossbf.inference.ttest import Hypotheses
 from crossbf.study.cases import Case, TTestCase

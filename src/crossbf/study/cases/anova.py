@@ -106,7 +106,7 @@ class AnovaCase:
             f = between / (design.ss_within / (design.n - groups))
             for name, value in (("groups", groups), ("rows", design.n), ("F", f)):
                 if value > _R_ONE_WAY[name]:
-                    return f"R's integration fails on large problems, and is trusted only for {name} up to {_R_ONE_WAY[name]:,}."
+                    return f"R's integration is trusted only for {name} up to {_R_ONE_WAY[name]:,}."
         return ""
 
 

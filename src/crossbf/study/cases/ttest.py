@@ -17,6 +17,7 @@ from crossbf.inference.priors import Region
 from crossbf.inference.samples import Samples, make_samples
 from crossbf.inference.ttest import Hypotheses, TTestResult, effect_name, ttest_samples
 from crossbf.study.cases.base import R_SCALES
+from crossbf.study.reading.numbers import is_number
 from crossbf.study.roles import Roles, Settings
 from crossbf.study.verdicts import Estimate, pool_r_runs
 
@@ -34,7 +35,10 @@ class TTestCase:
             settings["alternative"], settings["scale"], settings.get("null_interval")
         )
         self.groups = self._group_names()
-        self.effect = effect_name(self.groups, settings["mu"])
+        # "1 minus 2" would read as arithmetic.
+        coded = self.roles.factors and any(map(is_number, self.groups))
+        names = [f"{self.roles.factors[0]} {group}" if coded else group for group in self.groups]
+        self.effect = effect_name(names, settings["mu"])
         self.samples = self.samples_of(frame)
         self.nuisance = self.nuisance_of(self.samples)
 
@@ -133,7 +137,7 @@ class TTestCase:
         compared = [self.prior.alternative, *([(self.prior.null,)] if self.prior.null else [])]
         if min(map(log_share, compared)) - log_share((Region(),)) < math.log(_R_MIN_MASS):
             return (
-                "The data point away from a hypothesis (the wrong direction, for a one-sided test), "
+                "The data point away from a hypothesis (the wrong direction, if one-sided), "
                 f"leaving it under {_R_MIN_MASS:g} of the posterior. R loses so small a tail."
             )
         return ""

@@ -126,8 +126,8 @@ class _Reader:
                 or (any(map(str.strip, cells)) and not any(map(is_number, cells)))
             ):
                 raise InputError(
-                    f"The column {table.names[j]!r} (row {table.header_row}) looks like labels, not "
-                    f"like a level's responses. If it names subjects, use {option('subject', 'NAME')}"
+                    f"The column {table.names[j]!r} (row {table.header_row}) looks like labels, "
+                    f"not responses. If it names subjects, use {option('subject', 'NAME')}"
                     f"; otherwise list the levels with {option('columns', 'NAMES')}."
                 )
         return columns

@@ -114,8 +114,8 @@ class NumberFormat:
         mark = present[-1]
         raise InputError(
             f"{name(text.index(mark))}, and the file does not show whether {mark!r} is the decimal "
-            f"mark or separates thousands. Name the decimal mark with {option('decimal', repr(mark))}"
-            f" or {_OTHER[mark]!r}."
+            "mark or separates thousands. Name the decimal mark with "
+            f"{option('decimal', repr(mark))} or {_OTHER[mark]!r}."
         )
 
 

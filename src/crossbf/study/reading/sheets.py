@@ -28,7 +28,7 @@ _MAX_FIELD = 10**7
 
 @dataclass(frozen=True)
 class Sheet:
-    """`rows` starts again from the first row at each call. `delimiter` is empty unless it is text."""
+    """`rows` starts from the first row at each call. Only a text file has a `delimiter`."""
 
     rows: Callable[[], Iterator[Row]]
     delimiter: str = ""
