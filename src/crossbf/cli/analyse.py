@@ -89,6 +89,8 @@ def _as_object(result: AnovaResult | TTestResult, groups: Groups | None) -> dict
     )
     content = {name: getattr(result, name) for name in names}
     if groups is not None:
+        # Rows of the file, also when the test counts pairs.
+        content["n_used"] = len(groups.values)
         content["groups"] = groups.table.dropna(subset="group").to_dict("records")
     if isinstance(result, AnovaResult):
         return content | {

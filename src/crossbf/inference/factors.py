@@ -1,7 +1,6 @@
 """A column of labels as a factor, with its levels in a canonical order."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,23 +20,19 @@ class Factor:
         return len(self.levels)
 
 
-def level_order(label: str) -> tuple[float, str, str]:
-    """A sort key: numbers by value, then words alphabetically."""
+def _as_number(label: str) -> float:
     try:
-        number = float(label)
+        return float(label)
     except ValueError:
-        number = math.inf
-    return number if math.isfinite(number) else math.inf, label.casefold(), label
-
-
-def sorted_levels(labels: Iterable[str]) -> list[str]:
-    return sorted(set(labels), key=level_order)
+        return math.inf
 
 
 def make_factor(name: str, values: Any) -> Factor:
-    """Only the labels that occur become levels."""
+    """Only the labels that occur become levels: numbers by value, then words alphabetically."""
     codes, found = pd.factorize(values)
-    labels = [str(label) for label in found]
-    levels = sorted_levels(labels)
-    rank = {level: position for position, level in enumerate(levels)}
-    return Factor(name, tuple(levels), np.array([rank[label] for label in labels])[codes])
+    # Values that read alike, such as 1 and "1", are one level.
+    merged, labels = pd.factorize(np.array(list(map(str, found.tolist())), dtype=object))
+    keys = [labels, np.array([label.casefold() for label in labels], dtype=object)]
+    numbers = np.array(list(map(_as_number, labels)))
+    order = np.lexsort([numbers] if pd.Index(numbers).is_unique else [*keys, numbers])
+    return Factor(name, tuple(labels[order]), np.argsort(order)[merged][codes])

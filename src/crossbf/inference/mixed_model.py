@@ -8,7 +8,6 @@ so the cost depends on the number of patterns and not on the number of subjects.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -32,7 +31,9 @@ def level_basis(n_levels: int) -> Floats:
 
 def _cell_basis(factors: Sequence[Factor]) -> tuple[Floats, list[frozenset[str]]]:
     """A basis of the cells, and the factors along which each column varies."""
-    basis = reduce(np.kron, [level_basis(size) for size in (1, *map(len, factors))])
+    basis: Floats = np.ones((1, 1))
+    for factor in factors:
+        basis = np.kron(basis, level_basis(len(factor))).astype(float)
     varying = [
         frozenset(factor.name for factor, level in zip(factors, cell, strict=True) if level)
         for cell in product(*(range(len(factor)) for factor in factors))

@@ -9,7 +9,7 @@ from crossbf.errors import InputError
 from crossbf.study.reading.labels import likeness
 from crossbf.study.reading.layouts import ID_NAME
 from crossbf.study.reading.numbers import MISSING, is_number
-from crossbf.study.reading.sheets import open_sheet
+from crossbf.study.reading.sheets import as_text, open_sheet
 from crossbf.study.reading.table import Table
 from crossbf.study.schema import checked, config_schema
 
@@ -30,7 +30,7 @@ def guess_design(data: str, flags: dict[str, Any]) -> tuple[list[str], dict[str,
         cells = table.read(list(named.values()), settings["skip_rows"], last_row).columns
     except InputError as error:
         raise InputError(f"{data}: {error}") from None
-    frame = pd.DataFrame({name: cells[j] for name, j in named.items()}).map(str.strip)
+    frame = pd.DataFrame({name: as_text(cells[j]) for name, j in named.items()}).map(str.strip)
     coded = {name for name, j in named.items() if j in sheet.value_labels}
     guess = _guess(frame.mask(frame.isin(MISSING)), coded, given)
     if given.keys() & {"between", "within", "wide"}:
@@ -56,9 +56,14 @@ def _guess(frame: pd.DataFrame, coded: set[str], given: dict[str, Any]) -> dict[
 
     def is_factor(name: str) -> bool:
         few = 2 <= levels[name] <= min(_MAX_LEVELS, len(frame) / 2)
-        # Numbers are codes only when they are few, and no row lacks one.
-        as_codes = levels[name] <= min(6, len(frame) / 4) and frame[name].notna().all()
-        return few and name != response and (name not in numeric or name in coded or as_codes)
+        as_codes = levels[name] <= min(6, len(frame) / 4)
+        complete = frame.loc[frame[response].notna(), name].notna().all()
+        return (
+            few
+            and complete
+            and name != response
+            and (name not in numeric or name in coded or as_codes)
+        )
 
     factors = [name for name in rest if is_factor(name)]
     repeated = subject in frame and frame[subject].duplicated().any()

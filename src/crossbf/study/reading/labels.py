@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pandas as pd
 from crossbf.errors import InputError
 from crossbf.study.reading.numbers import MISSING
 from crossbf.study.reading.options import option
+from crossbf.study.reading.sheets import as_text
 
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")
 
@@ -23,12 +25,14 @@ def tidy(text: str) -> str:
 
 def likeness(label: str) -> str:
     """Equal for texts that differ only in case, spacing, width or a final `.` or `.0`."""
+    if label.isascii() and label.isalnum():
+        return label.lower()
     folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
     return re.sub(r"(?<=\d)[.,]0+$|\.$", "", folded) if "." in folded or "," in folded else folded
 
 
 def parse_labels(
-    cells: Sequence[str],
+    cells: Sequence[Any],
     used: np.ndarray,
     place: Callable[[int], str],
     value_labels: Mapping[str, str],
@@ -36,9 +40,10 @@ def parse_labels(
     similar_labels: str,
 ) -> pd.Categorical:
     """The labels of a column, missing where a row is to be dropped. Only `used` rows are judged."""
-    codes, typed = pd.factorize(np.array(cells, dtype=object))
+    codes, found = pd.factorize(np.array(cells, dtype=object), use_na_sentinel=False)
+    typed = as_text(found)
     labels: list[str | None] = []
-    in_use = np.bincount(codes[used], minlength=len(typed)) > 0
+    in_use = np.bincount(codes[used], minlength=len(typed)).tolist()
     first_alike: dict[str, int] = {}
     code_of_label: dict[str, str] = {}
 

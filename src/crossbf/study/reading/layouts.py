@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,15 @@ import pandas as pd
 from crossbf.errors import InputError
 from crossbf.inference.arrays import Floats
 from crossbf.study.reading.labels import likeness, parse_labels
-from crossbf.study.reading.numbers import NumberFormat, is_number
+from crossbf.study.reading.numbers import MISSING, NumberFormat, is_number
 from crossbf.study.reading.options import option
-from crossbf.study.reading.sheets import Row, open_sheet
+from crossbf.study.reading.sheets import Row, as_text, open_sheet
 from crossbf.study.reading.table import Cells, Table, named_header, summary_row_message
 from crossbf.study.roles import Roles, Settings
 
 ID_NAME = re.compile(r"((subj(ect)?|participant|person|case|row)[ _.]?(id|no|nr|number)?|id|nr)")
+_REMARKS = re.compile(r"notes?|remarks?|comments?")
+_LIKE_A_NUMBER = re.compile(r"\W{0,2}\d")
 _ROW_NAMES = re.compile(r"unnamed: 0|\.\.\.1")
 
 
@@ -91,7 +94,7 @@ class _Reader:
             "," if delimiter and len(self.table.names) == 1 else delimiter,
             [cell for row in self.table.body for cell in row],
         )
-        cells = [cell for column in self.value_columns for cell in self.cells.columns[column]]
+        cells = list(chain.from_iterable(self.cells.columns[j] for j in self.value_columns))
         values = number_format.parse(cells, self._place(self.value_columns))
         values = values.reshape(len(self.value_columns), -1)
         # With labels, a row of totals gives itself away by lacking one.
@@ -113,31 +116,43 @@ class _Reader:
                 f"Row {table.header_row} holds only numbers, so it may be data and not names. "
                 f"Add a row of names, or confirm it with {option('header_row', table.header_row)}."
             )
-        first = [row[0].strip() for row in table.body]
-        counts_rows = any(first == list(map(str, range(s, s + len(first)))) for s in (0, 1))
-        if 0 in columns and counts_rows and _ROW_NAMES.fullmatch(likeness(table.names[0])):
-            columns.remove(0)
-        for j in columns:
-            table.find(table.names[j])  # a doubled name would merge two levels
-            cells = [row[j] for row in table.body if j < len(row)]
-            if (
-                ID_NAME.fullmatch(likeness(table.names[j]))
-                or (j == 0 and counts_rows and len(first) > 5)
-                or (any(map(str.strip, cells)) and not any(map(is_number, cells)))
-            ):
-                raise InputError(
-                    f"The column {table.names[j]!r} (row {table.header_row}) looks like labels, "
-                    f"not responses. If it names subjects, use {option('subject', 'NAME')}"
-                    f"; otherwise list the levels with {option('columns', 'NAMES')}."
-                )
-        return columns
+        levels = [j for j in columns if self._is_level(j)]
+        if len(levels) < 2:
+            raise InputError(
+                f"A wide file needs at least two columns of numbers under row {table.header_row}."
+            )
+        return levels
+
+    def _is_level(self, column: int) -> bool:
+        """Row names and remarks are not. A column that may name subjects stops the reading."""
+        table = self.table
+        name = likeness(table.names[column])
+        cells = [row[column].strip() if column < len(row) else "" for row in table.body]
+        counts_rows = column == 0 and any(
+            cells == [str(first + i) for i in range(len(cells))] for first in (0, 1)
+        )
+        is_text = any(cell not in MISSING for cell in cells) and not any(map(is_number, cells))
+        if counts_rows and _ROW_NAMES.fullmatch(name):
+            return False
+        names_rows = all(cells) and len(set(cells)) > 1 and not _REMARKS.fullmatch(name)
+        if is_text and (self.roles.subject is not None or not names_rows):
+            # Values such as "12 ms" are a level's, and reading them will name the cell at fault.
+            return any(map(_LIKE_A_NUMBER.match, cells)) and not _REMARKS.fullmatch(name)
+        if is_text or ID_NAME.fullmatch(name) or (counts_rows and len(cells) > 5):
+            raise InputError(
+                f"The column {table.names[column]!r} (row {table.header_row}) looks like labels, "
+                f"not responses. If it names subjects, use {option('subject', 'NAME')}; "
+                f"otherwise list the levels with {option('columns', 'NAMES')}."
+            )
+        table.find(table.names[column])  # a doubled name would merge two levels
+        return True
 
     def _melt(self, values: Floats, labels: dict[str, pd.Categorical]) -> pd.DataFrame:
         kept = np.ones(values.shape, dtype=bool)
         if not self.roles.within:
             # Empty cells below a column's last entry only mean that its group is smaller.
             for i, column in enumerate(self.value_columns):
-                filled = [bool(cell.strip()) for cell in self.cells.columns[column]]
+                filled = [bool(cell.strip()) for cell in as_text(self.cells.columns[column])]
                 kept[i] = np.logical_or.accumulate(filled[::-1])[::-1]
         for i, column in enumerate(self.value_columns):
             if np.isnan(values[i]).all() and "columns" in self.settings:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from crossbf.errors import InputError
 from crossbf.inference.arrays import Floats
@@ -50,20 +52,24 @@ class NumberFormat:
     delimiter: str
     context: Iterable[str] = ()
 
-    def parse(self, cells: Sequence[str], place: Callable[[int], str]) -> Floats:
+    def parse(self, cells: Sequence[Any], place: Callable[[int], str]) -> Floats:
         """Numbers, with NaN where a cell is missing. `place` names a cell by its position."""
-        stripped = pd.Series([cell.strip() for cell in cells], dtype=object)
-        extra = [str(code).strip() for code in self.missing]
-        pending = ~stripped.isin([*MISSING, *extra]).to_numpy()
         values = np.full(len(cells), np.nan)
+        typed = np.arange(len(cells))
         if not self.delimiter:
-            # What a workbook stores as a number has no decimal mark to guess.
-            stored = pending & pd.to_numeric(stripped, errors="coerce").notna().to_numpy()
-            values[stored] = stripped[stored].to_numpy().astype(float)
-            pending &= ~stored
-        if pending.any():
-            where = np.flatnonzero(pending)
-            values[where] = self._from_text(stripped[pending].tolist(), lambda i: place(where[i]))
+            # What a file stores as a number has no decimal mark to guess.
+            stored = np.array([type(cell) is float for cell in cells])
+            values[stored] = list(compress(cells, stored.tolist()))
+            typed = np.flatnonzero(~stored)
+            cells = [str(cells[i]) for i in typed]
+        texts = list(map(str.strip, cells))
+        extra = [str(code).strip() for code in self.missing]
+        missing = MISSING.union(extra)
+        present = [text not in missing for text in texts]
+        if (where := typed[present]).size:
+            values[where] = self._from_text(
+                list(compress(texts, present)), lambda i: place(where[i])
+            )
         if np.isinf(values).any():
             raise InputError(f"{place(int(np.isinf(values).argmax()))} is not finite.")
         codes = [float(_plain(code).replace(",", ".")) for code in extra if _is_simple(code)]
@@ -78,6 +84,9 @@ class NumberFormat:
             return f"{place(index)} holds {cells[index][:60]!r}"
 
         mark = self.decimal or self._decimal_mark(text, name)
+        if not text.translate(str.maketrans("", "", f"0123456789{mark}eE+-\n")):
+            with suppress(ValueError):  # the usual case, which needs no closer look
+                return np.array(text.replace(mark, ".").split("\n"), dtype=float)
         if invalid := _INVALID[mark].search(text):
             if is_number(invalid[0]):
                 raise InputError(

@@ -1,17 +1,19 @@
-"""A file as rows of text, whatever its format."""
+"""A file as rows of cells, whatever its format."""
 
+import codecs
 import csv
 import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from crossbf.errors import InputError, suggestion
+from crossbf.study.reading.numbers import is_number
 from crossbf.study.reading.options import option
 
 Row = list[str]
@@ -21,21 +23,23 @@ Recogniser = Callable[[list[Row]], bool]
 MAX_BYTES = 10**9
 HEAD_ROWS = 200
 _WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf-8", "windows-1252"]
 _DELIMITERS = ";\t,|"
-_MAX_FIELD = 10**7
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """`rows` starts from the first row at each call. Only a text file has a `delimiter`."""
+    """`rows` starts from the first row at each call.
 
-    rows: Callable[[], Iterator[Row]]
+    Only a text file has a `delimiter`. The other formats give their numbers as floats.
+    """
+
+    rows: Callable[[], Iterator[Sequence[Any]]]
     delimiter: str = ""
     value_labels: dict[int, dict[str, str]] = field(default_factory=dict)
 
-    def head(self) -> list[Row]:
-        return list(islice(self.rows(), HEAD_ROWS))
+    def head(self, count: int = HEAD_ROWS) -> list[Row]:
+        return list(map(as_text, islice(self.rows(), count)))
 
 
 def check_file(path: Path) -> None:
@@ -57,26 +61,20 @@ def open_sheet(path: Path, sheet: Any, encoding: str | None, recognise: Recognis
 
 
 def _delimited(path: Path, encoding: str | None, recognise: Recogniser) -> Sheet:
-    from charset_normalizer import from_path
+    from bs4.dammit import UnicodeDammit
 
-    match = from_path(
-        path, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=99
-    ).best()
-    if match is None:
-        raise InputError(
-            f"The file is not text in a known encoding. Try {option('encoding', 'NAME')}."
-        )
-    content = str(match).replace("\0", "").encode()
-    csv.field_size_limit(_MAX_FIELD)
+    try:
+        named = [codecs.lookup(encoding).name] if encoding else []
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}.") from None
+    text = UnicodeDammit(path.read_bytes(), named, user_encodings=_ENCODINGS).unicode_markup
+    content = (text or "").replace("\0", "").encode()
+    csv.field_size_limit(MAX_BYTES)
 
     def split_at(delimiter: str) -> Sheet:
         def rows() -> Iterator[Row]:
             lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", newline="")
-            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-            try:
-                yield from reader
-            except csv.Error as error:
-                raise InputError(f"Line {reader.line_num} cannot be read: {error}.") from None
+            return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
         return Sheet(rows, delimiter)
 
@@ -107,13 +105,22 @@ def _workbook(path: Path, wanted: Any, recognise: Recogniser) -> Sheet:
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"The workbook cannot be opened: {error}.") from None
     filled = [name for name, sheet in sheets.items() if any(map(any, sheet.head()))]
-    candidates = [name for name in filled if recognise(sheets[name].head())] or filled
+    candidates = (
+        [name for name in filled if recognise(sheets[name].head())]
+        or [name for name in filled if _has_numbers(sheets[name])]
+        or filled
+    )
     if len(candidates) > 1:
         raise InputError(
             f"The workbook has data in several sheets: {', '.join(map(repr, candidates))}. "
             f"Choose one with {option('sheet', 'NAME')}."
         )
     return sheets[candidates[0]] if candidates else Sheet(lambda: iter(()))
+
+
+def _has_numbers(sheet: Sheet) -> bool:
+    """A sheet of notes has at most a stray one."""
+    return sum(any(map(is_number, row)) for row in sheet.head()) > 1
 
 
 def _sheet_name(names: list[str], wanted: Any) -> str:
@@ -132,12 +139,13 @@ def _worksheet(worksheet: Any) -> Sheet:
         for row in range(top + 1, min(bottom, worksheet.total_height) + 1):
             merged.setdefault(row, []).append(left)
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[list[Any]]:
         if worksheet.start is None:
             return
-        above: Row = []
+        above: list[Any] = []
+        width = worksheet.end[1] + 1
         for number, cells in enumerate(worksheet.iter_rows()):
-            row = [""] * (worksheet.end[1] + 1 - len(cells)) + _as_text(cells)
+            row = cells if len(cells) == width else [""] * (width - len(cells)) + cells
             for column in merged.get(number, ()):
                 if column < len(row):
                     row[column] = above[column]
@@ -155,18 +163,20 @@ def _spss(path: Path) -> Sheet:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"The SPSS file cannot be opened: {error}.") from None
 
-    def rows() -> Iterator[Row]:
+    columns = [frame[name].tolist() for name in frame]
+
+    def rows() -> Iterator[Sequence[Any]]:
         yield list(frame.columns)
-        yield from map(_as_text, frame.itertuples(index=False, name=None))
+        yield from zip(*columns, strict=True)
 
     labels = {
-        frame.columns.get_loc(name): dict(zip(_as_text(coded), coded.values(), strict=True))
+        frame.columns.get_loc(name): dict(zip(as_text(coded), coded.values(), strict=True))
         for name, coded in meta.variable_value_labels.items()
     }
     return Sheet(rows, value_labels=labels)
 
 
-def _as_text(cells: Iterable[Any]) -> Row:
+def as_text(cells: Iterable[Any]) -> Row:
     """Stored numbers keep every digit, and whole ones read as they were typed: 1, not 1.0."""
     return [
         (repr(cell).removesuffix(".0") if cell == cell else "")

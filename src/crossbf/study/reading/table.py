@@ -6,13 +6,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
+from typing import Any
 
 from crossbf.errors import InputError, suggestion
 from crossbf.study.reading.labels import likeness, tidy
 from crossbf.study.reading.numbers import is_number
 from crossbf.study.reading.options import option
-from crossbf.study.reading.sheets import HEAD_ROWS, Row, Sheet
+from crossbf.study.reading.sheets import HEAD_ROWS, Row, Sheet, as_text
 
+_ROWS_AT_ONCE = 500
+_LAST_ROWS = 6
 _POSITION = re.compile(r"#([1-9]\d*)")
 _SUMMARY = re.compile(
     r"(grand |overall )?(totals?|sum|mean|average|avg|median|sd|stdev|summe|gesamt|mittelwert):?"
@@ -58,13 +61,13 @@ class Cells:
     """Chosen columns of the rows that hold anything, with the rows' numbers in the file."""
 
     row_numbers: list[int]
-    columns: dict[int, list[str]]
+    columns: dict[int, list[Any]]
 
 
 class Table:
     def __init__(self, sheet: Sheet, names: Sequence[str], header_row: int | None) -> None:
         self.sheet = sheet
-        self.head = list(islice(sheet.rows(), (header_row or 0) + HEAD_ROWS))
+        self.head = sheet.head((header_row or 0) + HEAD_ROWS)
         if not any(map(_filled, self.head)):
             raise InputError("The file is empty.")
         if header_row is not None and header_row > len(self.head):
@@ -110,33 +113,46 @@ class Table:
     def read(
         self, columns: Sequence[int], skip_rows: Collection[int], last_row: int | None
     ) -> Cells:
-        width = len(self.names)
         # The first column comes along, as that is where a row of totals has its label.
-        chosen = [*columns, 0]
-        pick, skipped = itemgetter(*chosen), set(skip_rows)
-        numbers: list[int] = []
-        flat: list[str] = []
-        last_rows: deque[tuple[int, Row]] = deque(maxlen=6)
+        cells = Cells([], {column: [] for column in (*columns, 0)})
+        skipped, start = set(skip_rows), self.header_row + 1
+        last_rows: deque[Sequence[Any]] = deque(maxlen=_LAST_ROWS)
         rows = islice(self.sheet.rows(), self.header_row, last_row)
-        for number, row in enumerate(rows, start=self.header_row + 1):
-            text = "".join(row)
-            if number in skipped or not text.strip():
-                continue
-            if len(row) != width or "\n" in text:
-                row = self._checked(row, number)
-            numbers.append(number)
-            flat += pick(row)
-            last_rows.append((number, row))
-        if not numbers:
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            numbers: Sequence[int] = range(start, start + len(batch))
+            start += len(batch)
+            if not (skipped.isdisjoint(numbers) and self._is_regular(batch, columns[0])):
+                kept = {
+                    number: self._fitted(row, number)
+                    for number, row in zip(numbers, batch, strict=True)
+                    if number not in skipped and _filled(as_text(row))
+                }
+                numbers, batch = list(kept), list(kept.values())
+            cells.row_numbers.extend(numbers)
+            for column, found in cells.columns.items():
+                found.extend(map(itemgetter(column), batch))
+            last_rows.extend(batch[-_LAST_ROWS:])
+        if not cells.row_numbers:
             raise InputError("No rows of data are left.")
-        cells = Cells(numbers, {j: flat[i :: len(chosen)] for i, j in enumerate(chosen)})
         if last_row is None:
             _check_summary_rows(last_rows, cells)
         return cells
 
-    def _checked(self, row: Row, number: int) -> Row:
+    def _is_regular(self, rows: list[Sequence[Any]], response: int) -> bool:
+        """Whether every row is whole and holds something, which spares a look at each."""
+        if set(map(len, rows)) != {len(self.names)}:
+            return False
+        if not self.sheet.delimiter:
+            return all(
+                type(cell) is float and cell == cell for cell in map(itemgetter(response), rows)
+            )
+        texts = list(map("".join, rows))
+        return all(map(str.strip, texts)) and "\n" not in "".join(texts)
+
+    def _fitted(self, row: Sequence[Any], number: int) -> Sequence[Any]:
+        """The row at the header's width."""
         width, delimiter = len(self.names), self.sheet.delimiter
-        if _filled(row[width:]):
+        if _filled(as_text(row[width:])):
             raise InputError(
                 f"Row {number} has {len(row)} fields, and the header in row {self.header_row} has "
                 f"{width}. A value that holds {delimiter!r} needs quotes around it. "
@@ -157,8 +173,8 @@ def summary_row_message(number: int, reason: str) -> str:
     )
 
 
-def _check_summary_rows(last_rows: Collection[tuple[int, Row]], cells: Cells) -> None:
-    for number, row in last_rows:
+def _check_summary_rows(last_rows: Collection[Sequence[Any]], cells: Cells) -> None:
+    for number, row in zip(cells.row_numbers[-len(last_rows) :], last_rows, strict=True):
         for j, column in cells.columns.items():
-            if _SUMMARY.fullmatch(likeness(row[j])) and column.count(row[j]) == 1:
+            if _SUMMARY.fullmatch(likeness(str(row[j]))) and column.count(row[j]) == 1:
                 raise InputError(summary_row_message(number, f"is labelled {row[j].strip()!r}"))
