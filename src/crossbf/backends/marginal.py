@@ -154,7 +154,7 @@ def marginal_likelihood_from_fit(
         result = _bridge(posterior, draws, rng, proposal)
 
     # Chosen starting points are not replayed, so the new chains may have settled elsewhere.
-    original = fit.method_variables()["lp__"].T
+    original = fit.method_variables()["lp__"][-fit.num_draws_sampling :].T
     both = np.concatenate([original, draws.log_density[:, : original.shape[1]]])
     if draws.unconstrained.size and diagnostics.diagnose(both[..., None], 0).rhat > 1.02:
         problem = (

@@ -91,5 +91,7 @@ def _build(source: Path, executable: Path) -> None:
             errors="replace",
         )
         if done.returncode:
-            raise ToolError(f"The C++ compiler failed on {source}:\n{done.stderr[-2000:].strip()}")
+            lines = done.stderr.strip().splitlines()
+            errors = [line for line in lines if "error" in line.lower()] or lines
+            raise ToolError(f"The C++ compiler failed on {source}:\n" + "\n".join(errors[-5:]))
         Path(shutil.copy(copy.with_suffix(""), executable.with_suffix(".part"))).replace(executable)

@@ -94,7 +94,7 @@ def _integrate(likelihood: Likelihood, tolerance: float) -> tuple[float, float]:
 
 def _check_residual(full: Likelihood) -> None:
     """With an exact fit, the residual keeps falling however large the g's become."""
-    _, root = full.factorise(np.log([[1e9], [1e11]]) * np.ones(len(full.terms)))
+    _, root, _ = full.factorise(np.log([[1e9], [1e11]]) * np.ones(len(full.terms)))
     if root[1, -1, -1] < 0.2 * root[0, -1, -1]:
         raise InputError(
             f"{NO_VARIANCE} With many missing cells, the cause can be that "

@@ -1,7 +1,8 @@
 """Integrals over several log g by quasi-Monte Carlo importance sampling.
 
 The proposal is a product of slices through the posterior's mode, along axes that are uncorrelated
-there. It is exact for independent g's, and Sobol points integrate most of what it misses.
+there. It is exact for independent g's, and Sobol points integrate most of what it misses. With
+few subjects, an effect's g and its slope's g trade off along a bent ridge; then it is refitted.
 """
 
 from collections.abc import Callable
@@ -9,9 +10,10 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.special import exprel, logsumexp
+from scipy.special import exprel, logsumexp, ndtri, softmax
 
-from crossbf.inference.arrays import Floats
+from crossbf.inference.arrays import LOG_2PI, Floats
+from crossbf.inference.proposals import Transport
 from crossbf.inference.sobol import COPIES, SobolCopies, relative_error
 
 LogDensity = Callable[[Floats], Floats]
@@ -20,7 +22,8 @@ _LOG_G_LIMITS = (-40.0, 60.0)
 _NODES = np.sinh(np.linspace(-1, 1, 49) * np.arcsinh(30 / 1.5)) * 1.5
 _FAITHFUL_DEPTH = 3.0
 _FIRST_POINTS = 128
-_MAX_POINTS = 2**14
+_REFIT_AT = (512, 2048)
+_MAX_POINTS = 2**15
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,9 @@ class SliceProposal:
 
     @classmethod
     def fit(cls, log_density: LogDensity, start: Floats) -> "SliceProposal":
-        mode = _find_mode(log_density, start)
-        axes = _find_axes(log_density, mode)
+        # Rounding keeps the order of the rows from reaching the choice of points.
+        mode = _find_mode(log_density, start).round(3)
+        axes = _find_axes(log_density, mode).round(5)
         points = mode + _NODES[None, :, None] * axes.T[:, None, :]
         values = log_density(np.clip(points, *_LOG_G_LIMITS).reshape(-1, mode.size))
         values = values.reshape(mode.size, -1)
@@ -64,33 +68,61 @@ class SliceProposal:
         return self.mode + w @ self.axes.T, log_density
 
 
+@dataclass(frozen=True)
+class _RefittedProposal:
+    """The bridge's triangular map, fitted to weighted points. It follows a bent ridge."""
+
+    transport: Transport
+
+    @classmethod
+    def fit(cls, points: Floats, log_weight: Floats) -> "_RefittedProposal":
+        from crossbf.inference.triangular import TriangularMap  # slow to import, and seldom needed
+
+        weight = softmax(log_weight)
+        evenly = (np.arange(len(points)) + 0.5) / len(points)
+        resampled = points[np.searchsorted(weight.cumsum(), evenly)]
+        return cls(TriangularMap.fit(resampled, 1 / (len(points) * np.square(weight).sum())))
+
+    def transform(self, uniform: Floats) -> tuple[Floats, Floats]:
+        z = ndtri(uniform)
+        with np.errstate(all="ignore"):
+            points, log_det = self.transport.from_normal(z)
+        return points, log_det - 0.5 * (np.square(z) + LOG_2PI).sum(axis=1)
+
+
 def weighted_points(
-    log_density: LogDensity, proposal: SliceProposal, uniform: Floats
+    log_density: LogDensity, proposal: SliceProposal | _RefittedProposal, uniform: Floats
 ) -> tuple[Floats, Floats]:
     """Points and their log importance weights."""
-    points, log_proposal = proposal.transform(uniform.reshape(-1, proposal.mode.size))
-    inside = np.clip(points, *_LOG_G_LIMITS)
-    return inside, np.where(
-        (inside == points).all(axis=1), log_density(inside) - log_proposal, -np.inf
-    )
+    points, log_proposal = proposal.transform(uniform.reshape(-1, uniform.shape[-1]))
+    inside = ((_LOG_G_LIMITS[0] < points) & (points < _LOG_G_LIMITS[1])).all(axis=1)
+    log_weight = np.full(len(points), -np.inf)
+    log_weight[inside] = log_density(points[inside]) - log_proposal[inside]
+    return points, log_weight
 
 
 def log_integrate_qmc(
     log_density: LogDensity, start: Floats, tolerance: float, rng: np.random.Generator
 ) -> tuple[float, float]:
     """The log integral and its standard error. Points double until the error meets `tolerance`."""
-    proposal = SliceProposal.fit(log_density, start)
-    sobol = SobolCopies(start.size, rng)
-    sums, count = np.full(COPIES, -np.inf), 0
+    proposal: SliceProposal | _RefittedProposal = SliceProposal.fit(log_density, start)
+    refits = list(_REFIT_AT)
     while True:
-        more = max(count, _FIRST_POINTS)
-        _, log_weight = weighted_points(log_density, proposal, sobol.take(more))
-        sums = np.logaddexp(sums, logsumexp(log_weight.reshape(COPIES, more), axis=1))
-        count += more
-        mean = logsumexp(sums) - np.log(COPIES)
-        error = relative_error(np.exp(sums - mean))
-        if error <= tolerance or count >= _MAX_POINTS:
-            return float(mean - np.log(count)), float(error)
+        sobol = SobolCopies(start.size, rng)
+        sums, count = np.full(COPIES, -np.inf), 0
+        while True:
+            more = max(count, _FIRST_POINTS)
+            points, log_weight = weighted_points(log_density, proposal, sobol.take(more))
+            sums = np.logaddexp(sums, logsumexp(log_weight.reshape(COPIES, more), axis=1))
+            count += more
+            error = relative_error(softmax(sums))
+            if error <= tolerance or count >= _MAX_POINTS:
+                return float(logsumexp(sums) - np.log(COPIES * count)), error
+            if refits and count >= refits[0] and error > 2 * tolerance:
+                break
+        # This far from the tolerance, a better proposal is cheaper than more points.
+        proposal = _RefittedProposal.fit(points, log_weight)
+        refits.pop(0)
 
 
 def _find_mode(log_density: LogDensity, start: Floats) -> Floats:

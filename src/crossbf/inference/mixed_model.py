@@ -17,8 +17,6 @@ from crossbf.inference.design import Design, n_cells
 from crossbf.inference.factors import Factor
 from crossbf.inference.terms import Model, Term
 
-# An effect this small is zero to the likelihood, and its inverse would cost digits.
-_MIN_VARIANCE = 1e-11
 _NUMBERS_AT_ONCE = 200_000
 
 
@@ -160,7 +158,7 @@ class Likelihood:
         at_once = max(_NUMBERS_AT_ONCE // per_point, 16)
         parts = []
         for start in range(0, len(log_g), at_once):
-            log_det, root = self.factorise(log_g[start : start + at_once])
+            log_det, root, _ = self.factorise(log_g[start : start + at_once])
             log_diagonal = np.log(np.diagonal(root, axis1=1, axis2=2))
             parts.append(
                 -0.5 * log_det
@@ -169,22 +167,30 @@ class Likelihood:
             )
         return np.concatenate(parts)
 
-    def factorise(self, log_g: Floats) -> tuple[Floats, Floats]:
-        """The prior covariance's log determinant, and the root of the bordered normal equations.
+    def factorise(self, log_g: Floats) -> tuple[Floats, Floats, Floats]:
+        """The prior's log determinant, the root of the bordered normal equations, and an origin.
 
         The root's last element is that of the residual sum of squares. The rest of its last row
-        leads to the coefficients, measured from `mixed.estimate`.
+        leads to the coefficients, measured from the origin.
         """
         g = np.exp(log_g)
         log_det, gram = self._constant or self._eliminate_units(g)
         gram = np.broadcast_to(gram, (len(g), *gram.shape[1:])).copy()
-        variance = np.maximum(g @ self._loading, _MIN_VARIANCE)
-        estimate = self.mixed.estimate[self.kept][1:]
-        effects = np.arange(1, gram.shape[1] - 1)
-        gram[:, effects, effects] += 1 / variance
-        gram[:, -1, 1:-1] -= estimate / variance
-        gram[:, -1, -1] += (np.square(estimate) / variance).sum(axis=1)
-        return log_det + np.log(variance).sum(axis=1), np.linalg.cholesky(gram)
+        size = gram.shape[1] - 1
+        precision = np.zeros((len(g), size))
+        precision[:, 1:] = 1 / (g @ self._loading)
+
+        # Measured from each estimate after shrinkage, neither data nor prior cancels digits.
+        estimate, diagonal = self.mixed.estimate[self.kept], (slice(None), range(size), range(size))
+        share = estimate / (gram[diagonal] + precision)
+        origin, moved = share * gram[diagonal], share * precision
+        pull = (gram[:, :-1, :-1] @ moved[:, :, None])[:, :, 0]
+        gram[:, -1, -1] += (moved * (2 * gram[:, -1, :-1] + pull) + precision * origin**2).sum(
+            axis=1
+        )
+        gram[:, -1, :-1] += pull - precision * origin
+        gram[diagonal] += precision
+        return log_det - np.log(precision[:, 1:]).sum(axis=1), np.linalg.cholesky(gram), origin
 
     def _eliminate_units(self, g: Floats) -> tuple[Floats, Floats]:
         n_patterns, width, size = self._columns.shape

@@ -44,11 +44,11 @@ def draw_posterior(design: Design, rng: np.random.Generator) -> AnovaPosterior |
 
     coefficients, variances = [], []
     for row in log_g:
-        root = likelihood.factorise(row[None])[1][0]
+        _, (root,), (origin,) = likelihood.factorise(row[None])
         sigma = root[-1, -1] / np.sqrt(rng.chisquare(design.n - 1, _DRAWS_PER_G))
         noise = sigma * rng.standard_normal((len(root) - 1, _DRAWS_PER_G))
         moved = solve_triangular(root[:-1, :-1].T, root[-1, :-1, None] + noise)
-        coefficients.append(mixed.estimate + moved.T)
+        coefficients.append(origin + moved.T)
         g = dict(zip(likelihood.terms, np.exp(row), strict=True))
         subjects = sum(g[term] * loading.mean() for term, loading in mixed.unit_loading.items())
         variances.append(np.square(sigma) * (1 + subjects))

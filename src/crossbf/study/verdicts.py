@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, logsumexp, ndtr, stdtrit
+from scipy.special import chdtri, ndtr, ndtri
 
 from crossbf.inference.arrays import Floats
 
@@ -15,8 +15,9 @@ _FALSE_ALARM = 2 * ndtr(-STANDARD_ERRORS)
 _MAX_UNRELIABLE_SHARE = 0.2
 _MAX_SPREAD_OVER_MCSE = 2.0
 _MAX_R_SPREAD = 0.3
-# R's quadrature asks for about this much, and sometimes claims more than it has.
-_R_ACCURACY = 1e-4
+# What R misses by even when its stated error and its spread are tiny.
+_R_QUADRATURE_ACCURACY = 1e-4
+_R_SAMPLER_ACCURACY = 0.03
 
 
 @dataclass(frozen=True)
@@ -82,16 +83,16 @@ def pool_r_runs(values: Floats, stated: Floats, model: str, against: str, doubt:
     """R's value: from one run of its quadrature, or from repeated runs of its sampler."""
     if not np.isfinite(values).all():
         return Estimate(model, against, doubt=doubt or "R gives no finite value here.")
-    count, value = len(values), float(logsumexp(values) - math.log(len(values)))
-    error = float(np.sqrt(np.square(np.nan_to_num(stated)).mean() / count))
-    if count == 1:
-        return Estimate(
-            model, against, value, error, STANDARD_ERRORS * error + _R_ACCURACY, doubt=doubt
-        )
-    spread = float(values.std(ddof=1))
-    if spread > _MAX_R_SPREAD:
+    value, error = float(np.median(values)), float(np.median(np.nan_to_num(stated)))
+    if len(values) == 1:
+        allowance = STANDARD_ERRORS * error + _R_QUADRATURE_ACCURACY
+        return Estimate(model, against, value, error, allowance, doubt=doubt)
+    # R's weights have heavy tails: most runs fall a little low, and a rare one far too high.
+    # So repeats do not shrink the error, and the median is allowed what one run is.
+    spread = float(np.median(np.abs(values - value)) / ndtri(0.75))
+    error = max(error, spread)
+    if error > _MAX_R_SPREAD:
         doubt = doubt or "R's runs differ too much to judge by."
-    error = max(error, spread / math.sqrt(count))
-    allowance = stdtrit(count - 1, 1 - _FALSE_ALARM / 2) * error + _R_ACCURACY
-    note = f"{count} runs, which spread by {spread:.2g}."
-    return Estimate(model, against, value, error, float(allowance), note, doubt)
+    allowance = STANDARD_ERRORS * error + _R_SAMPLER_ACCURACY
+    note = f"The median of {len(values)} runs, which spread by {spread:.2g}."
+    return Estimate(model, against, value, error, allowance, note, doubt)

@@ -22,7 +22,7 @@ Recogniser = Callable[[list[Row]], bool]
 
 MAX_BYTES = 10**9
 HEAD_ROWS = 200
-_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+_WORKBOOKS = {".xlsx", ".xlsm", ".xls"}
 _ENCODINGS = ["utf-8", "windows-1252"]
 _DELIMITERS = ";\t,|"
 
@@ -101,7 +101,9 @@ def _workbook(path: Path, wanted: Any, recognise: Recogniser) -> Sheet:
                     raise InputError("The workbook unpacks to more than the limit of 1 GB.")
         book = CalamineWorkbook.from_path(path)
         names = book.sheet_names if wanted is None else [_sheet_name(book.sheet_names, wanted)]
-        sheets = {name: _worksheet(book.get_sheet_by_name(name)) for name in names}
+        sheets = {
+            name: _worksheet(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"The workbook cannot be opened: {error}.") from None
     filled = [name for name, sheet in sheets.items() if any(map(any, sheet.head()))]

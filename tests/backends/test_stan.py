@@ -1,0 +1,200 @@
+"""Users' Stan programs. One program holds every parameter type, since each compile is slow."""
+
+import subprocess
+
+import numpy as np
+import pytest
+from cmdstanpy import CmdStanModel
+from datasets import ROOT, SIMULATED, from_r
+from scipy import stats
+
+import crossbf
+from crossbf import InputError, marginal_likelihood, marginal_likelihood_from_fit
+from crossbf.backends.marginal import StanModel, fit_model
+from crossbf.backends.stan_compile import compile_program
+from crossbf.backends.stan_fit import Sampler
+from crossbf.backends.stan_source import PROGRAMS, source_hash
+
+pytestmark = pytest.mark.stan
+
+EXAMPLES = ROOT / "config/examples"
+CLASSIC = {
+    "n": 48,
+    "y": SIMULATED.ravel(),
+    "n_groups": 2,
+    "group": [1] * 24 + [2] * 24,
+    "prior_scale": 1,
+}
+CLASSIC_M0, CLASSIC_M1 = -223.71183216, -220.97451292
+ALL_TYPES = """
+functions {
+  #include "parts/sorted prior.stan"
+}
+data {
+  array[3] int counts;
+  real floor_of_z;
+}
+parameters {
+  simplex[3] shares;
+  ordered[3] sorted;
+  cholesky_factor_corr[3] root;
+  real<lower=1, upper=4> bounded;
+  real z;
+}
+model {
+  // A comment may say z ~ normal(0, 1).
+  if (z < floor_of_z) reject("below the floor");
+  target += dirichlet_lpdf(shares | rep_vector(1, 3)) + multinomial_lpmf(counts | shares);
+  target += sorted_lpdf(sorted);
+  target += lkj_corr_cholesky_lpdf(root | 2);
+  target += uniform_lpdf(bounded | 1, 4) + std_normal_lpdf(z);
+}
+"""
+SORTED = "real sorted_lpdf(vector x) { return std_normal_lpdf(x) + lgamma(rows(x) + 1.0); }\n"
+
+
+@pytest.fixture
+def all_types(tmp_path):
+    folder = tmp_path / "my models (new)"
+    (folder / "parts").mkdir(parents=True)
+    (folder / "parts/sorted prior.stan").write_text(SORTED)
+    (folder / "all types.stan").write_text(ALL_TYPES)
+    return folder / "all types.stan"
+
+
+@pytest.mark.xdist_group("all_types")
+def test_every_parameter_type_an_include_and_rejected_points(all_types):
+    result = marginal_likelihood(all_types, {"counts": [4, 0, 9], "floor_of_z": -2}, seed=1)
+    expected = stats.dirichlet_multinomial.logpmf([4, 0, 9], [1, 1, 1], 13) + stats.norm.logsf(-2)
+    assert result.log_ml == pytest.approx(expected, abs=4 * result.mcse)
+    assert result.mcse < 0.01
+    assert sorted(path.name for path in all_types.parent.iterdir()) == ["all types.stan", "parts"]
+
+
+@pytest.mark.xdist_group("all_types")
+def test_data_that_do_not_fit_give_stans_message(all_types):
+    data = all_types.with_name("short.json")
+    data.write_text('{"counts": [1, 2], "floor_of_z": 0}')
+    with pytest.raises(
+        InputError, match=r"(?s)all types.stan with .*short.json.*dimension.*counts"
+    ):
+        marginal_likelihood(all_types, data)
+    data.write_text("{counts: 3}")
+    with pytest.raises(InputError, match=r"short\.json is not valid JSON"):
+        marginal_likelihood(all_types, data)
+
+
+def test_a_change_to_an_included_file_changes_the_cache_key(all_types):
+    before = source_hash(all_types)
+    (all_types.parent / "parts/sorted prior.stan").write_text(SORTED.replace("+ 1", "+ 2"))
+    assert source_hash(all_types) != before
+
+
+@pytest.mark.parametrize(
+    ("statement", "advice"),
+    [
+        ("x ~ normal(0, sqrt(2));", "line 3: .* with target += normal_lpdf(x | 0, sqrt(2));"),
+        ("for (i in 1:2) 3 ~ poisson(exp(x));", "target += poisson_lpmf(3 | exp(x));"),
+        ("x ~ normal(0, 1) T[0, ];", "subtract the log of the mass inside T[0, ]"),
+        ("target += cauchy_lupdf(x | 0, 1);", "replace cauchy_lupdf with cauchy_lpdf"),
+    ],
+)
+def test_dropped_constants_are_refused_with_the_rewrite(tmp_path, statement, advice):
+    program = tmp_path / "dropped.stan"
+    program.write_text(f"parameters {{ real x; }}\nmodel {{\n  {statement}\n}}\n")
+    with pytest.raises(InputError, match=r"dropped\.stan drops") as raised:
+        marginal_likelihood(program)
+    assert all(part in str(raised.value) for part in advice.split(".*"))
+
+
+def test_a_program_that_does_not_compile_gives_stans_message(tmp_path):
+    program = tmp_path / "broken.stan"
+    program.write_text("parameters { real x; } model { target += y; }")
+    with pytest.raises(InputError, match=r"(?s)broken.stan.*line 1.*not in scope"):
+        marginal_likelihood(program)
+
+
+def test_a_model_without_parameters_is_its_likelihood(tmp_path):
+    program = tmp_path / "fair.stan"
+    program.write_text("model { target += binomial_lpmf(3 | 10, 0.5); }")
+    assert marginal_likelihood(program).log_ml == pytest.approx(stats.binom.logpmf(3, 10, 0.5))
+
+
+@pytest.mark.parametrize(
+    "program", [PROGRAMS / "classic_m1.stan", EXAMPLES / "classic_m1_raw.stan"]
+)
+def test_both_versions_of_the_classic_m1_give_its_exact_value(program):
+    result = marginal_likelihood(program, CLASSIC, seed=1, draws=5000)
+    assert result.reliable
+    assert result.log_ml == pytest.approx(CLASSIC_M1, abs=4 * result.mcse)
+
+
+@pytest.mark.r
+def test_turtles():
+    turtles = from_r("turtles", "bridgesampling")
+    data = {"n": len(turtles), "survived": turtles.y, "weight": turtles.x, "clutch": turtles.clutch}
+    m1, m0 = (marginal_likelihood(EXAMPLES / f"turtles_m{i}.stan", data, seed=1) for i in (1, 0))
+    factor = crossbf.bayes_factor(m1, m0)
+    assert factor.reliable
+    assert factor.bf01 == pytest.approx(1.273, rel=0.02)
+    assert (factor.model, factor.against) == ("turtles_m1.stan", "turtles_m0.stan")
+
+
+@pytest.mark.parametrize("latent", [True, False])
+def test_an_existing_fit(latent):
+    source = PROGRAMS / "classic_m0.stan"
+    model = CmdStanModel(exe_file=compile_program(source).executable)
+    fit = model.sample(
+        CLASSIC, seed=3, save_latent_dynamics=latent, save_warmup=True, show_progress=False
+    )
+    result = marginal_likelihood_from_fit(fit, source, CLASSIC, seed=1)
+    assert result.reliable
+    assert result.log_ml == pytest.approx(CLASSIC_M0, abs=4 * result.mcse)
+
+    other = CLASSIC | {"y": 2 * CLASSIC["y"]}
+    if latent:
+        with pytest.raises(InputError, match="do not give the densities"):
+            marginal_likelihood_from_fit(fit, source, other)
+    else:
+        assert "rerun disagree" in marginal_likelihood_from_fit(fit, source, other).note
+
+
+R_BRIDGE = """
+y <- scan("y.txt", quiet = TRUE)
+draws <- as.matrix(read.csv("draws.csv"))
+bounds <- mean(y) + c(-6, 6) * sd(y)
+density <- function(p, data) {
+  -log(diff(bounds)) - log(p[["sigma"]]) + sum(dnorm(y, p[["mu"]], p[["sigma"]], log = TRUE))
+}
+set.seed(1)
+fit <- bridgesampling::bridge_sampler(
+  draws, log_posterior = density, data = NULL, silent = TRUE,
+  lb = c(mu = bounds[1], sigma = 0), ub = c(mu = bounds[2], sigma = Inf))
+cat(format(fit$logml, digits = 12), sqrt(bridgesampling::error_measures(fit)$re2))
+"""
+
+
+@pytest.mark.r
+def test_the_normal_proposal_agrees_with_bridgesampling_on_the_same_draws(tmp_path):
+    rng = np.random.default_rng(1)
+    model = StanModel(PROGRAMS / "classic_m0.stan", CLASSIC)
+    fitted = fit_model(model, Sampler(4, 500, 4000), rng, tmp_path)
+    ours, variables = fitted.bridge(rng, "normal"), fitted.variables()
+    columns = np.column_stack([variables["mu"].ravel(), variables["sigma"].ravel()])
+    np.savetxt(tmp_path / "draws.csv", columns, delimiter=",", header="mu,sigma", comments="")
+    np.savetxt(tmp_path / "y.txt", CLASSIC["y"])
+    done = subprocess.run(
+        ["Rscript", "-e", R_BRIDGE], cwd=tmp_path, capture_output=True, check=True
+    )
+    theirs, their_error = map(float, done.stdout.split())
+    assert abs(ours.log_ml - theirs) < 4 * np.hypot(ours.mcse, their_error) < 0.01
+
+
+def test_divergences_make_a_fit_unreliable(tmp_path):
+    rng = np.random.default_rng(1)
+    model = StanModel(PROGRAMS / "classic_m1.stan", CLASSIC)
+    result = fit_model(model, Sampler(4, 300, 500, adapt_delta=0.1), rng, tmp_path).bridge(
+        rng, "fitted"
+    )
+    assert result.divergences > 20
+    assert "higher adapt_delta" in result.note

@@ -1,0 +1,35 @@
+"""Tests that need a tool are left out without it, unless CROSSBF_REQUIRE names the tool."""
+
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from crossbf.backends import tools
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=25,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+os.environ.setdefault("MPLBACKEND", "Agg")
+
+REQUIRED = os.environ.get("CROSSBF_REQUIRE", "").split()
+AVAILABLE = {
+    "stan": (lambda: tools.is_installed("stan"), "CmdStan is not installed"),
+    "r": (lambda: tools.is_installed("r"), "R is not installed"),
+    "browser": (lambda: shutil.which("chromium"), "chromium is not on PATH"),
+    # It starts daemons as root, so it runs only when asked for.
+    "slurm": (lambda: "slurm" in REQUIRED, "the Slurm test is left out: .ci/run runs it, as root"),
+}
+
+
+def pytest_runtest_setup(item):
+    for tool, (is_available, reason) in AVAILABLE.items():
+        if item.get_closest_marker(tool) and not is_available():
+            (pytest.fail if tool in REQUIRED else pytest.skip)(reason)

@@ -1,0 +1,54 @@
+"""Data for the tests: made here, or taken from R, which publishes them."""
+
+import io
+import itertools
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from crossbf.study.simulate import r_normals
+
+ROOT = Path(__file__).parents[1]
+SIMULATE = {"means": [100, 83.4773694726], "sd": 20, "n": 24, "seed": 277}
+SIMULATED = np.array([[100], [83.4773694726]]) + 20 * r_normals(277, 48).reshape(2, 24)
+RECALL = pd.read_csv(ROOT / "config/recall.csv")["Score"].to_numpy().reshape(3, 10)
+
+
+def long(groups):
+    labels = np.repeat([f"g{i}" for i in range(len(groups))], list(map(len, groups)))
+    return pd.DataFrame({"y": np.concatenate(list(groups)).astype(float), "g": labels})
+
+
+@cache
+def _r_csv(name, package):
+    code = f"data({name}, package = '{package}'); write.csv({name}, row.names = FALSE)"
+    return subprocess.run(["Rscript", "-e", code], capture_output=True, check=True).stdout
+
+
+def from_r(name, package="datasets"):
+    return pd.read_csv(io.BytesIO(_r_csv(name, package)))
+
+
+def sleep():
+    return from_r("sleep")["extra"].to_numpy().reshape(2, 10)
+
+
+def factorial(rng, between=(), within=(), n=6, trials=1, keep=1.0):
+    """Columns y, s, B0, B1, ... and W0, W1, ...; and the arguments of `anova` for them."""
+    outer = [f"B{i}" for i in range(len(between))]
+    inner = [f"W{i}" for i in range(len(within))]
+    cells = itertools.product(*map(range, (*between, n, *within, trials)))
+    frame = pd.DataFrame(cells, columns=[*outer, "s", *inner, "trial"])
+    frame["s"] = frame.groupby([*outer, "s"]).ngroup()
+    frame["y"] = rng.normal(size=len(frame))
+    varying = [[f] for f in outer + inner] + [outer + inner]
+    varying += [["s"], *(["s", f] for f in inner)] if inner else []
+    for names in varying:
+        cell = frame.groupby(names).ngroup()
+        frame["y"] += rng.uniform(0, 1) * rng.normal(size=cell.max() + 1)[cell]
+    # Two subjects a group stay whole, so that no cell of the design is empty.
+    frame = frame[(rng.random(len(frame)) < keep) | (frame["s"] % n < 2)]
+    return frame, {"between": outer, "within": inner, "subject": "s" if inner else None}

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from datasets import factorial, long
+
+from crossbf import InputError, anova
+
+MIXED, ROLES = factorial(np.random.default_rng(0), between=(2,), within=(3,))
+CROSSED, _ = factorial(np.random.default_rng(0), between=(2, 3))
+BOTH = {"between": ["B0", "B1"]}
+ONE = {"between": "g"}
+ADDITIVE = MIXED.assign(y=0.1 * MIXED["s"] + 0.7 * MIXED["W0"])
+
+
+@pytest.mark.parametrize(
+    ("frame", "roles", "message"),
+    [
+        (long([[3, 3], [3, 3]]), ONE, "response 'y' is constant"),
+        (long([[1, 2, 3]]), ONE, "only one level"),
+        (long([[0.1] * 3, [0.7] * 4]), ONE, "no variance within groups"),
+        (ADDITIVE, ROLES, "no variance within groups"),
+        (ADDITIVE.iloc[1:], ROLES, "no variance within groups"),
+        (long([[1, np.inf], [2, 3]]), ONE, "infinite value"),
+        (long([[1], [2], [4]]), ONE, "No residual degrees of freedom"),
+        (MIXED[MIXED["s"].isin([0, 6])], ROLES, "No residual degrees of freedom"),
+        (MIXED, {"within": "B0", "subject": "s"}, "'B0' never varies within a subject"),
+        (MIXED.assign(s=MIXED["s"] % 6), ROLES, "two groups .* IDs may be reused"),
+        (MIXED, {"within": "W0"}, "needs subject"),
+        (CROSSED.assign(B0=CROSSED["B1"] > 0), BOTH, "'B0' and 'B1' are confounded"),
+        (CROSSED.query("B0 != 1 or B1 != 1"), BOTH, "no row has B0 = '1', B1 = '1'"),
+        (CROSSED, {"between": list("ABCDEF")}, "one to five factors .* got 6"),
+        (CROSSED, {"between": "b00"}, "Did you mean 'B0'"),
+        (CROSSED, {"between": ["B0", "B0"]}, "named twice"),
+        (CROSSED.assign(B0=CROSSED["B0"].mask(CROSSED.index == 4)), BOTH, "no value in row 4"),
+        (CROSSED.assign(y="high"), BOTH, "must hold numbers"),
+        (CROSSED, BOTH | {"effects": "mixed"}, "effects must be"),
+    ],
+)
+def test_one_plain_message(frame, roles, message):
+    with pytest.raises(InputError, match=message):
+        anova(frame, "y", **roles)
+
+
+def test_an_unbalanced_design_past_the_limit_is_refused():
+    frame, roles = factorial(np.random.default_rng(0), within=(2,) * 5, n=30, keep=0.9)
+    with pytest.raises(InputError, match=r"too large.* the limit is 30"):
+        anova(frame, "y", **roles)

@@ -1,0 +1,105 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from datasets import SIMULATE
+from runs import Folder
+
+pytestmark = [pytest.mark.slurm, pytest.mark.stan, pytest.mark.xdist_group("slurm")]
+
+SCRIPT = Path(__file__).with_name("private_slurm.sh")
+ANALYSES = {"a": {"test": "ttest", "simulate": SIMULATE, "routes": ["bridge"]}}
+SWEEP = {"seeds": 9, "block_size": 3}
+ON_SLURM = ("results/a/summary.csv", "--profile", "profiles/slurm", "--jobs", 2)
+
+
+@pytest.fixture(scope="module")
+def slurm():
+    """The words that run a command where it can reach the private Slurm."""
+    state = tempfile.mkdtemp(prefix="crossbf-slurm-", dir="/tmp")
+    try:
+        subprocess.run([SCRIPT, "start", state], check=True)
+        yield (str(SCRIPT), "exec", state)
+    finally:
+        subprocess.run([SCRIPT, "stop", state])
+        shutil.rmtree(state)
+
+
+@pytest.fixture(scope="module")
+def local(tmp_path_factory):
+    folder = Folder(tmp_path_factory.mktemp("local")).configure(ANALYSES, seeds=SWEEP["seeds"])
+    folder.run("results/a/summary.csv")
+    return folder
+
+
+@pytest.fixture
+def started(slurm, tmp_path):
+    """A run on Slurm that is under way."""
+    folder = Folder(tmp_path, launcher=(*slurm, sys.executable, "-m", "crossbf"))
+    folder.configure(ANALYSES, **SWEEP)
+    with (tmp_path / "printed.txt").open("w") as printed:
+        process = subprocess.Popen(
+            folder.command(*ON_SLURM),
+            cwd=tmp_path,
+            stdout=printed,
+            stderr=printed,
+            start_new_session=True,
+        )
+    yield folder, process
+    process.kill()
+    process.wait()
+
+
+def wait_for(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return value
+
+
+def queue(slurm, *flags):
+    command = [*slurm, "squeue", "--noheader", "--format=%i", *flags]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+
+
+def assert_same_tables(folder, local):
+    for name in ("a/estimates.csv", "a/summary.csv", "a/posterior.csv"):
+        assert folder.result(name).read_bytes() == local.result(name).read_bytes()
+
+
+def test_a_cancelled_job_is_retried_and_the_tables_match_a_local_run(slurm, local, started):
+    folder, process = started
+    victim = wait_for(lambda: queue(slurm, "--states=RUNNING"))[0]
+    subprocess.run([*slurm, "scancel", victim], check=True)
+    assert process.wait(timeout=600) == 0, (folder.path / "printed.txt").read_text()
+    assert_same_tables(folder, local)
+
+    # Three blocks and one retry, which asked for twice the memory.
+    memory = queue(slurm, "--states=all", "--format=%m")[-4:]
+    assert len(memory) == 4
+    assert len(set(memory)) == 2
+    assert queue(slurm, "--states=CANCELLED") == [victim]
+
+
+def test_a_killed_run_resumes_without_refitting(slurm, local, started):
+    folder, process = started
+    wait_for(lambda: folder.block_times("a"))
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    # Jobs that were already submitted outlive the run, and their work counts.
+    wait_for(lambda: not queue(slurm))
+    finished = folder.block_times("a")
+    assert 0 < len(finished) < 3
+
+    assert "--unlock" in folder.run(*ON_SLURM, succeeds=False)
+    folder.run(*ON_SLURM, "--unlock")
+    folder.run(*ON_SLURM)
+    assert finished.items() <= folder.block_times("a").items()
+    assert_same_tables(folder, local)

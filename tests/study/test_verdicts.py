@@ -1,0 +1,55 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from crossbf.study.verdicts import Estimate, judge, pool_r_runs, pool_seeds
+
+EXACT = Estimate("M1", "M0", 2.0, 1e-10)
+
+
+def seeds(rng, count=50, bias=0.0, spread=0.01, failed=0):
+    table = pd.DataFrame({"log_bf10": rng.normal(2 + bias, spread, count), "mcse": 0.01})
+    table["reliable"] = np.arange(count) >= failed
+    table["note"] = np.where(table["reliable"], "", "M1: try more draws.")
+    table.loc[~table["reliable"], "log_bf10"] = 99.0
+    return pool_seeds(table, "M1", "M0")
+
+
+@pytest.mark.parametrize("count", [1, 2, 5, 50])
+def test_a_right_audit_agrees_and_a_biased_one_does_not(count):
+    rng = np.random.default_rng(count)
+    assert {judge(seeds(rng, count), EXACT)[0] for _ in range(100)} == {"agrees"}
+    biased = {judge(seeds(rng, count, 0.15 / count**0.5), EXACT)[0] for _ in range(100)}
+    assert biased == {"disagrees"}
+
+
+def test_failed_seeds_are_counted_and_left_out():
+    pooled = seeds(np.random.default_rng(0), failed=3)
+    verdict, note = judge(pooled, EXACT)
+    assert verdict == "agrees"
+    assert "47 of 50 seeds pooled; 3 failed" in note
+    assert pooled.error == pytest.approx(0.01 / 47**0.5, rel=0.2)
+
+
+@pytest.mark.parametrize("failed", [20, 50])
+def test_many_failed_seeds_make_the_sweep_unreliable(failed):
+    verdict, note = judge(seeds(np.random.default_rng(0), failed=failed), EXACT)
+    assert verdict == "unreliable"
+    assert "try more draws" in note
+
+
+def test_without_an_exact_value_the_spread_is_judged():
+    rng = np.random.default_rng(0)
+    assert judge(seeds(rng), None)[0] == "reference"
+    scattered = seeds(rng, spread=0.05)
+    verdict, note = judge(scattered, None)
+    assert verdict == "unreliable"
+    assert "well above their stated MCSE" in note
+    assert scattered.error == pytest.approx(0.05 / 50**0.5, rel=0.3)
+
+
+def test_one_wild_run_of_r_changes_nothing_but_a_shift_of_all_does():
+    runs, stated = np.append(2 + np.linspace(-0.02, 0.02, 9), 4.0), np.full(10, 0.01)
+    assert judge(pool_r_runs(runs, stated, "M1", "M0", ""), EXACT)[0] == "agrees"
+    assert judge(pool_r_runs(runs + 0.2, stated, "M1", "M0", ""), EXACT)[0] == "disagrees"
+    assert judge(pool_r_runs(runs * np.nan, stated, "M1", "M0", ""), EXACT)[0] == "unreliable"
