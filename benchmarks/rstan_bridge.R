@@ -1,14 +1,20 @@
 # Fit a Stan program in rstan for some seeds, and estimate its marginal likelihood with
 # bridgesampling. Usage: Rscript rstan_bridge.R job.json result.json
 # The job names the program, its data, the seeds, warmup and draws a chain, and the methods.
-# With a `keep` folder, each seed's unconstrained draws and log densities are saved there.
+# With a `keep` folder, each seed's unconstrained draws are saved there.
 suppressPackageStartupMessages({
   library(rstan)
   library(bridgesampling)
 })
 files <- commandArgs(trailingOnly = TRUE)
 job <- jsonlite::fromJSON(files[1])
-model <- stan_model(job$program)
+compiled <- file.path(Sys.getenv("CONDA_PREFIX"), paste0(tools::md5sum(job$program), ".rds"))
+if (file.exists(compiled)) {
+  model <- readRDS(compiled)
+} else {
+  model <- stan_model(job$program)
+  saveRDS(model, compiled)
+}
 
 cpu <- function() sum(proc.time()[c("user.self", "sys.self")])
 

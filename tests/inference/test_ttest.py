@@ -126,6 +126,14 @@ def test_an_interval_null_matches_the_noncentral_t(alternative, lower):
     assert "effect-size units" in result.against
 
 
+@pytest.mark.parametrize("t", [1e5, 1e9, 1e14])
+def test_a_huge_effect_size_follows_the_chi_distribution(t):
+    # The prior's tail takes two powers of the effect from the likelihood's.
+    size = ttest_from_t(t, 10).effect_size
+    expected = t / 10**0.5 * stats.chi.ppf([0.5, 0.025, 0.975], 8) / 3
+    assert [size.median, size.lower, size.upper] == pytest.approx(expected, rel=1e-3)
+
+
 def test_arrays_broadcast():
     result = ttest_from_t([[0.5], [3.0]], [10, 20, 30], 15)
     assert result.log_bf10.shape == result.error.shape == (2, 3)
@@ -194,5 +202,5 @@ def test_a_result_is_frozen_and_prints_what_it_compares():
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.log_bf10 = 0
     assert "BF10 = 17.57, BF01 = 0.05690: strong evidence for M1" in repr(result)
-    assert "the mean of x minus y is not 0" in result._repr_html_()
+    assert "the mean of x minus y is nonzero" in result._repr_html_()
     assert "BF10 = 1.089e+445" in repr(ttest_from_t(60, 2000))

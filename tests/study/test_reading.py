@@ -200,6 +200,14 @@ def test_a_wide_file_is_never_guessed_at(read, content, message):
         read(content, wide=True)
 
 
+def test_a_wide_files_between_column_is_not_taken_for_a_level(read):
+    content = "sex,pre,post\n1,4,5\n2,6,8\n"
+    with pytest.raises(InputError, match="--within"):
+        read(content, wide=True, between="sex")
+    frame = read(None, wide=True, between="sex", within="time")
+    assert frame.iloc[3].to_dict() == {"sex": "2", "subject": "2", "time": "post", "response": 8}
+
+
 def workbook(path, **worksheets):
     book = openpyxl.Workbook()
     book.remove(book.active)

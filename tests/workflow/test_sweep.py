@@ -89,7 +89,7 @@ def test_only_what_a_change_touches_is_refitted(tmp_path):
     assert folder.block_times("a")["1.csv"] == before["1.csv"]
 
     def would_refit():
-        return "fit_first_block" in folder.run("--dry-run", "--quiet")
+        return "rule fit_first_block" in folder.run("--dry-run")
 
     assert not would_refit()
     folder.configure({"a": settings | {"scale": 0.6}}, block_size=2)

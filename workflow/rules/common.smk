@@ -60,7 +60,9 @@ def r_values(wildcards):
 
 
 def compiled_programs(wildcards):
-    return expand("results/_run/programs/{key}.json", key=study.program_keys(wildcards.analysis))
+    """Each is named by a hash of its source, so its date says nothing more."""
+    keys = study.program_keys(wildcards.analysis)
+    return [ancient(f"results/_run/programs/{key}.json") for key in keys]
 
 
 def blocks(wildcards):
@@ -88,13 +90,13 @@ def table_minutes(wildcards, attempt):
 
 
 def fit_memory(wildcards, input, attempt):
-    sampler = study.analyses[wildcards.analysis]["sampler"]
-    return needs.fit_memory(sampler, read_json(input.plan)) * attempt
+    settings = study.analyses[wildcards.analysis]
+    return needs.fit_memory(settings, read_json(input.plan)) * attempt
 
 
 def fit_minutes(wildcards, input, attempt):
-    sampler = study.analyses[wildcards.analysis]["sampler"]
-    return needs.fit_minutes(sampler, read_json(input.plan), len(block_seeds(wildcards))) * attempt
+    settings = study.analyses[wildcards.analysis]
+    return needs.fit_minutes(settings, read_json(input.plan), len(block_seeds(wildcards))) * attempt
 
 
 def analysis_results(name):

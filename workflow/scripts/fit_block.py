@@ -3,7 +3,7 @@ from crossbf.study.draws import posterior_table, save_draws
 from crossbf.study.files import read_json, write_table
 from crossbf.study.jobs import logged
 from crossbf.study.layout import RESULTS
-from crossbf.study.steps import sweep_too_slow
+from crossbf.study.routes import sweep_too_slow
 from crossbf.study.sweep import fit_block
 
 with logged(snakemake.log[0]):

@@ -8,4 +8,4 @@ with logged(snakemake.log[0]):
     estimates = read_estimates(snakemake.input.estimates)
     summary = read_summary(snakemake.input.summary)
     plot_histogram(estimates, summary, snakemake.params.classic, snakemake.output.histogram)
-    plot_traces(load_draws(snakemake.input.draws), snakemake.output.trace)
+    plot_traces(load_draws(snakemake.input.draws), summary, snakemake.output.trace)

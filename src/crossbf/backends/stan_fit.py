@@ -88,6 +88,8 @@ class Posterior:
         folder.mkdir(parents=True, exist_ok=True)
         self.data_file = folder / "data.json"
         self.data_name = "its data"
+        # Transformed data may draw random numbers, so densities need the sampler's own seed.
+        self.seed = 0
         if isinstance(data, str | Path):
             self.data_name, data = str(data), read_json(Path(data))
         try:
@@ -96,6 +98,7 @@ class Posterior:
             raise InputError(f"{program.source} cannot take {self.data_name}: {error}") from None
 
     def sample(self, sampler: Sampler, seed: int, **options: Any) -> Fit:
+        self.seed = seed
         model = CmdStanModel(exe_file=self.program.executable)
         try:
             fit = model.sample(
@@ -140,7 +143,7 @@ class Posterior:
             [
                 self.program.executable,
                 *("log_prob", f"unconstrained_params={request}", "jacobian=1"),
-                *("data", f"file={self.data_file}"),
+                *("data", f"file={self.data_file}", "random", f"seed={self.seed}"),
                 *("output", f"file={answer}", f"sig_figs={_ALL_DIGITS}"),
             ],
             capture_output=True,

@@ -29,9 +29,6 @@ MIN_DRAWS = 20
 _MAX_FITTING_DRAWS = 20_000
 _MIN_DRAWS_A_PARAMETER = 5
 _MAX_MCSE = 0.2
-# The two sides' mean terms add up to one for a perfect proposal. As no term exceeds one, a tail
-# can carry the estimate only when the sum is well below that.
-_GOOD_OVERLAP = 0.5
 _MIN_SHARED_DRAWS = 20
 _MIN_PROPOSAL_POINTS = 8192
 # In the weights, a Sobol point counts as this many independent ones. It is often worth more, but
@@ -202,10 +199,11 @@ def _solve(at_posterior: Floats, at_proposal: Floats) -> tuple[float, float, flo
     )
     mcse = float(np.sqrt(np.log1p(variance)))
     pareto_k = max(diagnostics.pareto_k(numerator), diagnostics.pareto_k(denominator))
+    # This is one for a perfect proposal.
     overlap = numerator.mean() + denominator.mean()
     problems = []
     if overlap * n_effective < _MIN_SHARED_DRAWS or mcse > _MAX_MCSE:
         problems.append(no_bridge)
-    elif pareto_k > diagnostics.MAX_PARETO_K and overlap < _GOOD_OVERLAP:
+    elif pareto_k > diagnostics.MAX_PARETO_K:
         problems.append(f"A few points carry the estimate (Pareto k above 0.7): {advice}")
     return log_ml, mcse, pareto_k, problems

@@ -46,7 +46,7 @@ def density_ratio(
     pareto_k = diagnostics.pareto_k(terms)
 
     problems = sampling.problems
-    if mcse > MAX_MCSE or (pareto_k > diagnostics.MAX_PARETO_K and terms.mean() < 0.05):
+    if mcse > MAX_MCSE or pareto_k > diagnostics.MAX_PARETO_K:
         problems += ("Zero lies so far in the posterior's tail that a few draws carry the ratio.",)
     judged = replace(sampling, pareto_k=pareto_k, problems=problems)
     return DensityRatio(float(log_prior - log_posterior), mcse, judged)

@@ -15,7 +15,7 @@ from crossbf.inference.arrays import Floats, Ints, standardise
 from crossbf.inference.checks import is_rounding_noise, numeric_sample
 from crossbf.inference.factors import Factor, make_factor
 from crossbf.inference.priors import ANOVA_SCALES, EFFECT_SCALES, resolve_scale
-from crossbf.inference.terms import Model, Term, all_terms, term_name
+from crossbf.inference.terms import NULL_NAME, Model, Term, all_terms, term_name
 
 MAX_FACTORS = 5
 _MAX_CELLS = 20_000_000
@@ -125,6 +125,8 @@ def make_design(
 
     subject_terms = _subject_terms(person, inner, slopes, replicated=bool(counts.max() > 1))
     terms = all_terms([factor.name for factor in outer + inner])
+    if len({NULL_NAME, *map(term_name, terms)}) <= len(terms):
+        raise InputError("A factor has the name of an interaction or of the null model. Rename it.")
     return Design(
         between=outer,
         within=inner,

@@ -27,13 +27,19 @@ def relative_variance(terms: Floats) -> float:
 
 
 def pareto_k(terms: Floats) -> float:
-    """The shape of the right tail of (chain, draw) terms. Above 0.7, their mean is unstable."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            k = float(array_stats.pareto_khat(terms, r_eff=1.0, tail="right"))
-    except ValueError:  # the largest terms are all equal, so there is no tail
-        return 0.0
-    return k if np.isfinite(k) else 0.0
+    """The shape of the right tail of positive (chain, draw) terms. Above 0.7, few carry the mean.
+
+    ArviZ fits the tail at any scale, so it finds a heavy one even among terms that differ by a
+    thousandth. Hill's estimate of the same shape sees how small that is, and serves as a cap.
+    """
+    largest = np.sort(terms, axis=None)[-int(min(3 * np.sqrt(terms.size), terms.size / 5)) - 1 :]
+    with warnings.catch_warnings(action="ignore"):
+        hill = np.log(largest[1:] / largest[0]).mean()
+        try:
+            fitted = array_stats.pareto_khat(terms, r_eff=1.0, tail="right")
+        except ValueError:  # the largest terms are all equal
+            fitted = 0.0
+    return float(np.fmin(fitted, hill))
 
 
 def diagnose(draws: Floats, divergences: int) -> Diagnostics:

@@ -19,17 +19,16 @@ class EffectSize:
     median: float
     lower: float
     upper: float
-    digits: int = field(default=3, repr=False)
+    number_format: str = field(default="#.3g", repr=False)
 
     @classmethod
     def of_draws(cls, draws: Floats) -> "EffectSize":
-        """Draws leave a third digit uncertain, so two are shown."""
         median, lower, upper = np.quantile(draws, [0.5, 0.025, 0.975])
-        return cls(median, lower, upper, digits=2)
+        return cls(median, lower, upper, number_format=".3f")
 
     def __str__(self) -> str:
         median, lower, upper = (
-            f"{v:.{self.digits}g}" for v in (self.median, self.lower, self.upper)
+            format(v, self.number_format).rstrip(".") for v in (self.median, self.lower, self.upper)
         )
         return f"{median}, 95% credible interval [{lower}, {upper}]"
 

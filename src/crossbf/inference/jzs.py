@@ -75,16 +75,23 @@ def _log_gamma_height(shape: Floats) -> Floats:
     return np.where(shape > 200, series, shape * (np.log(shape) - 1) - gammaln(shape))
 
 
-def log_likelihood_ratio(effect: Floats, t: float, n: float, df: float) -> Floats:
-    """Log likelihood of each effect size against zero, with sigma integrated out."""
-    shape = (df + 1) / 2
-    pull = effect * t * np.sqrt(n * (df + 1) / (df + t**2))
+def log_likelihood(effect: Floats, t: float, n: float, df: float) -> Floats:
+    """Log likelihood of each effect size, with sigma integrated out, up to a constant."""
+    # At the best sigma, which is the sample SD over `ratio`, t misses its expectation by `miss`.
+    expected, power = np.sqrt(n) * effect, df + 1
+    ratio = np.sqrt(power / (df + t**2)) * np.exp(
+        np.arcsinh(expected * t / (2 * np.sqrt(power * (df + t**2))))
+    )
+    seen = t * ratio
+    miss = seen - expected
+    # For a huge t that difference cancels, and the condition for the maximum gives it instead.
+    huge = np.abs(seen) > 1e6
+    miss[huge] = (power - df * np.square(ratio[huge])) / seen[huge]
 
-    def integrand(log_precision: Floats, row: Ints) -> Floats:
-        return shape * (log_precision - np.expm1(log_precision)) + pull[row] * np.exp(
-            log_precision / 2
-        )
+    def integrand(step: Floats, row: Ints) -> Floats:
+        squares = df * np.square(ratio[row] * np.exp(step))
+        return power * step - 0.5 * (squares + np.square(miss[row] + seen[row] * np.expm1(step)))
 
-    mode = 2 * np.arcsinh(pull / (4 * shape))
-    value, _ = log_integrate(integrand, mode - 80 / shape - 3, mode + 6, INNER_TOLERANCE)
-    return value + _log_gamma_height(np.array(shape)) - n * np.square(effect) / 2
+    width = 40 / np.maximum(np.abs(seen), 40)
+    value, _ = log_integrate(integrand, -(2 + 80 / power) * width, 3 * width, INNER_TOLERANCE)
+    return value + power * np.log(ratio)

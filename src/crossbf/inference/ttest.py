@@ -50,8 +50,8 @@ class Hypotheses:
     def describe(self, effect: str) -> tuple[str, str]:
         """M1 and M0 in words, where `effect` says what is subtracted from what."""
         if self.null is None:
-            relation = {0: "is not", 1: "is above", -1: "is below"}[self.alternative[0].side]
-            return f"{effect} {relation} 0", f"{effect} is 0"
+            relation = {0: "nonzero", 1: "above 0", -1: "below 0"}[self.alternative[0].side]
+            return f"{effect} is {relation}", f"{effect} is 0"
         sides = " or ".join(
             f"above {region.lower:g}" if math.isinf(region.upper) else f"below {region.upper:g}"
             for region in self.alternative
@@ -111,7 +111,7 @@ class TTestResult(BayesFactor):
 
     def log_likelihood(self, effect: Floats) -> Floats:
         """Of each effect size, up to a constant."""
-        return jzs.log_likelihood_ratio(effect, self.t, self.n_effective, self.df)
+        return jzs.log_likelihood(effect, self.t, self.n_effective, self.df)
 
     @property
     def effect_size(self) -> EffectSize:

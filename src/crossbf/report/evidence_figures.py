@@ -92,7 +92,7 @@ def plot_prior_and_posterior(result: TTestResult, effect: str, png: PathLike) ->
         axes.plot(grid, prior, color=ORANGE, linestyle="--", label="Prior")
         axes.plot(grid, density, color=BLUE, label="Posterior")
         band = (size.lower <= grid) & (grid <= size.upper)
-        interval = f"95% credible interval [{size.lower:.3g}, {size.upper:.3g}]"
+        interval = f"95% credible interval [{size.lower:#.3g}, {size.upper:#.3g}]"
         axes.fill_between(
             grid, density, where=band, color=BLUE, alpha=0.15, linewidth=0, label=interval
         )

@@ -5,7 +5,8 @@ import sys
 import time
 from collections.abc import Mapping
 
-_SECONDS_BETWEEN_LINES = 2
+_SECONDS_BETWEEN_SEEDS = 2
+_SECONDS_BETWEEN_STEPS = 10
 
 
 class Progress(logging.Filter):
@@ -20,7 +21,7 @@ class Progress(logging.Filter):
         self.failed: set[int] = set()
         self._seeds_of_job: Mapping[int, int] = {}
         self._done = self._wanted = 0
-        self._last_line = 0.0
+        self._last_line = time.monotonic()
 
     def start(self, seeds_of_job: Mapping[int, int], wanted: int, compiles: bool) -> None:
         self._seeds_of_job, self._wanted = seeds_of_job, wanted
@@ -33,6 +34,10 @@ class Progress(logging.Filter):
         event, text = str(getattr(record, "event", "")), str(record.msg)
         if event == "job_finished":
             self._finish(record.__dict__["job_id"])
+        elif (
+            event == "progress" and not self._seeds_of_job and self._is_due(_SECONDS_BETWEEN_STEPS)
+        ):
+            _say("{done} of {total} steps done".format(**record.__dict__))
         elif event == "job_error":
             job = record.__dict__
             self.failed.add(job["jobid"])
@@ -56,13 +61,16 @@ class Progress(logging.Filter):
 
     def _finish(self, job: int) -> None:
         self.failed.discard(job)
-        if job not in self._seeds_of_job:
-            return
-        self._done += self._seeds_of_job[job]
-        now = time.monotonic()
-        if self._done == self._wanted or now - self._last_line > _SECONDS_BETWEEN_LINES:
-            self._last_line = now
-            _say(self._count())
+        if job in self._seeds_of_job:
+            self._done += self._seeds_of_job[job]
+            if self._done == self._wanted or self._is_due(_SECONDS_BETWEEN_SEEDS):
+                _say(self._count())
+
+    def _is_due(self, seconds: float) -> bool:
+        due = time.monotonic() - self._last_line > seconds
+        if due:
+            self._last_line = time.monotonic()
+        return due
 
     def _count(self) -> str:
         return f"{self._done:,} of {self._wanted:,} seeds done"

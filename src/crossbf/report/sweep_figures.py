@@ -90,7 +90,8 @@ def _histogram(axes: Axes, seeds: pd.DataFrame, headline: pd.DataFrame, classic:
     axes.set(xlabel="BF10" if plain else "log BF10", ylabel="Seeds", title=title)
 
 
-def plot_traces(draws: DrawsByModel, png: PathLike) -> None:
+def plot_traces(draws: DrawsByModel, summary: pd.DataFrame, png: PathLike) -> None:
+    names = {"M1": summary["model"].iloc[0], "M0": summary["against"].iloc[0]}
     if not draws:
         notice(png, "There are no draws to show.")
         return
@@ -98,7 +99,7 @@ def plot_traces(draws: DrawsByModel, png: PathLike) -> None:
     with saved_figure(png, sum(heights)) as figure:
         parts = figure.subfigures(len(draws), height_ratios=heights, squeeze=False).ravel()
         for part, (model, variables) in zip(parts, draws.items(), strict=True):
-            part.suptitle(model, fontweight="bold")
+            part.suptitle(short(f"{model}: {names[model]}", 70), fontsize=11, fontweight="bold")
             draw_traces(part, variables, combined=False)
 
 

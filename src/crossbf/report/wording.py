@@ -31,8 +31,6 @@ def both_factors(log_bf10: float) -> str:
 
 
 def hypothesis(name: str, test: str) -> str:
-    if test == "ttest":
-        return f"the hypothesis that {name}"
     if test == "anova":
         return "the null model" if name == NULL_NAME else f"the model with {name}"
     return name
@@ -43,6 +41,8 @@ def evidence(log_bf10: float, model: str, against: str, test: str) -> str:
         return "No reliable estimate"
     winner, loser = (model, against) if log_bf10 >= 0 else (against, model)
     strength = evidence_strength(log_bf10).capitalize()
+    if test == "ttest":
+        return f"{strength} evidence that {winner} rather than {loser.rpartition(' is ')[2]}"
     return f"{strength} evidence for {hypothesis(winner, test)} over {hypothesis(loser, test)}"
 
 

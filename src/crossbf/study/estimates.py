@@ -9,7 +9,7 @@ from crossbf.study.files import PathLike, write_text
 
 COLUMNS = [
     *("seed", "route", "log_bf10", "mcse", "log_ml1", "log_ml0"),
-    *("rhat", "ess", "divergences", "pareto_k", "reliable", "note"),
+    *("rhat", "ess", "divergences", "pareto_k", "reliable", "note", "model", "against"),
 ]
 
 

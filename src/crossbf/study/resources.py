@@ -4,6 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from crossbf.study.roles import Settings
+from crossbf.study.routes import sweep_too_slow
+
 COMPILE_MEMORY = 4000
 COMPILE_MINUTES = 15
 SUMMARY_MINUTES = 10
@@ -25,12 +28,19 @@ def summary_memory(n_seeds: int) -> int:
     return _INTERPRETER_MEMORY + n_seeds // 200
 
 
-def fit_memory(sampler: Mapping[str, Any], plan: Mapping[str, Any]) -> int:
-    draws = sampler["chains"] * sampler["draws"] * plan["parameters"]
-    return _INTERPRETER_MEMORY + math.ceil((_BYTES_A_DRAW * draws + 200 * plan["rows"]) / 1e6)
+def _iterations(settings: Settings, plan: Mapping[str, Any]) -> int:
+    sampler = settings["sampler"]
+    if sweep_too_slow(settings, plan):
+        return 0
+    return sampler["chains"] * (sampler["warmup"] + sampler["draws"])
 
 
-def fit_minutes(sampler: Mapping[str, Any], plan: Mapping[str, Any], n_seeds: int) -> int:
-    iterations = sampler["chains"] * (sampler["warmup"] + sampler["draws"])
+def fit_memory(settings: Settings, plan: Mapping[str, Any]) -> int:
+    numbers = _iterations(settings, plan) * plan["parameters"]
+    return _INTERPRETER_MEMORY + math.ceil((_BYTES_A_DRAW * numbers + 200 * plan["rows"]) / 1e6)
+
+
+def fit_minutes(settings: Settings, plan: Mapping[str, Any], n_seeds: int) -> int:
+    seconds = n_seeds * _iterations(settings, plan) * plan["seconds_per_iteration"]
     # Three times the expected cost allows for slower nodes; five minutes, for a cold file system.
-    return 5 + math.ceil(3 * n_seeds * iterations * plan["seconds_per_iteration"] / 60)
+    return 5 + math.ceil(3 * seconds / 60)

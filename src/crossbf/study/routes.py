@@ -1,6 +1,8 @@
 """Which routes run for an analysis, and why the others do not."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from crossbf.backends import tools
 from crossbf.backends.stan_source import PROGRAMS
@@ -11,7 +13,8 @@ SAMPLED = ("savage_dickey", "bridge")
 _TOOLS = {"savage_dickey": "stan", "bridge": "stan", "bayesfactor": "r"}
 
 # An audit that the config does not name is left out past these costs.
-MAX_SECONDS_A_SEED = 15
+_MAX_SECONDS_A_SEED = 15
+_TYPICAL_ITERATIONS = 5000
 MAX_R_SECONDS = 240
 
 
@@ -42,6 +45,14 @@ def audits(settings: Settings) -> list[str]:
 def too_slow(seconds: float, what: str) -> str:
     cost = "over a day" if seconds > 86_400 else f"about {seconds:,.0f} s"
     return f"This design would take {cost} {what}. To run it anyway, name it under routes."
+
+
+def sweep_too_slow(settings: Settings, plan: Mapping[str, Any]) -> str:
+    """Why the sweep is left out, or nothing. Only the design counts, not the sampler's settings."""
+    seconds = _TYPICAL_ITERATIONS * plan["seconds_per_iteration"]
+    if is_required(settings) or settings.get("recipe") != "default":
+        return ""
+    return too_slow(seconds, "a seed in Stan") if seconds > _MAX_SECONDS_A_SEED else ""
 
 
 def stan_programs(settings: Settings) -> list[Path]:

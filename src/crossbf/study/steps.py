@@ -13,8 +13,6 @@ from crossbf.study.roles import Settings
 from crossbf.study.summary import from_records, summarise, to_records
 from crossbf.study.verdicts import Estimate
 
-_TYPICAL_ITERATIONS = 5000
-
 
 def prepare(settings: Settings, data_file: PathLike) -> dict[str, Any]:
     """Write the long table, and return what later steps need to know before they open it."""
@@ -33,14 +31,6 @@ def prepare(settings: Settings, data_file: PathLike) -> dict[str, Any]:
         "seconds_per_iteration": seconds,
         "parameters": parameters,
     }
-
-
-def sweep_too_slow(settings: Settings, plan: Mapping[str, Any]) -> str:
-    """Why the sweep is left out, or nothing. Only the design counts, not the sampler's settings."""
-    seconds = _TYPICAL_ITERATIONS * plan["seconds_per_iteration"]
-    if routes.is_required(settings) or settings.get("recipe") != "default":
-        return ""
-    return routes.too_slow(seconds, "a seed in Stan") if seconds > routes.MAX_SECONDS_A_SEED else ""
 
 
 def run_bayesfactor(case: Case) -> dict[str, Any]:
@@ -70,7 +60,7 @@ def judge_routes(
     seeds: pd.DataFrame,
     missing: Mapping[str, str],
 ) -> pd.DataFrame:
-    slow = sweep_too_slow(settings, plan)
+    slow = routes.sweep_too_slow(settings, plan)
     not_run = {**dict.fromkeys(routes.SAMPLED if slow else (), slow), **missing}
     wanted = routes.wanted_routes(settings)
     return summarise(

@@ -70,7 +70,8 @@ def _fit_seed(
         both = bayes_factor(m1, m0)
         row = _row("bridge", both.log_bf10, both.error, {"M1": m1, "M0": m0})
         rows.append(row | {"log_ml1": m1.log_ml, "log_ml0": m0.log_ml})
-    return fits, [row | {"seed": seed} for row in rows]
+    model, against = case.hypotheses
+    return fits, [row | {"seed": seed, "model": model, "against": against} for row in rows]
 
 
 def savage_dickey(

@@ -80,11 +80,11 @@ def pool_seeds(seeds: pd.DataFrame, model: str, against: str) -> Estimate:
 
 
 def pool_r_runs(values: Floats, stated: Floats, model: str, against: str, doubt: str) -> Estimate:
-    """R's value: from one run of its quadrature, or from repeated runs of its sampler."""
+    """R's value: from its quadrature, which never varies, or from repeated runs of its sampler."""
     if not np.isfinite(values).all():
         return Estimate(model, against, doubt=doubt or "R gives no finite value here.")
     value, error = float(np.median(values)), float(np.median(np.nan_to_num(stated)))
-    if len(values) == 1:
+    if np.ptp(values) == 0:
         allowance = STANDARD_ERRORS * error + _R_QUADRATURE_ACCURACY
         return Estimate(model, against, value, error, allowance, doubt=doubt)
     # R's weights have heavy tails: most runs fall a little low, and a rare one far too high.

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from crossbf.inference.anova import AnovaResult, anova_design
-from crossbf.inference.bounded import BoundedEvidence, classic_evidence
+from crossbf.inference.bounded import classic_evidence
+from crossbf.inference.comparison import Comparison
 from crossbf.inference.design import Design, make_design
 from crossbf.inference.records import format_bf
 from crossbf.inference.terms import NULL_NAME, Model, marginal_models, model_name
 from crossbf.study import routes
-from crossbf.study.cases.base import R_SCALES
+from crossbf.study.cases.base import EXACT_NOTE, R_SCALES
 from crossbf.study.roles import Roles, Settings
 from crossbf.study.verdicts import Estimate, pool_r_runs
 
@@ -60,8 +61,11 @@ class AnovaCase:
 
     def exact(self) -> list[Estimate]:
         table = self.result.models.set_index("model")
+        note = self.result.note or EXACT_NOTE
         return [
-            Estimate(name, NULL_NAME, table.at[name, "log_bf10"], table.at[name, "error"])
+            Estimate(
+                name, NULL_NAME, table.at[name, "log_bf10"], table.at[name, "error"], note=note
+            )
             for name in map(model_name, self.listed_models)
         ]
 
@@ -111,22 +115,26 @@ class AnovaCase:
 
 
 class ClassicCase(AnovaCase):
-    """The one-way model with mu bounded. `result` remains the flat-mu model, which R computes."""
+    """The one-way model with mu bounded. R computes the model with a flat mu."""
 
     @cached_property
-    def bounded(self) -> BoundedEvidence:
+    def flat(self) -> AnovaResult:
+        return anova_design(self.design)
+
+    @cached_property
+    def result(self) -> AnovaResult:
         design = self.design
         scale = design.scales[design.terms[0]]
-        return classic_evidence(design.counts[:, 0], design.means[:, 0], design.ss_within, scale)
-
-    def exact(self) -> list[Estimate]:
-        shift = self.design.n * math.log(self.design.unit)
-        log_ml = np.array([self.bounded.log_ml1, self.bounded.log_ml0]) - shift
+        found = classic_evidence(design.counts[:, 0], design.means[:, 0], design.ss_within, scale)
+        log_ml = np.array([found.log_ml0, found.log_ml1]) - design.n * math.log(design.unit)
+        comparison = Comparison(self.flat.comparison.models, log_ml, np.array([0, found.error]))
         note = (
             "The classic recipe, with mu bounded at 6 SDs. "
-            f"Log marginal likelihoods: {log_ml[0]:.6f} (M1) and {log_ml[1]:.6f} (M0)."
+            f"Log marginal likelihoods: {log_ml[1]:.6f} (M1) and {log_ml[0]:.6f} (M0)."
         )
-        return [Estimate(*self.hypotheses, self.bounded.log_bf10, self.bounded.error, note=note)]
+        return replace(
+            self.flat, log_bf10=found.log_bf10, error=found.error, comparison=comparison, note=note
+        )
 
     def stan_model(self, has_effect: bool) -> "StanModel":
         from crossbf.backends.stan_models import classic_model
@@ -137,7 +145,7 @@ class ClassicCase(AnovaCase):
         return 1e-4 + 1e-6 * self.design.n, 3 + len(self.design.counts)
 
     def bayesfactor(self, required: bool) -> list[Estimate]:
-        flat = self.result.log_bf10
+        flat = self.flat.log_bf10
         note = f"Judged against the exact BF10 with a flat mu, {format_bf(flat, 6)}: R's model."
         (row,) = super().bayesfactor(required)
         return [replace(row, target=flat, note=f"{row.note} {note}")]

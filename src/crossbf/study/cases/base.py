@@ -7,6 +7,7 @@ from crossbf.study.roles import Settings
 if TYPE_CHECKING:
     from crossbf.backends.marginal import StanModel
 
+EXACT_NOTE = "Integrated numerically: the same on every run."
 # The prior scales between which R's quadrature was found to be right.
 R_SCALES = (0.1, 3.0)
 

@@ -16,7 +16,7 @@ from crossbf.inference.half_normal import half_normal_nuisance, half_normal_ttes
 from crossbf.inference.priors import Region
 from crossbf.inference.samples import Samples, make_samples
 from crossbf.inference.ttest import Hypotheses, TTestResult, effect_name, ttest_samples
-from crossbf.study.cases.base import R_SCALES
+from crossbf.study.cases.base import EXACT_NOTE, R_SCALES
 from crossbf.study.reading.numbers import is_number
 from crossbf.study.roles import Roles, Settings
 from crossbf.study.verdicts import Estimate, pool_r_runs
@@ -103,7 +103,9 @@ class TTestCase:
         return self.result.model, self.result.against
 
     def exact(self) -> list[Estimate]:
-        return [Estimate(*self.hypotheses, self.result.log_bf10, self.result.error)]
+        return [
+            Estimate(*self.hypotheses, self.result.log_bf10, self.result.error, note=EXACT_NOTE)
+        ]
 
     def stan_model(self, has_effect: bool) -> "StanModel":
         from crossbf.backends.stan_models import ttest_model

@@ -116,6 +116,12 @@ class _Reader:
                 f"Row {table.header_row} holds only numbers, so it may be data and not names. "
                 f"Add a row of names, or confirm it with {option('header_row', table.header_row)}."
             )
+        for factor in self.roles.across_columns if self.settings.get("between") else ():
+            if likeness(factor) in map(likeness, table.names) and not self.roles.within:
+                raise InputError(
+                    f"{factor!r} is a column of a wide file, so each row is one subject's. Name "
+                    f"the factor that the other columns are levels of, with {option('within', 'NAME')}."
+                )
         levels = [j for j in columns if self._is_level(j)]
         if len(levels) < 2:
             raise InputError(
