@@ -1,4 +1,4 @@
-"""Our bridge sampler beside R's bridgesampling, on the same draws: those of each seed's rstan fit."""
+"""Our bridge sampler beside R's bridgesampling, on the draws of the same rstan fits."""
 
 import argparse
 from pathlib import Path

@@ -57,7 +57,7 @@ def watch(command: list, folder: Path, succeeds: bool = True) -> Usage:
                 own = max(own, process.memory_info().rss)
                 for child in process.children():
                     family = [child, *child.children(recursive=True)]
-                    # A child that has forked and not yet started its program shares its parent's pages.
+                    # Until it starts its own program, a forked child shares its parent's pages.
                     programs = {member.exe(): member.memory_info().rss for member in family}
                     job = max(job, sum(programs.values()))
             time.sleep(0.05)

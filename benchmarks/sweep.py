@@ -1,4 +1,4 @@
-"""The whole workflow on the `simulated` analysis, beside the classic recipe in R; and its scaling."""
+"""The whole workflow on `simulated`, beside the classic recipe in R; and its scaling."""
 
 import argparse
 from pathlib import Path

@@ -135,10 +135,12 @@ def test_help_has_examples(capsys, command):
 
 
 def test_the_exact_route_loads_no_stan_r_or_plotting():
-    code = (
-        "import sys, crossbf.cli; crossbf.ttest([1, 2, 4]);"
-        "crossbf.cli.main(['anova', 'config/recall.csv', '--response', 'Score', '--between', 'Rate']);"
-        "sys.exit(sorted({'cmdstanpy', 'rpy2', 'matplotlib', 'snakemake', 'scipy.stats'} & {*sys.modules}) or 0)"
-    )
+    code = """
+import sys, crossbf.cli
+crossbf.ttest([1, 2, 4])
+crossbf.cli.main("anova config/recall.csv --response Score --between Rate".split())
+heavy = {"cmdstanpy", "rpy2", "matplotlib", "snakemake", "scipy.stats"}
+sys.exit(sorted(heavy & set(sys.modules)) or 0)
+"""
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

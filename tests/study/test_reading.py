@@ -101,18 +101,47 @@ HEADER = "Hair color,Score\n"
 @pytest.mark.parametrize(
     ("content", "message", "settle", "labels", "values"),
     [
-        ("Control,1\ncontrol,2\n", "Row 3 .*'control'.*row 2 .*'Control'.*--similar-labels",
-         {"similar_labels": "merge"}, ["Control"] * 2, [1, 2]),
-        ("1,1\n1.0,2\n", "'1.0'.*--similar-labels", {"similar_labels": "keep"}, ["1", "1.0"], [1, 2]),
-        ('a,"1,234"\na,12\n', "Row 2 .*'1,234'.*--decimal", {"decimal": "."}, ["a"] * 2, [1234, 12]),
+        (
+            "Control,1\ncontrol,2\n",
+            "Row 3 .*'control'.*row 2 .*'Control'.*--similar-labels",
+            {"similar_labels": "merge"},
+            ["Control"] * 2,
+            [1, 2],
+        ),
+        (
+            "1,1\n1.0,2\n",
+            "'1.0'.*--similar-labels",
+            {"similar_labels": "keep"},
+            ["1", "1.0"],
+            [1, 2],
+        ),
+        (
+            'a,"1,234"\na,12\n',
+            "Row 2 .*'1,234'.*--decimal",
+            {"decimal": "."},
+            ["a"] * 2,
+            [1234, 12],
+        ),
         ('a,"1,234"\na,12\n', "--decimal", {"decimal": ","}, ["a"] * 2, [1.234, 12]),
         ("a,1\na,absent\n", "Row 3 .*'absent'.*--missing", {"missing": ["absent"]}, ["a"], [1]),
         ("unit,ms\na,1\n", "Row 2 .*'ms'.*--skip-rows", {"skip_rows": [2]}, ["a"], [1]),
-        ("NA,1\nEU,2\n", "Row 2 .*'NA'.*--missing-labels", {"missing_labels": "keep"}, ["NA", "EU"], [1, 2]),
+        (
+            "NA,1\nEU,2\n",
+            "Row 2 .*'NA'.*--missing-labels",
+            {"missing_labels": "keep"},
+            ["NA", "EU"],
+            [1, 2],
+        ),
         ("a,1\n,2\n", "Row 3 .* empty.*--missing-labels", {"missing_labels": "drop"}, ["a"], [1]),
-        ("a,1\na,2\nTotal,3\n", "Row 4 .*'Total'.*--last-row 3", {"last_row": 3}, ["a"] * 2, [1, 2]),
+        (
+            "a,1\na,2\nTotal,3\n",
+            "Row 4 .*'Total'.*--last-row 3",
+            {"last_row": 3},
+            ["a"] * 2,
+            [1, 2],
+        ),
     ],
-)  # fmt: skip
+)
 def test_an_ambiguity_names_its_row_and_option(read, content, message, settle, labels, values):
     with pytest.raises(InputError, match=message):
         read(HEADER + content)

@@ -40,6 +40,16 @@ def test_a_failed_analysis_is_named_once_and_leaves_the_others_complete(tmp_path
     assert "BF10 = 15.58" in folder.result("report.html").read_text()
 
 
+def test_the_summary_of_a_failed_run_does_not_outlive_it(tmp_path):
+    folder = Folder(tmp_path).configure({"good": ONE_WAY | EXACT})
+    folder.run()
+    assert "no such file" in folder.configure({"bad": from_file("absent")}).run(
+        "--quiet", succeeds=False
+    )
+    folder.configure({"good": ONE_WAY | EXACT}).run()
+    assert folder.table("summary.csv")["analysis"].tolist() == ["good"]
+
+
 @pytest.mark.parametrize(
     ("top", "message"),
     [({"seedz": 3}, "Unknown key 'seedz'"), ({"seeds": 100_001}, "at most 100,000")],

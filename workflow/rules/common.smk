@@ -17,6 +17,8 @@ except CrossbfError as error:
     sys.exit(f"crossbf: {error}")
 
 ENVIRONMENT = Path(workflow.basedir) / "environment.yml"
+# Absent while the summary and the page are those of a run in which an analysis failed.
+COMPLETE = "results/_run/complete.txt"
 COMMAND = rerun_command(workflow.configfiles, workflow.config_settings.config_args or ())
 
 
@@ -121,4 +123,9 @@ def all_analysis_results(wildcards):
 
 
 def every_result(wildcards):
-    return [*all_analysis_results(wildcards), "results/report.html", "results/_run/agreed.txt"]
+    return [
+        *all_analysis_results(wildcards),
+        "results/report.html",
+        COMPLETE,
+        "results/_run/agreed.txt",
+    ]

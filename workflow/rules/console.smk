@@ -1,17 +1,15 @@
 from crossbf.report.progress import Progress
 from crossbf.study.jobs import failure_message
 
-progress = Progress()
-only_describes = any(
+progress = Progress(hides_scheduler=not workflow.output_settings.verbose)
+only_describes = workflow.output_settings.dryrun or any(
     word.startswith(("--lint", "--list", "--report", "--summary", "--detailed", "--unlock"))
     for word in sys.argv
 )
-if workflow.is_main_process and not (
-    workflow.output_settings.dryrun or workflow.output_settings.verbose or only_describes
-):
+if workflow.is_main_process and not only_describes:
     for handler in logger.handlers:
         if handler.name == "DefaultStreamHandler":
-            handler.addFilter(progress)
+            handler.filters.insert(0, progress)
 
 
 def announce_start():
@@ -58,6 +56,7 @@ def announce_failures():
 
     asked_for_all = any(job.rule.name == "check_verdicts" for job in unfinished)
     if asked_for_all and failures:
+        Path(COMPLETE).unlink(missing_ok=True)
         finish_study(study, COMMAND, failures)
     if asked_for_all and (
         failures or not any(job.rule.name == "write_report" for job in unfinished)

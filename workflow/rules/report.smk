@@ -71,6 +71,7 @@ rule write_report:
         summary=report("results/summary.csv", caption="../report/summary.rst", category="Summary"),
         provenance="results/provenance.json",
         page="results/report.html",
+        stamp=touch(COMPLETE),
     log:
         "results/_run/logs/write_report.log",
     localrule: True

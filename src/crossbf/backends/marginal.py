@@ -166,7 +166,7 @@ def marginal_likelihood_from_fit(
 
 
 def _recorded(fit: CmdStanMCMC, posterior: Posterior) -> Draws:
-    posterior.seed = int(fit.metadata.cmdstan_config["seed"])  # type: ignore[arg-type]
+    posterior.seed = int(fit.metadata.cmdstan_config["seed"])
     draws = Draws.read(fit.runset.diagnostic_files, fit.num_draws_sampling)
     # CmdStan rounds what it writes, so take the density at the rounded draws.
     rows = draws.unconstrained.reshape(draws.log_density.size, -1)

@@ -16,8 +16,9 @@ class Progress(logging.Filter):
     end of the run replaces with the job's own message.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, hides_scheduler: bool) -> None:
         super().__init__()
+        self.hides_scheduler = hides_scheduler
         self.failed: set[int] = set()
         self._seeds_of_job: Mapping[int, int] = {}
         self._done = self._wanted = 0
@@ -31,6 +32,10 @@ class Progress(logging.Filter):
         _say(self._count() if seeds_of_job else "Working ...")
 
     def filter(self, record: logging.LogRecord) -> bool:
+        return self._follow(record) or not self.hides_scheduler
+
+    def _follow(self, record: logging.LogRecord) -> bool:
+        """Take note of a record, and say whether a person needs to see it."""
         event, text = str(getattr(record, "event", "")), str(record.msg)
         if event == "job_finished":
             self._finish(record.__dict__["job_id"])

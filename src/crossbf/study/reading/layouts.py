@@ -120,7 +120,7 @@ class _Reader:
             if likeness(factor) in map(likeness, table.names) and not self.roles.within:
                 raise InputError(
                     f"{factor!r} is a column of a wide file, so each row is one subject's. Name "
-                    f"the factor that the other columns are levels of, with {option('within', 'NAME')}."
+                    f"the other columns' factor with {option('within', 'NAME')}."
                 )
         levels = [j for j in columns if self._is_level(j)]
         if len(levels) < 2:

@@ -61,7 +61,7 @@ class NumberFormat:
             stored = np.array([type(cell) is float for cell in cells])
             values[stored] = list(compress(cells, stored.tolist()))
             typed = np.flatnonzero(~stored)
-            cells = [str(cells[i]) for i in typed]
+            cells = [str(cells[i]) for i in typed.tolist()]
         texts = list(map(str.strip, cells))
         extra = [str(code).strip() for code in self.missing]
         missing = MISSING.union(extra)
