@@ -32,3 +32,8 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_half()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_labels_that_look_like_numbers_stay_as_typed(tmp_path):
+    write_table(pd.DataFrame({"g": ["007", "7", "1.0"], "y": 1.5}), tmp_path / "t.csv")
+    assert read_table(tmp_path / "t.csv", ["g"])["g"].tolist() == ["007", "7", "1.0"]

@@ -91,5 +91,5 @@ def print_summary(summary: pd.DataFrame) -> None:
             .drop_duplicates("route")
             .itertuples()
         ):
-            _line(console, f"{row.route} is {row.verdict}: {row.note}")
+            _line(console, f"{row.route} ({row.verdict}): {row.note}")
     _line(console, "")

@@ -80,14 +80,14 @@ def read_table(path: PathLike, text: Collection[str] = ()) -> pd.DataFrame:
     """Read back what `write_table` wrote. The `text` columns stay as typed."""
     table = pd.read_csv(
         path,
-        dtype={_protect(name): "category" for name in text},
+        dtype={_protect(name): str for name in text},
         keep_default_na=False,
         na_values=[""],
         skip_blank_lines=False,
         float_precision="round_trip",
     ).rename(columns=_restore)
     for name in text:
-        table[name] = table[name].cat.rename_categories(_restore)
+        table[name] = table[name].astype("category").cat.rename_categories(_restore)
     return table
 
 
