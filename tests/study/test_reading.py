@@ -70,6 +70,7 @@ RESAVINGS = {
     "R's write.table": each_line(EUROPEAN, lambda i, line: f'"{i}";{line}' if i else line),
     "trailing separators": each_line(CLEAN, lambda i, line: line + "," * bool(i)),
     "doubled unused column": each_line(CLEAN, lambda i, line: line + (",1,2" if i else ",x,x")),
+    "a column's name as the title": "Score\n" + CLEAN,
     "semicolons in notes": each_line(CLEAN, lambda i, line: line + (",a;b;c;d" if i else ",notes")),
 }
 
@@ -153,6 +154,7 @@ def test_an_ambiguity_names_its_row_and_option(read, content, message, settle, l
     ("content", "message"),
     [
         ("Hair color;Score\na;1.234\na;987\n", "'1.234'.*--decimal"),
+        ("Hair color\tScore\na\t1.234\na\t987\n", "'1.234'.*--decimal"),
         ("Hair color;Score\na;1,5\na;2.5\n", "Row 3 .*'2.5', but the decimal mark is ','"),
         (HEADER + "a,1,5\na,2,5\n", "Row 2 has 3 fields"),
         (HEADER + 'a,1\n"b,2\nb,3\nb",4\n', "Row 3 opens a quote"),
@@ -219,7 +221,10 @@ def test_wide_columns_map_to_the_cells_of_several_factors(read):
         ("ID,a,b\n11,1,2\n12,3,4\n", "'ID'.*--subject"),
         ("who,a,b\nAl,1,2\nBo,3,4\n", "'who'.*--subject"),
         ("1,2\n3,4\n5,6\n", "only numbers.*--header-row 1"),
+        ("1,NA\n3,4\n5,6\n", "only numbers"),
         ("a,a,b\n1,2,3\n", "doubled"),
+        ("a,b,Total\n1,2,3\n", "'Total'.*--columns"),
+        ("a,b\n" + "1,2\n2,5\n4,4\n" * 2 + "\n2.33,3.67\n", "Row 9 holds the mean"),
         ("a,b,c\n1,2,3 ms\n4,5,3 ms\n", "'3 ms'"),
         ("a,b\n" + "1,2\n" * 6 + "6,12\n", "Row 8 holds the sum"),
     ],
@@ -227,6 +232,10 @@ def test_wide_columns_map_to_the_cells_of_several_factors(read):
 def test_a_wide_file_is_never_guessed_at(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content, wide=True)
+
+
+def test_case_and_control_are_levels(read):
+    assert set(read("case,control\n3,4\n5,7\n", wide=True)["group"]) == {"case", "control"}
 
 
 def test_a_wide_files_between_column_is_not_taken_for_a_level(read):

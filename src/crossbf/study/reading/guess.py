@@ -7,10 +7,10 @@ import pandas as pd
 
 from crossbf.errors import InputError
 from crossbf.study.reading.labels import likeness
-from crossbf.study.reading.layouts import ID_NAME
 from crossbf.study.reading.numbers import MISSING, is_number
 from crossbf.study.reading.sheets import as_text, open_sheet
 from crossbf.study.reading.table import Table
+from crossbf.study.reading.wide import ID_NAME
 from crossbf.study.schema import checked, config_schema
 
 _MAX_LEVELS = 12
@@ -23,7 +23,7 @@ def guess_design(data: str, flags: dict[str, Any]) -> tuple[list[str], dict[str,
     settings = checked(flags, config_schema()["$defs"]["anova"], "the command")
     given = {key: settings[key] for key in flags}
     try:
-        sheet = open_sheet(Path(data), given.get("sheet"), given.get("encoding"), lambda _: False)
+        sheet = open_sheet(Path(data), given.get("sheet"), given.get("encoding"), lambda _: 0)
         table = Table(sheet, [], given.get("header_row"))
         named = {name: j for j, name in enumerate(table.names) if name}
         last_row = given.get("last_row", _ROWS_SEEN)

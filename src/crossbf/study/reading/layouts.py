@@ -1,7 +1,7 @@
 """From a long or a wide file to one long table."""
 
-import re
 from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -10,17 +10,12 @@ import pandas as pd
 
 from crossbf.errors import InputError
 from crossbf.inference.arrays import Floats
-from crossbf.study.reading.labels import likeness, parse_labels
-from crossbf.study.reading.numbers import MISSING, NumberFormat, is_number
-from crossbf.study.reading.options import option
-from crossbf.study.reading.sheets import Row, as_text, open_sheet
-from crossbf.study.reading.table import Cells, Table, named_header, summary_row_message
+from crossbf.study.reading.labels import parse_labels
+from crossbf.study.reading.numbers import NumberFormat
+from crossbf.study.reading.sheets import as_text, open_sheet
+from crossbf.study.reading.table import Cells, Table, header_width, summary_row_message
+from crossbf.study.reading.wide import level_columns
 from crossbf.study.roles import Roles, Settings
-
-ID_NAME = re.compile(r"((subj(ect)?|participant|person|case|row)[ _.]?(id|no|nr|number)?|id|nr)")
-_REMARKS = re.compile(r"notes?|remarks?|comments?")
-_LIKE_A_NUMBER = re.compile(r"\W{0,2}\d")
-_ROW_NAMES = re.compile(r"unnamed: 0|\.\.\.1")
 
 
 def read_file(settings: Settings) -> pd.DataFrame:
@@ -40,14 +35,18 @@ class _Reader:
         values = list(settings.get("columns", ())) if settings["wide"] else [self.roles.response]
         names = [*values, *self.label_names]
 
-        def recognise(head: list[Row]) -> bool:
-            return named_header(head, names) is not None
-
         path = Path(settings["data"]).expanduser()
-        sheet = open_sheet(path, settings.get("sheet"), settings.get("encoding"), recognise)
+        sheet = open_sheet(
+            path,
+            settings.get("sheet"),
+            settings.get("encoding"),
+            partial(header_width, names=names),
+        )
         self.table = Table(sheet, names, settings.get("header_row"))
         self.label_columns = [self.table.find(name) for name in self.label_names]
-        self.value_columns = [self.table.find(name) for name in values] or self._remaining_columns()
+        self.value_columns = [self.table.find(name) for name in values] or level_columns(
+            self.table, self.label_columns, settings
+        )
         columns = self.value_columns + self.label_columns
         for column in columns:
             if columns.count(column) > 1:
@@ -99,59 +98,20 @@ class _Reader:
         values = values.reshape(len(self.value_columns), -1)
         # With labels, a row of totals gives itself away by lacking one.
         if not self.label_columns and "last_row" not in self.settings and values.shape[1] > 5:
-            totals = np.nansum(values[:, :-1], axis=1)
-            stands_out = np.abs(totals) > 2 * np.nan_to_num(np.abs(values[:, :-1])).max(axis=1)
-            if stands_out.all() and np.allclose(values[:, -1], totals, rtol=1e-4, atol=0):
-                last = self.cells.row_numbers[-1]
-                raise InputError(summary_row_message(last, "holds the sum of the rows above it"))
+            self._check_last_row(values[:, :-1], values[:, -1])
         return values
 
-    def _remaining_columns(self) -> list[int]:
-        """In a wide file, every named column that is not a label's is a level."""
-        table = self.table
-        columns = [j for j, name in enumerate(table.names) if name and j not in self.label_columns]
-        named = "header_row" in self.settings or self.label_columns
-        if not named and all(is_number(table.names[j]) for j in columns):
-            raise InputError(
-                f"Row {table.header_row} holds only numbers, so it may be data and not names. "
-                f"Add a row of names, or confirm it with {option('header_row', table.header_row)}."
-            )
-        for factor in self.roles.across_columns if self.settings.get("between") else ():
-            if likeness(factor) in map(likeness, table.names) and not self.roles.within:
-                raise InputError(
-                    f"{factor!r} is a column of a wide file, so each row is one subject's. Name "
-                    f"the other columns' factor with {option('within', 'NAME')}."
-                )
-        levels = [j for j in columns if self._is_level(j)]
-        if len(levels) < 2:
-            raise InputError(
-                f"A wide file needs at least two columns of numbers under row {table.header_row}."
-            )
-        return levels
-
-    def _is_level(self, column: int) -> bool:
-        """Row names and remarks are not. A column that may name subjects stops the reading."""
-        table = self.table
-        name = likeness(table.names[column])
-        cells = [row[column].strip() if column < len(row) else "" for row in table.body]
-        counts_rows = column == 0 and any(
-            cells == [str(first + i) for i in range(len(cells))] for first in (0, 1)
-        )
-        is_text = any(cell not in MISSING for cell in cells) and not any(map(is_number, cells))
-        if counts_rows and _ROW_NAMES.fullmatch(name):
-            return False
-        names_rows = all(cells) and len(set(cells)) > 1 and not _REMARKS.fullmatch(name)
-        if is_text and (self.roles.subject is not None or not names_rows):
-            # Values such as "12 ms" are a level's, and reading them will name the cell at fault.
-            return any(map(_LIKE_A_NUMBER.match, cells)) and not _REMARKS.fullmatch(name)
-        if is_text or ID_NAME.fullmatch(name) or (counts_rows and len(cells) > 5):
-            raise InputError(
-                f"The column {table.names[column]!r} (row {table.header_row}) looks like labels, "
-                f"not responses. If it names subjects, use {option('subject', 'NAME')}; "
-                f"otherwise list the levels with {option('columns', 'NAMES')}."
-            )
-        table.find(table.names[column])  # a doubled name would merge two levels
-        return True
+    def _check_last_row(self, above: Floats, last: Floats) -> None:
+        """Small whole numbers can be a sum or a mean by chance, so those pass."""
+        sums, counts = np.nansum(above, axis=1), np.maximum((~np.isnan(above)).sum(axis=1), 1)
+        *_, before, number = self.cells.row_numbers
+        large = (np.abs(sums) > 2 * np.nan_to_num(np.abs(above)).max(axis=1)).all()
+        if large and np.allclose(last, sums, rtol=1e-4, atol=0):
+            raise InputError(summary_row_message(number, "holds the sum of the rows above it"))
+        set_apart = number > before + 1
+        is_mean = np.allclose(last, sums / counts, rtol=5e-3 if set_apart else 1e-8, atol=0)
+        if is_mean and (set_apart or (last * 20 % 1 > 1e-6).any()):
+            raise InputError(summary_row_message(number, "holds the mean of the rows above it"))
 
     def _melt(self, values: Floats, labels: dict[str, pd.Categorical]) -> pd.DataFrame:
         kept = np.ones(values.shape, dtype=bool)

@@ -30,6 +30,7 @@ _SHOWS = {
     mark: re.compile(rf"^(?!{_pattern(other)}$){_pattern(mark)}$", re.MULTILINE)
     for mark, other in _OTHER.items()
 }
+_HUNDREDS = re.compile(r"^-?\d{3}$", re.MULTILINE)
 _NUMBER = re.compile(f"{_pattern('.')}|{_pattern(',')}")
 
 
@@ -118,7 +119,9 @@ class NumberFormat:
         context = _plain("\n".join(cell.strip() for cell in self.context)) if self.delimiter else ""
         if len(elsewhere := [mark for mark in _OTHER if _shows(mark, context)]) == 1:
             return elsewhere[0]
-        if present == ["."] and self.delimiter != ";":
+        # Semicolons suggest a European file, and so do tabs when 1.234 stands beside 987.
+        european = self.delimiter == ";" or (self.delimiter == "\t" and _HUNDREDS.search(text))
+        if present == ["."] and not european:
             return "."
         mark = present[-1]
         raise InputError(

@@ -17,8 +17,8 @@ from crossbf.study.reading.numbers import is_number
 from crossbf.study.reading.options import option
 
 Row = list[str]
-# Whether some of a sheet's first rows hold the columns that the analysis asks for.
-Recogniser = Callable[[list[Row]], bool]
+# From a sheet's first rows, the width of the header with the wanted columns, or 0 without one.
+Recogniser = Callable[[list[Row]], int]
 
 MAX_BYTES = 10**9
 HEAD_ROWS = 200
@@ -79,8 +79,11 @@ def _delimited(path: Path, encoding: str | None, recognise: Recogniser) -> Sheet
         return Sheet(rows, delimiter)
 
     readings = [split_at(delimiter) for delimiter in _DELIMITERS]
-    recognised = [sheet for sheet in (*readings, split_at(" ")) if recognise(sheet.head())]
-    return recognised[0] if recognised else max(readings, key=_regularity)
+    for candidates in (readings, [split_at(" ")]):
+        widths = [recognise(sheet.head()) for sheet in candidates]
+        if any(widths):
+            return candidates[widths.index(max(widths))]
+    return max(readings, key=_regularity)
 
 
 def _regularity(sheet: Sheet) -> tuple[bool, int]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
@@ -17,7 +17,7 @@ from crossbf.study.reading.sheets import HEAD_ROWS, Row, Sheet, as_text
 _ROWS_AT_ONCE = 500
 _LAST_ROWS = 6
 _POSITION = re.compile(r"#([1-9]\d*)")
-_SUMMARY = re.compile(
+SUMMARY = re.compile(
     r"(grand |overall )?(totals?|sum|mean|average|avg|median|sd|stdev|summe|gesamt|mittelwert):?"
 )
 
@@ -29,6 +29,12 @@ def named_header(head: list[Row], names: Sequence[str]) -> int | None:
     if not wanted or not found:
         return None
     return next((i for i in found if _filled(head[i]) > 1), found[0])
+
+
+def header_width(head: list[Row], names: Sequence[str]) -> int:
+    """The number of names in the row that holds all of `names`, or 0 when no row does."""
+    index = named_header(head, names)
+    return 0 if index is None else _filled(head[index])
 
 
 def likely_header(head: list[Row]) -> int:
@@ -113,8 +119,7 @@ class Table:
     def read(
         self, columns: Sequence[int], skip_rows: Collection[int], last_row: int | None
     ) -> Cells:
-        # The first column comes along, as that is where a row of totals has its label.
-        cells = Cells([], {column: [] for column in (*columns, 0)})
+        cells = Cells([], {column: [] for column in columns})
         skipped, start = set(skip_rows), self.header_row + 1
         last_rows: deque[Sequence[Any]] = deque(maxlen=_LAST_ROWS)
         rows = islice(self.sheet.rows(), self.header_row, last_row)
@@ -135,8 +140,20 @@ class Table:
         if not cells.row_numbers:
             raise InputError("No rows of data are left.")
         if last_row is None:
-            _check_summary_rows(last_rows, cells)
+            self._check_summary_rows(cells.row_numbers[-len(last_rows) :], last_rows)
         return cells
+
+    def _check_summary_rows(self, numbers: list[int], last_rows: Iterable[Sequence[Any]]) -> None:
+        """A word such as Total or Mean is a level if it recurs, and otherwise labels a summary."""
+        last = list(map(as_text, last_rows))
+        seen = self.head[self.header_row : numbers[0] - 1] + last
+        for number, row in zip(numbers, last, strict=True):
+            for j, cell in enumerate(row):
+                if (
+                    SUMMARY.fullmatch(likeness(cell))
+                    and sum(r[j : j + 1] == [cell] for r in seen) == 1
+                ):
+                    raise InputError(summary_row_message(number, f"is labelled {cell.strip()!r}"))
 
     def _is_regular(self, rows: list[Sequence[Any]], response: int) -> bool:
         """Whether every row is whole and holds something, which spares a look at each."""
@@ -171,10 +188,3 @@ def summary_row_message(number: int, reason: str) -> str:
         f"Row {number} {reason}, so it may be a summary and not an observation. Name the last row "
         f"of data with {option('last_row', number - 1)}, or {number} to keep it."
     )
-
-
-def _check_summary_rows(last_rows: Collection[Sequence[Any]], cells: Cells) -> None:
-    for number, row in zip(cells.row_numbers[-len(last_rows) :], last_rows, strict=True):
-        for j, column in cells.columns.items():
-            if _SUMMARY.fullmatch(likeness(str(row[j]))) and column.count(row[j]) == 1:
-                raise InputError(summary_row_message(number, f"is labelled {row[j].strip()!r}"))
