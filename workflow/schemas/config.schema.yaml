@@ -104,6 +104,14 @@ $defs:
         additionalProperties: {type: [number, string]}
       slopes: {type: boolean, default: true}
       recipe: {enum: [default, classic], default: default}
+      sampler:
+        type: object
+        additionalProperties: false
+        default: {}
+        properties:
+          <<: *sampler
+          # The ANOVA program's coordinates are standardised, which leaves little to adapt.
+          warmup: {type: integer, minimum: 20, maximum: 1000000, default: 200}
 
   ttest:
     type: object

@@ -48,7 +48,9 @@ class _JohnsonSU:
             value = 0.5 * np.log(variance) + parameters[1] + 0.5 * np.log(square).mean()
             return value, np.array([-slope.mean() / width, 1 - np.mean(slope * u)])
 
-        best = minimize(loss, [0.0, 0.5], jac=True, method="L-BFGS-B", bounds=[(-30, 30), (-4, 4)])
+        best = minimize(
+            loss, [0.0, 0.5], jac=True, method="L-BFGS-B", bounds=[(-30, 30), (-4, 4)], tol=1e-6
+        )
         if -best.fun * n_effective < 4:
             return cls.around(residual, centre, 1e4 * spread)
         return cls.around(residual, centre + spread * best.x[0], spread * np.exp(best.x[1]))

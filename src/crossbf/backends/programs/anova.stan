@@ -27,6 +27,9 @@ transformed data {
   }
   vector[n_orthogonal] gram_orthogonal = tail(diagonal(gram), n_orthogonal);
   vector[n_columns] score = X' * (size .* cell_mean);
+  vector[n_dense] score_dense = head(score, n_dense);
+  vector[n_orthogonal] score_orthogonal = tail(score, n_orthogonal);
+  real ss_cells = dot_product(size, square(cell_mean));
 }
 parameters {
   vector[n_terms] log_g;
@@ -39,20 +42,30 @@ transformed parameters {
   {
     vector[n_columns] precision = append_row(0, exp(-log_g)[term]);
     vector[n_orthogonal] variance = inv(gram_orthogonal + tail(precision, n_orthogonal));
-    matrix[n_dense, n_orthogonal] pull = diag_post_multiply(gram_cross, variance);
-    matrix[n_dense, n_dense] root = cholesky_decompose(symmetrize_from_lower_tri(
-      add_diag(gram_dense - pull * gram_cross', head(precision, n_dense))));
-    vector[n_dense] fit = mdivide_left_tri_low(
-      root, head(score, n_dense) - pull * tail(score, n_orthogonal));
-    real ss_between = dot_product(size, square(cell_mean)) - dot_self(fit)
-                      - dot_product(variance, square(tail(score, n_orthogonal)));
-    sigma = sqrt((ss_within + fmax(ss_between, 1e-300)) / n) * exp(sigma_z / sqrt(2 * n));
+    vector[n_orthogonal] alone = variance .* score_orthogonal;
+    vector[n_dense] fit = score_dense - gram_cross * alone;
+    matrix[n_dense, n_dense] root;
+    // In a one-way design only the mean is dense, and scalars cost far less than matrices.
+    if (n_dense == 1) {
+      root[1, 1] = sqrt(gram_dense[1, 1] - dot_product(square(gram_cross[1]), variance));
+      fit[1] /= root[1, 1];
+    } else {
+      root = cholesky_decompose(symmetrize_from_lower_tri(add_diag(
+        gram_dense - diag_post_multiply(gram_cross, variance) * gram_cross',
+        head(precision, n_dense))));
+      fit = mdivide_left_tri_low(root, fit);
+    }
+    real ss_left = ss_cells - dot_self(fit) - dot_product(alone, score_orthogonal);
+    sigma = sqrt((ss_within + fmax(ss_left, 1e-300)) / n) * exp(sigma_z / sqrt(2 * n));
 
-    vector[n_dense] dense = mdivide_right_tri_low((fit + sigma * head(beta_z, n_dense))', root)';
-    beta = append_row(
-      dense,
-      variance .* (tail(score, n_orthogonal) - gram_cross' * dense)
-      + sigma * sqrt(variance) .* tail(beta_z, n_orthogonal));
+    vector[n_dense] dense = fit + sigma * head(beta_z, n_dense);
+    if (n_dense == 1) {
+      dense[1] /= root[1, 1];
+    } else {
+      dense = mdivide_right_tri_low(dense', root)';
+    }
+    beta = append_row(dense, alone - variance .* (gram_cross' * dense)
+                             + sigma * sqrt(variance) .* tail(beta_z, n_orthogonal));
     jacobian += (n_columns + 1) * log(sigma) - 0.5 * log(2 * n)
                 - sum(log(diagonal(root))) + 0.5 * sum(log(variance));
   }
