@@ -22,9 +22,9 @@ ROOT = HERE.parent
 CROSSBF = [sys.executable, "-m", "crossbf"]
 
 
-def cpu_seconds() -> float:
-    """Of this process and its finished children."""
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+def cpu_seconds(own: bool = True) -> float:
+    """Of this process's finished children and, with `own`, of the process itself."""
+    usages = map(resource.getrusage, [resource.RUSAGE_CHILDREN, *[resource.RUSAGE_SELF] * own])
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
@@ -48,7 +48,8 @@ class Usage:
 
 def watch(command: list, folder: Path, succeeds: bool = True) -> Usage:
     """Run a command. Its memory is that of its own process, and a job's includes Stan's."""
-    start, cpu = time.perf_counter(), cpu_seconds()
+    # Watching memory costs CPU too, which is not the command's.
+    start, cpu = time.perf_counter(), cpu_seconds(own=False)
     own = job = 0
     with (folder / "printed.txt").open("w") as printed:
         process = psutil.Popen(list(map(str, command)), cwd=folder, stdout=printed, stderr=printed)
@@ -63,7 +64,7 @@ def watch(command: list, folder: Path, succeeds: bool = True) -> Usage:
             time.sleep(0.05)
     if (process.returncode == 0) != succeeds:
         sys.exit((folder / "printed.txt").read_text())
-    return Usage(time.perf_counter() - start, cpu_seconds() - cpu, own / 1e6, job / 1e6)
+    return Usage(time.perf_counter() - start, cpu_seconds(own=False) - cpu, own / 1e6, job / 1e6)
 
 
 def rstan(program: Path, data: dict, **job: object) -> pd.DataFrame:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from crossbf.backends.marginal import MAX_DRAWS, Variables, fit_model, scratch_folder, seeded
+from crossbf.backends.marginal import MAX_DRAWS, fit_model, scratch_folder, seeded
+from crossbf.backends.stan_builtin import ttest_model
 from crossbf.backends.stan_fit import Sampler
-from crossbf.backends.stan_models import ttest_model
+from crossbf.backends.stan_model import Variables
 from crossbf.errors import InputError
 from crossbf.inference.bounded import Nuisance
 from crossbf.inference.bridge import MIN_DRAWS

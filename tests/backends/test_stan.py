@@ -10,9 +10,10 @@ from scipy import stats
 
 import crossbf
 from crossbf import InputError, marginal_likelihood, marginal_likelihood_from_fit
-from crossbf.backends.marginal import StanModel, fit_model
+from crossbf.backends.marginal import fit_model
 from crossbf.backends.stan_compile import compile_program
 from crossbf.backends.stan_fit import Sampler
+from crossbf.backends.stan_model import StanModel
 from crossbf.backends.stan_source import PROGRAMS, source_hash
 
 pytestmark = pytest.mark.stan

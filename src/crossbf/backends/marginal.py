@@ -1,6 +1,6 @@
 """Marginal likelihoods of Stan programs. Built-in and users' models both come through here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,29 +11,14 @@ import numpy as np
 from cmdstanpy import CmdStanMCMC
 
 from crossbf.backends.stan_compile import Program, check_program, compile_program
-from crossbf.backends.stan_fit import Draws, Fit, Posterior, Sampler, StanData
+from crossbf.backends.stan_fit import Draws, Fit, Posterior, Sampler
+from crossbf.backends.stan_model import StanData, StanModel, Variables
 from crossbf.errors import InputError
 from crossbf.inference import bridge, diagnostics
-from crossbf.inference.arrays import Floats
 from crossbf.inference.checks import whole_number
 from crossbf.inference.records import MarginalLikelihood
 
-Variables = dict[str, Floats]
 MAX_DRAWS = 1_000_000
-
-
-@dataclass(frozen=True)
-class StanModel:
-    """A program and its data.
-
-    Built-in models see a standardised response. `log_jacobian` and `in_data_units` bring the
-    marginal likelihood and the draws back to the original one.
-    """
-
-    source: Path
-    data: StanData
-    log_jacobian: float = 0.0
-    in_data_units: Callable[[Variables], Variables] = dict
 
 
 @dataclass(frozen=True)

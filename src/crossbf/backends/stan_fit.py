@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,9 @@ import pandas as pd
 from cmdstanpy import CmdStanModel, write_stan_json
 
 from crossbf.backends.stan_compile import Program
+from crossbf.backends.stan_model import StanData
 from crossbf.errors import InputError
 from crossbf.inference.arrays import Floats
-
-StanData = Mapping[str, Any] | str | Path | None
 
 _ALL_DIGITS = 17
 _NUMBERS_A_CALL = 500_000

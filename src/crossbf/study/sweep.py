@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crossbf.backends.marginal import FittedModel, StanModel, Variables, fit_model, scratch_folder
+from crossbf.backends.marginal import FittedModel, fit_model, scratch_folder
 from crossbf.backends.stan_fit import Sampler
+from crossbf.backends.stan_model import StanModel, Variables
 from crossbf.inference.bounded import Nuisance
 from crossbf.inference.density_ratio import DensityRatio, density_ratio
 from crossbf.inference.diagnostics import diagnose

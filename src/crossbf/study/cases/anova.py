@@ -3,11 +3,11 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from crossbf.backends.stan_model import StanModel
 from crossbf.inference.anova import AnovaResult, anova_design
 from crossbf.inference.bounded import classic_evidence
 from crossbf.inference.comparison import Comparison
@@ -18,9 +18,6 @@ from crossbf.study import routes
 from crossbf.study.cases.base import EXACT_NOTE, R_SCALES
 from crossbf.study.roles import Roles, Settings
 from crossbf.study.verdicts import Estimate, pool_r_runs
-
-if TYPE_CHECKING:
-    from crossbf.backends.marginal import StanModel
 
 _MAX_FACTORS_LISTED = 3
 _R_RUNS = 10
@@ -69,13 +66,13 @@ class AnovaCase:
             for name in map(model_name, self.listed_models)
         ]
 
-    def stan_model(self, has_effect: bool) -> "StanModel":
-        from crossbf.backends.stan_models import anova_model
+    def stan_model(self, has_effect: bool) -> StanModel:
+        from crossbf.backends.stan_builtin import anova_model
 
         return anova_model(self.design, self.design.terms if has_effect else ())
 
     def stan_cost(self) -> tuple[float, int]:
-        from crossbf.backends.stan_models import anova_cost
+        from crossbf.backends.stan_builtin import anova_cost
 
         return anova_cost(self.design)
 
@@ -136,8 +133,8 @@ class ClassicCase(AnovaCase):
             self.flat, log_bf10=found.log_bf10, error=found.error, comparison=comparison, note=note
         )
 
-    def stan_model(self, has_effect: bool) -> "StanModel":
-        from crossbf.backends.stan_models import classic_model
+    def stan_model(self, has_effect: bool) -> StanModel:
+        from crossbf.backends.stan_builtin import classic_model
 
         return classic_model(self.design, has_effect)
 

@@ -1,11 +1,9 @@
 """What the workflow asks of any analysis."""
 
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
+from crossbf.backends.stan_model import StanModel
 from crossbf.study.roles import Settings
-
-if TYPE_CHECKING:
-    from crossbf.backends.marginal import StanModel
 
 EXACT_NOTE = "Integrated numerically: the same on every run."
 # The prior scales between which R's quadrature was found to be right.
@@ -21,7 +19,7 @@ class Case(Protocol):
     def hypotheses(self) -> tuple[str, str]:
         """The names of M1 and M0."""
 
-    def stan_model(self, has_effect: bool) -> "StanModel": ...
+    def stan_model(self, has_effect: bool) -> StanModel: ...
 
     def stan_cost(self) -> tuple[float, int]:
         """Roughly, the seconds for one iteration of both models, and M1's number of parameters."""

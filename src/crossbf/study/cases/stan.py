@@ -1,12 +1,9 @@
 """A comparison of two Stan programs that the user wrote."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from crossbf.backends.stan_model import StanModel
 from crossbf.study.roles import Settings
-
-if TYPE_CHECKING:
-    from crossbf.backends.marginal import StanModel
 
 _MAX_VARIABLES = 200
 
@@ -26,9 +23,7 @@ class StanCase:
         m1, m0 = (Path(self.settings[model]).name for model in ("m1", "m0"))
         return (m1, m0) if m1 != m0 else (f"{m1} (m1)", f"{m0} (m0)")
 
-    def stan_model(self, has_effect: bool) -> "StanModel":
-        from crossbf.backends.marginal import StanModel
-
+    def stan_model(self, has_effect: bool) -> StanModel:
         model = "m1" if has_effect else "m0"
         return StanModel(
             Path(self.settings[model]).expanduser(),

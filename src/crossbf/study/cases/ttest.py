@@ -3,11 +3,11 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from crossbf.backends.stan_model import StanModel
 from crossbf.errors import InputError, suggestion
 from crossbf.inference import jzs
 from crossbf.inference.bounded import Nuisance
@@ -20,9 +20,6 @@ from crossbf.study.cases.base import EXACT_NOTE, R_SCALES
 from crossbf.study.reading.numbers import is_number
 from crossbf.study.roles import Roles, Settings
 from crossbf.study.verdicts import Estimate, pool_r_runs
-
-if TYPE_CHECKING:
-    from crossbf.backends.marginal import StanModel
 
 _R_MAX_T = 15
 _R_MIN_MASS = 1e-4
@@ -107,8 +104,8 @@ class TTestCase:
             Estimate(*self.hypotheses, self.result.log_bf10, self.result.error, note=EXACT_NOTE)
         ]
 
-    def stan_model(self, has_effect: bool) -> "StanModel":
-        from crossbf.backends.stan_models import ttest_model
+    def stan_model(self, has_effect: bool) -> StanModel:
+        from crossbf.backends.stan_builtin import ttest_model
 
         side = self.prior.alternative[0].side
         return ttest_model(self.samples, self.nuisance, self.prior.scale, side, has_effect)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import helmert
 
-from crossbf.backends.marginal import StanModel, Variables
+from crossbf.backends.stan_model import StanModel, Variables
 from crossbf.backends.stan_source import PROGRAMS
 from crossbf.errors import InputError
 from crossbf.inference.arrays import Floats, Ints

@@ -1,0 +1,25 @@
+"""A Stan program with its data, before anything is compiled or run."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from crossbf.inference.arrays import Floats
+
+StanData = Mapping[str, Any] | str | Path | None
+Variables = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class StanModel:
+    """A program and its data.
+
+    Built-in models see a standardised response. `log_jacobian` and `in_data_units` bring the
+    marginal likelihood and the draws back to the original one.
+    """
+
+    source: Path
+    data: StanData
+    log_jacobian: float = 0.0
+    in_data_units: Callable[[Variables], Variables] = dict
