@@ -1,5 +1,6 @@
 """A workflow job's log, and the one message that it leaves when it fails."""
 
+import gc
 import os
 import signal
 import sys
@@ -21,6 +22,8 @@ def logged(log: str) -> Iterator[None]:
             os.dup2(file.fileno(), stream.fileno())
     # A scheduler cancels with this signal. Leaving by an exception removes the temporary draws.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("The job was cancelled."))
+    # A job is short, and much of it would go on searching the imported libraries for garbage.
+    gc.freeze()
     try:
         yield
     except CrossbfError as error:
@@ -28,6 +31,7 @@ def logged(log: str) -> Iterator[None]:
     except Exception as error:
         traceback.print_exc()
         sys.exit(f"{_MARK}An unexpected {type(error).__name__}: {error}")
+    gc.freeze()
 
 
 def failure_message(log: str | Path) -> str:
