@@ -1,4 +1,4 @@
-"""What a job asks a scheduler for, in MB and minutes: about twice what the benchmark measures."""
+"""What a job asks a scheduler for, in MB and minutes: measured needs, with room to spare."""
 
 import math
 from collections.abc import Mapping
