@@ -1,5 +1,6 @@
 """Tests that need a tool are left out without it, unless CROSSBF_REQUIRE names the tool."""
 
+import json
 import os
 import shutil
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from crossbf.backends import tools
+from crossbf.cli import main
 
 settings.register_profile(
     "seeded",
@@ -33,3 +35,18 @@ def pytest_runtest_setup(item):
     for tool, (is_available, reason) in AVAILABLE.items():
         if item.get_closest_marker(tool) and not is_available():
             (pytest.fail if tool in REQUIRED else pytest.skip)(reason)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def cli(command, status=0):
+        assert main(command.split()) == status
+        printed = capsys.readouterr()
+        if status:
+            return printed.err
+        strict = {"parse_constant": lambda name: pytest.fail(f"{name} is not JSON")}
+        return json.loads(printed.out, **strict) if "--json" in command else printed.out
+
+    return cli

@@ -18,7 +18,7 @@ analyses:
     simulate: {power: 0.8, mean: 100, sd: 20, n: 24, seed: 277}
     prior: half_normal
 
-  # The data point firmly the other way. R's value is wrong here, and its row says so.
+  # The data point firmly the other way. R cannot reach so small a tail, and its row says so.
   wrong_direction:
     test: ttest
     simulate: {effect: 1.5, n: 100}

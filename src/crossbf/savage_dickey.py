@@ -12,7 +12,7 @@ from crossbf.backends.stan_model import Variables
 from crossbf.errors import InputError
 from crossbf.inference.bounded import Nuisance
 from crossbf.inference.bridge import MIN_DRAWS
-from crossbf.inference.checks import whole_number
+from crossbf.inference.checks import switch, whole_number
 from crossbf.inference.half_normal import half_normal_nuisance, half_normal_ttest
 from crossbf.inference.priors import TTEST_SCALES, Region, resolve_scale
 from crossbf.inference.records import BayesFactor
@@ -105,6 +105,7 @@ def savage_dickey_t_test(
     prior = Hypotheses(resolve_scale(cohen_d_scale, TTEST_SCALES, "cohen_d_scale"), (Region(),))
     draws = whole_number(n_posterior_samples, "n_posterior_samples", MIN_DRAWS, MAX_DRAWS)
     n_prior = whole_number(n_prior_samples, "n_prior_samples", 1, MAX_DRAWS)
+    return_trace = switch(return_trace, "return_trace")
     rng = seeded(random_seed, "random_seed")
 
     exact = half_normal_ttest(samples, nuisance, prior, "group_1 minus group_2")
@@ -112,7 +113,7 @@ def savage_dickey_t_test(
     trace = None
     with scratch_folder() as folder:
         fitted = fit_model(model, Sampler(_CHAINS, _WARMUP, draws), rng, folder)
-        ratio = savage_dickey(fitted, samples, nuisance, prior)
+        ratio = savage_dickey(fitted)
         if return_trace:
             trace = _trace(
                 fitted.variables(), _draw_prior(samples, nuisance, prior.scale, n_prior, rng)
@@ -129,6 +130,7 @@ def savage_dickey_t_test(
         against=exact.against,
         reliable=not doubt,
         note=note if doubt else "",
+        remarks=exact.remarks,
         method="exact" if doubt else "savage_dickey",
         exact_log_bf10=exact.log_bf10,
         prior=exact.prior,

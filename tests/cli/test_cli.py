@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -11,21 +10,6 @@ import crossbf
 from crossbf.cli import main
 from crossbf.study.cases import load_data, make_case
 from crossbf.study.config import read_config, resolve_config
-
-
-@pytest.fixture
-def cli(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def cli(command, status=0):
-        assert main(command.split()) == status
-        printed = capsys.readouterr()
-        if status:
-            return printed.err
-        strict = {"parse_constant": lambda name: pytest.fail(f"{name} is not JSON")}
-        return json.loads(printed.out, **strict) if "--json" in command else printed.out
-
-    return cli
 
 
 def test_anova_as_json_and_in_words(cli):

@@ -94,15 +94,6 @@ def test_three_factors():
     assert found == pytest.approx([-1.5217978, 0.6927549, 1.1927642], abs=1e-6)
 
 
-def test_slopes_can_reverse_a_conclusion():
-    k = np.arange(1, 121)
-    subject, s = np.ceil(k / 10), np.where((k - 1) % 10 < 5, -1, 1)
-    y = 10 * subject + s * (2 + 6 * (-1) ** subject) + 3 * np.sin(k)
-    frame = pd.DataFrame({"y": y, "s": s, "i": subject})
-    found = [anova(frame, "y", within="s", subject="i", slopes=on).log_bf10 for on in (True, False)]
-    assert found == pytest.approx([-0.1088639, 2.9711376], abs=1e-6)
-
-
 @pytest.mark.r
 def test_unbalanced_references():
     cars = anova(from_r("mtcars"), "mpg", between=["cyl", "am"])

@@ -99,11 +99,11 @@ def test_a_two_group_anova_is_the_t_test(seed, scale):
     assert anova.log_bf10 == pytest.approx(ttest(*groups, scale=scale * 2**0.5).log_bf10, abs=1e-8)
 
 
-@pytest.mark.parametrize(("alternative", "lower"), [("two-sided", -6), ("greater", 0)])
-def test_the_effect_size_matches_the_noncentral_t(alternative, lower):
+@pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
+def test_the_effect_size_matches_the_noncentral_t(alternative):
     result = ttest_from_t(2.2, 12, 15, alternative=alternative)
     root = np.sqrt(12 * 15 / 27)
-    grid = np.linspace(lower, 4, 20001).clip(-3)
+    grid = np.linspace(-3, 4, 20001)
     density = stats.nct.pdf(2.2, 25, grid * root) * stats.cauchy.pdf(grid, scale=0.5**0.5)
     cdf = integrate.cumulative_trapezoid(density, grid, initial=0)
     size = result.effect_size

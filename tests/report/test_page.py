@@ -34,10 +34,13 @@ def folder(tmp_path_factory):
 
 def test_the_page_holds_the_answer_the_sentences_and_the_figures(folder):
     page = folder.result("report.html").read_text()
-    assert page.index("BF10 = ") < page.index("For a paper")
-    assert len(re.findall(r"evidence (for|against) including", page)) == 3
+    first_screen, rest = page.split("<main>")
+    for part in (first_screen, rest):
+        assert len(re.findall(r"evidence (for|against) (a main effect|the interaction)", part)) == 3
+    assert "the model with" not in first_screen
+    assert "BF10 = " in first_screen
     assert "95% credible interval" in page
-    assert "variances differ widely" in page
+    assert "variances differ widely" in first_screen
     assert "<pre>crossbf run config.yaml</pre>" in page
     for name in FIGURES:
         assert folder.result(f"both/{name}.png").read_bytes().startswith(b"\x89PNG")

@@ -32,7 +32,7 @@ def read(tmp_path):
             "data": str(tmp_path / name),
             **({} if "wide" in settings else LONG),
         }
-        return load_data(resolve_analysis(given | settings, "the test"))
+        return load_data(resolve_analysis(given | settings, "the test")).frame
 
     return read
 
@@ -87,7 +87,7 @@ def test_every_number_survives_either_decimal_mark(tmp_path_factory, values, mar
     path = tmp_path_factory.mktemp("numbers") / "n.csv"
     path.write_text("g;y\n" + "".join(f"a;{v!r}\n" for v in [0.5, *values]).replace(".", mark))
     settings = {"test": "anova", "data": str(path), "response": "y", "between": "g"}
-    assert load_data(resolve_analysis(settings, "the test"))["y"].tolist() == [0.5, *values]
+    assert load_data(resolve_analysis(settings, "the test")).frame["y"].tolist() == [0.5, *values]
 
 
 def test_missing_responses_stay_to_be_counted(read):

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from datasets import SIMULATED, factorial, from_r, long
 
+from crossbf.inference.samples import make_samples
 from crossbf.study.cases import make_case
 from crossbf.study.config import resolve_analysis
+from crossbf.study.dataset import Dataset
 from crossbf.study.draws import posterior_table
 from crossbf.study.sweep import fit_block
 from crossbf.study.verdicts import judge, pool_seeds
@@ -17,7 +19,8 @@ TWO_GROUPS = {"test": "ttest", "group": "g"}
 
 def case_of(frame, **settings):
     given = {"test": "anova", "data": "unused", "response": "y", **settings}
-    return make_case(resolve_analysis({k: v for k, v in given.items() if v}, "the test"), frame)
+    given = {key: value for key, value in given.items() if value is not None}
+    return make_case(resolve_analysis(given, "the test"), Dataset(frame))
 
 
 def sampled_verdicts(case, routes=("bridge",), seeds=(1, 2)):
@@ -54,7 +57,7 @@ def test_units_trouble_no_route(settings, unit, shift):
     [
         (((2, 3), ()), {"keep": 0.8}, {"scale": {"B1:B0": 1.5}}),
         (((2, 3), ()), {}, {"effects": "random"}),
-        (((2,), (3,)), {"keep": 0.8, "trials": 2, "n": 4}, {}),
+        (((2,), (3,)), {"keep": 0.8, "trials": 2, "n": 4}, {"trials": "keep"}),
         (((), (2, 2)), {}, {"effects": "random"}),
     ],
 )
@@ -103,9 +106,9 @@ def test_both_sampled_routes_agree_on_t_tests(settings):
         ({"alternative": "less", "scale": "wide", "mu": 3}, "agrees"),
         ({"null_interval": [-0.1, 0.2]}, "agrees"),
         ({"null_interval": [-0.1, 0.2], "alternative": "greater"}, "agrees"),
-        ({"alternative": "greater", "mu": 90}, "unreliable"),
-        ({"mu": 300}, "unreliable"),
-        ({"scale": 0.001}, "unreliable"),
+        ({"alternative": "greater", "mu": 90}, "not run"),
+        ({"mu": 300}, "not run"),
+        ({"scale": 0.001}, "not run"),
     ],
 )
 def test_r_is_judged_only_where_it_is_trusted(settings, verdict):
@@ -113,7 +116,7 @@ def test_r_is_judged_only_where_it_is_trusted(settings, verdict):
 
 
 @pytest.mark.r
-@pytest.mark.parametrize(("slopes", "function"), [(True, "lmBF"), ("false", "anovaBF")])
+@pytest.mark.parametrize(("slopes", "function"), [(True, "lmBF"), (False, "anovaBF")])
 def test_r_agrees_on_puzzles(slopes, function):
     frame = from_r("puzzles", "BayesFactor").rename(columns={"RT": "y", "color": 'a"); q("'})
     case = case_of(frame, within=["shape", 'a"); q("'], subject="ID", slopes=slopes)
@@ -135,3 +138,69 @@ def test_a_slow_audit_in_r_is_left_out_with_the_reason():
     ((verdict, note),) = r_verdicts(case_of(frame, **roles))
     assert verdict == "not run"
     assert "name it under routes" in note
+
+
+def with_t(t, n):
+    noise = np.random.default_rng(0).normal(size=n)
+    return long([(noise - noise.mean()) / noise.std(ddof=1) + t / n**0.5])
+
+
+@pytest.mark.r
+@pytest.mark.parametrize(
+    ("t", "n", "settings", "verdict"),
+    [
+        (5, 200_000, {"alternative": "greater"}, "agrees"),
+        (3.5, 2500, {"null_interval": [-0.1, 0.1]}, "agrees"),
+        (3.5, 5000, {"null_interval": [-0.1, 0.1]}, "not run"),
+        (20, 1000, {}, "agrees"),
+        (20, 1000, {"alternative": "greater"}, "not run"),
+    ],
+)
+def test_r_raises_no_false_alarm_in_large_samples(t, n, settings, verdict):
+    assert r_verdicts(case_of(with_t(t, n), test="ttest", **settings))[0][0] == verdict
+
+
+@pytest.mark.r
+def test_outside_its_region_r_runs_only_when_named_and_is_not_judged():
+    case = case_of(with_t(10, 100), test="ttest", alternative="less")
+    (row,) = case.bayesfactor(required=True)
+    assert judge(row, case.exact()[0])[0] == "unreliable"
+    assert row.log_bf10 > 0
+
+
+@pytest.mark.r
+def test_r_averages_pairs_and_shifts_for_itself(monkeypatch):
+    frame, _ = factorial(np.random.default_rng(1), within=(2,), n=20, trials=2, keep=0.6)
+    settings = {"test": "ttest", "group": "W0", "subject": "s", "mu": 0.4}
+    frame = frame.astype({"W0": str}).sample(frac=1, random_state=0)
+    assert r_verdicts(case_of(frame, **settings))[0][0] == "agrees"
+    for slip in (lambda x, y: [x, y[::-1]], lambda x, y: [x + 0.4, y]):
+        case = case_of(frame, **settings)
+        pairs = slip(*case.observations(frame))
+        monkeypatch.setattr(case, "samples", make_samples(*pairs, paired=True, mu=0.4))
+        assert r_verdicts(case)[0][0] == "disagrees"
+
+
+@pytest.mark.stan
+@pytest.mark.xdist_group("interval")
+@pytest.mark.parametrize(
+    ("frame", "settings"),
+    [
+        (UNEQUAL, TWO_GROUPS | {"null_interval": [-0.1, 0.2]}),
+        (UNEQUAL, TWO_GROUPS | {"null_interval": [-0.1, 0.2], "alternative": "less"}),
+        (UNEQUAL, TWO_GROUPS | {"null_interval": ["-inf", 0.2]}),
+        (with_t(0.3, 200_000), {"test": "ttest", "null_interval": [-0.1, 0.1]}),
+        (with_t(50, 10_000), {"test": "ttest", "null_interval": [0.3, 0.7]}),
+    ],
+)
+def test_stan_audits_an_interval_null(frame, settings):
+    assert sampled_verdicts(case_of(frame, **settings)) == {"agrees"}
+
+
+@pytest.mark.stan
+@pytest.mark.r
+def test_a_savage_dickey_seed_that_misses_zero_is_known_beforehand_and_afterwards():
+    case = case_of(from_r("PlantGrowth").rename(columns={"weight": "y"}), test="ttest")
+    assert list(case.out_of_reach()) == ["savage_dickey"]
+    assert not fit_block(case, [1, 2, 3], ["savage_dickey"]).estimates["reliable"].any()
+    assert case_of(long(SIMULATED), **TWO_GROUPS).out_of_reach() == {}

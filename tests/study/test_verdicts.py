@@ -53,3 +53,17 @@ def test_one_wild_run_of_r_changes_nothing_but_a_shift_of_all_does():
     assert judge(pool_r_runs(runs, stated, "M1", "M0", ""), EXACT)[0] == "agrees"
     assert judge(pool_r_runs(runs + 0.2, stated, "M1", "M0", ""), EXACT)[0] == "disagrees"
     assert judge(pool_r_runs(runs * np.nan, stated, "M1", "M0", ""), EXACT)[0] == "unreliable"
+
+
+@pytest.mark.parametrize("spread", [0.01, 0.03, 0.06, 0.1, 0.29])
+@pytest.mark.parametrize("factor", [0.7, 1.3, 2.7])
+def test_a_wrong_value_never_agrees_however_noisy_the_audit(spread, factor):
+    rng = np.random.default_rng(0)
+    for runs in rng.normal(2 + np.log(factor), spread, (200, 10)):
+        assert judge(pool_r_runs(runs, np.full(10, spread), "M1", "M0", ""), EXACT)[0] != "agrees"
+
+
+def test_an_audit_that_cannot_see_a_quarter_has_not_agreed():
+    verdict, note = judge(Estimate("M1", "M0", 2.0, 0.07, allowance=0.28), EXACT)
+    assert verdict == "unreliable"
+    assert "too noisy" in note

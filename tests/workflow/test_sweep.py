@@ -148,15 +148,15 @@ def test_a_short_classic_recipe_matches_the_published_one(tmp_path):
 
 
 @pytest.mark.r
-def test_t_tests_run_every_route_and_rs_wrong_direction_is_unreliable(tmp_path):
+def test_t_tests_run_every_route_and_rs_wrong_direction_is_not_run(tmp_path):
     wrong = read_config(ROOT / "config/examples/ttests.yaml")["analyses"]["wrong_direction"]
     ordered = {"test": "ttest", "simulate": SIMULATE, "order": [2, 1], "alternative": "less"}
     folder = Folder(tmp_path).configure({"wrong": wrong, "ordered": ordered})
     printed = folder.run()
     sampled = {"exact": "reference", "savage_dickey": "agrees", "bridge": "agrees"}
-    assert folder.verdicts("wrong") == sampled | {"bayesfactor": "unreliable"}
+    assert folder.verdicts("wrong") == sampled | {"bayesfactor": "not run"}
     assert folder.verdicts("ordered") == sampled | {"bayesfactor": "agrees"}
-    assert "wrong direction" in printed
+    assert "the data point the other way" in printed
     assert "group 2 minus group 1 is below 0" in printed
     assert folder.table("ordered/summary.csv")["bf10"][0] == pytest.approx(2 * 17.5748, rel=0.01)
 

@@ -32,7 +32,9 @@ def print_results():
     from crossbf.report.terminal import print_summary
     from crossbf.study.summary import read_summary
 
-    print_summary(read_summary("results/summary.csv"))
+    files = {name: Path(f"results/{name}/work/section.json") for name in study.analyses}
+    sections = {name: read_json(file) for name, file in files.items() if file.exists()}
+    print_summary(read_summary("results/summary.csv"), sections)
     print("The report is results/report.html", flush=True)
 
 

@@ -74,6 +74,7 @@ $defs:
     data: *name
     response: *name
     subject: *name
+    levels: {type: object, additionalProperties: {type: array, items: *name}, default: {}}
     wide: {type: boolean, default: false}
     columns:
       type: [array, object]
@@ -103,6 +104,7 @@ $defs:
         type: [number, string, object]
         additionalProperties: {type: [number, string]}
       slopes: {type: boolean, default: true}
+      trials: {enum: [average, keep], default: average}
       recipe: {enum: [default, classic], default: default}
       sampler:
         type: object

@@ -8,6 +8,7 @@ from crossbf.study.summary import from_records
 
 with logged(snakemake.log[0]):
     case = open_case(snakemake.params.settings, snakemake.input.data)
-    headline = from_records(read_json(snakemake.input.exact[0]))[0]
-    section = write_section(case, headline, Path(snakemake.output.data).parent)
+    exact = read_json(snakemake.input.exact[0])
+    headline = from_records(exact["estimates"])[0]
+    section = write_section(case, headline, exact["remarks"], Path(snakemake.output.data).parent)
     write_json(section, snakemake.output.section)

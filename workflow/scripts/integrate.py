@@ -8,4 +8,5 @@ with logged(snakemake.log[0]):
     if snakemake.params.settings["test"] == "anova":
         write_table(case.result.models, snakemake.output.models)
         write_table(case.result.effects, snakemake.output.effects)
-    write_json(to_records(case.exact()), snakemake.output.exact)
+    exact = {"estimates": to_records(case.exact()), "remarks": case.result.remarks}
+    write_json(exact, snakemake.output.exact)

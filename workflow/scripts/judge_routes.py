@@ -9,7 +9,7 @@ with logged(snakemake.log[0]):
         snakemake.wildcards.analysis,
         snakemake.params.settings,
         read_json(snakemake.input.plan),
-        exact=[row for file in snakemake.input.exact for row in read_json(file)],
+        exact=[row for file in snakemake.input.exact for row in read_json(file)["estimates"]],
         r=[row for file in snakemake.input.bayesfactor for row in read_json(file)["estimates"]],
         seeds=read_estimates(snakemake.output.estimates),
         missing=snakemake.params.missing,

@@ -12,12 +12,27 @@ import numpy as np
 
 from crossbf.backends import tools
 from crossbf.errors import ToolError
-from crossbf.inference.arrays import Floats
+from crossbf.inference.arrays import Floats, Ints
 from crossbf.inference.design import Design
 from crossbf.inference.priors import Region
-from crossbf.inference.samples import Samples
 from crossbf.inference.terms import Model, Term
 from crossbf.inference.ttest import Hypotheses
+
+# From rows to ttestBF's arguments. It takes no mu for independent groups, so that is subtracted.
+_SAMPLES = """
+function(y, subject, group, mu) {
+  means <- function(rows) {
+    sums <- rowsum(cbind(y[rows], 1), subject[rows])
+    setNames(sums[, 1] / sums[, 2], rownames(sums))
+  }
+  first <- means(group == 0)
+  if (all(group == 0)) return(list(x = first, mu = mu))
+  second <- means(group == 1)
+  both <- intersect(names(first), names(second))
+  if (length(both) == 0) return(list(x = first - mu, y = second))
+  list(x = first[both], y = second[both], mu = mu, paired = TRUE)
+}
+"""
 
 
 class RFailure(ToolError):
@@ -60,24 +75,30 @@ def versions() -> dict[str, str]:
     }
 
 
-def ttest_bf(samples: Samples, hypotheses: Hypotheses) -> tuple[float, float]:
-    """`ttestBF`'s log Bayes factor and stated error."""
+def ttest_bf(
+    values: Floats, subjects: Ints, groups: Ints, mu: float, hypotheses: Hypotheses
+) -> float:
+    """`ttestBF`'s log Bayes factor. R itself averages the rows, pairs them and subtracts `mu`."""
     robjects = _session()
-    groups = [robjects.FloatVector(group) for group in samples.groups]
+    # A power of two changes no digit, and keeps R's squares of 1e200 finite.
+    unit = math.ldexp(1, math.frexp(np.abs(values).max())[1] - 1)
+    codes = (robjects.IntVector(column.tolist()) for column in (subjects, groups))
+    samples = robjects.r(_SAMPLES)(robjects.FloatVector(values / unit), *codes, mu / unit)
+    arguments = dict(zip(samples.names, samples, strict=True))
 
-    def against_zero(region: Region) -> list[tuple[float, float]]:
+    def against_zero(region: Region) -> list[float]:
         """Inside the region, then outside it."""
         ends = [region.lower, region.upper]
         interval = robjects.NULL if region == Region() else robjects.FloatVector(ends)
-        result = _call("ttestBF", *groups, rscale=hypotheses.scale, nullInterval=interval)
-        return list(_table(result).values())
+        result = _call("ttestBF", **arguments, rscale=hypotheses.scale, nullInterval=interval)
+        return [float(value) for value, _ in _table(result).values()]
 
     if hypotheses.null is None:
         return against_zero(hypotheses.alternative[0])[0]
     null, outside = against_zero(hypotheses.null)
     if len(hypotheses.alternative) == 1:
         outside = against_zero(hypotheses.alternative[0])[0]
-    return outside[0] - null[0], outside[1] + null[1]
+    return outside - null
 
 
 def anova_function(design: Design, all_models: bool) -> str:

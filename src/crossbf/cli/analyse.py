@@ -86,11 +86,12 @@ def _as_object(result: AnovaResult | TTestResult, groups: Groups | None) -> dict
         "prior",
         "n_used",
         "n_dropped",
+        "remarks",
     )
     content = {name: getattr(result, name) for name in names}
     if groups is not None:
         # Rows of the file, also when the test counts pairs.
-        content["n_used"] = len(groups.values)
+        content["n_used"] = groups.n_used
         content["groups"] = groups.table.dropna(subset="group").to_dict("records")
     if isinstance(result, AnovaResult):
         return content | {
@@ -99,4 +100,6 @@ def _as_object(result: AnovaResult | TTestResult, groups: Groups | None) -> dict
         }
     size = result.effect_size
     interval = {"median": size.median, "lower": size.lower, "upper": size.upper}
+    if result.mass_inside is not None:
+        interval["mass_inside"] = result.mass_inside
     return content | {"t": result.t, "df": result.df, "effect_size": interval}

@@ -12,7 +12,7 @@ examples:
   crossbf init teeth.xlsx && crossbf run teeth.yaml     an audited report
 """
 _TTEST = """\
-Groups are taken in sorted order, and the effect is the first minus the second.
+The effect is the first group minus the second: in the order that you give, or else sorted.
 
 examples:
   crossbf ttest data.csv --response Score --mu 100                  one sample
@@ -49,9 +49,7 @@ class _Pairs(argparse.Action):
             pairs = [value.rsplit("=", 1) for value in values]
             if len({key for key, _ in pairs}) < len(pairs):
                 parser.error(f"{option_string} names something twice")
-            values = {
-                key: text.split(",") if self.dest == "columns" else text for key, text in pairs
-            }
+            values = {key: text.split(",") if self.dest != "scale" else text for key, text in pairs}
         elif self.dest == "scale" and len(values) == 1:
             values = values[0]
         setattr(namespace, self.dest, values)
@@ -115,6 +113,13 @@ def _add_file_flags(parser: argparse.ArgumentParser, optional: bool) -> None:
     add("--subject", metavar="S", help="the column that says whose row it is")
     add("--wide", action="store_true", help="the file has a column for each level")
     add("--columns", nargs="+", action=_Pairs, metavar="NAME", help="which columns those are")
+    add(
+        "--levels",
+        nargs="+",
+        action=_Pairs,
+        metavar="A=a,b",
+        help="the order of a factor's levels: Time=pre,post",
+    )
     add = parser.add_argument_group("when a file is ambiguous").add_argument
     add("--sheet", metavar="NAME", help="a workbook's sheet, by name or number")
     add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
@@ -176,6 +181,7 @@ def _add_anova_flags(parser: argparse.ArgumentParser) -> None:
         metavar="true|false",
         help="false gives anovaBF's model",
     )
+    add("--trials", metavar="average|keep", help="for several rows in a subject's cell")
     add("--no-slopes", dest="slopes", action="store_false", help="the same as --slopes false")
     add = parser.add_argument_group("from a published one-way F, without FILE").add_argument
     add("--f", type=float)

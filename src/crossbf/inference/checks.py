@@ -59,6 +59,14 @@ def whole_number(value: object, argument: str, minimum: int, maximum: int = 10**
     return int(number)
 
 
+def switch(value: object, argument: str) -> bool:
+    """True or false, also as the text that a config would hold."""
+    word = str(value).lower()
+    if word not in ("true", "false", "1", "0"):
+        raise InputError(f"{argument} must be True or False; got {value!r}.")
+    return word in ("true", "1")
+
+
 def interval(ends: Any, argument: str) -> tuple[float, float]:
     try:
         lower, upper = (float(end) for end in ends)

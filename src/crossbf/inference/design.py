@@ -12,10 +12,11 @@ import pandas as pd
 
 from crossbf.errors import InputError, suggestion
 from crossbf.inference.arrays import Floats, Ints, standardise
-from crossbf.inference.checks import is_rounding_noise, numeric_sample
-from crossbf.inference.factors import Factor, make_factor
+from crossbf.inference.checks import is_rounding_noise, numeric_sample, switch
+from crossbf.inference.factors import Factor, make_factor, with_levels
 from crossbf.inference.priors import ANOVA_SCALES, EFFECT_SCALES, resolve_scale
 from crossbf.inference.terms import NULL_NAME, Model, Term, all_terms, term_name
+from crossbf.inference.trials import Trials, average_trials, means_by
 
 MAX_FACTORS = 5
 _MAX_CELLS = 20_000_000
@@ -30,12 +31,14 @@ class Design:
     """A unit is a subject or, without subjects, a cell of the between factors.
 
     `counts` and `means` have a row a unit and a column a cell of the within factors, and `group`
-    is each unit's cell of the between factors. The response is `centre + unit * y`.
+    is each unit's cell of the between factors. The response, after any averaging, is `values` or
+    `centre + unit * y`. `n_used` counts the rows before that, and `on_trials` says what was done.
     """
 
     between: tuple[Factor, ...]
     within: tuple[Factor, ...]
     subject: Factor | None
+    values: Floats
     y: Floats
     centre: float
     unit: float
@@ -46,7 +49,9 @@ class Design:
     subject_terms: Model
     scales: Mapping[Term, float]
     random_effects: bool
+    n_used: int
     n_dropped: int
+    on_trials: str
 
     @property
     def factors(self) -> tuple[Factor, ...]:
@@ -81,6 +86,8 @@ def make_design(
     effects: str = "fixed",
     scale: Any = None,
     slopes: bool = True,
+    trials: str = "average",
+    levels: Any = None,
 ) -> Design:
     """Check a long table and reduce it. The arguments are those of `crossbf.anova`."""
     between, within = _as_list(between), _as_list(within)
@@ -88,6 +95,11 @@ def make_design(
     _check_roles(frame, response, between, within, labels)
     if effects not in EFFECT_SCALES:
         raise InputError(f"effects must be 'fixed' or 'random'; got {effects!r}.")
+    if trials not in ("average", "keep"):
+        raise InputError(f"trials must be 'average' or 'keep'; got {trials!r}.")
+    slopes = switch(slopes, "slopes")
+    if levels is not None:
+        frame = with_levels(frame, levels, between + within)
 
     values = numeric_sample(frame[response], f"The response {response!r}")
     used = ~np.isnan(values)
@@ -99,12 +111,33 @@ def make_design(
     values = values[used]
     if np.ptp(values) == 0:
         raise InputError(f"The response {response!r} is constant, so there is nothing to explain.")
-    y, centre, unit = standardise(values)
 
     factors = {name: make_factor(str(name), column) for name, column in columns.items()}
     outer, inner = (tuple(factors[name] for name in names) for names in (between, within))
     person = None if subject is None else factors[subject]
     _check_factors(outer, inner, person)
+
+    on_trials, shrink = "", 1.0
+    if person is not None:
+        cells = cell_codes(inner, values.size)
+        if (found := Trials.of(person.codes, cells)).repeat:
+            if not slopes:
+                on_trials = f"{found.kept}, with R's prior scales, in SDs of one row."
+            elif trials == "keep":
+                # Otherwise a slope's prior outweighs all the subjects, and hides real effects.
+                shrink = 1 / math.sqrt(found.counts.mean())
+                on_trials = (
+                    f"{found.kept}. Default and named prior scales were divided by "
+                    f"{1 / shrink:.3g}, so that they refer to a cell's mean."
+                )
+            else:
+                on_trials = found.averaged
+                values, rows = average_trials(values, person.codes, cells)
+                if is_rounding_noise(np.ptp(values), values):
+                    raise InputError(f"The subjects' means of {response!r} are all the same.")
+                outer, inner = (tuple(f.take(rows) for f in part) for part in (outer, inner))
+                person = person.take(rows)
+    y, centre, unit = standardise(values)
     if person is not None and len(person) == y.size:
         person = None  # with one row a subject, the subject term is the residual
 
@@ -131,6 +164,7 @@ def make_design(
         between=outer,
         within=inner,
         subject=person,
+        values=values,
         y=y,
         centre=centre,
         unit=unit,
@@ -139,9 +173,11 @@ def make_design(
         means=means,
         ss_within=ss_within,
         subject_terms=subject_terms,
-        scales=_scales(terms, subject_terms, EFFECT_SCALES[effects], scale),
+        scales=_scales(terms, subject_terms, EFFECT_SCALES[effects], scale, shrink),
         random_effects=effects == "random",
+        n_used=int(used.sum()),
         n_dropped=int((~used).sum()),
+        on_trials=on_trials,
     )
 
 
@@ -252,9 +288,7 @@ def _cell_means(y: Floats, units: Ints, within: tuple[Factor, ...]) -> tuple[Flo
         )
     cell = units * width + cell_codes(within, y.size)
     counts = np.bincount(cell, minlength=size).astype(float)
-    means = np.bincount(cell, y, size) / np.maximum(counts, 1)
-    # A second pass removes the rounding of a long running sum.
-    means += np.bincount(cell, y - means[cell], size) / np.maximum(counts, 1)
+    means = means_by(y, cell, size)
     ss_within = float(np.square(y - means[cell]).sum())
     return counts.reshape(-1, width), means.reshape(-1, width), ss_within
 
@@ -270,10 +304,19 @@ def _subject_terms(
     return tuple((subject.name, *term) for term in ((), *kept))
 
 
-def _scales(terms: Model, subject_terms: Model, default: float, scale: Any) -> dict[Term, float]:
+def _scales(
+    terms: Model, subject_terms: Model, default: float, scale: Any, shrink: float
+) -> dict[Term, float]:
+    """`shrink` multiplies the default and the named scales. A number stands as it is."""
+
+    def resolved(value: Any, argument: str) -> float:
+        number = resolve_scale(value, ANOVA_SCALES, argument)
+        return number * shrink if isinstance(value, str) else number
+
     by_term = isinstance(scale, Mapping)
-    common = default if scale is None or by_term else resolve_scale(scale, ANOVA_SCALES)
-    scales = dict.fromkeys(terms, common) | dict.fromkeys(subject_terms, EFFECT_SCALES["random"])
+    common = default * shrink if scale is None or by_term else resolved(scale, "scale")
+    scales = dict.fromkeys(terms, common)
+    scales |= dict.fromkeys(subject_terms, EFFECT_SCALES["random"] * shrink)
     if not by_term:
         return scales
     known = {_name_key(term_name(term)): term for term in scales}
@@ -284,7 +327,7 @@ def _scales(terms: Model, subject_terms: Model, default: float, scale: Any) -> d
             raise InputError(f"scale names {name!r}, which is not a term of the design. {hint}")
         if term in given:
             raise InputError(f"scale names the term {term_name(term)!r} twice.")
-        given[term] = resolve_scale(value, ANOVA_SCALES, f"scale of {name!r}")
+        given[term] = resolved(value, f"scale of {name!r}")
     return scales | given
 
 

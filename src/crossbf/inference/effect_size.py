@@ -35,7 +35,7 @@ class EffectSize:
 
 @dataclass(frozen=True)
 class EffectPosterior:
-    """The posterior density under M1 on a grid, which is zero outside M1's regions."""
+    """The posterior density on a grid, under the unrestricted prior whatever was tested."""
 
     effect: Floats
     density: Floats
@@ -43,6 +43,10 @@ class EffectPosterior:
 
     def quantile(self, probability: float) -> float:
         return float(np.interp(probability, self.cumulative, self.effect))
+
+    def mass(self, region: Region) -> float:
+        below, above = np.interp([region.lower, region.upper], self.effect, self.cumulative)
+        return float(above - below)
 
     @property
     def summary(self) -> EffectSize:
@@ -55,18 +59,12 @@ def tabulate_posterior(
     n: float,
     df: float,
     scale: float,
-    regions: tuple[Region, ...],
 ) -> EffectPosterior:
     """Multiply a likelihood by the Cauchy prior, on a grid that is fine wherever mass can sit."""
     observed = t / math.sqrt(n)
     spread = math.sqrt(1 / n + observed**2 / (2 * df))
-    # Mass gathers at the observed effect, at the prior's peak, and against a region's edge.
+    # Mass gathers at the observed effect and at the prior's peak.
     centres = [(observed, spread), (0.0, min(scale, spread))]
-    centres += [
-        (end, 1 / (math.sqrt(n) + n * abs(end - observed)))
-        for region in regions
-        for end in region.finite_ends
-    ]
     stretch = np.linspace(-1, 1, _POINTS)
     reach = abs(observed) + 12 * spread
     # A tight prior on sigma can carry the likelihood's peak far from the observed effect.
@@ -78,8 +76,7 @@ def tabulate_posterior(
         [at + width * np.sinh(stretch * np.arcsinh(reach / width)) for at, width in centres]
     )
     middle = (grid[1:] + grid[:-1]) / 2
-    allowed = np.any([(r.lower < middle) & (middle < r.upper) for r in regions], axis=0)
-    log_density = np.where(allowed, log_likelihood(middle) + log_cauchy(middle, scale), -np.inf)
+    log_density = log_likelihood(middle) + log_cauchy(middle, scale)
     density = np.exp(log_density - log_density.max())
     mass = density * np.diff(grid)
     return EffectPosterior(middle, density / mass.sum(), (mass.cumsum() - mass / 2) / mass.sum())

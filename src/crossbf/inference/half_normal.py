@@ -18,6 +18,7 @@ from crossbf.inference.bounded import (
 from crossbf.inference.checks import interval, positive_number
 from crossbf.inference.priors import log_sigma_prior
 from crossbf.inference.quadrature import INNER_TOLERANCE, log_integrate
+from crossbf.inference.records import inconclusive
 from crossbf.inference.samples import Samples
 from crossbf.inference.ttest import Hypotheses, TTestResult
 
@@ -107,12 +108,14 @@ def half_normal_ttest(
         model=model,
         against=against,
         hypotheses=hypotheses,
+        effect=f"the mean of {effect}",
         t=samples.t,
         df=samples.df,
         n_effective=samples.n_effective,
         n=tuple(group.size for group in samples.groups),
         means=samples.observed_means,
         n_dropped=samples.n_dropped,
+        remarks=(*samples.remarks, *inconclusive(evidence.log_bf10)),
         samples=samples,
         nuisance=nuisance,
     )

@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from crossbf.errors import InputError
 from crossbf.inference.arrays import Floats, saturating_exp
+from crossbf.inference.checks import finite_number
 
 # Jeffreys's categories, in the words of Lee and Wagenmakers (2013).
 _STRENGTHS = ((100, "extreme"), (30, "very strong"), (10, "strong"), (3, "moderate"))
@@ -31,6 +32,13 @@ def evidence_strength(log_bf: float) -> str:
     return next((word for bf, word in _STRENGTHS if abs(log_bf) >= math.log(bf)), "anecdotal")
 
 
+def inconclusive(*log_bfs: float) -> list[str]:
+    """A remark, if any of these is too weak to be read as support for either side."""
+    if all(evidence_strength(log_bf) != "anecdotal" for log_bf in log_bfs):
+        return []
+    return ["Anecdotal evidence is inconclusive: it shows neither an effect nor its absence."]
+
+
 class Printable:
     """Prints a record's `_lines` in a terminal and in a notebook."""
 
@@ -46,7 +54,10 @@ class Printable:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class BayesFactor(Printable):
-    """The evidence for `model` against `against`. Logs are natural; `error` is on the log scale."""
+    """The evidence for `model` against `against`. Logs are natural; `error` is on the log scale.
+
+    `remarks` are what a reader must know before quoting it.
+    """
 
     log_bf10: Any
     error: Any
@@ -54,6 +65,7 @@ class BayesFactor(Printable):
     against: str
     reliable: bool = True
     note: str = ""
+    remarks: tuple[str, ...] = ()
 
     @property
     def bf10(self) -> Any:
@@ -68,7 +80,15 @@ class BayesFactor(Printable):
 
     def is_significant(self, significance_level: float = 10.0) -> Any:
         """Whether BF10 is greater than `significance_level`."""
+        if finite_number(significance_level, "significance_level") < 1:
+            raise InputError(
+                "significance_level is a threshold for BF10, such as 3 or 10, and not a p-value: "
+                f"it must be at least 1. A BF10 above {significance_level:g} can still favour M0."
+            )
         return self.bf10 > significance_level
+
+    def __repr__(self) -> str:
+        return "\n".join([*self._lines(), *(f"Note: {remark}" for remark in self.remarks)])
 
     def _lines(self) -> list[str]:
         lines = [f"M1: {self.model}", f"M0: {self.against}"]

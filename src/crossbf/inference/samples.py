@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from crossbf.errors import InputError
 from crossbf.inference.arrays import Floats, standardise
-from crossbf.inference.checks import finite_number, is_rounding_noise, numeric_sample
+from crossbf.inference.checks import finite_number, is_rounding_noise, numeric_sample, switch
+from crossbf.inference.remarks import unequal_spreads
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,18 @@ class Samples:
     def t(self) -> float:
         return float(np.sign(self.x) @ self.means) * math.sqrt(self.n_effective)
 
+    @property
+    def remarks(self) -> list[str]:
+        return unequal_spreads([self.unit * pd.Series(group).std() for group in self.groups])
+
 
 def make_samples(
     x: Any, y: Any = None, *, paired: bool = False, mu: Any = 0, names: tuple[str, str] = ("x", "y")
 ) -> Samples:
     """Check a t-test's data and drop what is missing. `names` are used in error messages."""
-    mu = finite_number(mu, "mu")
+    mu, paired = finite_number(mu, "mu"), switch(paired, "paired")
+    if paired and isinstance(x, pd.Series) and isinstance(y, pd.Series):
+        y = _matched_by_index(x, y, names)
     given = [numeric_sample(x, names[0])]
     if y is not None:
         given.append(numeric_sample(y, names[1]))
@@ -88,6 +96,23 @@ def make_samples(
     shifted = [groups[0] - centre - mu, *(group - centre for group in groups[1:])]
     means = tuple(float(values.mean()) for values in kept)
     return Samples(tuple(group / unit for group in shifted), centre + mu, unit, means, n_dropped)
+
+
+def _matched_by_index(x: pd.Series, y: pd.Series, names: tuple[str, str]) -> pd.Series:
+    """`y` in the order of `x`. Indexes with nothing in common say nothing, and position decides."""
+    labels, others = x.index.to_flat_index(), y.index.to_flat_index()
+    shared = labels.isin(others)
+    if labels.equals(others) or not shared.any():
+        return y
+    if shared.all() and labels.is_unique and len(labels) == len(others):
+        return y.iloc[others.get_indexer(labels)]
+    alone = labels[~shared][:1].tolist() + others[~others.isin(labels)][:1].tolist()
+    fault = f"only one has the label {alone[0]!r}" if alone else "labels repeat, in another order"
+    raise InputError(
+        f"Paired Series are matched by their index, but those of {names[0]} and {names[1]} do not "
+        f"match: {fault}. Give both the same subjects, with NaN where a value is missing. "
+        "To pair by position, pass .to_numpy()."
+    )
 
 
 def _pooled_sd(groups: list[Floats], df: int) -> float:

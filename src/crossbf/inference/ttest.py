@@ -1,7 +1,7 @@
 """Exact Bayesian t-tests."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ from crossbf.inference.arrays import Floats
 from crossbf.inference.checks import interval
 from crossbf.inference.effect_size import EffectPosterior, EffectSize, tabulate_posterior
 from crossbf.inference.priors import TTEST_SCALES, Region, resolve_scale
-from crossbf.inference.records import BayesFactor
+from crossbf.inference.records import BayesFactor, evidence_strength, format_bf, inconclusive
 from crossbf.inference.samples import Samples, make_samples
 
 _MAX_T = 1e15
@@ -47,20 +47,21 @@ class Hypotheses:
             )
         return cls(number, outside, null)
 
-    def describe(self, effect: str) -> tuple[str, str]:
-        """M1 and M0 in words, where `effect` says what is subtracted from what."""
+    @property
+    def claims(self) -> tuple[str, str]:
+        """What M1 and M0 say that the effect is."""
         if self.null is None:
-            relation = {0: "nonzero", 1: "above 0", -1: "below 0"}[self.alternative[0].side]
-            return f"{effect} is {relation}", f"{effect} is 0"
+            return {0: "nonzero", 1: "above 0", -1: "below 0"}[self.alternative[0].side], "0"
         sides = " or ".join(
             f"above {region.lower:g}" if math.isinf(region.upper) else f"below {region.upper:g}"
             for region in self.alternative
         )
         inside = f"between {self.null.lower:g} and {self.null.upper:g}"
-        return (
-            f"{effect} is {sides} in effect-size units (SDs)",
-            f"{effect} is {inside} in effect-size units (SDs)",
-        )
+        return f"{sides} in effect-size units (SDs)", f"{inside} in effect-size units (SDs)"
+
+    def describe(self, effect: str) -> tuple[str, str]:
+        """M1 and M0 in words, where `effect` says what is subtracted from what."""
+        return f"{effect} is {self.claims[0]}", f"{effect} is {self.claims[1]}"
 
     def log_bf10(self, t: Floats, n: Floats, df: Floats) -> tuple[Floats, Floats]:
         value, error = jzs.log_evidence(t, n, df, self.scale, self.alternative)
@@ -69,12 +70,22 @@ class Hypotheses:
         null, null_error = jzs.log_evidence(t, n, df, self.scale, (self.null,))
         return value - null, error + null_error
 
+    @property
+    def untested(self) -> Region | None:
+        """The side that a one-sided test leaves to neither hypothesis."""
+        null = self.null or Region(0.0, 0.0)
+        for side in (Region(upper=null.lower), Region(lower=null.upper)):
+            if side.lower < side.upper and not {side, Region()} & {*self.alternative}:
+                return side
+        return None
+
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class TTestResult(BayesFactor):
     """A t-test's Bayes factor. `n` has a size a sample (pairs, if paired), `means` a mean each."""
 
     hypotheses: Hypotheses
+    effect: str
     t: Any
     df: Any
     n_effective: Any
@@ -97,16 +108,11 @@ class TTestResult(BayesFactor):
 
     @cached_property
     def posterior(self) -> EffectPosterior:
-        """The effect size's posterior under M1. It is worked out on first use."""
+        """The effect size's unrestricted posterior. It is worked out on first use."""
         if np.ndim(self.t):
             raise InputError("An effect size's posterior needs a single t, not an array.")
         return tabulate_posterior(
-            self.log_likelihood,
-            self.t,
-            self.n_effective,
-            self.df,
-            self.scale,
-            self.hypotheses.alternative,
+            self.log_likelihood, self.t, self.n_effective, self.df, self.scale
         )
 
     def log_likelihood(self, effect: Floats) -> Floats:
@@ -117,6 +123,40 @@ class TTestResult(BayesFactor):
     def effect_size(self) -> EffectSize:
         return self.posterior.summary
 
+    @property
+    def mass_inside(self) -> float | None:
+        """The unrestricted posterior's probability of the null interval, if there is one."""
+        null = self.hypotheses.null
+        return None if null is None else self.posterior.mass(null)
+
+    @cached_property
+    def log_bf_other_side(self) -> float:
+        """When a one-sided test favours M0: the side that it left out, against M0."""
+        side = self.hypotheses.untested
+        if side is None or self.log_bf10 >= 0:
+            return -math.inf
+        t, n, df = np.array([[self.t], [self.n_effective], [self.df]])
+        return float(replace(self.hypotheses, alternative=(side,)).log_bf10(t, n, df)[0][0])
+
+    @property
+    def finding(self) -> str:
+        evidence = f"{evidence_strength(self.log_bf10).capitalize()} evidence"
+        if self.log_bf_other_side > 0:
+            return f"{evidence} against the claim that {self.model}: the data point the other way"
+        winner, loser = self.hypotheses.claims[:: 1 if self.log_bf10 >= 0 else -1]
+        return f"{evidence} that {self.effect} is {winner} rather than {loser}"
+
+    @property
+    def estimate(self) -> str:
+        """The effect size in words."""
+        paired = len(self.means) > len(self.n)
+        text = f"{self.effect_size}, in SDs{' of the differences' * paired}"
+        if self.mass_inside is not None:
+            percent = 100 * self.mass_inside
+            share = "under 0.1" if percent < 0.1 else "over 99.9" if percent > 99.9 else None
+            text += f", with {share or f'{percent:.1f}'}% of the posterior inside the null interval"
+        return text
+
     def _lines(self) -> list[str]:
         lines = [*super()._lines(), self.prior]
         if np.ndim(self.t):
@@ -125,7 +165,7 @@ class TTestResult(BayesFactor):
         if self.means:
             sample += f", mean {' and '.join(f'{mean:.6g}' for mean in self.means)}"
             sample += f", {self.n_dropped} dropped"
-        return [*lines, f"Effect size {self.effect_size}", sample]
+        return [*lines, f"Effect size {self.estimate}", sample]
 
 
 def ttest(
@@ -143,7 +183,8 @@ def ttest(
     Parameters
     ----------
     x, y
-        The samples. The effect is `x - y - mu`. NaN is dropped, pairwise when paired.
+        The samples. The effect is `x - y - mu`. NaN is dropped, pairwise when paired. Paired Series
+        are matched by their index, and anything else by position.
     alternative
         "two-sided", "greater" or "less".
     scale
@@ -169,6 +210,7 @@ def ttest_samples(samples: Samples, hypotheses: Hypotheses, effect: str) -> TTes
         [np.array(size) for size in samples.sizes],
         means=samples.observed_means,
         n_dropped=samples.n_dropped,
+        remarks=tuple(samples.remarks),
     )
 
 
@@ -221,15 +263,27 @@ def _result(
     df = np.sum(sizes, axis=0) - len(sizes)
     value, error = hypotheses.log_bf10(t.ravel(), np.ravel(n_effective), np.ravel(df))
     model, against = hypotheses.describe(effect)
-    return TTestResult(
+    result = TTestResult(
         log_bf10=shaped(value),
         error=shaped(error),
         model=model,
         against=against,
         hypotheses=hypotheses,
+        effect=effect,
         t=shaped(t),
         df=shaped(df),
         n_effective=shaped(n_effective),
         n=tuple(shaped(size.astype(int)) for size in sizes),
         **sample,
     )
+    return result if t.ndim else replace(result, remarks=(*result.remarks, *_how_to_read(result)))
+
+
+def _how_to_read(result: TTestResult) -> list[str]:
+    """A one-sided test can favour M0 just because the effect has the other sign."""
+    if result.log_bf_other_side > 0:
+        return [
+            "This is not evidence that there is no effect: one in the other direction predicts "
+            f"the data {format_bf(result.log_bf_other_side, 3)} times better than M0 does."
+        ]
+    return inconclusive(result.log_bf10)

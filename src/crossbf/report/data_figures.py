@@ -20,7 +20,8 @@ _MAX_LINES = 12
 def plot_data(groups: Groups, response: str, rng: np.random.Generator, png: PathLike) -> None:
     names = groups.names[:MAX_GROUPS]
     shown = np.flatnonzero(groups.codes < len(names))
-    title = "Observations, with each group's mean and SD"
+    what = "Subjects' cell means" if groups.values.size < groups.n_used else "Observations"
+    title = f"{what}, with each group's mean and SD"
     if shown.size > _MAX_POINTS:
         shown = rng.choice(shown, _MAX_POINTS, replace=False)
         title += f" ({_MAX_POINTS:,} points at random)"

@@ -1,6 +1,7 @@
 """Figures of the exact route: how the evidence moves, and the posterior."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -30,74 +31,80 @@ from crossbf.study.files import PathLike
 _MAX_SHARED_RANGE = 12.0
 
 
-def plot_prior_scale(curves: pd.DataFrame, scale: float | None, title: str, png: PathLike) -> None:
-    """`scale` is the one scale in use, or None when terms have different ones."""
+def _plot_curves(
+    curves: pd.DataFrame, title: str, xlabel: str, finish: Callable[[Axes], None], png: PathLike
+) -> None:
+    """A curve of log Bayes factors a column. `finish` sets up each panel's x axis."""
     several = curves.shape[1] > 1
     # A huge effect would flatten the others' curves, so then each gets its own panel.
     apart = several and (curves.shape[1] > 7 or np.ptp(curves.to_numpy()) > _MAX_SHARED_RANGE)
     n_columns = 3 if apart else 1
     n_rows = math.ceil(curves.shape[1] / 3) if apart else 1
-    x, marks = (
-        np.log(curves.index.to_numpy()),
-        np.array([0.25, 1, 4] if apart else [0.25, 0.5, 1, 2, 4]),
-    )
     label = "Inclusion BF" if several else "BF10"
     with saved_figure(png, 1.2 + 1.9 * n_rows if apart else 3.8) as figure:
         grid = figure.subplots(n_rows, n_columns, squeeze=False).ravel()
         drawn = []
         for i, (effect, values) in enumerate(curves.items()):
             axes = grid[i * apart]
-            drawn += axes.plot(x, values.to_numpy(), **line_style(0 if apart else i))
+            drawn += axes.plot(curves.index, values.to_numpy(), **line_style(0 if apart else i))
             axes.set_title(short(str(effect), 24) if apart else "", fontsize=9)
         for i, axes in enumerate(grid):
             if not axes.lines:
                 axes.remove()
                 continue
-            axes.axvline(0, color=GREY, linestyle=":", linewidth=1)
-            axes.set_xticks(np.log(marks), [f"{mark * (scale or 1):.3g}" for mark in marks])
+            finish(axes)
             bayes_factor_axis(axes, "" if i % n_columns else label)
-        what = "Prior scale" if scale else "Multiple of each term's prior scale"
-        figure.supxlabel(f"{what} (the dotted line is the one used)", fontsize=10)
+        figure.supxlabel(xlabel, fontsize=10)
         figure.suptitle(wrapped(title), fontsize=11)
         if several and not apart:
             figure.legend(drawn, [short(e, 24) for e in curves.columns], loc="outside right center")
 
 
-def plot_sequential(curve: pd.Series, unit: str, title: str, png: PathLike) -> None:
-    with saved_figure(png) as figure:
-        axes = figure.subplots()
-        axes.plot(curve.index, curve.to_numpy(), **line_style(0))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        axes.set_xlabel(f"Number of {unit}, in file order")
-        bayes_factor_axis(axes, "BF10")
-        figure.suptitle(wrapped(title), fontsize=11)
+def plot_prior_scale(curves: pd.DataFrame, scale: float | None, title: str, png: PathLike) -> None:
+    """`scale` is the one scale in use, or None when terms have different ones."""
+
+    def finish(axes: Axes) -> None:
+        marks = np.geomspace(0.25, 4, 3 if len(axes.figure.axes) > 1 else 5)
+        axes.axvline(0, color=GREY, linestyle=":", linewidth=1)
+        axes.set_xticks(np.log(marks), [f"{mark * (scale or 1):.3g}" for mark in marks])
+
+    what = "Prior scale" if scale else "Multiple of each term's prior scale"
+    xlabel = f"{what} (the dotted line is the one used)"
+    _plot_curves(curves.rename(index=math.log), title, xlabel, finish, png)
+
+
+def plot_sequential(curves: pd.DataFrame, unit: str, title: str, png: PathLike) -> None:
+    def finish(axes: Axes) -> None:
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+
+    _plot_curves(curves, title, f"Number of {unit}, in file order", finish, png)
 
 
 def plot_prior_and_posterior(result: TTestResult, effect: str, png: PathLike) -> None:
-    posterior, hypotheses = result.posterior, result.hypotheses
+    """The unrestricted prior and posterior, whatever was tested."""
+    posterior, null, size = result.posterior, result.hypotheses.null, result.effect_size
     low, high = posterior.quantile(0.002), posterior.quantile(0.998)
     margin = 0.25 * (max(high, 0) - min(low, 0))
     low, high = min(low, 0) - margin, max(high, 0) + margin
     inside = (low < posterior.effect) & (posterior.effect < high)
     grid = np.union1d(np.linspace(low, high, 400), posterior.effect[inside])
-    regions = hypotheses.alternative
-    allowed = np.any([(r.lower <= grid) & (grid <= r.upper) for r in regions], axis=0)
-    log_mass = math.log(sum(region.cauchy_mass(result.scale) for region in regions))
 
     with saved_figure(png, 4.2) as figure:
         axes = figure.subplots()
-        prior = allowed * np.exp(log_cauchy(grid, result.scale) - log_mass)
-        density = allowed * np.interp(grid, posterior.effect, posterior.density)
-        size = result.effect_size
-        axes.plot(grid, prior, color=ORANGE, linestyle="--", label="Prior")
+        density = np.interp(grid, posterior.effect, posterior.density)
+        axes.plot(grid, np.exp(log_cauchy(grid, result.scale)), "--", color=ORANGE, label="Prior")
         axes.plot(grid, density, color=BLUE, label="Posterior")
         band = (size.lower <= grid) & (grid <= size.upper)
         interval = f"95% credible interval [{size.lower:#.3g}, {size.upper:#.3g}]"
         axes.fill_between(
             grid, density, where=band, color=BLUE, alpha=0.15, linewidth=0, label=interval
         )
-        if hypotheses.null is None:
-            at_zero = float(log_cauchy(0.0, result.scale)) - log_mass
+        title = "The effect size, with no restriction on its sign or size"
+        if null is not None:
+            ends = np.clip([null.lower, null.upper], low, high)
+            axes.axvspan(*ends, color=GREY, alpha=0.2, linewidth=0, label="Null interval")
+        elif result.hypotheses.untested is None:
+            at_zero = float(log_cauchy(0.0, result.scale))
             marks = (
                 ("Prior", at_zero, ORANGE, "s"),
                 ("Posterior", at_zero - result.log_bf10, BLUE, "o"),
@@ -106,10 +113,6 @@ def plot_prior_and_posterior(result: TTestResult, effect: str, png: PathLike) ->
                 label = f"{name} density at 0: {format_bf(value, 3)}"
                 axes.plot(0, math.exp(value), marker, color=colour, label=label, clip_on=False)
             title = f"The ratio of the densities at 0 is BF10 = {format_bf(result.log_bf10)}"
-        else:
-            ends = np.clip([hypotheses.null.lower, hypotheses.null.upper], low, high)
-            axes.axvspan(*ends, color=GREY, alpha=0.2, linewidth=0, label="Null interval")
-            title = "The effect size under M1, which excludes the null interval"
         axes.set(xlabel=wrapped(f"Effect size, in SDs: {effect}"), ylabel="Density", title=title)
         axes.set(xlim=(low, high), ylim=(0, None))
         figure.legend(loc="outside lower center", ncols=2)

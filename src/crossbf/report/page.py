@@ -34,10 +34,6 @@ def _analysis(study: Study, name: str, rows: pd.DataFrame) -> dict[str, Any]:
     first, folder, test = rows.iloc[0], RESULTS / name, study.analyses[name]["test"]
     if not first["route"]:
         return {"name": name, "failure": first["note"]}
-    compared = (first["model"], first["against"])
-    finding = wording.evidence(first["log_bf10"], *compared, test)
-    if first["verdict"] == "unreliable":
-        finding = f"Unreliable: do not report this value. {first['note']}"
 
     figures = (
         [] if test == "stan" else ["data", "residuals", "prior_scale", "sequential", "posterior"]
@@ -50,23 +46,31 @@ def _analysis(study: Study, name: str, rows: pd.DataFrame) -> dict[str, Any]:
         posterior = read_table(folder / "posterior.csv", ["model", "parameter"])
         sweep = [tables.diagnostic_table(estimates), tables.posterior_table(posterior)]
     section = _stan_section(first) if test == "stan" else read_json(folder / "work/section.json")
-    return section | {
-        "name": name,
-        "failure": "",
-        "finding": finding,
-        "factors": "" if math.isnan(first["log_bf10"]) else wording.both_factors(first["log_bf10"]),
-        "audits": _audits(rows),
-        "routes": tables.route_table(rows),
-        "sweep": sweep,
-        "figures": {figure: _embedded(folder / f"{figure}.png") for figure in figures},
-    }
+    return (
+        {"findings": [], "remarks": []}
+        | section
+        | {
+            "name": name,
+            "failure": "",
+            "factors": ""
+            if math.isnan(first["log_bf10"])
+            else wording.both_factors(first["log_bf10"]),
+            "audits": _audits(rows),
+            "routes": tables.route_table(rows),
+            "sweep": sweep,
+            "figures": {figure: _embedded(folder / f"{figure}.png") for figure in figures},
+        }
+    )
 
 
 def _stan_section(row: pd.Series) -> dict[str, Any]:
+    if row["verdict"] != "reference":
+        finding = f"Unreliable: do not report this value. {row['note']}"
+        return {"finding": finding, "sentences": [], "tables": []}
     method = "Bridge sampling, with the priors that the two Stan programs state,"
-    values = (row["log_bf10"], row["error"], row["model"], row["against"])
-    sound = row["verdict"] == "reference"
-    return {"sentences": [wording.paper_sentence(*values, "stan", method)] * sound, "tables": []}
+    finding = wording.evidence(row["log_bf10"], row["model"], row["against"])
+    sentence = wording.paper_sentence(row["log_bf10"], row["error"], finding, method)
+    return {"finding": finding, "sentences": [sentence], "tables": []}
 
 
 def _audits(rows: pd.DataFrame) -> list[dict[str, str]]:

@@ -5,18 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from crossbf.inference.anova import describe_prior
+from crossbf.inference.anova import MATCHED, describe_prior, effect_finding
 from crossbf.inference.effect_size import EffectSize
 from crossbf.inference.posterior import draw_posterior
+from crossbf.inference.priors import Region
 from crossbf.report import data_figures, evidence_figures, tables, wording
 from crossbf.study import curves
 from crossbf.study.cases import AnovaCase, ClassicCase, TTestCase
+from crossbf.study.dataset import SIMULATED
 from crossbf.study.descriptives import Groups, describe
 from crossbf.study.files import read_table
 from crossbf.study.verdicts import Estimate
 
 
-def write_section(case: AnovaCase | TTestCase, exact: Estimate, folder: Path) -> dict[str, Any]:
+def write_section(
+    case: AnovaCase | TTestCase, exact: Estimate, remarks: list[str], folder: Path
+) -> dict[str, Any]:
     """Save the figures in `folder`, and return the text that goes with them."""
     rng = np.random.default_rng(0)
     groups, response = describe(case), case.roles.response
@@ -32,41 +36,41 @@ def write_section(case: AnovaCase | TTestCase, exact: Estimate, folder: Path) ->
         else {case.design.scales[t] for t in case.design.terms}
     )
     curve = curves.by_prior_scale(case)
-    title = "Models with each effect against models without it" if curve.shape[1] > 1 else compared
+    title = "Each effect, across matched models" if curve.shape[1] > 1 else compared
     common = scales.pop() if len(scales) == 1 else None
     evidence_figures.plot_prior_scale(curve, common, title, folder / "prior_scale.png")
     unit = "observations" if case.roles.subject is None else "subjects"
-    evidence_figures.plot_sequential(
-        curves.by_sample_size(case), unit, compared, folder / "sequential.png"
-    )
+    curve = curves.by_sample_size(case)
+    evidence_figures.plot_sequential(curve, unit, title, folder / "sequential.png")
 
     section = (
         _ttest(case, exact, folder)
         if isinstance(case, TTestCase)
         else _anova(case, exact, groups, rng, folder)
     )
+    methods = [SIMULATED] * ("simulate" in case.settings) + [case.on_trials] * bool(case.on_trials)
     return section | {
+        "sentences": methods + section["sentences"],
+        "remarks": remarks,
         "groups": tables.group_table(groups),
         "rows": groups.account,
-        "variance_notice": groups.variance_notice,
     }
 
 
-def _sentence(exact: Estimate, test: str, method: str, extra: str) -> str:
-    compared = (exact.model, exact.against)
-    return wording.paper_sentence(exact.log_bf10, exact.error, *compared, test, method, extra)
+def _single(exact: Estimate, finding: str, method: str, extra: str) -> dict[str, Any]:
+    sentence = wording.paper_sentence(exact.log_bf10, exact.error, finding, method, extra)
+    return {"finding": finding, "sentences": [sentence], "tables": []}
 
 
 def _ttest(case: TTestCase, exact: Estimate, folder: Path) -> dict[str, Any]:
     result = case.result
     evidence_figures.plot_prior_and_posterior(result, case.effect, folder / "posterior.png")
-    kind = "paired" if case.roles.subject else "two-sample" if case.roles.factors else "one-sample"
     of = f" of {case.roles.response}" if case.roles.factors else ""
-    method = f"A Bayesian {kind} t-test{of} ({result.prior})"
-    size = wording.effect_size_clause(
-        f"the effect size ({case.effect}, in SDs)", result.effect_size
-    )
-    return {"sentences": [_sentence(exact, "ttest", method, size)], "tables": []}
+    method = f"A Bayesian {case.kind} t-test{of} ({result.prior})"
+    free = "" if result.hypotheses.alternative == (Region(),) else "unrestricted "
+    name = f"the {free}effect size ({case.effect})"
+    size = wording.effect_size_clause(name, result.estimate)
+    return _single(exact, result.finding, method, size)
 
 
 def _anova(
@@ -87,19 +91,19 @@ def _anova(
     method = f"A Bayesian ANOVA of {response} ({prior})"
     if len(design.terms) == 1:
         size = wording.effect_size_clause("generalised eta squared", sizes[0])
-        return {"sentences": [_sentence(exact, "anova", method, size)], "tables": []}
+        return _single(exact, wording.one_way_finding(exact.log_bf10, exact.model), method, size)
 
     data_figures.plot_interaction(design, groups, response, folder / "interaction.png")
     models = read_table(folder / "models.csv", ["model"])
     effects = read_table(folder / "effects.csv", ["effect"])
-    best = f"; the best model was {wording.hypothesis(models['model'].iloc[0], 'anova')}"
+    matched = list(zip(design.terms, effects["log_bf_matched"], strict=True))
     sentences = [
-        wording.effect_sentence(
-            e.effect, e.log_bf_inclusion, e.error_inclusion, e.log_bf_matched, size
-        )
-        for e, size in zip(effects.itertuples(), sizes, strict=True)
+        wording.effect_sentence(*effect, error, size)
+        for effect, error, size in zip(matched, effects["error_matched"], sizes, strict=True)
     ]
     return {
-        "sentences": [_sentence(exact, "anova", method, best), *sentences],
+        "findings": [effect_finding(*effect) for effect in matched],
+        "basis": MATCHED,
+        "sentences": [f"{method} was run. {MATCHED}", *sentences],
         "tables": [tables.effect_table(effects), tables.model_table(models)],
     }

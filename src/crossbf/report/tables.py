@@ -61,19 +61,28 @@ def model_table(models: pd.DataFrame) -> TextTable:
         "Posterior probability": [number(value, 3) for value in table["probability"]],
         "Error (log)": [number(value, 1) for value in table["error"]],
     }
-    return _table(_first("Models", len(table), len(models), "best"), columns)
+    return _table(
+        _first(
+            "Models (a model's BF is not evidence for each of its terms)",
+            len(table),
+            len(models),
+            "best",
+        ),
+        columns,
+    )
 
 
 def effect_table(effects: pd.DataFrame) -> TextTable:
     columns = {
         "Effect": effects["effect"],
-        "BF, all models": effects["log_bf_inclusion"].map(format_bf),
         "BF, matched models": effects["log_bf_matched"].map(format_bf),
+        "BF, all models": effects["log_bf_inclusion"].map(format_bf),
         "Error (log)": [
             number(v, 1) for v in effects[["error_inclusion", "error_matched"]].max(axis=1)
         ],
     }
-    return _table("Effects: models with each against models without it", columns)
+    title = "Effects (across all models, an effect also gets credit for those that come with it)"
+    return _table(title, columns)
 
 
 def route_table(summary: pd.DataFrame) -> TextTable:
@@ -111,4 +120,5 @@ def posterior_table(posterior: pd.DataFrame) -> TextTable:
         columns[name] = list(map(_beside_spread, table[key], spread))
     columns["ESS"] = ["" if math.isnan(value) else f"{value:,.0f}" for value in table["ess"]]
     columns["R-hat"] = ["" if math.isnan(value) else f"{value:.3f}" for value in table["rhat"]]
-    return _table(_first("The first seed's posterior", len(table), len(posterior)), columns, 2)
+    title = "The first seed's draws, under each model's own restrictions"
+    return _table(_first(title, len(table), len(posterior)), columns, 2)

@@ -1,6 +1,8 @@
 """Results for a person at a terminal."""
 
 import sys
+from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 from rich import box
@@ -8,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from crossbf.inference.anova import AnovaResult
+from crossbf.inference.anova import MATCHED, AnovaResult
 from crossbf.inference.records import format_bf
 from crossbf.inference.ttest import TTestResult
 from crossbf.report import tables, wording
@@ -42,36 +44,44 @@ def _table(console: Console, content: tables.TextTable) -> None:
 
 def print_result(result: AnovaResult | TTestResult, groups: Groups | None) -> None:
     console = _console()
-    test = "ttest" if isinstance(result, TTestResult) else "anova"
-    _line(console, wording.both_factors(result.log_bf10), "bold")
-    _line(console, f"{wording.evidence(result.log_bf10, result.model, result.against, test)}.")
-    _line(console, "")
-    _line(console, f"M1:     {result.model}")
-    _line(console, f"M0:     {result.against}")
-    _line(console, f"Prior:  {result.prior}")
-    _line(
-        console,
-        f"Error:  {wording.error_in_words(result.error)} (log BF10 = {result.log_bf10:.6g})",
-    )
+    if isinstance(result, AnovaResult) and result.is_factorial:
+        for finding in result.findings:
+            _line(console, finding, "bold")
+        _line(console, MATCHED)
+        error = wording.error_in_words(result.effects["error_matched"].max())
+        facts = {"Prior": result.prior, "Error": error}
+        more = [tables.effect_table(result.effects), tables.model_table(result.models)]
+    else:
+        finding = (
+            result.finding
+            if isinstance(result, TTestResult)
+            else wording.one_way_finding(result.log_bf10, result.model)
+        )
+        _line(console, wording.both_factors(result.log_bf10), "bold")
+        _line(console, f"{finding}.")
+        error = f"{wording.error_in_words(result.error)} (log BF10 = {result.log_bf10:.6g})"
+        facts = {"M1": result.model, "M0": result.against, "Prior": result.prior, "Error": error}
+        more = []
     if isinstance(result, TTestResult):
-        _line(console, f"Effect: {result.effect_size}, in SDs; t({result.df:g}) = {result.t:.4g}")
+        facts["Effect"] = f"{result.estimate}; t({result.df:g}) = {result.t:.4g}"
     if groups is not None:
-        _line(console, f"Rows:   {groups.account}")
-        _table(console, tables.group_table(groups))
-        if groups.variance_notice:
-            _line(console, "")
-            _line(console, groups.variance_notice, "yellow")
-    if isinstance(result, AnovaResult) and len(result.effects) > 1:
-        _table(console, tables.effect_table(result.effects))
-        _table(console, tables.model_table(result.models))
+        facts["Rows"] = groups.account
+        more.insert(0, tables.group_table(groups))
+    _line(console, "")
+    for name, text in facts.items():
+        _line(console, f"{name + ':':8}{text}")
+    for remark in result.remarks:
+        _line(console, f"Note:   {remark}", "yellow")
+    for table in more:
+        _table(console, table)
 
 
-def print_summary(summary: pd.DataFrame) -> None:
-    """Each analysis's first comparison, and any other row that needs a look."""
+def print_summary(summary: pd.DataFrame, sections: Mapping[str, Any]) -> None:
+    """Each analysis's findings, the audits of its first comparison, and rows that need a look."""
     console = _console()
     summary = summary[summary["route"] != ""]
     headline = summary["model"] == summary.groupby("analysis")["model"].transform("first")
-    doubtful = ~summary["verdict"].isin(["reference", "agrees"])
+    doubtful = summary["verdict"].isin(["disagrees", "unreliable"])
     for name, shown in summary[headline | doubtful].groupby("analysis", sort=False):
         first = shown.iloc[0]
         rows = [
@@ -83,7 +93,14 @@ def print_summary(summary: pd.DataFrame) -> None:
             ]
             for row in shown.itertuples()
         ]
-        title = f"{name}: [{first['model']}] against [{first['against']}]"
+        section = sections.get(str(name), {})
+        _line(console, "")
+        _line(console, str(name), "bold underline")
+        for finding in section.get("findings") or filter(None, [section.get("finding")]):
+            _line(console, finding, "bold")
+        for remark in section.get("remarks", ()):
+            _line(console, f"Note: {remark}", "yellow")
+        title = f"Cross-check of [{first['model']}] against [{first['against']}]"
         header = ["Route", "Verdict", "BF10", "Error (log)"]
         _table(console, {"title": title, "header": header, "rows": rows, "n_text": 2})
         for row in (

@@ -1,11 +1,11 @@
 """Results as sentences."""
 
-import math
 import re
 
+from crossbf.inference.anova import effect_finding
 from crossbf.inference.effect_size import EffectSize
 from crossbf.inference.records import evidence_strength, format_bf
-from crossbf.inference.terms import NULL_NAME
+from crossbf.inference.terms import NULL_NAME, Term
 
 ROUTE_NAMES = {
     "exact": "Exact integral",
@@ -30,44 +30,36 @@ def both_factors(log_bf10: float) -> str:
     return f"BF10 = {format_bf(log_bf10)}, BF01 = {format_bf(-log_bf10)}"
 
 
-def hypothesis(name: str, test: str) -> str:
-    if test == "anova":
-        return "the null model" if name == NULL_NAME else f"the model with {name}"
-    return name
+def model_in_words(name: str) -> str:
+    return "the null model" if name == NULL_NAME else f"the model with {name}"
 
 
-def evidence(log_bf10: float, model: str, against: str, test: str) -> str:
-    if math.isnan(log_bf10):
-        return "No reliable estimate"
+def evidence(log_bf10: float, model: str, against: str) -> str:
     winner, loser = (model, against) if log_bf10 >= 0 else (against, model)
-    strength = evidence_strength(log_bf10).capitalize()
-    if test == "ttest":
-        return f"{strength} evidence that {winner} rather than {loser.rpartition(' is ')[2]}"
-    return f"{strength} evidence for {hypothesis(winner, test)} over {hypothesis(loser, test)}"
+    return f"{evidence_strength(log_bf10).capitalize()} evidence for {winner} over {loser}"
+
+
+def one_way_finding(log_bf10: float, model: str) -> str:
+    return evidence(log_bf10, model_in_words(model), model_in_words(NULL_NAME))
 
 
 def paper_sentence(
-    log_bf10: float, error: float, model: str, against: str, test: str, method: str, extra: str = ""
+    log_bf10: float, error: float, finding: str, method: str, extra: str = ""
 ) -> str:
     """`method` names the analysis and its prior, and `extra` adds the effect size."""
-    finding = evidence(log_bf10, model, against, test)
     return (
         f"{method} gave {finding[0].lower()}{finding[1:]}, {both_factors(log_bf10)} "
         f"(numerical error {error_in_words(error)}){extra}."
     )
 
 
-def effect_size_clause(name: str, size: EffectSize | None) -> str:
+def effect_size_clause(name: str, size: object) -> str:
     return "" if size is None else f"; the posterior median of {name} was {size}"
 
 
-def effect_sentence(
-    effect: str, log_inclusion: float, error: float, log_matched: float, size: EffectSize | None
-) -> str:
-    side = "for" if log_inclusion >= 0 else "against"
+def effect_sentence(term: Term, log_matched: float, error: float, size: EffectSize | None) -> str:
+    finding = effect_finding(term, log_matched)
     return (
-        f"There was {evidence_strength(log_inclusion)} evidence {side} including {effect}: "
-        f"inclusion BF = {format_bf(log_inclusion)} for all models with it against all without "
-        f"(numerical error {error_in_words(error)}), and {format_bf(log_matched)} across matched "
-        f"models{effect_size_clause('its generalised eta squared', size)}."
+        f"There was {finding[0].lower()}{finding[1:]}, numerical error {error_in_words(error)}"
+        f"{effect_size_clause('its generalised eta squared', size)}."
     )

@@ -103,7 +103,7 @@ def applicable_routes(settings: Settings) -> list[str]:
     if settings["test"] == "anova":
         return ["exact", "bridge", "bayesfactor"]
     if "null_interval" in settings:
-        return ["exact", "bayesfactor"]
+        return ["exact", "bridge", "bayesfactor"]
     return ["exact", "savage_dickey", "bridge", *(["bayesfactor"] * (settings["prior"] == "jzs"))]
 
 
@@ -148,8 +148,8 @@ def _anova_conflicts(settings: Settings, roles: Roles) -> Iterable[str]:
 
 
 def _ttest_conflicts(settings: Settings, roles: Roles) -> Iterable[str]:
-    if not roles.factors and ("order" in settings or "subject" in settings or settings["paired"]):
-        yield "order, subject and paired need group: the column with the two conditions."
+    if not roles.factors and ("order" in settings or settings["paired"]):
+        yield "order and paired need group: the column with the two conditions."
     if settings["prior"] == "jzs":
         if "sigma_scale" in settings or "beta_0_range" in settings:
             yield "sigma_scale and beta_0_range need prior: half_normal."

@@ -9,7 +9,7 @@ import pandas as pd
 from crossbf.errors import InputError
 from crossbf.inference.anova import anova_design
 from crossbf.inference.design import Design
-from crossbf.inference.evidence import expected_seconds, log_evidence
+from crossbf.inference.evidence import expected_seconds
 from crossbf.inference.terms import marginal_models
 from crossbf.study.cases import AnovaCase, TTestCase
 
@@ -35,13 +35,11 @@ def by_prior_scale(case: AnovaCase | TTestCase) -> pd.DataFrame:
         priors = [replace(case.prior, scale=case.prior.scale * m) for m in multiples]
         values = [case.test(case.samples, prior).log_bf10 for prior in priors]
         return pd.DataFrame({case.effect: values}, index=multiples)
-    tables = [anova_design(case.design.rescaled(m), _TOLERANCE).effects for m in multiples]
-    rows = [table.set_index("effect")["log_bf_inclusion"] for table in tables]
-    return pd.DataFrame(rows, index=multiples)
+    return pd.DataFrame([_effects(case.design.rescaled(m)) for m in multiples], index=multiples)
 
 
-def by_sample_size(case: AnovaCase | TTestCase) -> pd.Series:
-    """Log BF10 on the first rows of the file, or on its first subjects when there are subjects.
+def by_sample_size(case: AnovaCase | TTestCase) -> pd.DataFrame:
+    """The same columns for the first rows of the file, or its first subjects if it has subjects.
 
     It starts where every group has been seen and the model is defined.
     """
@@ -61,12 +59,13 @@ def by_sample_size(case: AnovaCase | TTestCase) -> pd.Series:
         first = frame[arrival < size]
         with suppress(InputError):
             if isinstance(case, TTestCase):
-                curve[size] = case.test(case.samples_of(first), case.prior).log_bf10
+                curve[size] = {case.effect: case.test(case.samples_of(first), case.prior).log_bf10}
             else:
-                curve[size] = _full_against_null(case.design_of(first))
-    return pd.Series(curve, dtype=float)
+                curve[size] = _effects(case.design_of(first))
+    return pd.DataFrame.from_dict(curve, orient="index")
 
 
-def _full_against_null(design: Design) -> float:
-    (null, full), _ = log_evidence(design, [(), design.terms], _TOLERANCE)
-    return full - null
+def _effects(design: Design) -> dict[str, float]:
+    """Each effect's matched inclusion factor."""
+    table = anova_design(design, _TOLERANCE).effects
+    return dict(zip(table["effect"], table["log_bf_matched"], strict=True))

@@ -9,13 +9,12 @@ from crossbf.inference.arrays import Floats, Ints
 from crossbf.inference.design import cell_codes, n_cells
 from crossbf.study.cases import AnovaCase, TTestCase
 
-_WIDE_SD_RATIO = 2.0
 _MAX_NAMED = 200
 
 
 @dataclass(frozen=True)
 class Groups:
-    """The observations that the analysis uses, each with the index of its group."""
+    """The observations, after any averaging, each with its group's index. Counts are of rows."""
 
     values: Floats
     codes: Ints
@@ -23,23 +22,12 @@ class Groups:
     total: int
     table: pd.DataFrame
     residuals: Floats
-    compares_spreads: bool
+    n_used: int
     n_dropped: int
 
     @property
     def account(self) -> str:
-        return f"{len(self.values):,} used, {self.n_dropped:,} left out as missing or unpaired"
-
-    @property
-    def variance_notice(self) -> str:
-        spreads = self.table["sd"].dropna()
-        if not self.compares_spreads or not spreads.max() > _WIDE_SD_RATIO * spreads.min():
-            return ""
-        return (
-            f"The groups' variances differ widely: their SDs run from {spreads.min():.3g} to "
-            f"{spreads.max():.3g}. The models assume one variance, so read the result with care, "
-            "above all if the groups differ in size. Transforming the response may help."
-        )
+        return f"{self.n_used:,} used, {self.n_dropped:,} left out as missing or unpaired"
 
 
 def describe(case: AnovaCase | TTestCase) -> Groups:
@@ -50,23 +38,22 @@ def describe(case: AnovaCase | TTestCase) -> Groups:
         codes = np.repeat(np.arange(len(parts)), list(map(len, parts)))
         names, total, unit = case.groups, len(parts), case.samples.unit
         residuals = np.concatenate([group - group.mean() for group in case.samples.groups])
-        compares = len(case.samples.groups) == 2
+        dropped = case.samples.n_dropped
     else:
         design = case.design
-        values = case.frame[case.roles.response].dropna().to_numpy()
+        values = design.values
         codes, total = cell_codes(design.factors, design.n), n_cells(design.factors)
         cells = np.unravel_index(range(min(total, _MAX_NAMED)), list(map(len, design.factors)))
         levels = [[f.levels[i] for i in at] for f, at in zip(design.factors, cells, strict=True)]
         names, unit = [", ".join(cell) for cell in zip(*levels, strict=True)], design.unit
-        residuals, compares = _less_means(design.y, codes), True
+        residuals, dropped = _less_means(design.y, codes), design.n_dropped
         if design.subject is not None:
             residuals = _less_means(residuals, design.subject.codes)
 
     table = pd.Series(values / unit).groupby(codes).agg(n="size", mean="mean", sd="std")
     table[["mean", "sd"]] *= unit
     table.insert(0, "group", pd.Series(names))
-    dropped = len(case.frame) - len(values)
-    return Groups(values, codes, names, total, table, residuals, compares, dropped)
+    return Groups(values, codes, names, total, table, residuals, len(case.frame) - dropped, dropped)
 
 
 def _less_means(values: Floats, codes: Ints) -> Floats:

@@ -55,9 +55,18 @@ def sweep_too_slow(settings: Settings, plan: Mapping[str, Any]) -> str:
     return too_slow(seconds, "a seed in Stan") if seconds > _MAX_SECONDS_A_SEED else ""
 
 
+def left_out(settings: Settings, plan: Mapping[str, Any]) -> dict[str, str]:
+    """The sampled routes that are too slow for this case or do not reach it, with the reason."""
+    slow = sweep_too_slow(settings, plan)
+    beyond = {} if is_required(settings) else plan["out_of_reach"]
+    return dict.fromkeys(SAMPLED if slow else (), slow) | beyond
+
+
 def stan_programs(settings: Settings) -> list[Path]:
     if settings["test"] == "stan":
         return [Path(settings[model]).expanduser() for model in ("m1", "m0")]
     if settings.get("recipe") == "classic":
         return [PROGRAMS / "classic_m1.stan", PROGRAMS / "classic_m0.stan"]
+    if "null_interval" in settings:
+        return [PROGRAMS / "interval.stan"]
     return [PROGRAMS / f"{settings['test']}.stan"]

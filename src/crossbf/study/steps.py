@@ -8,6 +8,7 @@ import pandas as pd
 from crossbf.errors import ToolError
 from crossbf.study import routes
 from crossbf.study.cases import AnovaCase, Case, StanCase, TTestCase, load_data, make_case
+from crossbf.study.dataset import Dataset
 from crossbf.study.files import PathLike, write_table
 from crossbf.study.roles import Settings
 from crossbf.study.summary import from_records, summarise, to_records
@@ -17,17 +18,20 @@ from crossbf.study.verdicts import Estimate
 def prepare(settings: Settings, data_file: PathLike) -> dict[str, Any]:
     """Write the long table, and return what later steps need to know before they open it."""
     case: Case
-    rows = 0
+    data = Dataset(pd.DataFrame())
     if settings["test"] == "stan":
         case = StanCase(settings)
     else:
-        frame = load_data(settings)
-        case, rows = make_case(settings, frame), len(frame)
-        write_table(frame, data_file)
+        data = load_data(settings)
+        case = make_case(settings, data)
+        write_table(data.frame, data_file)
     seconds, parameters = case.stan_cost()
     return {
         "hypotheses": case.hypotheses,
-        "rows": rows,
+        "rows": len(data.frame),
+        "levels": data.levels,
+        "remarks": data.remarks,
+        "out_of_reach": case.out_of_reach(),
         "seconds_per_iteration": seconds,
         "parameters": parameters,
     }
@@ -60,8 +64,7 @@ def judge_routes(
     seeds: pd.DataFrame,
     missing: Mapping[str, str],
 ) -> pd.DataFrame:
-    slow = routes.sweep_too_slow(settings, plan)
-    not_run = {**dict.fromkeys(routes.SAMPLED if slow else (), slow), **missing}
+    not_run = {**routes.left_out(settings, plan), **missing}
     wanted = routes.wanted_routes(settings)
     return summarise(
         name, plan["hypotheses"], wanted, from_records(exact), from_records(r), seeds, not_run

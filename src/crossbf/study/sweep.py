@@ -13,12 +13,10 @@ from crossbf.backends.marginal import FittedModel, fit_model, scratch_folder
 from crossbf.backends.stan_fit import Sampler
 from crossbf.backends.stan_model import StanModel, Variables
 from crossbf.inference.bounded import Nuisance
-from crossbf.inference.density_ratio import DensityRatio, density_ratio
+from crossbf.inference.density_ratio import DensityRatio, RatioEstimate
 from crossbf.inference.diagnostics import diagnose
 from crossbf.inference.records import Diagnostics, bayes_factor
-from crossbf.inference.samples import Samples
-from crossbf.inference.ttest import Hypotheses
-from crossbf.study.cases import Case, TTestCase
+from crossbf.study.cases import Case
 from crossbf.study.estimates import COLUMNS
 from crossbf.study.files import replacing
 
@@ -63,8 +61,8 @@ def _fit_seed(
     streams = dict(zip(models, np.random.default_rng(seed).spawn(2), strict=False))
     fits = {name: fit_model(m, sampler, streams[name], folder / name) for name, m in models.items()}
     rows = []
-    if "savage_dickey" in routes and isinstance(case, TTestCase):
-        ratio = savage_dickey(fits["M1"], case.samples, case.nuisance, case.prior)
+    if "savage_dickey" in routes:
+        ratio = savage_dickey(fits["M1"])
         rows.append(_row("savage_dickey", ratio.log_bf10, ratio.mcse, {"M1": ratio.diagnostics}))
     if "bridge" in routes:
         m1, m0 = (fits[name].bridge(streams[name], case.settings["proposal"]) for name in models)
@@ -75,19 +73,17 @@ def _fit_seed(
     return fits, [row | {"seed": seed, "model": model, "against": against} for row in rows]
 
 
-def savage_dickey(
-    fitted: FittedModel, samples: Samples, nuisance: Nuisance, prior: Hypotheses
-) -> DensityRatio:
+def ratio_of(data: Any) -> DensityRatio:
+    """The Savage-Dickey ratio of ttest.stan, from that program's data."""
+    sizes, means, x = (np.array(data[name], dtype=float) for name in ("size", "group_mean", "x"))
+    nuisance = Nuisance(data["beta_0_lower"], data["beta_0_upper"], data["sigma_scale"])
+    return DensityRatio(sizes, means, x, data["prior_scale"], data["side"], nuisance)
+
+
+def savage_dickey(fitted: FittedModel) -> RatioEstimate:
     standard, draws = fitted.fit.variables(), fitted.fit.draws
-    return density_ratio(
-        samples,
-        standard["g[1]"],
-        standard["beta_0"],
-        diagnose(draws.unconstrained, draws.divergences),
-        scale=prior.scale,
-        side=prior.alternative[0].side,
-        sigma_scale=nuisance.sigma_scale,
-    )
+    sampling = diagnose(draws.unconstrained, draws.divergences)
+    return ratio_of(fitted.model.data).estimate(standard["g[1]"], standard["beta_0"], sampling)
 
 
 def _row(route: str, log_bf10: float, mcse: float, fits: dict[str, Diagnostics]) -> dict[str, Any]:

@@ -14,10 +14,12 @@ STANDARD_ERRORS = 4.0
 _FALSE_ALARM = 2 * ndtr(-STANDARD_ERRORS)
 _MAX_UNRELIABLE_SHARE = 0.2
 _MAX_SPREAD_OVER_MCSE = 2.0
-_MAX_R_SPREAD = 0.3
+# An audit agrees only if it rules out an error of this size.
+_VISIBLE_ERROR = math.log(1.25)
 # What R misses by even when its stated error and its spread are tiny.
 _R_QUADRATURE_ACCURACY = 1e-4
-_R_SAMPLER_ACCURACY = 0.03
+_R_SAMPLER_ACCURACY = 0.02
+_R_SAMPLER_ERRORS = 2.5
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,10 @@ def judge(audit: Estimate, exact: Estimate | None) -> tuple[str, str]:
     gap = abs(audit.log_bf10 - (exact.log_bf10 if audit.target is None else audit.target))
     allowed = math.hypot(audit.allowance, STANDARD_ERRORS * exact.error)
     reason = f"Off by {gap:.2g} on the log scale, where chance allows {allowed:.2g}."
-    return "agrees" if gap <= allowed else "disagrees", f"{reason} {audit.note}".strip()
+    verdict = "agrees" if gap <= allowed else "disagrees"
+    if verdict == "agrees" and gap + allowed > _VISIBLE_ERROR:
+        verdict, reason = "unreliable", f"This audit is too noisy to see an error of 25%. {reason}"
+    return verdict, f"{reason} {audit.note}".strip()
 
 
 def pool_seeds(seeds: pd.DataFrame, model: str, against: str) -> Estimate:
@@ -88,11 +93,9 @@ def pool_r_runs(values: Floats, stated: Floats, model: str, against: str, doubt:
         allowance = STANDARD_ERRORS * error + _R_QUADRATURE_ACCURACY
         return Estimate(model, against, value, error, allowance, doubt=doubt)
     # R's weights have heavy tails: most runs fall a little low, and a rare one far too high.
-    # So repeats do not shrink the error, and the median is allowed what one run is.
+    # So repeats do not shrink the error: the median still misses by up to twice one run's.
     spread = float(np.median(np.abs(values - value)) / ndtri(0.75))
     error = max(error, spread)
-    if error > _MAX_R_SPREAD:
-        doubt = doubt or "R's runs differ too much to judge by."
-    allowance = STANDARD_ERRORS * error + _R_SAMPLER_ACCURACY
+    allowance = _R_SAMPLER_ERRORS * error + _R_SAMPLER_ACCURACY
     note = f"The median of {len(values)} runs, which spread by {spread:.2g}."
     return Estimate(model, against, value, error, allowance, note, doubt)

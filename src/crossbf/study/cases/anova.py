@@ -15,19 +15,24 @@ from crossbf.inference.design import Design, make_design
 from crossbf.inference.records import format_bf
 from crossbf.inference.terms import NULL_NAME, Model, marginal_models, model_name
 from crossbf.study import routes
-from crossbf.study.cases.base import EXACT_NOTE, R_SCALES
+from crossbf.study.cases.base import EXACT_NOTE, r_scale_limit
+from crossbf.study.dataset import Dataset
 from crossbf.study.roles import Roles, Settings
 from crossbf.study.verdicts import Estimate, pool_r_runs
 
 _MAX_FACTORS_LISTED = 3
 _R_RUNS = 10
+# Where R is right, and precise enough to see a 25% error: benchmarks/r_region.py maps it.
+_R_MAX_VARIANCES = 6
 _R_ONE_WAY = {"groups": 100, "rows": 100_000, "F": 500}
 
 
 class AnovaCase:
-    def __init__(self, settings: Settings, frame: pd.DataFrame) -> None:
-        self.settings, self.frame, self.roles = settings, frame, Roles.of(settings)
-        self.design = self.design_of(frame)
+    def __init__(self, settings: Settings, data: Dataset) -> None:
+        self.settings, self.data, self.roles = settings, data, Roles.of(settings)
+        self.frame = data.frame
+        self.design = self.design_of(self.frame)
+        self.on_trials = self.design.on_trials
 
     def design_of(self, frame: pd.DataFrame) -> Design:
         return make_design(
@@ -39,6 +44,7 @@ class AnovaCase:
             effects=self.settings["effects"],
             scale=self.settings.get("scale"),
             slopes=self.settings["slopes"],
+            trials=self.settings["trials"],
         )
 
     @property
@@ -53,8 +59,13 @@ class AnovaCase:
         return marginal_models(self.design.terms)[:0:-1]
 
     @cached_property
+    def flat(self) -> AnovaResult:
+        result = anova_design(self.design)
+        return replace(result, remarks=(*self.data.remarks, *result.remarks))
+
+    @cached_property
     def result(self) -> AnovaResult:
-        return anova_design(self.design)
+        return self.flat
 
     def exact(self) -> list[Estimate]:
         table = self.result.models.set_index("model")
@@ -76,47 +87,53 @@ class AnovaCase:
 
         return anova_cost(self.design)
 
+    def out_of_reach(self) -> dict[str, str]:
+        return {}
+
     def bayesfactor(self, required: bool) -> list[Estimate]:
         from crossbf.backends import r
 
+        limits = {model: self._r_limit(model) for model in self.listed_models}
+        models = [model for model, limit in limits.items() if required or not limit]
         runs = _R_RUNS if len(self.design.scales) > 1 else 1
-        models = self.listed_models
         if runs * r.anova_seconds(self.design, len(models)) > routes.MAX_R_SECONDS:
             models = models[:1]
         seconds = runs * r.anova_seconds(self.design, len(models))
-        if seconds > routes.MAX_R_SECONDS and not required:
+        if models and seconds > routes.MAX_R_SECONDS and not required:
             return [Estimate(*self.hypotheses, note=routes.too_slow(seconds, "in R"))]
 
+        rows = [
+            Estimate(model_name(model), NULL_NAME, note=limit)
+            for model, limit in limits.items()
+            if limit and not required
+        ]
+        if not models:
+            return rows[:1]
         all_models = len(models) == len(marginal_models(self.design.terms)) - 1
         function = r.anova_function(self.design, all_models)
         values, errors = r.anova_bf(self.design, models, function, range(1, runs + 1))
-        pooled = [
-            pool_r_runs(values[:, i], errors[:, i], model_name(model), NULL_NAME, self._r_doubt())
-            for i, model in enumerate(models)
-        ]
-        return [replace(row, note=f"R's {function}. {row.note}".strip()) for row in pooled]
+        for model, value, error in zip(models, values.T, errors.T, strict=True):
+            row = pool_r_runs(value, error, model_name(model), NULL_NAME, limits[model])
+            rows.append(replace(row, note=f"R's {function}. {row.note}".strip()))
+        return rows
 
-    def _r_doubt(self) -> str:
+    def _r_limit(self, model: Model) -> str:
+        """Why R cannot audit this model, or nothing."""
         design = self.design
-        low, high = R_SCALES
-        if not all(low <= scale <= high for scale in design.scales.values()):
-            return f"R is trusted only for prior scales from {low:g} to {high:g}."
+        if len(model + design.subject_terms) > _R_MAX_VARIANCES:
+            return f"R's sampler is precise enough for models of up to {_R_MAX_VARIANCES} terms."
         groups = design.counts.size
         if design.subject is None:
             between = (design.n - 1 - design.ss_within) / (groups - 1)
             f = between / (design.ss_within / (design.n - groups))
             for name, value in (("groups", groups), ("rows", design.n), ("F", f)):
                 if value > _R_ONE_WAY[name]:
-                    return f"R's integration is trusted only for {name} up to {_R_ONE_WAY[name]:,}."
-        return ""
+                    return f"R's integral is accurate only for {name} up to {_R_ONE_WAY[name]:,}."
+        return r_scale_limit(design.scales.values())
 
 
 class ClassicCase(AnovaCase):
     """The one-way model with mu bounded. R computes the model with a flat mu."""
-
-    @cached_property
-    def flat(self) -> AnovaResult:
-        return anova_design(self.design)
 
     @cached_property
     def result(self) -> AnovaResult:
@@ -145,4 +162,5 @@ class ClassicCase(AnovaCase):
         flat = self.flat.log_bf10
         note = f"Judged against the exact BF10 with a flat mu, {format_bf(flat, 6)}: R's model."
         (row,) = super().bayesfactor(required)
-        return [replace(row, target=flat, note=f"{row.note} {note}")]
+        ran = not math.isnan(row.log_bf10)
+        return [replace(row, target=flat, note=f"{row.note} {note}") if ran else row]

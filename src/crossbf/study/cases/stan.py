@@ -33,3 +33,6 @@ class StanCase:
 
     def stan_cost(self) -> tuple[float, int]:
         return 2e-3, 500  # a guess, as nothing is known of the programs
+
+    def out_of_reach(self) -> dict[str, str]:
+        return {}

@@ -8,26 +8,33 @@ import numpy as np
 import pandas as pd
 
 from crossbf.backends.stan_model import StanModel
-from crossbf.errors import InputError, suggestion
+from crossbf.errors import InputError
 from crossbf.inference import jzs
+from crossbf.inference.arrays import Ints
 from crossbf.inference.bounded import Nuisance
-from crossbf.inference.factors import make_factor
+from crossbf.inference.factors import find_level, is_ordered, make_factor, sorted_labels
 from crossbf.inference.half_normal import half_normal_nuisance, half_normal_ttest
 from crossbf.inference.priors import Region
 from crossbf.inference.samples import Samples, make_samples
+from crossbf.inference.trials import Trials, average_trials
 from crossbf.inference.ttest import Hypotheses, TTestResult, effect_name, ttest_samples
-from crossbf.study.cases.base import EXACT_NOTE, R_SCALES
+from crossbf.study.cases.base import EXACT_NOTE, r_scale_limit
+from crossbf.study.dataset import Dataset
 from crossbf.study.reading.numbers import is_number
 from crossbf.study.roles import Roles, Settings
-from crossbf.study.verdicts import Estimate, pool_r_runs
+from crossbf.study.verdicts import Estimate
 
-_R_MAX_T = 15
-_R_MIN_MASS = 1e-4
+# Where R's quadrature is right, and how closely: benchmarks/r_region.py maps it.
+_R_MAX_T = {"unrestricted": 30, "restricted": 15}
+_R_LARGE_N = 3000
+_R_MIN_SHARE = {"small": 1e-4, "large": 0.1}
+_R_ACCURACY = {"small": 0.002, "large": 0.03}
 
 
 class TTestCase:
-    def __init__(self, settings: Settings, frame: pd.DataFrame) -> None:
-        self.settings, self.frame, self.roles = settings, frame, Roles.of(settings)
+    def __init__(self, settings: Settings, data: Dataset) -> None:
+        self.settings, self.data, self.roles = settings, data, Roles.of(settings)
+        self.frame = data.frame
         self.prior = Hypotheses.of(
             settings["alternative"], settings["scale"], settings.get("null_interval")
         )
@@ -36,54 +43,82 @@ class TTestCase:
         coded = self.roles.factors and any(map(is_number, self.groups))
         names = [f"{self.roles.factors[0]} {group}" if coded else group for group in self.groups]
         self.effect = effect_name(names, settings["mu"])
-        self.samples = self.samples_of(frame)
+        self.paired = self._is_paired()
+        self.samples = self.samples_of(self.frame)
         self.nuisance = self.nuisance_of(self.samples)
 
     def _group_names(self) -> list[str]:
         if not self.roles.factors:
             return [self.roles.response]
         name = self.roles.factors[0]
-        levels = list(make_factor(name, self.frame.dropna()[name]).levels)
+        levels = list(make_factor(name, self.frame.dropna()[name].array).levels)
         if len(levels) != 2:
             shown = ", ".join(map(repr, levels[:6]))
             raise InputError(
                 f"A t-test compares two groups, but {name!r} has {len(levels)} with data: {shown}. "
                 + ("Use an ANOVA." if len(levels) > 2 else "For one sample, leave out group.")
             )
-        for level in self.settings.get("order", ()):
-            if level not in levels:
-                raise InputError(f"order names {level!r}, not a group. {suggestion(level, levels)}")
-        return self.settings.get("order", levels)
+        if "order" not in self.settings:
+            return levels if is_ordered(self.frame[name]) else sorted_labels(levels)
+        order = [find_level(level, levels, "order") for level in self.settings["order"]]
+        if order[0] == order[1]:
+            raise InputError(f"order names {order[0]!r} twice.")
+        return order
 
-    def observations(self, frame: pd.DataFrame) -> list[pd.Series]:
-        """Each group's values. When paired they are indexed by subject, and pairs are complete."""
-        used, response = frame.dropna(), self.roles.response
-        if not self.roles.factors:
-            return [used[response]]
-        factor, subject = self.roles.factors[0], self.roles.subject
-        if subject is None:
-            return [used.loc[used[factor] == level, response] for level in self.groups]
-        if (repeated := used.duplicated([subject, factor])).any():
-            row = used[repeated].iloc[0]
+    def _codes(self, used: pd.DataFrame) -> tuple[Ints, Ints]:
+        """Each row's subject, and its group's place in the order."""
+        subject, factors = self.roles.subject, self.roles.factors
+        return (
+            np.arange(len(used)) if subject is None else pd.factorize(used[subject])[0],
+            np.array(used[factors[0]] != self.groups[0] if factors else [0] * len(used), dtype=int),
+        )
+
+    def _is_paired(self) -> bool:
+        subjects, groups = self._codes(self.frame.dropna())
+        first, second = (np.unique(subjects[groups == group]) for group in (0, 1))
+        both, fewest = np.isin(first, second).sum(), min(first.size, second.size)
+        if self.settings["paired"] and not both:
+            raise InputError("No subject is in both groups. For separate groups, leave out paired.")
+        # Dropouts leave most of the smaller group paired. A slip in the IDs does not.
+        if 0 < both < fewest / 2:
             raise InputError(
-                f"Subject {row[subject]!r} has several rows in {row[factor]!r}, and a paired test "
-                "takes one. Average the trials, or use an ANOVA with a within factor."
+                f"Only {both:,} of {subjects.max() + 1:,} subjects are in both groups, so the test "
+                "is neither paired nor independent. Give each person one ID of their own, or "
+                "remove the subjects who lack a pair."
             )
-        used = used.set_index(subject)
-        first, second = (used.loc[used[factor] == level, response] for level in self.groups)
-        both = first.index[first.index.isin(second.index)]
-        if both.empty:
-            raise InputError(
-                "No subject is in both groups. For independent groups, leave out subject."
-            )
-        return [first.loc[both], second.loc[both]]
+        return bool(both)
+
+    def used_rows(self, frame: pd.DataFrame) -> pd.DataFrame:
+        used = frame.dropna()
+        if not self.paired:
+            return used
+        subjects, groups = self._codes(used)
+        return used[np.isin(subjects, np.intersect1d(subjects[groups == 0], subjects[groups == 1]))]
+
+    def observations(self, frame: pd.DataFrame) -> list[np.ndarray]:
+        """Each group's values, one a subject. Pairs are complete, and in the same order."""
+        used = self.used_rows(frame)
+        if used.empty:
+            raise InputError(f"{self.roles.response!r} has no observations.")
+        subjects, groups = self._codes(used)
+        means, rows = average_trials(used[self.roles.response].to_numpy(), subjects, groups)
+        order = np.argsort(subjects[rows], kind="stable")
+        return [means[order][groups[rows][order] == group] for group in range(len(self.groups))]
 
     def samples_of(self, frame: pd.DataFrame) -> Samples:
-        values = self.observations(frame)
         names = (repr(self.groups[0]), repr(self.groups[-1]))
-        paired = self.roles.subject is not None
-        samples = make_samples(*values, paired=paired, mu=self.settings["mu"], names=names)
-        return replace(samples, n_dropped=len(frame) - sum(map(len, values)))
+        values = self.observations(frame)
+        samples = make_samples(*values, paired=self.paired, mu=self.settings["mu"], names=names)
+        return replace(samples, n_dropped=len(frame) - len(self.used_rows(frame)))
+
+    @property
+    def on_trials(self) -> str:
+        trials = Trials.of(*self._codes(self.used_rows(self.frame)))
+        return trials.averaged if trials.repeat else ""
+
+    @property
+    def kind(self) -> str:
+        return "paired" if self.paired else "two-sample" if self.roles.factors else "one-sample"
 
     def nuisance_of(self, samples: Samples) -> Nuisance:
         return Nuisance()
@@ -93,7 +128,11 @@ class TTestCase:
 
     @cached_property
     def result(self) -> TTestResult:
-        return self.test(self.samples, self.prior)
+        result = self.test(self.samples, self.prior)
+        remarks = [*self.data.remarks, self.on_trials]
+        if self.roles.subject and self.kind == "two-sample":
+            remarks.append("No subject is in both groups, so the test is for independent groups.")
+        return replace(result, remarks=(*filter(None, remarks), *result.remarks))
 
     @property
     def hypotheses(self) -> tuple[str, str]:
@@ -105,39 +144,58 @@ class TTestCase:
         ]
 
     def stan_model(self, has_effect: bool) -> StanModel:
-        from crossbf.backends.stan_builtin import ttest_model
+        from crossbf.backends.stan_builtin import interval_model, ttest_model
 
-        side = self.prior.alternative[0].side
-        return ttest_model(self.samples, self.nuisance, self.prior.scale, side, has_effect)
+        prior = self.prior
+        if prior.null is not None:
+            regions = prior.alternative if has_effect else (prior.null,)
+            return interval_model(self.samples, prior.scale, regions)
+        side = prior.alternative[0].side
+        return ttest_model(self.samples, self.nuisance, prior.scale, side, has_effect)
 
     def stan_cost(self) -> tuple[float, int]:
         return 1e-4, 4
 
+    def out_of_reach(self) -> dict[str, str]:
+        from crossbf.study.sweep import ratio_of
+
+        if self.prior.null or ratio_of(self.stan_model(True).data).reaches(self.result.log_bf10):
+            return {}
+        reason = "The effect is too clear for this route, which needs posterior draws near zero."
+        return {"savage_dickey": reason}
+
     def bayesfactor(self, required: bool) -> list[Estimate]:
         from crossbf.backends import r
 
-        value, error = np.array([r.ttest_bf(self.samples, self.prior)]).T
-        row = pool_r_runs(value, error, *self.hypotheses, self._r_doubt())
-        return [replace(row, note="R's ttestBF.")]
+        size = "large" if self.samples.n_effective > _R_LARGE_N else "small"
+        limit = r_scale_limit([self.prior.scale]) or self._r_limit(_R_MIN_SHARE[size])
+        if limit and not required:
+            return [Estimate(*self.hypotheses, note=limit)]
+        used = self.frame.dropna()
+        rows = used[self.roles.response].to_numpy(), *self._codes(used)
+        value = r.ttest_bf(*rows, self.settings["mu"], self.prior)
+        doubt = limit or ("" if math.isfinite(value) else "R gives no finite value here.")
+        # R's own error is no guide: for a restricted effect it shrinks as the evidence grows.
+        error = _R_ACCURACY[size]
+        return [Estimate(*self.hypotheses, value, error / 4, error, "R's ttestBF.", doubt)]
 
-    def _r_doubt(self) -> str:
-        low, high = R_SCALES
-        if not low <= self.prior.scale <= high:
-            return f"R is trusted only for prior scales from {low:g} to {high:g}."
-        if abs(self.samples.t) > _R_MAX_T:
-            return f"R switches to an approximation when |t| is above {_R_MAX_T}."
-        statistics = np.array([[self.samples.t], [self.samples.n_effective], [self.samples.df]])
+    def _r_limit(self, least: float) -> str:
+        """Why R cannot audit this test, or nothing."""
+        whole = self.prior.alternative == (Region(),)
+        most = _R_MAX_T["unrestricted" if whole else "restricted"]
+        if abs(self.samples.t) > most:
+            return f"The effect is too clear for R, whose integral is accurate up to |t| = {most}."
+        t, n, df = np.array([[self.samples.t], [self.samples.n_effective], [self.samples.df]])
 
         def log_share(regions: tuple[Region, ...]) -> float:
             mass = sum(region.cauchy_mass(self.prior.scale) for region in regions)
-            t, n, df = statistics
             return jzs.log_evidence(t, n, df, self.prior.scale, regions)[0][0] + math.log(mass)
 
         compared = [self.prior.alternative, *([(self.prior.null,)] if self.prior.null else [])]
-        if min(map(log_share, compared)) - log_share((Region(),)) < math.log(_R_MIN_MASS):
+        if min(map(log_share, compared)) - log_share((Region(),)) < math.log(least):
             return (
-                "The data point away from a hypothesis (the wrong direction, if one-sided), "
-                f"leaving it under {_R_MIN_MASS:g} of the posterior. R loses so small a tail."
+                f"The data leave one hypothesis under {least:g} of the posterior, "
+                "a tail that is too small for R's integral at this sample size."
             )
         return ""
 

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 
 from crossbf.errors import InputError
+from crossbf.inference.remarks import ID_NAME
 from crossbf.study.reading.labels import likeness
 from crossbf.study.reading.numbers import MISSING, is_number
 from crossbf.study.reading.sheets import as_text, open_sheet
 from crossbf.study.reading.table import Table
-from crossbf.study.reading.wide import ID_NAME
 from crossbf.study.schema import checked, config_schema
 
 _MAX_LEVELS = 12

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf.errors import InputError
+from crossbf.inference.factors import sorted_labels
 from crossbf.study.reading.numbers import MISSING
 from crossbf.study.reading.options import option
 from crossbf.study.reading.sheets import as_text
@@ -39,7 +40,10 @@ def parse_labels(
     missing_labels: str,
     similar_labels: str,
 ) -> pd.Categorical:
-    """The labels of a column, missing where a row is to be dropped. Only `used` rows are judged."""
+    """The labels of a column, missing where a row is to be dropped. Only `used` rows are judged.
+
+    Labels that stand for codes, as in SPSS, are in the order of their codes.
+    """
     codes, found = pd.factorize(np.array(cells, dtype=object), use_na_sentinel=False)
     typed = as_text(found)
     labels: list[str | None] = []
@@ -75,7 +79,12 @@ def parse_labels(
             if similar_labels == "merge":
                 labels[code] = labels[first]
     merged, levels = pd.factorize(np.array(labels, dtype=object))
-    return pd.Categorical.from_codes(merged[codes], pd.Index(levels, dtype=object))
+    column = pd.Categorical.from_codes(merged[codes], pd.Index(levels, dtype=object))
+    if not value_labels:
+        return column
+    label_of = dict(zip(typed, labels, strict=True))
+    by_code = dict.fromkeys(filter(None, map(label_of.get, sorted_labels(typed))))
+    return column.reorder_categories(list(by_code), ordered=True)
 
 
 def _missing_message(place: str, label: str) -> str:

@@ -10,7 +10,9 @@ import pandas as pd
 
 from crossbf.errors import InputError
 from crossbf.inference.arrays import Floats
-from crossbf.study.reading.labels import parse_labels
+from crossbf.inference.remarks import ID_NAME, ignored_subjects
+from crossbf.study.dataset import Dataset
+from crossbf.study.reading.labels import likeness, parse_labels
 from crossbf.study.reading.numbers import NumberFormat
 from crossbf.study.reading.sheets import as_text, open_sheet
 from crossbf.study.reading.table import Cells, Table, header_width, summary_row_message
@@ -18,7 +20,7 @@ from crossbf.study.reading.wide import level_columns
 from crossbf.study.roles import Roles, Settings
 
 
-def read_file(settings: Settings) -> pd.DataFrame:
+def read_file(settings: Settings) -> Dataset:
     """The columns that an analysis uses, a row an observation. A dropped row's response is NaN."""
     try:
         return _Reader(settings).read()
@@ -52,11 +54,20 @@ class _Reader:
             if columns.count(column) > 1:
                 name = self.table.names[column]
                 raise InputError(f"The column {name!r} is named twice; it can have only one role.")
+        self.id_columns = self._possible_ids(columns)
         self.cells: Cells = self.table.read(
-            columns, settings["skip_rows"], settings.get("last_row")
+            columns + self.id_columns, settings["skip_rows"], settings.get("last_row")
         )
 
-    def read(self) -> pd.DataFrame:
+    def _possible_ids(self, used: list[int]) -> list[int]:
+        """Unused columns that may name subjects: by their name, or as the file's first column."""
+        if self.roles.subject is not None or self.settings["wide"]:
+            return []
+        named = [j for j, name in enumerate(self.table.names) if name]
+        likely = [j for j in named if ID_NAME.fullmatch(likeness(self.table.names[j]))]
+        return [j for j in likely[:2] or named[:1] if j not in used]
+
+    def read(self) -> Dataset:
         values = self._values()
         used = ~np.isnan(values).all(axis=0)
         labels = {
@@ -72,9 +83,14 @@ class _Reader:
         }
         for column in labels.values():
             values[:, column.isna()] = np.nan
-        if not self.settings["wide"]:
-            return pd.DataFrame({**labels, self.roles.response: values[0]})
-        return self._melt(values, labels)
+        if self.settings["wide"]:
+            return Dataset(self._melt(values, labels))
+        frame = pd.DataFrame({**labels, self.roles.response: values[0]})
+        kept = ~np.isnan(values[0])
+        ids = {self.table.names[j]: self.cells.columns[j] for j in self.id_columns}
+        others = pd.DataFrame(ids, frame.index, dtype=object)[kept]
+        ignored = ignored_subjects(others.mask(others == ""), frame.loc[kept, self.roles.factors])
+        return Dataset(frame, tuple(ignored))
 
     def _place(self, columns: list[int]) -> Callable[[int], str]:
         def place(index: int) -> str:
@@ -135,5 +151,6 @@ class _Reader:
         for factor, levels in zip(
             self.roles.across_columns, zip(*cells.values(), strict=True), strict=True
         ):
-            frame[factor] = pd.Categorical(levels)[level]
+            given = list(dict.fromkeys(levels))
+            frame[factor] = pd.Categorical(levels, given, ordered="columns" in self.settings)[level]
         return pd.DataFrame({**frame, self.roles.response: values[level, row]})

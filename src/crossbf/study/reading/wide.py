@@ -3,13 +3,13 @@
 import re
 
 from crossbf.errors import InputError
+from crossbf.inference.remarks import ID_NAME
 from crossbf.study.reading.labels import likeness
 from crossbf.study.reading.numbers import MISSING, is_number
 from crossbf.study.reading.options import option
 from crossbf.study.reading.table import SUMMARY, Table
 from crossbf.study.roles import Roles, Settings
 
-ID_NAME = re.compile(r"(subj(ect)?|participant|person|row|case(?=.))[ _.]?(id|no|nr|number)?|id|nr")
 _REMARKS = re.compile(r"notes?|remarks?|comments?")
 _LIKE_A_NUMBER = re.compile(r"\W{0,2}\d")
 _ROW_NAMES = re.compile(r"|unnamed: 0|\.\.\.1")
