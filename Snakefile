@@ -1,33 +1,31 @@
-# Paths: an analysis's results are in results/NAME/, with its job logs in logs/ and what only
-# later jobs read in work/. What belongs to no single analysis is in results/_run/.
+# A job leaves one archive in results/NAME/work/, named by the fingerprint of all that it depends on.
+# No rule has a published file as its output, since Snakemake deletes those before a job starts.
+# They are put in place when the run ends: see src/crossbf/report/finish.py.
 
 
 report: "workflow/report/workflow.rst"
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/console.smk"
 
 
 rule all:
     default_target: True
     input:
-        every_result,
+        TARGETS,
 
 
-include: "workflow/rules/exact.smk"
-include: "workflow/rules/sweep.smk"
-include: "workflow/rules/crosscheck.smk"
-include: "workflow/rules/report.smk"
+include: "workflow/rules/jobs.smk"
+include: "workflow/rules/published.smk"
 
 
 onstart:
-    announce_start()
+    start_run()
 
 
 onsuccess:
-    announce_results()
+    end_run(succeeded=True)
 
 
 onerror:
-    announce_failures()
+    end_run(succeeded=False)

@@ -10,6 +10,7 @@ from measure import ROOT, example_data, rstan, show, timed
 
 from crossbf.backends.stan_compile import compile_program
 from crossbf.backends.stan_fit import Draws, Posterior
+from crossbf.backends.stan_model import StanModel
 from crossbf.backends.stan_source import PROGRAMS
 from crossbf.inference import bridge
 
@@ -49,7 +50,9 @@ def main() -> None:
         with TemporaryDirectory() as folder:
             job = {"seeds": seeds, "warmup": warmup, "draws": n_draws, "keep": folder}
             theirs = rstan(program, data, **job, methods=["normal", "warp3"])
-            posterior = Posterior(compile_program(program), data, Path(folder) / "ours")
+            posterior = Posterior(
+                compile_program(program), StanModel(program, data), Path(folder) / "ours"
+            )
             rows = [row for seed in seeds for row in ours(posterior, Path(folder), seed, n_draws)]
         both = pd.concat([pd.DataFrame(rows), theirs.assign(method="R " + theirs["method"])])
         show(

@@ -11,13 +11,13 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
+from audits import fit_seeds
 from measure import show
 
 from crossbf.study.cases import make_case
 from crossbf.study.config import applicable_routes, resolve_analysis
 from crossbf.study.dataset import Dataset
 from crossbf.study.routes import SAMPLED
-from crossbf.study.sweep import fit_block
 from crossbf.study.verdicts import judge, pool_seeds
 
 T = {"test": "ttest"}
@@ -89,7 +89,7 @@ def audits(frame: pd.DataFrame, given: dict, seeds: range) -> Iterator[tuple]:
     exact = {row.model: row for row in case.exact()}
     sampled = [route for route in applicable_routes(settings) if route in SAMPLED]
     beyond = case.out_of_reach()
-    table = fit_block(case, seeds, [route for route in sampled if route not in beyond]).estimates
+    table = fit_seeds(case, seeds, [route for route in sampled if route not in beyond])[0]
     for route in sampled:
         if route in beyond:
             yield route, None, None

@@ -50,3 +50,9 @@ def cli(capsys, tmp_path, monkeypatch):
         return json.loads(printed.out, **strict) if "--json" in command else printed.out
 
     return cli
+
+
+@pytest.fixture
+def blank_figures(monkeypatch):
+    """Drawing is most of a small run's time."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, **__: path.touch())

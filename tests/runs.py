@@ -3,12 +3,19 @@
 import os
 import subprocess
 import sys
+import time
+from contextlib import chdir
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 import yaml
 from datasets import SIMULATE
+
+from crossbf.report.finish import publish
+from crossbf.study.config import read_config, resolve_config
+from crossbf.study.jobs import run_job
+from crossbf.study.run import Run, lock_file
 
 ONE_WAY = {"simulate": SIMULATE, "effects": "random"}
 
@@ -54,5 +61,56 @@ class Folder:
         return dict(zip(rows["route"], rows["verdict"], strict=True))
 
     def block_times(self, analysis):
-        blocks = self.result(f"{analysis}/work/blocks").glob("[0-9]*.csv")
+        blocks = self.result(f"{analysis}/work").glob("fit_*.zip")
         return {block.name: block.stat().st_mtime_ns for block in blocks}
+
+    def exact(self, analysis):
+        return self.table(f"{analysis}/summary.csv")["log_bf10"][0]
+
+    def published(self):
+        """Every file that a reader sees, with its content."""
+        files = filter(Path.is_file, self.result("").rglob("*"))
+        hidden = {"work", "logs", "_run"}
+        names = (file.relative_to(self.result("")) for file in files)
+        return {str(n): self.result(n).read_bytes() for n in names if hidden.isdisjoint(n.parts)}
+
+    def start(self, *flags):
+        """A run under way, in a process group of its own. It prints to printed.txt."""
+        with (self.path / "printed.txt").open("w") as printed:
+            return subprocess.Popen(
+                self.command(*flags),
+                cwd=self.path,
+                env=os.environ | self.environment,
+                stdout=printed,
+                stderr=printed,
+                start_new_session=True,
+            )
+
+    def planned(self):
+        with chdir(self.path):
+            return Run(resolve_config(read_config(Path("config.yaml"))), "crossbf run config.yaml")
+
+    def to_do(self):
+        """The rules that a run would start."""
+        return {j.rule for j in self.planned().jobs.values() if not (self.path / j.output).exists()}
+
+    def run_here(self, jobs=None):
+        """A run in this process, without the scheduler. It is cut off after `jobs` jobs."""
+        run = self.planned()
+        with chdir(self.path):
+            run.check_folder()
+            run.start()
+            lock_file(run.config).unlink()
+            for job in [job for job in run.jobs.values() if not job.is_done][:jobs]:
+                run_job(job)
+            if jobs is None:
+                publish(run, run.failures())
+        return self
+
+
+def wait_for(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return value

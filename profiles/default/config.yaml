@@ -1,5 +1,8 @@
 # Snakemake reads this profile on every run, and lets it override the one that --profile names.
 cores: all
 keep-going: true  # one analysis's failure leaves the others complete
-rerun-incomplete: true
 scheduler: greedy  # the default solver costs more than it saves on many equal jobs
+# A job's output is whole or absent, and its name says what it was made from.
+ignore-incomplete: true
+rerun-triggers: mtime
+nolock: true  # crossbf locks the results folder, and can tell when a lock's owner has died

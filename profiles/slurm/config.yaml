@@ -10,4 +10,3 @@ local-cores: 2  # for the small steps, which stay on the submitting machine
 retries: 2  # the second try asks for twice the memory and time, the third for three times
 latency-wait: 60  # seconds for a shared file system to show a finished job's output
 slurm-init-seconds-before-status-checks: 5
-slurm-status-command: squeue  # sacct needs accounting, and without it a failed job goes unnoticed

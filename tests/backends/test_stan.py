@@ -1,6 +1,8 @@
 """Users' Stan programs. One program holds every parameter type, since each compile is slow."""
 
+import errno
 import subprocess
+import tempfile
 
 import numpy as np
 import pytest
@@ -85,10 +87,22 @@ def test_data_that_do_not_fit_give_stans_message(all_types):
         marginal_likelihood(all_types, data)
 
 
-def test_a_change_to_an_included_file_changes_the_cache_key(all_types):
-    before = source_hash(all_types)
-    (all_types.parent / "parts/sorted prior.stan").write_text(SORTED.replace("+ 1", "+ 2"))
-    assert source_hash(all_types) != before
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("\n#include /parts/prior.stan\n", "prior.stan"),
+        (" #include parts/prior.stan\n", "prior.stan"),
+        ('\n#include "parts/größe.stan"\n', "größe.stan"),
+    ],
+)
+def test_a_change_to_an_included_file_changes_the_cache_key(tmp_path, line, name):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "m.stan").write_text(f"parameters {{ real x; }} model {{{line}}}")
+    hashes = set()
+    for sd in (1, 2):
+        (tmp_path / "parts" / name).write_text(f"target += normal_lpdf(x | 0, {sd});\n")
+        hashes.add(source_hash(tmp_path / "m.stan"))
+    assert len(hashes) == 2
 
 
 @pytest.mark.parametrize(
@@ -115,7 +129,14 @@ def test_a_program_that_does_not_compile_gives_stans_message(tmp_path):
         marginal_likelihood(program)
 
 
-def test_a_model_without_parameters_is_its_likelihood(tmp_path):
+def test_a_model_without_parameters_compiled_in_an_awkward_place(tmp_path, monkeypatch):
+    def no_flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    (tmp_path / "my temp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "my temp"))
+    monkeypatch.setenv("CROSSBF_CACHE", str(tmp_path / "my cache"))
+    monkeypatch.setattr("fcntl.flock", no_flock)
     program = tmp_path / "fair.stan"
     program.write_text("model { target += binomial_lpmf(3 | 10, 0.5); }")
     assert marginal_likelihood(program).log_ml == pytest.approx(stats.binom.logpmf(3, 10, 0.5))

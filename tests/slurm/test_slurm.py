@@ -4,19 +4,18 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 from datasets import SIMULATE
-from runs import Folder
+from runs import Folder, wait_for
 
 pytestmark = [pytest.mark.slurm, pytest.mark.stan, pytest.mark.xdist_group("slurm")]
 
 SCRIPT = Path(__file__).with_name("private_slurm.sh")
 ANALYSES = {"a": {"test": "ttest", "simulate": SIMULATE, "routes": ["bridge"]}}
 SWEEP = {"seeds": 9, "block_size": 3}
-ON_SLURM = ("results/a/summary.csv", "--profile", "profiles/slurm", "--jobs", 2)
+ON_SLURM = ("--profile", "profiles/slurm", "--jobs", 2)
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +33,7 @@ def slurm():
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("local")).configure(ANALYSES, seeds=SWEEP["seeds"])
-    folder.run("results/a/summary.csv")
+    folder.run()
     return folder
 
 
@@ -43,25 +42,10 @@ def started(slurm, tmp_path):
     """A run on Slurm that is under way."""
     folder = Folder(tmp_path, launcher=(*slurm, sys.executable, "-m", "crossbf"))
     folder.configure(ANALYSES, **SWEEP)
-    with (tmp_path / "printed.txt").open("w") as printed:
-        process = subprocess.Popen(
-            folder.command(*ON_SLURM),
-            cwd=tmp_path,
-            stdout=printed,
-            stderr=printed,
-            start_new_session=True,
-        )
+    process = folder.start(*ON_SLURM)
     yield folder, process
     process.kill()
     process.wait()
-
-
-def wait_for(condition, seconds=300):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
-    return value
 
 
 def queue(slurm, *flags):
@@ -77,6 +61,8 @@ def assert_same_tables(folder, local):
 def test_a_cancelled_job_is_retried_and_the_tables_match_a_local_run(slurm, local, started):
     folder, process = started
     victim = wait_for(lambda: queue(slurm, "--states=RUNNING"))[0]
+    # The nodes read the Snakefile again, and must not plan again.
+    folder.configure({"a": ANALYSES["a"] | {"scale": 3}}, **SWEEP)
     subprocess.run([*slurm, "scancel", victim], check=True)
     assert process.wait(timeout=600) == 0, (folder.path / "printed.txt").read_text()
     assert_same_tables(folder, local)
@@ -98,8 +84,6 @@ def test_a_killed_run_resumes_without_refitting(slurm, local, started):
     finished = folder.block_times("a")
     assert 0 < len(finished) < 3
 
-    assert "--unlock" in folder.run(*ON_SLURM, succeeds=False)
-    folder.run(*ON_SLURM, "--unlock")
     folder.run(*ON_SLURM)
     assert finished.items() <= folder.block_times("a").items()
     assert_same_tables(folder, local)

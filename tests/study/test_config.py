@@ -3,7 +3,6 @@ from datasets import ROOT
 
 from crossbf import InputError
 from crossbf.study.config import read_config, resolve_config
-from crossbf.study.layout import Study
 
 FILE = {"data": "d.csv", "response": "y", "between": ["g"]}
 TTEST = {"test": "ttest", "data": "d.csv", "response": "y", "group": "g"}
@@ -82,8 +81,3 @@ def test_what_yaml_would_silently_change_is_refused(tmp_path, text, message):
     (tmp_path / "c.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         read_config(tmp_path / "c.yaml")
-
-
-def test_an_input_that_the_run_would_overwrite_is_refused():
-    with pytest.raises(InputError, match="Copy the file out of results"):
-        Study(resolve_config(one(**FILE | {"data": "results/../results/a/data.csv"})))

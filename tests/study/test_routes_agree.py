@@ -1,7 +1,8 @@
-"""Each audit against the exact route, which shares no density code with it."""
+"""Each audit against the exact route."""
 
 import numpy as np
 import pytest
+from audits import fit_seeds
 from datasets import SIMULATED, factorial, from_r, long
 
 from crossbf.inference.samples import make_samples
@@ -9,7 +10,6 @@ from crossbf.study.cases import make_case
 from crossbf.study.config import resolve_analysis
 from crossbf.study.dataset import Dataset
 from crossbf.study.draws import posterior_table
-from crossbf.study.sweep import fit_block
 from crossbf.study.verdicts import judge, pool_seeds
 
 UNEQUAL = long([SIMULATED[0, :9], SIMULATED[1]])
@@ -24,7 +24,7 @@ def case_of(frame, **settings):
 
 
 def sampled_verdicts(case, routes=("bridge",), seeds=(1, 2)):
-    table = fit_block(case, seeds, routes).estimates
+    table = fit_seeds(case, seeds, routes)[0]
     assert table["reliable"].all()
     pooled = [pool_seeds(table[table["route"] == route], *case.hypotheses) for route in routes]
     assert all(estimate.error < 0.03 for estimate in pooled)
@@ -76,11 +76,11 @@ def test_stan_copes_with_a_huge_effect():
 @pytest.mark.stan
 @pytest.mark.xdist_group("anova")
 def test_the_posterior_matches_bayesfactors_gibbs_sampler():
-    block = fit_block(case_of(long(SIMULATED), **ONE_WAY), [1], ["bridge"], with_draws=True)
-    table = posterior_table(block.draws).set_index(["model", "parameter"])
+    _, draws = fit_seeds(case_of(long(SIMULATED), **ONE_WAY), [1], ["bridge"])
+    table = posterior_table(draws).set_index(["model", "parameter"])
     assert table.loc[("M1", "mu"), ["q25", "q75"]].tolist() == pytest.approx([84.5, 105.9], abs=1.5)
     assert table.at[("M1", "g"), "median"] == pytest.approx(1.031, rel=0.1)
-    assert np.square(block.draws["M1"]["sigma"]).mean() == pytest.approx(468.7, abs=7)
+    assert np.square(draws["M1"]["sigma"]).mean() == pytest.approx(468.7, abs=7)
     assert table.at[("M0", "mu"), "mean"] == pytest.approx(SIMULATED.mean(), abs=0.3)
 
 
@@ -202,5 +202,5 @@ def test_stan_audits_an_interval_null(frame, settings):
 def test_a_savage_dickey_seed_that_misses_zero_is_known_beforehand_and_afterwards():
     case = case_of(from_r("PlantGrowth").rename(columns={"weight": "y"}), test="ttest")
     assert list(case.out_of_reach()) == ["savage_dickey"]
-    assert not fit_block(case, [1, 2, 3], ["savage_dickey"]).estimates["reliable"].any()
+    assert not fit_seeds(case, [1, 2, 3], ["savage_dickey"])[0]["reliable"].any()
     assert case_of(long(SIMULATED), **TWO_GROUPS).out_of_reach() == {}

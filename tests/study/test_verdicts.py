@@ -67,3 +67,8 @@ def test_an_audit_that_cannot_see_a_quarter_has_not_agreed():
     verdict, note = judge(Estimate("M1", "M0", 2.0, 0.07, allowance=0.28), EXACT)
     assert verdict == "unreliable"
     assert "too noisy" in note
+
+
+def test_seeds_that_agree_to_the_last_digits_do_not_disagree_by_rounding():
+    table = pd.DataFrame({"log_bf10": [2 + 1e-9] * 3, "mcse": 1e-11, "reliable": True, "note": ""})
+    assert judge(pool_seeds(table, "M1", "M0"), EXACT)[0] == "agrees"

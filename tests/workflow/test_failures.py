@@ -1,7 +1,17 @@
+import os
+import signal
+import subprocess
+import sys
+from contextlib import chdir
+
 import numpy as np
 import pytest
 from datasets import factorial
-from runs import ONE_WAY, Folder
+from runs import ONE_WAY, Folder, wait_for
+
+from crossbf import ToolError
+from crossbf.study.jobs import run_job
+from crossbf.study.slurm import status_command
 
 EXACT = {"routes": ["exact"]}
 FAULTS = {
@@ -25,29 +35,21 @@ def test_a_failed_analysis_is_named_once_and_leaves_the_others_complete(tmp_path
 
     for name, (rows, _) in FAULTS.items():
         (tmp_path / f"{name}.csv").write_text(f"g,y\n{rows}")
-    folder.configure(
-        {"good": ONE_WAY | EXACT} | {name: from_file(name) for name in (*FAULTS, "absent")}
-    )
-    printed = folder.run(succeeds=False)
-    for name, (_, cause) in (FAULTS | {"absent": ("", "no such file")}).items():
-        (line,) = [line for line in printed.splitlines() if cause in line]
-        assert line.startswith(f"crossbf: Analysis {name!r} failed.")
-        assert f"results/{name}/logs/prepare_data.log" in line
+    folder.configure({"good": ONE_WAY | EXACT} | {name: from_file(name) for name in FAULTS})
+    for _ in range(2):
+        printed = folder.run(succeeds=False)
+        for name, (_, cause) in FAULTS.items():
+            (line,) = [line for line in printed.splitlines() if cause in line]
+            assert line.startswith(f"crossbf: Analysis {name!r} failed.")
     summary = folder.table("summary.csv").set_index("analysis")
     assert summary.at["good", "log_bf10"] == pytest.approx(2.7457552216, abs=1e-8)
     # The earlier run's value for "constant" must not pass for a current one.
     assert summary.drop("good")["log_bf10"].isna().all()
+    left = {name for name in folder.published() if name.startswith("constant/")}
+    assert left == {
+        f"constant/{name}" for name in ("summary.csv", "report.html", "provenance.json")
+    }
     assert "BF10 = 15.58" in folder.result("report.html").read_text()
-
-
-def test_the_summary_of_a_failed_run_does_not_outlive_it(tmp_path):
-    folder = Folder(tmp_path).configure({"good": ONE_WAY | EXACT})
-    folder.run()
-    assert "no such file" in folder.configure({"bad": from_file("absent")}).run(
-        "--quiet", succeeds=False
-    )
-    folder.configure({"good": ONE_WAY | EXACT}).run()
-    assert folder.table("summary.csv")["analysis"].tolist() == ["good"]
 
 
 @pytest.mark.parametrize(
@@ -63,10 +65,63 @@ def test_a_bad_config_gets_one_line_and_no_results(tmp_path, top, message):
 
 
 @pytest.mark.stan
-def test_a_named_route_must_run(tmp_path):
-    folder = Folder(tmp_path, {"CXX": "no-such-compiler"})
-    folder.configure({"a": ONE_WAY | {"routes": ["bridge"]}})
-    assert "crossbf install-tools" in folder.run("results/a/estimates.csv", succeeds=False)
+@pytest.mark.xdist_group("anova")
+def test_only_a_miss_in_the_cache_needs_a_compiler(tmp_path, monkeypatch, blank_figures):
+    folder = Folder(tmp_path).configure({"a": ONE_WAY | {"routes": ["bridge"]}}, seeds=1).run_here()
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    folder.configure({"a": ONE_WAY | {"routes": ["bridge"]}}, seeds=[5]).run_here()
+    assert folder.verdicts("a")["bridge"] == "agrees"
+
+    # Without the program, finished fits still count, and a node fails rather than fit nothing.
+    job = folder.configure({"a": ONE_WAY | {"routes": ["bridge"]}}, seeds=[6]).planned().jobs
+    monkeypatch.setenv("CROSSBF_CACHE", str(tmp_path / "empty"))
+    with chdir(tmp_path), pytest.raises(ToolError, match="crossbf install-tools"):
+        run_job(next(job for job in job.values() if job.rule == "fit_first_block"))
+    assert "crossbf install-tools" in folder.run(succeeds=False)
+    assert folder.configure({"a": ONE_WAY | {"routes": ["bridge"]}}, seeds=[5]).to_do() == set()
+
+
+@pytest.mark.parametrize("place", ["current", "output"])
+def test_a_folder_that_cannot_be_written(tmp_path, place):
+    Folder(tmp_path).configure({"a": ONE_WAY | EXACT})
+    # Not even root can write in /proc.
+    cwd, flags = ("/proc", []) if place == "current" else (tmp_path, ["--output", "/proc/results"])
+    command = [sys.executable, "-m", "crossbf", "run", tmp_path / "config.yaml", *flags]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode
+    assert done.stderr.splitlines()[-1].startswith("crossbf: Cannot write in /proc.")
+    assert "Traceback" not in done.stderr
+
+
+def test_long_exact_work_shows_its_progress(tmp_path):
+    frame, roles = factorial(np.random.default_rng(0), between=(2,) * 5, n=4, keep=0.9)
+    frame.to_csv(tmp_path / "large.csv", index=False)
+    folder = Folder(tmp_path)
+    folder.configure({"a": {"data": "large.csv", "response": "y", "between": roles["between"]}})
+    process = folder.start()
+    try:
+        wait_for(lambda: "a: Comparing 7,580 models" in (tmp_path / "printed.txt").read_text(), 90)
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@pytest.mark.parametrize(
+    ("age", "storage", "command"),
+    [
+        (300, "none", "squeue"),
+        (0, "none", "squeue"),
+        (120, "slurmdbd", "sacct"),
+        (120, "none", None),
+    ],
+)
+def test_slurm_is_asked_in_a_way_that_cannot_miss_a_job(age, storage, command):
+    printed = f"AccountingStorageType   = accounting_storage/{storage}\nMinJobAge    = {age} sec\n"
+    if command:
+        assert status_command(printed) == command
+    else:
+        with pytest.raises(ToolError, match="forgets a finished job after 120 s"):
+            status_command(printed)
 
 
 @pytest.mark.stan

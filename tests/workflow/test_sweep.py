@@ -37,7 +37,7 @@ def test_fifty_seeds_of_the_demo_meet_their_targets(tmp_path):
     np.testing.assert_allclose(seeds["log_ml1"] - seeds["log_ml0"], seeds["log_bf10"], atol=1e-10)
 
     provenance = json.loads(folder.result("provenance.json").read_text())
-    assert provenance["format_version"] == 1
+    assert provenance["format_version"] == 2
     assert all(provenance["versions"][tool] for tool in ("crossbf", "CmdStan", "R", "BayesFactor"))
     assert provenance["config"]["analyses"]["simulated"]["sampler"]["chains"] == 4
 
@@ -84,33 +84,18 @@ def test_only_what_a_change_touches_is_refitted(tmp_path):
     data.touch()
     folder.run()
     assert folder.result("a/histogram.png").read_bytes() != histogram
-    assert "2 of 3 seeds done" in folder.run("results/a/estimates.csv", "--config", "seeds=3")
-    assert folder.block_times("a").keys() == {"1.csv", "2.csv"}
-    assert folder.block_times("a")["1.csv"] == before["1.csv"]
+    assert folder.block_times("a") == before
 
-    def would_refit():
-        return "rule fit_first_block" in folder.run("--dry-run")
-
-    assert not would_refit()
-    folder.configure({"a": settings | {"scale": 0.6}}, block_size=2)
-    assert would_refit()
-    folder.configure({"a": settings}, block_size=2)
-    edit(data, "1 s,22", "1 s,23")
-    assert would_refit()
-    edit(data, "1 s,23", "1 s,22")
-    assert not would_refit()
-
-    # One constant dropped from a density must refit, and must show as a disagreement.
-    edit(
-        checkout / "src/crossbf/inference/priors.py",
-        "np.exp(log_ratio) - LOG_2PI",
-        "np.exp(log_ratio)",
-    )
+    # A slip in the exact route must show as a disagreement, and leaves the fits alone.
+    edit(checkout / "src/crossbf/inference/balanced.py", "source.df * np.log", "3 * np.log")
     for _ in range(2):
         assert "'a', the bridge route disagrees" in folder.run(succeeds=False)
-    assert folder.block_times("a")["1.csv"] != before["1.csv"]
+    assert folder.block_times("a") == before
     assert folder.verdicts("a")["bridge"] == "disagrees"
     assert "An audit disagrees" in folder.result("report.html").read_text()
+
+    edit(checkout / "src/crossbf/inference/sobol.py", "COPIES = 16", "COPIES = 32")
+    assert "rule fit_first_block" in folder.run("--dry-run")
 
 
 @pytest.mark.r
@@ -151,7 +136,9 @@ def test_a_short_classic_recipe_matches_the_published_one(tmp_path):
 def test_t_tests_run_every_route_and_rs_wrong_direction_is_not_run(tmp_path):
     wrong = read_config(ROOT / "config/examples/ttests.yaml")["analyses"]["wrong_direction"]
     ordered = {"test": "ttest", "simulate": SIMULATE, "order": [2, 1], "alternative": "less"}
-    folder = Folder(tmp_path).configure({"wrong": wrong, "ordered": ordered})
+    (tmp_path / "my temp").mkdir()
+    folder = Folder(tmp_path, {"TMPDIR": str(tmp_path / "my temp")})
+    folder.configure({"wrong": wrong, "ordered": ordered})
     printed = folder.run()
     sampled = {"exact": "reference", "savage_dickey": "agrees", "bridge": "agrees"}
     assert folder.verdicts("wrong") == sampled | {"bayesfactor": "not run"}

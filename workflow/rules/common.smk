@@ -1,131 +1,102 @@
-import re
+import logging
+import os
 import sys
 from pathlib import Path
 
-from crossbf.backends.stan_source import source_files
 from crossbf.errors import CrossbfError
-from crossbf.study import resources as needs
-from crossbf.study.config import resolve_config
-from crossbf.study.files import read_json
-from crossbf.study.layout import Study, code_hash, data_files, without
-from crossbf.study.provenance import rerun_command
-from crossbf.study.routes import missing_tools
+from crossbf.study.jobs import STEPS, load_jobs
 
-try:
-    study = Study(resolve_config(config, workflow.configfiles))
-except CrossbfError as error:
+FLAGS = {word.partition("=")[0] for word in sys.argv}
+REPORTING = "--report" in FLAGS
+console = None
+
+
+def stop(error):
     sys.exit(f"crossbf: {error}")
 
-ENVIRONMENT = Path(workflow.basedir) / "environment.yml"
-# Absent while the summary and the page are those of a run in which an analysis failed.
-COMPLETE = "results/_run/complete.txt"
-COMMAND = rerun_command(workflow.configfiles, workflow.config_settings.config_args or ())
+
+if workflow.is_main_process:
+    from crossbf.report.progress import Console
+    from crossbf.study import slurm
+    from crossbf.study.config import resolve_config
+    from crossbf.study.provenance import rerun_command
+    from crossbf.study.run import Run, lock_file
+
+    try:
+        resolved = resolve_config(config, workflow.configfiles)
+        if "--unlock" in FLAGS:
+            lock_file(resolved).unlink(missing_ok=True)
+            print("Unlocked. Now repeat the command without --unlock.")
+            sys.exit(0)
+        overrides = workflow.config_settings.config_args or ()
+        run = Run(resolved, rerun_command(workflow.configfiles, overrides))
+        run.check_folder()
+    except CrossbfError as error:
+        stop(error)
+    JOBS, TARGETS = run.jobs, run.targets()
+    os.environ["CROSSBF_JOBS"] = str(run.jobs_file)
+else:
+    # A node reads the Snakefile again, and must follow what was decided where the run started.
+    JOBS, TARGETS = load_jobs(os.environ["CROSSBF_JOBS"]), []
+
+
+envvars:
+    "CROSSBF_JOBS",
 
 
 wildcard_constraints:
-    analysis=r"[^\W_][\w-]*",
-    block=r"\d+",
+    key=r"[-0-9a-f]+",
 
 
-def one_of(names):
-    """A wildcard constraint, which matches nothing when there are no names."""
-    return "|".join(map(re.escape, names)) or "(?!)"
+def job_of(rule, wildcards):
+    return JOBS[f"{wildcards.folder}/work/{rule}-{wildcards.key}.zip"]
 
 
-def of(function):
-    """A parameter that depends on the job's analysis."""
-    return lambda wildcards: function(wildcards.analysis)
+def needs(rule):
+    """An archive's name says all, so its date does not count. The run itself writes the others."""
+    return lambda wildcards: [ancient(f) for f in job_of(rule, wildcards).inputs if f in JOBS]
 
 
-def figure(name):
-    """A figure's PNG, which Snakemake's own report shows, and its PDF."""
-    png = report(
-        f"results/{{analysis}}/{name}.png",
-        caption=f"../report/{name}.rst",
-        category="{analysis}",
-    )
-    return {name: png, f"{name}_pdf": f"results/{{analysis}}/{name}.pdf"}
+def megabytes(rule):
+    return lambda wildcards, attempt: job_of(rule, wildcards).megabytes * attempt
 
 
-def data_table(wildcards):
-    has_table = wildcards.analysis not in study.named("stan")
-    return [f"results/{wildcards.analysis}/data.csv"] * has_table
+def minutes(rule):
+    return lambda wildcards, attempt: job_of(rule, wildcards).minutes * attempt
 
 
-def exact_values(wildcards):
-    return [f"results/{wildcards.analysis}/work/exact.json"] * bool(data_table(wildcards))
+def start_run():
+    global console
+    try:
+        if hasattr(workflow.executor_settings, "status_command"):
+            workflow.executor_settings.status_command = slurm.status_command()
+        run.start()
+    except CrossbfError as error:
+        stop(error)
+    quiet = not workflow.output_settings.verbose
+    waiting = {job.jobid: job.output[0] for job in workflow.dag.needrun_jobs() if job.output}
+    console = Console(run, waiting, relays=quiet)
+    for handler in logger.handlers:
+        if quiet and handler.name == "DefaultStreamHandler":
+            handler.setLevel(logging.CRITICAL)
+    logger.addHandler(console)
 
 
-def r_values(wildcards):
-    asked = "bayesfactor" in study.audits[wildcards.analysis]
-    return [f"results/{wildcards.analysis}/work/bayesfactor.json"] * asked
+def end_run(succeeded):
+    if status := console.conclude(succeeded):
+        sys.exit(status)
 
 
-def compiled_programs(wildcards):
-    """Each is named by a hash of its source, so its date says nothing more."""
-    keys = study.program_keys(wildcards.analysis)
-    return [ancient(f"results/_run/programs/{key}.json") for key in keys]
+def is_worth_showing(record):
+    """Before the first job, the scheduler's account matters only if it has nothing to do."""
+    idle = workflow.scheduler is not None and not len(workflow.dag)
+    return idle or record.levelno >= logging.WARNING
 
 
-def blocks(wildcards):
-    count = len(study.blocks) if study.sampled_routes(wildcards.analysis) else 0
-    return [f"results/{wildcards.analysis}/work/blocks/{i}.csv" for i in range(1, count + 1)]
-
-
-def block_seeds(wildcards):
-    return study.blocks[int(wildcards.get("block", 1)) - 1]
-
-
-def fit_settings(name):
-    """Only whether routes are named matters to a fit, so adding R's route refits nothing."""
-    settings = study.analyses[name]
-    named = {"routes": study.sampled_routes(name)} if "routes" in settings else {}
-    return without(settings, "routes") | named
-
-
-def table_memory(wildcards, attempt):
-    return needs.table_memory(study.input_megabytes(wildcards.analysis)) * attempt
-
-
-def table_minutes(wildcards, attempt):
-    return needs.table_minutes(study.input_megabytes(wildcards.analysis)) * attempt
-
-
-def fit_memory(wildcards, input, attempt):
-    settings = study.analyses[wildcards.analysis]
-    return needs.fit_memory(settings, read_json(input.plan)) * attempt
-
-
-def fit_minutes(wildcards, input, attempt):
-    settings = study.analyses[wildcards.analysis]
-    return needs.fit_minutes(settings, read_json(input.plan), len(block_seeds(wildcards))) * attempt
-
-
-def analysis_results(name):
-    files = ["summary.csv", "estimates.csv"]
-    figures = []
-    if name not in study.named("stan"):
-        files += ["data.csv", "work/section.json"]
-        figures += ["data", "residuals", "prior_scale", "sequential", "posterior"]
-    if name in study.named("anova"):
-        files += ["models.csv", "effects.csv"]
-    if study.has_interactions(name):
-        figures += ["interaction"]
-    if study.sampled_routes(name):
-        files += ["posterior.csv"]
-        figures += ["histogram", "trace"]
-    files += expand("{figure}.{kind}", figure=figures, kind=["png", "pdf"])
-    return [f"results/{name}/{file}" for file in files]
-
-
-def all_analysis_results(wildcards):
-    return [file for name in study.analyses for file in analysis_results(name)]
-
-
-def every_result(wildcards):
-    return [
-        *all_analysis_results(wildcards),
-        "results/report.html",
-        COMPLETE,
-        "results/_run/agreed.txt",
-    ]
+describing = workflow.output_settings.dryrun or any(
+    flag.startswith(("--lint", "--list", "--report", "--summary", "--detailed")) for flag in FLAGS
+)
+if workflow.is_main_process and not (describing or workflow.output_settings.verbose):
+    for handler in logger.handlers:
+        if handler.name == "DefaultStreamHandler":
+            handler.addFilter(is_worth_showing)

@@ -15,6 +15,7 @@ properties:
     items: {type: integer, minimum: 0, maximum: 4294967295}
     default: 50
   block_size: {type: integer, minimum: 1, default: 10}
+  output: {type: string, minLength: 1, default: results}
   keep_draws: {type: boolean, default: false}
   analyses:
     description: at least one named analysis

@@ -45,7 +45,7 @@ def scratch_folder() -> Iterator[Path]:
 def fit_model(
     model: StanModel, sampler: Sampler, rng: np.random.Generator, folder: Path
 ) -> FittedModel:
-    posterior = Posterior(compile_program(model.source), model.data, folder)
+    posterior = Posterior(compile_program(model.source, model.digest), model, folder)
     return FittedModel(model, posterior, posterior.sample(sampler, int(rng.integers(2**31))))
 
 
@@ -132,7 +132,8 @@ def marginal_likelihood_from_fit(
         raise InputError(f"fit must come from CmdStanModel.sample; got {type(fit).__name__}.")
     rng = seeded(seed, "seed")
     with scratch_folder() as folder:
-        posterior = Posterior(_program_of(model), data, folder)
+        program = _program_of(model)
+        posterior = Posterior(program, StanModel(program.source, data), folder)
         if all(fit.runset.diagnostic_files):
             return _bridge(posterior, _recorded(fit, posterior), rng, proposal)
         draws = _replay(fit, posterior)

@@ -5,6 +5,7 @@ so nothing that a user typed is ever parsed by R.
 """
 
 import math
+import os
 from functools import cache
 from typing import Any
 
@@ -41,12 +42,9 @@ class RFailure(ToolError):
 
 @cache
 def _session() -> Any:
-    if not tools.is_installed("r"):
-        raise ToolError(tools.missing_message("r"))
+    os.environ["TMPDIR"] = tools.plain_temporary_folder()
     import rpy2.robjects as robjects
 
-    if not robjects.r["requireNamespace"]("BayesFactor", quietly=True)[0]:
-        raise ToolError(tools.missing_message("r"))
     return robjects
 
 

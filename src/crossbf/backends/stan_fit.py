@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from cmdstanpy import CmdStanModel, write_stan_json
+from cmdstanpy import CmdStanModel
+from stanio import dump_stan_json
 
 from crossbf.backends.stan_compile import Program
-from crossbf.backends.stan_model import StanData
+from crossbf.backends.stan_model import StanModel
 from crossbf.errors import InputError
 from crossbf.inference.arrays import Floats
 
@@ -81,19 +82,13 @@ def _bracketed(column: str) -> str:
 class Posterior:
     """A program with its data. All of its files go into `folder`."""
 
-    def __init__(self, program: Program, data: StanData, folder: Path) -> None:
-        self.program, self.folder = program, folder
+    def __init__(self, program: Program, model: StanModel, folder: Path) -> None:
+        self.program, self.folder, self.data_name = program, folder, model.data_name
         folder.mkdir(parents=True, exist_ok=True)
         self.data_file = folder / "data.json"
-        self.data_name = "its data"
+        self.data_file.write_bytes(data_as_json(model))
         # Transformed data may draw random numbers, so densities need the sampler's own seed.
         self.seed = 0
-        if isinstance(data, str | Path):
-            self.data_name, data = str(data), read_json(Path(data))
-        try:
-            write_stan_json(str(self.data_file), data or {})
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{program.source} cannot take {self.data_name}: {error}") from None
 
     def sample(self, sampler: Sampler, seed: int, **options: Any) -> Fit:
         self.seed = seed
@@ -166,7 +161,15 @@ class Posterior:
         )
 
 
-def read_json(file: Path) -> dict[str, Any]:
+def data_as_json(model: StanModel) -> bytes:
+    data = _read_json(Path(model.data)) if isinstance(model.data, str | Path) else model.data
+    try:
+        return dump_stan_json(data or {}).encode()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{model.source} cannot take {model.data_name}: {error}") from None
+
+
+def _read_json(file: Path) -> dict[str, Any]:
     try:
         data = json.loads(file.read_bytes())
     except OSError as error:

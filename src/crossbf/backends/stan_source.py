@@ -1,13 +1,17 @@
 """The text of a Stan program: the files that it includes, and what it may not contain."""
 
 import hashlib
+import json
 import re
+import subprocess
 from pathlib import Path
+
+from crossbf.backends import tools
+from crossbf.errors import InputError, ToolError
 
 PROGRAMS = Path(__file__).parent / "programs"
 
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"[^"\n]*"', re.DOTALL)
-_INCLUDE = re.compile(r"""^[ \t]*#include\s+(?:"([^"]+)"|<([^>]+)>|([^\s;]+))""", re.MULTILINE)
 _TILDE = re.compile(r"([^;{}~\n]+?)\s*~\s*(\w+)\s*\(([^;]*?)\)\s*(T\s*\[[^;]*\])?\s*;")
 _LOOP_OR_BRANCH = re.compile(r"^\s*(?:else\s+)?(?:(?:for|if|while)\s*\(.*\)\s+)?")
 _UNNORMALISED = re.compile(r"\b(\w+)_lu(p[dm]f)\b")
@@ -18,19 +22,33 @@ def _text(file: Path) -> str:
     return file.read_text(encoding="ascii", errors="replace")
 
 
+def stanc(source: Path, *options: str) -> str:
+    if (cmdstan := tools.cmdstan_folder()) is None:
+        raise ToolError(tools.missing_message("stan"))
+    done = subprocess.run(
+        [cmdstan / "bin/stanc", *options, "--include-paths=.", f"./{source.name}"],
+        cwd=source.parent,
+        capture_output=True,
+        text=True,
+        errors="surrogateescape",
+    )
+    if done.returncode:
+        message = done.stderr.strip().encode(errors="replace").decode()
+        raise InputError(f"Stan cannot compile {source}:\n{message}")
+    return done.stdout
+
+
 def source_files(program: Path) -> list[Path]:
-    """The program and all that it includes. Included paths start from the program's folder."""
-    files = [program] if program.is_file() else []
-    for file in files:
-        for match in _INCLUDE.finditer(_text(file)):
-            included = program.parent / "".join(filter(None, match.groups()))
-            if included.is_file() and included not in files:
-                files.append(included)
-    return files
+    """The program and all that it includes, as Stan's own compiler finds them."""
+    if b"#include" not in program.read_bytes():
+        return [program]
+    included = json.loads(stanc(program, "--info"))["included_files"]
+    return [program, *(program.parent / name for name in included)]
 
 
 def source_hash(program: Path) -> str:
-    return hashlib.sha256(b"\0".join(f.read_bytes() for f in source_files(program))).hexdigest()
+    parts = (hashlib.sha256(file.read_bytes()).digest() for file in source_files(program))
+    return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
 def rewrites(program: Path, distributions: list[str]) -> list[str]:

@@ -1,7 +1,11 @@
-"""Whether Stan and R can be used here. Nothing in this module starts either."""
+"""Whether Stan and R can be used here."""
 
 import os
+import re
 import shutil
+import subprocess
+import tempfile
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,7 +27,20 @@ def is_installed(tool: str) -> bool:
     if tool == "stan":
         compiler = os.environ.get("CXX", "c++").split()[0]
         return all([cmdstan_folder(), shutil.which("make"), shutil.which(compiler)])
-    return all([find_spec("rpy2"), shutil.which("R")])
+    return all([find_spec("rpy2"), shutil.which("Rscript")]) and _has_bayesfactor()
+
+
+@cache
+def _has_bayesfactor() -> bool:
+    command = ["Rscript", "--default-packages=NULL", "-e", "find.package('BayesFactor')"]
+    environment = os.environ | {"TMPDIR": plain_temporary_folder()}
+    return not subprocess.run(command, env=environment, capture_output=True).returncode
+
+
+def plain_temporary_folder() -> str:
+    """One whose path has no spaces or the like, which neither make nor R can take."""
+    usual = tempfile.gettempdir()
+    return usual if re.fullmatch(r"[\w/.+-]+", usual, re.ASCII) else "/tmp"
 
 
 def missing_message(tool: str) -> str:

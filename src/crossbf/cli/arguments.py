@@ -31,7 +31,7 @@ examples:
   crossbf anova --f 3.2 --n-per-group 10 --groups 3                 a published F
 """
 _RUN = """\
-Results go to results/ in the current folder. Any other flag goes to Snakemake.
+Results go to results/, or to --output FOLDER. Any other flag goes to Snakemake.
 
 examples:
   crossbf run                                   the demo

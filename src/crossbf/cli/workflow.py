@@ -2,6 +2,7 @@
 
 import os
 import sys
+from argparse import ArgumentParser
 from itertools import pairwise
 from pathlib import Path
 from typing import NoReturn
@@ -10,18 +11,42 @@ from crossbf.backends import tools
 from crossbf.cli.install import tools_launcher
 from crossbf.errors import InputError
 from crossbf.study.bundle import ROOT
+from crossbf.study.files import check_writable
 
 _CONFIGS = (".yaml", ".yml", ".json")
 _CONFIG_FLAGS = ("--configfile", "--configfiles")
 _DATA = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".sav")
 
 
+# Until the run has started, Ctrl-C has nothing to tidy up, and ends the process without a word.
+_START = (
+    "import signal; signal.signal(signal.SIGINT, signal.SIG_DFL); "
+    "from snakemake.cli import main; main()"
+)
+
+
 def run(flags: list[str]) -> NoReturn:
-    command = ["-m", "snakemake", "--snakefile", str(ROOT / "Snakefile"), *_for_snakemake(flags)]
+    words = _for_snakemake(_output_as_config(flags))
+    check_writable(Path())
+    command = ["-Pc", _START, "--snakefile", str(ROOT / "Snakefile"), *words]
     launcher = tools_launcher()
     if launcher and not (tools.is_installed("r") and tools.is_installed("stan")):
         os.execv(launcher[0], [*launcher, "python", *command])
     os.execv(sys.executable, [sys.executable, *command])
+
+
+def _output_as_config(words: list[str]) -> list[str]:
+    """`--output FOLDER` joins `--config`, of which Snakemake heeds only one."""
+    parser = ArgumentParser("crossbf run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--output")
+    known, rest = parser.parse_known_args(words)
+    if known.output is None:
+        return words
+    if not (flags := {"--config", "-C"}.intersection(rest)):
+        end = rest.index("--") if "--" in rest else len(rest)
+        return [*rest[:end], "--config", f"output={known.output}", *rest[end:]]
+    place = rest.index(flags.pop()) + 1
+    return [*rest[:place], f"output={known.output}", *rest[place:]]
 
 
 def _for_snakemake(words: list[str]) -> list[str]:

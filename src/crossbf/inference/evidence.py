@@ -3,6 +3,8 @@
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TextIO
 
 import numpy as np
 from tqdm import tqdm
@@ -21,6 +23,8 @@ from crossbf.inference.terms import Model
 TOLERANCE = 5e-4
 MAX_MINUTES = 30
 _TYPICAL_POINTS = 8000
+# Where progress is shown, if not on standard error, and the words before it.
+progress_stream: ContextVar[tuple[TextIO | None, str]] = ContextVar("progress", default=(None, ""))
 
 
 def has_strata(design: Design) -> bool:
@@ -104,9 +108,12 @@ def _check_residual(full: Likelihood) -> None:
 
 @contextmanager
 def _progress(models: list[Model], total: int | None) -> Iterator[Callable[[], object]]:
-    """A bar on standard error, which appears only once the work has taken two seconds."""
-    label = f"Comparing {len(models):,} models"
-    with tqdm(total=total, desc=label, unit=" steps", delay=2, mininterval=1, leave=False) as bar:
+    """A bar, which appears only once the work has taken two seconds."""
+    stream, prefix = progress_stream.get()
+    label = f"{prefix}Comparing {len(models):,} models"
+    with tqdm(
+        total=total, desc=label, unit=" steps", delay=2, mininterval=1, leave=False, file=stream
+    ) as bar:
         yield bar.update
 
 

@@ -10,12 +10,14 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from crossbf.report import tables, wording
-from crossbf.study.estimates import read_estimates
-from crossbf.study.files import read_json, read_table, write_text
-from crossbf.study.layout import RESULTS, Study
+from crossbf.study.files import read_table, write_text
+from crossbf.study.steps import read_estimates
+from crossbf.study.summary import read_summary
 
 
-def write_page(study: Study, summary: pd.DataFrame, provenance: Mapping[str, Any]) -> None:
+def write_page(
+    parts: list[dict[str, Any]], provenance: Mapping[str, Any], left_out: list[str], path: Path
+) -> None:
     templates = Environment(
         loader=PackageLoader("crossbf.report"),
         autoescape=True,
@@ -23,44 +25,32 @@ def write_page(study: Study, summary: pd.DataFrame, provenance: Mapping[str, Any
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    analyses = [
-        _analysis(study, name, summary[summary["analysis"] == name]) for name in study.analyses
-    ]
-    page = templates.get_template("report.html").render(analyses=analyses, provenance=provenance)
-    write_text(page, RESULTS / "report.html")
+    page = templates.get_template("report.html")
+    write_text(page.render(analyses=parts, provenance=provenance, left_out=left_out), path)
 
 
-def _analysis(study: Study, name: str, rows: pd.DataFrame) -> dict[str, Any]:
-    first, folder, test = rows.iloc[0], RESULTS / name, study.analyses[name]["test"]
-    if not first["route"]:
-        return {"name": name, "failure": first["note"]}
-
-    figures = (
-        [] if test == "stan" else ["data", "residuals", "prior_scale", "sequential", "posterior"]
-    )
-    figures += ["interaction"] * study.has_interactions(name)
-    estimates = read_estimates(folder / "estimates.csv")
+def analysis_part(
+    name: str, folder: Path, files: list[str], section: dict[str, Any] | None
+) -> dict[str, Any]:
+    rows = read_summary(folder / "summary.csv")
+    first, estimates = rows.iloc[0], read_estimates(folder / "estimates.csv")
     sweep = []
     if not estimates.empty:
-        figures += ["histogram", "trace"]
         posterior = read_table(folder / "posterior.csv", ["model", "parameter"])
         sweep = [tables.diagnostic_table(estimates), tables.posterior_table(posterior)]
-    section = _stan_section(first) if test == "stan" else read_json(folder / "work/section.json")
-    return (
-        {"findings": [], "remarks": []}
-        | section
-        | {
-            "name": name,
-            "failure": "",
-            "factors": ""
-            if math.isnan(first["log_bf10"])
-            else wording.both_factors(first["log_bf10"]),
-            "audits": _audits(rows),
-            "routes": tables.route_table(rows),
-            "sweep": sweep,
-            "figures": {figure: _embedded(folder / f"{figure}.png") for figure in figures},
-        }
-    )
+    figures = [folder / file for file in files if file.endswith(".png")]
+    return {
+        "findings": [],
+        "remarks": [],
+        **(section or _stan_section(first)),
+        "name": name,
+        "failure": None,
+        "factors": "" if math.isnan(first["log_bf10"]) else wording.both_factors(first["log_bf10"]),
+        "audits": _audits(rows),
+        "routes": tables.route_table(rows),
+        "sweep": sweep,
+        "figures": {figure.stem: _embedded(figure) for figure in figures},
+    }
 
 
 def _stan_section(row: pd.Series) -> dict[str, Any]:

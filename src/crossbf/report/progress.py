@@ -1,75 +1,79 @@
-"""A run's progress as a person reads it, in place of the scheduler's own account."""
+"""A run as a person reads it, in place of the scheduler's own account, which its log file keeps."""
 
+import atexit
 import logging
+import signal
 import sys
 import time
 from collections.abc import Mapping
+from types import FrameType
+
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from crossbf.errors import CrossbfError
+from crossbf.study.run import Run
+from crossbf.study.summary import disagreements, read_summary
 
 _SECONDS_BETWEEN_SEEDS = 2
 _SECONDS_BETWEEN_STEPS = 10
 
 
-class Progress(logging.Filter):
-    """A filter for the scheduler's console. Its log file still gets every record.
+class Console(logging.Handler):
+    """Follows the scheduler's events from the start of a run, and concludes it."""
 
-    It passes warnings and errors, except the scheduler's account of a failed job, which the
-    end of the run replaces with the job's own message.
-    """
+    def __init__(self, run: Run, waiting: Mapping[int, str], relays: bool) -> None:
+        """`waiting` has the output of each job to run, by the scheduler's number for it.
 
-    def __init__(self, hides_scheduler: bool) -> None:
+        `relays` says whether the scheduler's own warnings and errors reach people only from here.
+        """
         super().__init__()
-        self.hides_scheduler = hides_scheduler
-        self.failed: set[int] = set()
-        self._seeds_of_job: Mapping[int, int] = {}
-        self._done = self._wanted = 0
+        self.run, self.relays = run, relays
+        jobs = {number: run.jobs[path] for number, path in waiting.items() if path in run.jobs}
+        self._seeds = {
+            n: len(job.params["seeds"]) for n, job in jobs.items() if "seeds" in job.params
+        }
+        self._wanted = sum(len(job.params.get("seeds", ())) for job in run.jobs.values())
+        self._done = self._wanted - sum(self._seeds.values())
         self._last_line = time.monotonic()
+        self._stopped = False
+        # Most of the scheduler's errors echo a failed job, whose own message says more.
+        self._unexplained: list[str] = []
+        atexit.register(self._say_unexplained)
+        self._on_terminate = signal.signal(signal.SIGTERM, self._stop)
+        signal.signal(signal.SIGINT, self._stop)
 
-    def start(self, seeds_of_job: Mapping[int, int], wanted: int, compiles: bool) -> None:
-        self._seeds_of_job, self._wanted = seeds_of_job, wanted
-        self._done = wanted - sum(seeds_of_job.values())
-        if compiles:
-            _say("Preparing the Stan programs. The first time, this takes a minute or two.")
-        _say(self._count() if seeds_of_job else "Working ...")
+        if any(job.rule == "compile_program" for job in jobs.values()):
+            _say("Compiling the Stan programs. This takes a minute or two, once.")
+        _say(self._count() if self._seeds else "Working ...")
 
-    def filter(self, record: logging.LogRecord) -> bool:
-        return self._follow(record) or not self.hides_scheduler
+    def _say_unexplained(self) -> None:
+        for error in self._unexplained:
+            _say(error)
 
-    def _follow(self, record: logging.LogRecord) -> bool:
-        """Take note of a record, and say whether a person needs to see it."""
-        event, text = str(getattr(record, "event", "")), str(record.msg)
-        if event == "job_finished":
-            self._finish(record.__dict__["job_id"])
-        elif (
-            event == "progress" and not self._seeds_of_job and self._is_due(_SECONDS_BETWEEN_STEPS)
-        ):
-            _say("{done} of {total} steps done".format(**record.__dict__))
-        elif event == "job_error":
-            job = record.__dict__
-            self.failed.add(job["jobid"])
-            _say(f"A job of the rule {job['rule_name']} failed. Its log: {', '.join(job['log'])}")
-            return False
-        if "cannot be locked" in text:
-            _say(
-                "This folder is locked. Either a run is still going, or one was killed. If none is "
-                "going, repeat your command with --unlock, then without. Finished work is kept."
-            )
-            return False
-        echoes = (
-            "CalledProcessError",
-            "At least one job did not",
-            "Exiting because a job",
-            "Exiting below",
-        )
-        if any(echo in text for echo in echoes):
-            return False
-        return record.levelno >= logging.WARNING or text.startswith("Nothing to be done")
+    def _stop(self, number: int, frame: FrameType | None) -> None:
+        first, self._stopped = not self._stopped, True
+        if number == signal.SIGTERM and callable(self._on_terminate):
+            self._on_terminate(number, frame)
+        elif first:
+            raise KeyboardInterrupt
 
-    def _finish(self, job: int) -> None:
-        self.failed.discard(job)
-        if job in self._seeds_of_job:
-            self._done += self._seeds_of_job[job]
+    def emit(self, record: logging.LogRecord) -> None:
+        event, fields = getattr(record, "event", None), vars(record)
+        if self._stopped:
+            return
+        if event == LogEvent.JOB_FINISHED and fields["job_id"] in self._seeds:
+            self._done += self._seeds[fields["job_id"]]
             if self._done == self._wanted or self._is_due(_SECONDS_BETWEEN_SEEDS):
                 _say(self._count())
+        elif event == LogEvent.PROGRESS:
+            if self._done == self._wanted and self._is_due(_SECONDS_BETWEEN_STEPS):
+                _say("{done} of {total} steps done".format(**fields))
+        elif event == LogEvent.JOB_ERROR:
+            _say("A job of the rule {rule_name} failed. Its log: {log[0]}".format(**fields))
+        elif record.levelno >= logging.ERROR and self.relays:
+            self._unexplained.append(record.getMessage())
+        elif record.levelno == logging.WARNING and self.relays:
+            _say(record.getMessage())
 
     def _is_due(self, seconds: float) -> bool:
         due = time.monotonic() - self._last_line > seconds
@@ -79,6 +83,39 @@ class Progress(logging.Filter):
 
     def _count(self) -> str:
         return f"{self._done:,} of {self._wanted:,} seeds done"
+
+    def conclude(self, succeeded: bool) -> int:
+        """Publish what the jobs made, say how it went, and return the exit status."""
+        from crossbf.report.finish import publish
+        from crossbf.report.terminal import print_summary
+
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # publishing is short, and best left whole
+        run, undone = self.run, [job for job in self.run.jobs.values() if not job.is_done]
+        if self._stopped:
+            self._unexplained.clear()
+            _say("Stopped. The last results are unchanged. Repeat the command to go on from here.")
+            return 130
+        if undone and (succeeded or not any(job.log.exists() for job in undone)):
+            return int(not succeeded)  # only some rules were asked for, or none could start
+        self._unexplained.clear()
+        failures = run.failures()
+        try:
+            parts = publish(run, failures)
+        except (CrossbfError, OSError) as error:
+            _say(f"crossbf: {error}")
+            return 1
+        finally:
+            run.tidy()
+        summary = read_summary(run.output / "summary.csv")
+        print_summary(summary, {part["name"]: part for part in parts})
+        if run.left_out:
+            names = ", ".join(run.left_out)
+            print(f"This report leaves out {names}, from other configs; their folders are kept.")
+        print(f"The report is {run.output / 'report.html'}", flush=True)
+        faults = [f"Analysis {name!r} failed. {reason}" for name, reason in failures.items()]
+        for fault in (faults := faults + disagreements(summary)):
+            _say(f"crossbf: {fault}")
+        return int(bool(faults))
 
 
 def _say(text: str) -> None:

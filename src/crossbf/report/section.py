@@ -1,5 +1,6 @@
 """An analysis's part of the report that needs only the exact route: sentences and figures."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,22 @@ from crossbf.study.cases import AnovaCase, ClassicCase, TTestCase
 from crossbf.study.dataset import SIMULATED
 from crossbf.study.descriptives import Groups, describe
 from crossbf.study.files import read_table
+from crossbf.study.jobs import Job
+from crossbf.study.steps import open_table, showing_progress
+from crossbf.study.summary import from_records
 from crossbf.study.verdicts import Estimate
 
 
-def write_section(
-    case: AnovaCase | TTestCase, exact: Estimate, remarks: list[str], folder: Path
-) -> dict[str, Any]:
+def describe_analysis(job: Job, folder: Path) -> dict[str, Any]:
     """Save the figures in `folder`, and return the text that goes with them."""
+    case, (found,) = open_table(job), job.results("exact")
+    with showing_progress(job):
+        return _section(job, case, from_records(found["estimates"])[0], found["remarks"], folder)
+
+
+def _section(
+    job: Job, case: AnovaCase | TTestCase, exact: Estimate, remarks: list[str], folder: Path
+) -> dict[str, Any]:
     rng = np.random.default_rng(0)
     groups, response = describe(case), case.roles.response
     data_figures.plot_data(groups, response, rng, folder / "data.png")
@@ -46,7 +56,7 @@ def write_section(
     section = (
         _ttest(case, exact, folder)
         if isinstance(case, TTestCase)
-        else _anova(case, exact, groups, rng, folder)
+        else _anova(job, case, exact, groups, rng, folder)
     )
     methods = [SIMULATED] * ("simulate" in case.settings) + [case.on_trials] * bool(case.on_trials)
     return section | {
@@ -74,7 +84,12 @@ def _ttest(case: TTestCase, exact: Estimate, folder: Path) -> dict[str, Any]:
 
 
 def _anova(
-    case: AnovaCase, exact: Estimate, groups: Groups, rng: np.random.Generator, folder: Path
+    job: Job,
+    case: AnovaCase,
+    exact: Estimate,
+    groups: Groups,
+    rng: np.random.Generator,
+    folder: Path,
 ) -> dict[str, Any]:
     design, response = case.design, case.roles.response
     posterior = draw_posterior(design, rng)
@@ -94,8 +109,8 @@ def _anova(
         return _single(exact, wording.one_way_finding(exact.log_bf10, exact.model), method, size)
 
     data_figures.plot_interaction(design, groups, response, folder / "interaction.png")
-    models = read_table(folder / "models.csv", ["model"])
-    effects = read_table(folder / "effects.csv", ["effect"])
+    models = read_table(io.BytesIO(job.read("exact", "models.csv")), ["model"])
+    effects = read_table(io.BytesIO(job.read("exact", "effects.csv")), ["effect"])
     matched = list(zip(design.terms, effects["log_bf_matched"], strict=True))
     sentences = [
         wording.effect_sentence(*effect, error, size)

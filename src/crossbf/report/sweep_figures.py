@@ -1,7 +1,9 @@
 """Figures of the sampled routes: the estimates over seeds, and the first seed's chains."""
 
+import io
 import math
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,9 +16,12 @@ from crossbf.inference.arrays import Floats
 from crossbf.inference.records import format_bf
 from crossbf.report.style import BLUE, COLOURS, INK, ORANGE, notice, saved_figure, short, wrapped
 from crossbf.report.wording import ROUTE_NAMES
-from crossbf.study.draws import DrawsByModel
-from crossbf.study.files import PathLike
+from crossbf.study.draws import DrawsByModel, first_draws, posterior_table, thinned
+from crossbf.study.files import PathLike, write_table
+from crossbf.study.jobs import Job
 from crossbf.study.routes import SAMPLED
+from crossbf.study.steps import open_case, read_estimates
+from crossbf.study.summary import read_summary
 
 ROW_HEIGHT = 1.15
 _CLASSIC_GAP = (
@@ -25,15 +30,23 @@ _CLASSIC_GAP = (
 )
 
 
+def plot_sweep(job: Job, folder: Path) -> None:
+    case = open_case(job)
+    draws = first_draws(job, case)
+    estimates = read_estimates(io.BytesIO(job.read("judged", "estimates.csv")))
+    summary = read_summary(io.BytesIO(job.read("judged", "summary.csv")))
+    classic = case.settings.get("recipe") == "classic"
+    write_table(posterior_table(draws), folder / "posterior.csv")
+    plot_histogram(estimates, summary, classic, folder / "histogram.png")
+    plot_traces(thinned(draws), summary, folder / "trace.png")
+
+
 def plot_histogram(
     estimates: pd.DataFrame, summary: pd.DataFrame, classic: bool, png: PathLike
 ) -> None:
     """A panel for each sampled route. `summary` is the analysis's own."""
     headline = summary[summary["model"] == summary["model"].iloc[0]].set_index("route")
     routes = [route for route in SAMPLED if route in set(estimates["route"])]
-    if not routes:
-        notice(png, f"Not run. {headline['note'].reindex(SAMPLED).dropna().iloc[0]}")
-        return
     with saved_figure(png, 4.4 + 0.4 * classic) as figure:
         grid = figure.subplots(1, len(routes), squeeze=False)[0]
         for axes, route in zip(grid, routes, strict=True):

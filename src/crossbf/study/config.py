@@ -70,6 +70,9 @@ def resolve_config(config: dict[str, Any], files: Iterable[str | Path] = ()) -> 
         read_config(Path(file))
     given = config if "analyses" in config else demo_analyses() | config
     resolved = checked(given, config_schema(), "the config")
+    resolved["output"] = os.path.normpath(os.path.expanduser(resolved["output"]))
+    if re.search("[{}]", resolved["output"]):
+        raise InputError("output cannot name a folder with { or } in its path.")
     for name in resolved["analyses"]:
         if not _NAME.fullmatch(name):
             raise InputError(

@@ -1,15 +1,18 @@
-"""The first seed's draws: stored for the plots, and summarised."""
+"""The first seed's draws: summarised, and thinned for the plots."""
+
+import io
 
 import numpy as np
 import pandas as pd
 
 from crossbf.inference.arrays import Floats
-from crossbf.study.files import PathLike, replacing
+from crossbf.study.cases import Case
+from crossbf.study.jobs import Job, opened
 
 DrawsByModel = dict[str, dict[str, Floats]]
 
-_STORED_VARIABLES = 8
-_STORED_DRAWS = 2000
+_SHOWN_VARIABLES = 8
+_SHOWN_DRAWS = 2000
 _QUANTILES = {"q2.5": 0.025, "q25": 0.25, "median": 0.5, "q75": 0.75, "q97.5": 0.975}
 _COLUMNS = ["model", "parameter", "mean", "mcse", "sd", *_QUANTILES, "ess", "rhat"]
 
@@ -25,20 +28,24 @@ def posterior_table(draws: DrawsByModel) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def save_draws(draws: DrawsByModel, path: PathLike) -> None:
-    """Keep what a trace plot can show: each model's first variables, thinned."""
-    names, arrays = [], []
-    for model, variables in draws.items():
-        for name, values in list(variables.items())[:_STORED_VARIABLES]:
-            names.append((model, name))
-            arrays.append(values[:, :: -(-values.shape[1] // _STORED_DRAWS)])
-    with replacing(path) as partial:
-        np.savez(partial, names=np.array(names, dtype=str), values=np.array(arrays))
+def first_draws(job: Job, case: Case) -> DrawsByModel:
+    """Each fitted model's draws, in the data's units."""
+    draws = {}
+    with opened(job.needs["first"][0]) as archive:
+        for model in ("M1", "M0"):
+            if f"_{model}.npz" in archive.namelist():
+                stored = np.load(io.BytesIO(archive.read(f"_{model}.npz")))
+                variables = dict(zip(stored["names"].tolist(), stored["values"], strict=True))
+                draws[model] = case.stan_model(model == "M1").in_data_units(variables)
+    return {model: variables for model, variables in draws.items() if variables}
 
 
-def load_draws(path: PathLike) -> DrawsByModel:
-    draws: DrawsByModel = {}
-    with np.load(path) as stored:
-        for (model, name), values in zip(stored["names"], stored["values"], strict=True):
-            draws.setdefault(str(model), {})[str(name)] = values
-    return draws
+def thinned(draws: DrawsByModel) -> DrawsByModel:
+    """What a trace plot can show: each model's first variables, and not all of their draws."""
+    return {
+        model: {
+            name: values[:, :: -(-values.shape[1] // _SHOWN_DRAWS)]
+            for name, values in list(variables.items())[:_SHOWN_VARIABLES]
+        }
+        for model, variables in draws.items()
+    }

@@ -8,9 +8,12 @@ import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import Any, BinaryIO
 
 import pandas as pd
+
+from crossbf.errors import InputError
 
 PathLike = str | Path
 
@@ -41,8 +44,15 @@ def write_json(content: Any, path: PathLike) -> None:
     write_text(strict_json(content) + "\n", path)
 
 
-def read_json(path: PathLike) -> Any:
-    return json.loads(Path(path).read_bytes())
+def check_writable(folder: Path) -> None:
+    nearest = next(filter(Path.exists, [folder, *folder.absolute().parents]))
+    try:
+        TemporaryFile(dir=nearest).close()
+    except OSError:
+        raise InputError(
+            f"Cannot write in {nearest.absolute()}. A run writes both in the current folder and "
+            "in its output folder: start it from one of your own, or change --output."
+        ) from None
 
 
 def strict_json(content: Any) -> str:
@@ -66,17 +76,21 @@ def _restore(cell: Any) -> Any:
     return cell.removeprefix("'") if isinstance(cell, str) else cell
 
 
-def write_table(table: pd.DataFrame, path: PathLike) -> None:
+def table_bytes(table: pd.DataFrame) -> bytes:
     safe = table.copy()
     for name in table.select_dtypes(exclude=["number", "bool"]):
         safe[name] = table[name].map(_protect, na_action="ignore")
+    content = safe.rename(columns=_protect).to_csv(index=False, lineterminator="\n")
+    # With a byte-order mark, Excel too reads accents correctly.
+    return content.encode("utf-8" if content.isascii() else "utf-8-sig")
+
+
+def write_table(table: pd.DataFrame, path: PathLike) -> None:
     with replacing(path) as partial:
-        # With a byte-order mark, Excel too reads accents correctly.
-        content = safe.rename(columns=_protect).to_csv(index=False, lineterminator="\n")
-        partial.write_text(content, encoding="utf-8" if content.isascii() else "utf-8-sig")
+        partial.write_bytes(table_bytes(table))
 
 
-def read_table(path: PathLike, text: Collection[str] = ()) -> pd.DataFrame:
+def read_table(path: PathLike | BinaryIO, text: Collection[str] = ()) -> pd.DataFrame:
     """Read back what `write_table` wrote. The `text` columns stay as typed."""
     table = pd.read_csv(
         path,

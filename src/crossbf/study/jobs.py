@@ -1,40 +1,149 @@
-"""A workflow job's log, and the one message that it leaves when it fails."""
+"""A job of the workflow: `python -m crossbf.study.jobs OUTPUT` runs one.
+
+A job leaves one archive in its analysis's `work/`, named by its fingerprint. So an archive that
+exists is current, whatever its date. Its members are copied into the analysis's folder at the end
+of the run, except those whose names start with an underscore.
+"""
 
 import gc
+import json
 import os
 import signal
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from crossbf.errors import CrossbfError
+from crossbf.study.files import PathLike, replacing, write_text
+from crossbf.study.fingerprints import code_fingerprint
 
+# Each rule's function takes the job and an empty folder for its files, and returns its result.
+STEPS = {
+    "compile_program": ("crossbf.study.sweep", "compile_step"),
+    "fit_first_block": ("crossbf.study.sweep", "fit_step"),
+    "fit_block": ("crossbf.study.sweep", "fit_step"),
+    "integrate": ("crossbf.study.steps", "integrate"),
+    "run_bayesfactor": ("crossbf.study.steps", "run_bayesfactor"),
+    "judge_routes": ("crossbf.study.steps", "judge_routes"),
+    "describe_analysis": ("crossbf.report.section", "describe_analysis"),
+    "plot_sweep": ("crossbf.report.sweep_figures", "plot_sweep"),
+}
+_RESULT = "_result.json"
 _MARK = "Error: "
 
 
+@dataclass(frozen=True)
+class Job:
+    """`needs` has the archives that it reads, by their role. `params` can be stored as JSON."""
+
+    rule: str
+    folder: str
+    key: str
+    code: str = ""
+    needs: dict[str, list[str]] = field(default_factory=dict)
+    params: dict[str, Any] = field(default_factory=dict)
+    megabytes: int = 0
+    minutes: int = 0
+
+    @property
+    def output(self) -> str:
+        return f"{self.folder}/work/{self.rule}-{self.key}.zip"
+
+    @property
+    def log(self) -> Path:
+        return Path(f"{self.folder}/logs/{self.rule}-{self.key}.log")
+
+    @property
+    def inputs(self) -> list[str]:
+        return [path for paths in self.needs.values() for path in paths]
+
+    @property
+    def is_done(self) -> bool:
+        return Path(self.output).exists()
+
+    def read(self, role: str, member: str) -> bytes:
+        with opened(self.needs[role][0]) as archive:
+            return archive.read(member)
+
+    def results(self, role: str) -> Iterator[Any]:
+        return map(result_of, self.needs.get(role, ()))
+
+    @property
+    def failure(self) -> str:
+        """The message that the job left when it failed."""
+        if not self.log.exists():
+            return "The run ended before it finished."
+        _, mark, message = f"\n{self.log.read_text(errors='replace')}".partition(f"\n{_MARK}")
+        stopped = "The job was stopped, perhaps for its memory or time limit."
+        return f"{message.strip() if mark else stopped} (Log: {self.log})"
+
+
+def write_archive(path: str, members: Mapping[str, bytes | Path], result: Any = None) -> None:
+    with replacing(path) as partial, ZipFile(partial, "w") as archive:
+        archive.comment = Path(path).name.encode()
+        archive.writestr(_RESULT, json.dumps(result))
+        for name, content in members.items():
+            archive.writestr(name, content.read_bytes() if isinstance(content, Path) else content)
+
+
 @contextmanager
-def logged(log: str) -> Iterator[None]:
-    """Send all of the process's output to `log`, that of Stan and R included."""
-    with open(log, "w") as file:
-        for stream in (sys.stdout, sys.stderr):
-            os.dup2(file.fileno(), stream.fileno())
+def opened(path: str) -> Iterator[ZipFile]:
+    """An archive, checked to be whole and to have been written under this very fingerprint."""
+    try:
+        with ZipFile(path) as archive:
+            if archive.comment != Path(path).name.encode():
+                raise BadZipFile
+            yield archive
+    except BadZipFile:
+        raise CrossbfError(f"{path} is damaged. Delete it, and repeat the command.") from None
+
+
+def result_of(path: str) -> Any:
+    with opened(path) as archive:
+        return json.loads(archive.read(_RESULT))
+
+
+def save_jobs(jobs: Mapping[str, Job], path: PathLike) -> None:
+    write_text(json.dumps({output: asdict(job) for output, job in jobs.items()}), path)
+
+
+def load_jobs(path: PathLike) -> dict[str, Job]:
+    return {output: Job(**job) for output, job in json.loads(Path(path).read_bytes()).items()}
+
+
+def run_job(job: Job) -> None:
+    module, function = STEPS[job.rule]
+    step = getattr(import_module(module), function)
+    if code_fingerprint(module) != job.code:
+        raise CrossbfError("crossbf's own code changed during the run. Repeat the command.")
+    # A job is short, and a tenth of it would go on searching the imported libraries for garbage.
+    gc.freeze()
+    with TemporaryDirectory(prefix="crossbf-") as name:
+        folder = Path(name)
+        result = step(job, folder)
+        files = sorted(filter(Path.is_file, folder.rglob("*")))
+        write_archive(job.output, {str(f.relative_to(folder)): f for f in files}, result)
+    gc.freeze()
+
+
+def main(output: str) -> None:
     # A scheduler cancels with this signal. Leaving by an exception removes the temporary draws.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("The job was cancelled."))
-    # A job is short, and much of it would go on searching the imported libraries for garbage.
-    gc.freeze()
     try:
-        yield
+        run_job(load_jobs(os.environ["CROSSBF_JOBS"])[output])
     except CrossbfError as error:
         sys.exit(f"{_MARK}{error}")
     except Exception as error:
         traceback.print_exc()
         sys.exit(f"{_MARK}An unexpected {type(error).__name__}: {error}")
-    gc.freeze()
 
 
-def failure_message(log: str | Path) -> str:
-    text = Path(log).read_text(errors="replace") if Path(log).exists() else ""
-    _, mark, message = f"\n{text}".partition(f"\n{_MARK}")
-    return message.strip() if mark else "The job was stopped, perhaps for its memory or time limit."
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import crossbf
-from crossbf.study.files import file_hash, read_json
-from crossbf.study.layout import RESULTS, Study
+from crossbf.study.jobs import result_of
+from crossbf.study.run import Run
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LIBRARIES = ("numpy", "scipy", "pandas", "arviz-stats", "cmdstanpy", "snakemake")
 
 
@@ -23,26 +23,20 @@ def rerun_command(config_files: Iterable[str | Path], overrides: Iterable[str]) 
     return shlex.join([*words, *(["--config", *overrides] if overrides else [])])
 
 
-def provenance(study: Study, command: str, failures: Mapping[str, str]) -> dict[str, Any]:
-    """A tool that this run did not use has no version."""
+def provenance(run: Run, hashes: Mapping[str, Mapping[str, str]], key: str) -> dict[str, Any]:
+    """Of the analyses that `hashes` names. A tool that they did not use has no version."""
     versions = {"crossbf": crossbf.__version__, "CmdStan": None, "R": None, "BayesFactor": None}
-    hashes = {}
-    for name in study.analyses:
-        hashes[name] = study.input_hashes(name)
-        if name in failures:
-            continue
-        if name not in study.named("stan"):
-            data = RESULTS / name / "data.csv"
-            hashes[name][str(data)] = file_hash(data)
-        for key in study.program_keys(name):
-            versions |= read_json(RESULTS / "_run/programs" / f"{key}.json")["versions"]
-        if "bayesfactor" in study.audits[name]:
-            versions |= read_json(RESULTS / name / "work/bayesfactor.json")["versions"]
+    for name in hashes:
+        for archive in filter(
+            os.path.exists, run.plans[name].outputs("fit_first_block", "run_bayesfactor")
+        ):
+            versions |= result_of(archive)["versions"]
     versions["Python"] = platform.python_version()
     return {
         "format_version": FORMAT_VERSION,
-        "command": command,
-        "config": study.config,
+        "fingerprint": key,
+        "command": run.command,
+        "config": run.config | {"analyses": {name: run.plans[name].settings for name in hashes}},
         "data_sha256": hashes,
         "versions": versions | {library: version(library) for library in _LIBRARIES},
     }

@@ -4,43 +4,29 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from crossbf.study.roles import Settings
-from crossbf.study.routes import sweep_too_slow
-
-COMPILE_MEMORY = 4000
-COMPILE_MINUTES = 15
-SUMMARY_MINUTES = 10
-_INTERPRETER_MEMORY = 500
+# The built-in programs compile in 1.5 GB and under a minute; users' can be larger.
+FOR_COMPILING = (4000, 15)
+# The largest job of benchmarks/sweep.py holds 350 MB, nearly all of it imported libraries.
+_INTERPRETER_MEGABYTES = 500
 # Bytes held for each number that Stan draws, over all the copies that a bridge makes.
 _BYTES_A_DRAW = 150
 
 
-def table_memory(input_megabytes: float) -> int:
-    return _INTERPRETER_MEMORY + math.ceil(30 * input_megabytes)
+def for_table(rows: int) -> tuple[int, int]:
+    """A million rows take 480 MB in benchmarks/command_line.py.
+
+    An unbalanced design at its limit can take an hour, however small its table.
+    """
+    return _INTERPRETER_MEGABYTES + math.ceil(6e-4 * rows), 60 + rows // 250_000
 
 
-def table_minutes(input_megabytes: float) -> int:
-    """An unbalanced design at its limit can take this long, however small its file."""
-    return 60 + math.ceil(input_megabytes / 5)
+def for_seeds(n_seeds: int) -> tuple[int, int]:
+    return _INTERPRETER_MEGABYTES + n_seeds // 200, 10
 
 
-def summary_memory(n_seeds: int) -> int:
-    return _INTERPRETER_MEMORY + n_seeds // 200
-
-
-def _iterations(settings: Settings, plan: Mapping[str, Any]) -> int:
-    sampler = settings["sampler"]
-    if sweep_too_slow(settings, plan):
-        return 0
-    return sampler["chains"] * (sampler["warmup"] + sampler["draws"])
-
-
-def fit_memory(settings: Settings, plan: Mapping[str, Any]) -> int:
-    numbers = _iterations(settings, plan) * plan["parameters"]
-    return _INTERPRETER_MEMORY + math.ceil((_BYTES_A_DRAW * numbers + 200 * plan["rows"]) / 1e6)
-
-
-def fit_minutes(settings: Settings, plan: Mapping[str, Any], n_seeds: int) -> int:
-    seconds = n_seeds * _iterations(settings, plan) * plan["seconds_per_iteration"]
+def for_fits(sampler: Mapping[str, Any], cost: tuple[float, int], n_seeds: int) -> tuple[int, int]:
+    seconds, parameters = cost
+    iterations = sampler["chains"] * (sampler["warmup"] + sampler["draws"])
+    megabytes = _INTERPRETER_MEGABYTES + math.ceil(_BYTES_A_DRAW * iterations * parameters / 1e6)
     # Three times the expected cost allows for slower nodes; five minutes, for a cold file system.
-    return 5 + math.ceil(3 * seconds / 60)
+    return megabytes, 5 + math.ceil(3 * n_seeds * iterations * seconds / 60)

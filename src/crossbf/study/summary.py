@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 
@@ -62,7 +62,7 @@ def failed_summary(name: str, reason: str) -> pd.DataFrame:
     return pd.DataFrame([row], columns=COLUMNS)
 
 
-def read_summary(path: PathLike) -> pd.DataFrame:
+def read_summary(path: PathLike | BinaryIO) -> pd.DataFrame:
     table = read_table(path, _TEXT)
     table[_TEXT] = table[_TEXT].astype(object).fillna("")
     return table

@@ -1,76 +1,93 @@
 """Fit both models for each seed of a block. Every random stream derives from its seed alone."""
 
+import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from crossbf.backends.marginal import FittedModel, fit_model, scratch_folder
+from crossbf.backends.stan_compile import cmdstan_version, compile_program
 from crossbf.backends.stan_fit import Sampler
-from crossbf.backends.stan_model import StanModel, Variables
+from crossbf.backends.stan_model import StanModel
 from crossbf.inference.bounded import Nuisance
 from crossbf.inference.density_ratio import DensityRatio, RatioEstimate
 from crossbf.inference.diagnostics import diagnose
 from crossbf.inference.records import Diagnostics, bayes_factor
-from crossbf.study.cases import Case
-from crossbf.study.estimates import COLUMNS
-from crossbf.study.files import replacing
+from crossbf.study.jobs import Job
 
 
 @dataclass(frozen=True)
-class Block:
-    """A row a seed and route, and the first seed's draws by model when they were asked for."""
+class Sweep:
+    """`models` has M1, and M0 if the bridge is among `routes`."""
 
-    estimates: pd.DataFrame
-    draws: dict[str, Variables]
+    models: Mapping[str, StanModel]
+    routes: Sequence[str]
+    sampler: Sampler
+    proposal: str
+
+    def fit(self, seed: int, folder: Path) -> tuple[dict[str, FittedModel], list[dict[str, Any]]]:
+        """The fits, whose files are in `folder`, and a row a route."""
+        streams = dict(zip(self.models, np.random.default_rng(seed).spawn(2), strict=False))
+        fits = {
+            name: fit_model(model, self.sampler, streams[name], folder / name)
+            for name, model in self.models.items()
+        }
+        rows = []
+        if "savage_dickey" in self.routes:
+            ratio = savage_dickey(fits["M1"])
+            rows.append(
+                _row("savage_dickey", ratio.log_bf10, ratio.mcse, {"M1": ratio.diagnostics})
+            )
+        if "bridge" in self.routes:
+            m1, m0 = (fits[name].bridge(streams[name], self.proposal) for name in fits)
+            both = bayes_factor(m1, m0)
+            row = _row("bridge", both.log_bf10, both.error, {"M1": m1, "M0": m0})
+            rows.append(row | {"log_ml1": m1.log_ml, "log_ml0": m0.log_ml})
+        return fits, [row | {"seed": seed} for row in rows]
 
 
-def fit_block(
-    case: Case,
-    seeds: Sequence[int],
-    routes: Sequence[str],
-    *,
-    with_draws: bool = False,
-    keep_in: Path | None = None,
-) -> Block:
-    """`keep_in` is a folder that gets CmdStan's own files for every seed."""
+def compile_step(job: Job, folder: Path) -> None:
+    compile_program(Path(job.params["source"]), job.params["digest"])
+
+
+def fit_step(job: Job, folder: Path) -> dict[str, Any]:
+    params, models = job.params, {}
     rows: list[dict[str, Any]] = []
-    draws: dict[str, Variables] = {}
-    names = ("M1", "M0") if "bridge" in routes else ("M1",)
-    models = {name: case.stan_model(name == "M1") for name in names} if routes else {}
-    for seed in seeds if routes else ():
-        with scratch_folder() as folder:
-            fits, new_rows = _fit_seed(case, models, seed, routes, folder)
+    for name, (digest, log_jacobian, most) in params["models"].items():
+        (source, label), data = (
+            params["places"][name],
+            json.loads(job.read("data", f"_{name}.json")),
+        )
+        models[name] = StanModel(
+            Path(source), data, log_jacobian, max_variables=most, digest=digest, label=label
+        )
+    sweep = Sweep(models, params["routes"], Sampler(**params["sampler"]), params["proposal"])
+    for seed in params["seeds"]:
+        with scratch_folder() as scratch:
+            fits, new_rows = sweep.fit(seed, scratch)
+            for name, fitted in fits.items():
+                if job.rule == "fit_first_block" and not rows:
+                    _save_draws(fitted, folder / f"_{name}.npz")
+                if params["keep_draws"]:
+                    _keep(fitted, name, folder / f"draws/seed-{seed}")
             rows += new_rows
-            if with_draws and not draws:
-                draws = {name: fitted.variables() for name, fitted in fits.items()}
-            if keep_in is not None:
-                _keep(fits, keep_in / f"seed-{seed}")
         print(f"Seed {seed} is done.", flush=True)
-    return Block(pd.DataFrame(rows, columns=COLUMNS), draws)
+    return {"rows": rows, "versions": {"CmdStan": cmdstan_version()}}
 
 
-def _fit_seed(
-    case: Case, models: dict[str, StanModel], seed: int, routes: Sequence[str], folder: Path
-) -> tuple[dict[str, FittedModel], list[dict[str, Any]]]:
-    sampler = Sampler(**case.settings["sampler"])
-    streams = dict(zip(models, np.random.default_rng(seed).spawn(2), strict=False))
-    fits = {name: fit_model(m, sampler, streams[name], folder / name) for name, m in models.items()}
-    rows = []
-    if "savage_dickey" in routes:
-        ratio = savage_dickey(fits["M1"])
-        rows.append(_row("savage_dickey", ratio.log_bf10, ratio.mcse, {"M1": ratio.diagnostics}))
-    if "bridge" in routes:
-        m1, m0 = (fits[name].bridge(streams[name], case.settings["proposal"]) for name in models)
-        both = bayes_factor(m1, m0)
-        row = _row("bridge", both.log_bf10, both.error, {"M1": m1, "M0": m0})
-        rows.append(row | {"log_ml1": m1.log_ml, "log_ml0": m0.log_ml})
-    model, against = case.hypotheses
-    return fits, [row | {"seed": seed, "model": model, "against": against} for row in rows]
+def _save_draws(fitted: FittedModel, path: Path) -> None:
+    variables = list(fitted.fit.variables().items())[: fitted.model.max_variables]
+    np.savez(path, names=[name for name, _ in variables], values=[v for _, v in variables])
+
+
+def _keep(fitted: FittedModel, name: str, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for chain, file in enumerate(fitted.fit.output_files, start=1):
+        shutil.copy(file, folder / f"{name}-chain-{chain}.csv")
 
 
 def ratio_of(data: Any) -> DensityRatio:
@@ -99,10 +116,3 @@ def _row(route: str, log_bf10: float, mcse: float, fits: dict[str, Diagnostics])
         "reliable": all(fit.reliable for fit in fits.values()),
         "note": " ".join(f"{name}: {fit.note}" for name, fit in fits.items() if fit.note),
     }
-
-
-def _keep(fits: dict[str, FittedModel], folder: Path) -> None:
-    for name, fitted in fits.items():
-        for chain, file in enumerate(fitted.fit.output_files, start=1):
-            with replacing(folder / f"{name}-chain-{chain}.csv") as partial:
-                shutil.copy(file, partial)

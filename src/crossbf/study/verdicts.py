@@ -12,6 +12,8 @@ from crossbf.inference.arrays import Floats
 # A right audit misses by more than this many standard errors once in 16,000 runs.
 STANDARD_ERRORS = 4.0
 _FALSE_ALARM = 2 * ndtr(-STANDARD_ERRORS)
+# Far in a tail, seeds can agree to more digits than their sums of squares hold.
+_ROUNDING = 1e-6
 _MAX_UNRELIABLE_SHARE = 0.2
 _MAX_SPREAD_OVER_MCSE = 2.0
 # An audit agrees only if it rules out an error of this size.
@@ -80,7 +82,7 @@ def pool_seeds(seeds: pd.DataFrame, model: str, against: str) -> Estimate:
     per_seed = max(spread, stated)
     error = per_seed / math.sqrt(count)
     # A log is biased by up to the variance of one seed, and more seeds do not shrink that.
-    allowance = STANDARD_ERRORS * error + per_seed**2
+    allowance = STANDARD_ERRORS * error + per_seed**2 + _ROUNDING
     return Estimate(model, against, float(good["log_bf10"].mean()), error, allowance, note, doubt)
 
 

@@ -1,7 +1,6 @@
 """An analysis with its data: what each route computes for it."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from crossbf.inference.factors import with_levels
 from crossbf.study.cases.anova import AnovaCase, ClassicCase
@@ -9,8 +8,9 @@ from crossbf.study.cases.base import Case
 from crossbf.study.cases.stan import StanCase
 from crossbf.study.cases.ttest import HalfNormalCase, TTestCase
 from crossbf.study.dataset import SIMULATED, Dataset
-from crossbf.study.files import read_json, read_table
 from crossbf.study.roles import Roles, Settings
+
+__all__ = ["AnovaCase", "Case", "ClassicCase", "StanCase", "TTestCase", "load_data", "make_case"]
 
 
 def load_data(settings: Settings) -> Dataset:
@@ -30,15 +30,3 @@ def make_case(settings: Settings, data: Dataset) -> AnovaCase | TTestCase:
     if settings["test"] == "anova":
         return (ClassicCase if settings["recipe"] == "classic" else AnovaCase)(settings, data)
     return (HalfNormalCase if settings["prior"] == "half_normal" else TTestCase)(settings, data)
-
-
-def open_case(settings: Settings, data_files: list[str]) -> Case:
-    """The case of a workflow job, from the `data.csv` that the run wrote."""
-    if settings["test"] == "stan":
-        return StanCase(settings)
-    roles, file = Roles.of(settings), Path(data_files[0])
-    frame = read_table(file, [*roles.factors, *filter(None, [roles.subject])])
-    plan = read_json(file.parent / "work/plan.json")
-    for name, levels in plan["levels"].items():
-        frame[name] = frame[name].cat.set_categories(levels, ordered=True)
-    return make_case(settings, Dataset(frame, tuple(plan["remarks"])))

@@ -14,8 +14,14 @@ from crossbf.inference.comparison import Comparison
 from crossbf.inference.design import Design, make_design
 from crossbf.inference.records import format_bf
 from crossbf.inference.terms import NULL_NAME, Model, marginal_models, model_name
-from crossbf.study import routes
-from crossbf.study.cases.base import EXACT_NOTE, r_scale_limit
+from crossbf.study.cases.base import (
+    EXACT_NOTE,
+    FIGURES,
+    MAX_R_SECONDS,
+    figure_files,
+    r_scale_limit,
+    too_slow,
+)
 from crossbf.study.dataset import Dataset
 from crossbf.study.roles import Roles, Settings
 from crossbf.study.verdicts import Estimate, pool_r_runs
@@ -50,6 +56,11 @@ class AnovaCase:
     @property
     def hypotheses(self) -> tuple[str, str]:
         return model_name(self.design.terms), NULL_NAME
+
+    @property
+    def files(self) -> list[str]:
+        figures = FIGURES + ["interaction"] * (len(self.design.factors) > 1)
+        return ["data.csv", "models.csv", "effects.csv", *figure_files(figures)]
 
     @property
     def listed_models(self) -> list[Model]:
@@ -96,11 +107,11 @@ class AnovaCase:
         limits = {model: self._r_limit(model) for model in self.listed_models}
         models = [model for model, limit in limits.items() if required or not limit]
         runs = _R_RUNS if len(self.design.scales) > 1 else 1
-        if runs * r.anova_seconds(self.design, len(models)) > routes.MAX_R_SECONDS:
+        if runs * r.anova_seconds(self.design, len(models)) > MAX_R_SECONDS:
             models = models[:1]
         seconds = runs * r.anova_seconds(self.design, len(models))
-        if models and seconds > routes.MAX_R_SECONDS and not required:
-            return [Estimate(*self.hypotheses, note=routes.too_slow(seconds, "in R"))]
+        if models and seconds > MAX_R_SECONDS and not required:
+            return [Estimate(*self.hypotheses, note=too_slow(seconds, "in R"))]
 
         rows = [
             Estimate(model_name(model), NULL_NAME, note=limit)

@@ -7,6 +7,17 @@ from crossbf.backends.stan_model import StanModel
 from crossbf.study.roles import Settings
 
 EXACT_NOTE = "Integrated numerically: the same on every run."
+MAX_R_SECONDS = 240
+FIGURES = ["data", "residuals", "prior_scale", "sequential", "posterior"]
+
+
+def too_slow(seconds: float, what: str) -> str:
+    cost = "over a day" if seconds > 86_400 else f"about {seconds:,.0f} s"
+    return f"This design would take {cost} {what}. To run it anyway, name it under routes."
+
+
+def figure_files(figures: list[str]) -> list[str]:
+    return [f"{figure}.{kind}" for figure in figures for kind in ("png", "pdf")]
 
 
 def r_scale_limit(scales: Iterable[float]) -> str:
@@ -23,6 +34,10 @@ class Case(Protocol):
     @property
     def hypotheses(self) -> tuple[str, str]:
         """The names of M1 and M0."""
+
+    @property
+    def files(self) -> list[str]:
+        """What it publishes besides the cross-check."""
 
     def stan_model(self, has_effect: bool) -> StanModel: ...
 

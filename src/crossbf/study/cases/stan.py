@@ -19,6 +19,10 @@ class StanCase:
         self.settings = settings
 
     @property
+    def files(self) -> list[str]:
+        return []
+
+    @property
     def hypotheses(self) -> tuple[str, str]:
         m1, m0 = (Path(self.settings[model]).name for model in ("m1", "m0"))
         return (m1, m0) if m1 != m0 else (f"{m1} (m1)", f"{m0} (m0)")
@@ -28,7 +32,7 @@ class StanCase:
         return StanModel(
             Path(self.settings[model]).expanduser(),
             data_file(self.settings, model),
-            in_data_units=lambda draws: dict(list(draws.items())[:_MAX_VARIABLES]),
+            max_variables=_MAX_VARIABLES,
         )
 
     def stan_cost(self) -> tuple[float, int]:

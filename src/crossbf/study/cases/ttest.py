@@ -18,7 +18,7 @@ from crossbf.inference.priors import Region
 from crossbf.inference.samples import Samples, make_samples
 from crossbf.inference.trials import Trials, average_trials
 from crossbf.inference.ttest import Hypotheses, TTestResult, effect_name, ttest_samples
-from crossbf.study.cases.base import EXACT_NOTE, r_scale_limit
+from crossbf.study.cases.base import EXACT_NOTE, FIGURES, figure_files, r_scale_limit
 from crossbf.study.dataset import Dataset
 from crossbf.study.reading.numbers import is_number
 from crossbf.study.roles import Roles, Settings
@@ -117,6 +117,10 @@ class TTestCase:
         return trials.averaged if trials.repeat else ""
 
     @property
+    def files(self) -> list[str]:
+        return ["data.csv", *figure_files(FIGURES)]
+
+    @property
     def kind(self) -> str:
         return "paired" if self.paired else "two-sample" if self.roles.factors else "one-sample"
 
@@ -157,9 +161,13 @@ class TTestCase:
         return 1e-4, 4
 
     def out_of_reach(self) -> dict[str, str]:
-        from crossbf.study.sweep import ratio_of
+        from crossbf.inference.density_ratio import DensityRatio
 
-        if self.prior.null or ratio_of(self.stan_model(True).data).reaches(self.result.log_bf10):
+        groups, side = self.samples, self.prior.alternative[0].side
+        ratio = DensityRatio(
+            groups.sizes, groups.means, groups.x, self.prior.scale, side, self.nuisance
+        )
+        if self.prior.null or ratio.reaches(self.result.log_bf10):
             return {}
         reason = "The effect is too clear for this route, which needs posterior draws near zero."
         return {"savage_dickey": reason}

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import os
 import re
 import zipfile
 from collections import Counter
@@ -45,6 +46,8 @@ class Sheet:
 def check_file(path: Path) -> None:
     if not path.is_file():
         raise InputError("There is no such file.")
+    if not os.access(path, os.R_OK):
+        raise InputError("You may not read this file.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError("The file is over the limit of 1 GB. Save only the columns that you need.")
 

@@ -1,0 +1,38 @@
+# What each rule runs is in src/crossbf/study/jobs.py, and what it needs in plan.py:
+#
+#   integrate ──────────┬─ describe_analysis
+#   run_bayesfactor ────┤
+#   compile_program     ├─ judge_routes ─ plot_sweep
+#     └─ fit_block x N ─┘
+#
+# Only blocks of seeds go to a cluster. A block is a job since Python starts slower than a seed runs.
+for step in STEPS:
+
+    rule:
+        name:
+            step
+        input:
+            needs(step),
+        output:
+            f"{{folder}}/work/{step}-{{key}}.zip",
+        log:
+            f"{{folder}}/logs/{step}-{{key}}.log",
+        priority: {"compile_program": 2, "fit_first_block": 1}.get(step, 0)
+        localrule: not step.startswith("fit_")
+        conda:
+            Path(workflow.basedir) / "environment.yml"
+        threads: 1
+        resources:
+            mem_mb=megabytes(step),
+            runtime=minutes(step),
+        params:
+            python=sys.executable,
+        shell:
+            # Descriptor 3 stays on the terminal, for the progress of long work.
+            "{params.python:q} -Pm crossbf.study.jobs {output:q} 3>&2 >{log:q} 2>&1"
+
+
+rule request_publishing:
+    output:
+        touch("{folder}/work/request-{key}"),
+    localrule: True
