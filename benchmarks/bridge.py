@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from measure import ROOT, example_data, rstan, show, timed
 
-from crossbf.backends.stan_compile import compile_program
-from crossbf.backends.stan_fit import Draws, Posterior
-from crossbf.backends.stan_model import StanModel
-from crossbf.backends.stan_source import PROGRAMS
-from crossbf.inference import bridge
+from crossbf.backends.stan.compile import compile_program
+from crossbf.backends.stan.fit import Draws, Posterior
+from crossbf.backends.stan.model import StanModel
+from crossbf.backends.stan.source import PROGRAMS
+from crossbf.bridge import sampler as bridge
 
 EXAMPLES = ROOT / "config/examples"
 # Program, data, warm-up and draws a chain, and a multiple of the number of seeds.

@@ -10,8 +10,8 @@ import pandas as pd
 from measure import ROOT, show, timed, watch
 
 import crossbf
-from crossbf.inference.design import make_design
-from crossbf.inference.terms import marginal_models
+from crossbf.models.linear.design import make_design
+from crossbf.models.linear.terms import marginal_models
 
 
 def crossed(n: int, factors: str, within: bool, keep: float = 1.0) -> tuple[pd.DataFrame, dict]:

@@ -7,9 +7,9 @@ import pandas as pd
 from measure import show
 
 from crossbf import ToolError
-from crossbf.study.cases import make_case
+from crossbf.data.dataset import Dataset
+from crossbf.kinds import make_case
 from crossbf.study.config import resolve_analysis
-from crossbf.study.dataset import Dataset
 
 CASES = {"t-test": 2500, "one-way": 300, "several terms": 40}
 

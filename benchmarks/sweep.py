@@ -8,8 +8,8 @@ import pandas as pd
 import yaml
 from measure import CROSSBF, ROOT, Usage, example_data, rstan, show, watch
 
-from crossbf.backends.stan_compile import compile_program
-from crossbf.backends.stan_source import PROGRAMS
+from crossbf.backends.stan.compile import compile_program
+from crossbf.backends.stan.source import PROGRAMS
 
 EXACT = 2.7457552216
 

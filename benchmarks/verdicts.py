@@ -14,9 +14,9 @@ import pandas as pd
 from audits import fit_seeds
 from measure import show
 
-from crossbf.study.cases import make_case
+from crossbf.data.dataset import Dataset
+from crossbf.kinds import make_case
 from crossbf.study.config import applicable_routes, resolve_analysis
-from crossbf.study.dataset import Dataset
 from crossbf.study.routes import SAMPLED
 from crossbf.study.verdicts import judge, pool_seeds
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from crossbf.backends.marginal import scratch_folder
-from crossbf.backends.stan_fit import Sampler
+from crossbf.backends.stan.fit import Sampler
+from crossbf.backends.stan.marginal import scratch_folder
 from crossbf.study.sweep import Sweep
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from crossbf.study.simulate import r_normals
+from crossbf.data.simulate import r_normals
 
 ROOT = Path(__file__).parents[1]
 SIMULATE = {"means": [100, 83.4773694726], "sd": 20, "n": 24, "seed": 277}

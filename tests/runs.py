@@ -12,9 +12,9 @@ import pandas as pd
 import yaml
 from datasets import SIMULATE
 
-from crossbf.report.finish import publish
 from crossbf.study.config import read_config, resolve_config
 from crossbf.study.jobs import run_job
+from crossbf.study.publish import publish
 from crossbf.study.run import Run, lock_file
 
 ONE_WAY = {"simulate": SIMULATE, "effects": "random"}

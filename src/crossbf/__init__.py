@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from crossbf.errors import CrossbfError, InputError, ToolError
 
 if TYPE_CHECKING:
-    from crossbf.backends.marginal import marginal_likelihood, marginal_likelihood_from_fit
-    from crossbf.inference.anova import anova, anova_from_f
-    from crossbf.inference.bridge import bridge_sampler
-    from crossbf.inference.records import (
+    from crossbf.backends.stan.marginal import marginal_likelihood, marginal_likelihood_from_fit
+    from crossbf.bridge.sampler import bridge_sampler
+    from crossbf.kinds.anova.result import anova, anova_from_f
+    from crossbf.kinds.ttest.result import ttest, ttest_from_t
+    from crossbf.kinds.ttest.savage_dickey import savage_dickey_t_test
+    from crossbf.records import (
         BayesFactor,
         MarginalLikelihood,
         bayes_factor,
         posterior_probabilities,
     )
-    from crossbf.inference.ttest import ttest, ttest_from_t
-    from crossbf.savage_dickey import savage_dickey_t_test
 
 __version__ = "0.1.0"
 __all__ = [
@@ -39,12 +39,12 @@ __all__ = [
 
 # Searched in order of their cost to import, so that each name loads only what it needs.
 _HOMES = (
-    "inference.records",
-    "inference.ttest",
-    "inference.anova",
-    "inference.bridge",
-    "backends.marginal",
-    "savage_dickey",
+    "records",
+    "kinds.ttest.result",
+    "kinds.anova.result",
+    "bridge.sampler",
+    "backends.stan.marginal",
+    "kinds.ttest.savage_dickey",
 )
 
 

@@ -12,11 +12,11 @@ from scipy import stats
 
 import crossbf
 from crossbf import InputError, marginal_likelihood, marginal_likelihood_from_fit
-from crossbf.backends.marginal import fit_model
-from crossbf.backends.stan_compile import compile_program
-from crossbf.backends.stan_fit import Sampler
-from crossbf.backends.stan_model import StanModel
-from crossbf.backends.stan_source import PROGRAMS, source_hash
+from crossbf.backends.stan.compile import compile_program
+from crossbf.backends.stan.fit import Sampler
+from crossbf.backends.stan.marginal import fit_model
+from crossbf.backends.stan.model import StanModel
+from crossbf.backends.stan.source import PROGRAMS, source_hash
 
 pytestmark = pytest.mark.stan
 

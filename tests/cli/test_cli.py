@@ -8,7 +8,7 @@ from datasets import RECALL, ROOT, SIMULATED, factorial, long
 
 import crossbf
 from crossbf.cli import main
-from crossbf.study.cases import load_data, make_case
+from crossbf.kinds import load_data, make_case
 from crossbf.study.config import read_config, resolve_config
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crossbf.study.files import read_table, replacing, write_table
+from crossbf.study.store.files import read_table, replacing, write_table
 
 LABELS = ["=1+1", "+A1", "-2+3", "@SUM(1)", "'quoted", "-1", "007", "NA", "Zoë", 'a"); q("', "a\nb"]
 

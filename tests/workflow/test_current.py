@@ -16,8 +16,8 @@ from datasets import ROOT, SIMULATED
 from runs import Folder
 
 from crossbf import CrossbfError
-from crossbf.study import fingerprints
 from crossbf.study.jobs import STEPS, run_job
+from crossbf.study.store import fingerprints
 
 RECALL = (ROOT / "config/recall.csv").read_text()
 FILE = {"data": "d.csv", "response": "Score", "between": "Rate", "routes": ["exact"]}

@@ -10,7 +10,7 @@ from datasets import ROOT
 from runs import ONE_WAY, Folder, wait_for
 
 from crossbf import CrossbfError, InputError
-from crossbf.study import lock
+from crossbf.study.store import lock
 
 FILE = {"data": "d.csv", "response": "Score", "between": "Rate", "routes": ["exact"]}
 EXACT = ONE_WAY | {"routes": ["exact"]}

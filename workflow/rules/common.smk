@@ -16,7 +16,7 @@ def stop(error):
 
 
 if workflow.is_main_process:
-    from crossbf.report.progress import Console
+    from crossbf.study.console import Console
     from crossbf.study import slurm
     from crossbf.study.config import resolve_config
     from crossbf.study.provenance import rerun_command

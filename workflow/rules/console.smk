@@ -1,4 +1,4 @@
-from crossbf.report.progress import Progress
+from crossbf.study.console import Progress
 from crossbf.study.jobs import failure_message
 
 progress = Progress(hides_scheduler=not workflow.output_settings.verbose)
@@ -29,7 +29,7 @@ def announce_results():
 
 
 def print_results():
-    from crossbf.report.terminal import print_summary
+    from crossbf.present.terminal import print_summary
     from crossbf.study.summary import read_summary
 
     files = {name: Path(f"results/{name}/work/section.json") for name in study.analyses}
@@ -40,7 +40,7 @@ def print_results():
 
 def announce_failures():
     """Name each analysis that failed, and write the study's files from the others."""
-    from crossbf.report.finish import finish_study
+    from crossbf.study.publish import finish_study
 
     unfinished = list(workflow.dag.needrun_jobs())
     failures = {

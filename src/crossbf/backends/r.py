@@ -13,11 +13,11 @@ import numpy as np
 
 from crossbf.backends import tools
 from crossbf.errors import ToolError
-from crossbf.inference.arrays import Floats, Ints
-from crossbf.inference.design import Design
-from crossbf.inference.priors import Region
-from crossbf.inference.terms import Model, Term
-from crossbf.inference.ttest import Hypotheses
+from crossbf.kinds.ttest.result import Hypotheses
+from crossbf.models.linear.design import Design
+from crossbf.models.linear.terms import Model, Term
+from crossbf.models.priors import Region
+from crossbf.numerics.arrays import Floats, Ints
 
 # From rows to ttestBF's arguments. It takes no mu for independent groups, so that is subtracted.
 _SAMPLES = """

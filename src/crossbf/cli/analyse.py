@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from crossbf.data.descriptives import Groups, describe
+from crossbf.data.roles import Settings
 from crossbf.errors import InputError
-from crossbf.inference.anova import AnovaResult, anova_from_f
-from crossbf.inference.priors import EFFECT_SCALES
-from crossbf.inference.ttest import TTestResult, ttest_from_t
-from crossbf.study.cases import load_data, make_case
+from crossbf.kinds import load_data, make_case
+from crossbf.kinds.anova.result import AnovaResult, anova_from_f
+from crossbf.kinds.ttest.result import TTestResult, ttest_from_t
+from crossbf.models.priors import EFFECT_SCALES
 from crossbf.study.config import resolve_analysis
-from crossbf.study.descriptives import Groups, describe
-from crossbf.study.files import strict_json
-from crossbf.study.roles import Settings
 from crossbf.study.schema import checked, config_schema
+from crossbf.study.store.files import strict_json
 
 _WHERE = "the command"
 _TTEST_PRIOR = ("alternative", "scale", "null_interval")
@@ -69,7 +69,7 @@ def _show(result: AnovaResult | TTestResult, groups: Groups | None, json: bool) 
     if json:
         print(strict_json(_as_object(result, groups)))
     else:
-        from crossbf.report.terminal import print_result
+        from crossbf.present.terminal import print_result
 
         print_result(result, groups)
     return 0

@@ -10,8 +10,8 @@ import yaml
 from platformdirs import user_data_path
 
 from crossbf import __version__
+from crossbf.bundle import PACKAGE, ROOT
 from crossbf.errors import ToolError
-from crossbf.study.bundle import PACKAGE, ROOT
 
 _MANAGERS = ("micromamba", "mamba", "conda")
 

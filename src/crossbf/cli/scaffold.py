@@ -6,11 +6,11 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from crossbf.data.reading.guess import guess_design
 from crossbf.errors import InputError
-from crossbf.report.wording import printable
-from crossbf.study.cases import load_data, make_case
+from crossbf.kinds import load_data, make_case
+from crossbf.present.wording import printable
 from crossbf.study.config import resolve_analysis
-from crossbf.study.reading.guess import guess_design
 
 _HELP = {
     "data": "relative to the folder in which you run crossbf",

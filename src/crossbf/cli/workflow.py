@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from crossbf.backends import tools
+from crossbf.bundle import ROOT
 from crossbf.cli.install import tools_launcher
 from crossbf.errors import InputError
-from crossbf.study.bundle import ROOT
-from crossbf.study.files import check_writable
+from crossbf.study.store.files import check_writable
 
 _CONFIGS = (".yaml", ".yml", ".json")
 _CONFIG_FLAGS = ("--configfile", "--configfiles")

@@ -1,1 +1,1 @@
-"""From a config and a data file to cross-checked result tables."""
+"""A run: its config, its jobs, their verdicts, and the page."""

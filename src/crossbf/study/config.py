@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
+from crossbf.bundle import ROOT
+from crossbf.data.roles import Roles, Settings
 from crossbf.errors import InputError
-from crossbf.study.bundle import ROOT
-from crossbf.study.roles import Roles, Settings
 from crossbf.study.schema import checked, config_schema
 
 _NAME = re.compile(r"[^\W_][\w-]{0,79}")

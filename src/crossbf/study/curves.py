@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from crossbf.errors import InputError
-from crossbf.inference.anova import anova_design
-from crossbf.inference.design import Design
-from crossbf.inference.evidence import expected_seconds
-from crossbf.inference.terms import marginal_models
-from crossbf.study.cases import AnovaCase, TTestCase
+from crossbf.kinds import AnovaCase, TTestCase
+from crossbf.kinds.anova.result import anova_design
+from crossbf.models.linear.design import Design
+from crossbf.models.linear.evidence import expected_seconds
+from crossbf.models.linear.terms import marginal_models
 
 # Finer than a plot can show.
 _TOLERANCE = 0.02

@@ -5,8 +5,8 @@ import io
 import numpy as np
 import pandas as pd
 
-from crossbf.inference.arrays import Floats
-from crossbf.study.cases import Case
+from crossbf.kinds import Case
+from crossbf.numerics.arrays import Floats
 from crossbf.study.jobs import Job, opened
 
 DrawsByModel = dict[str, dict[str, Floats]]
@@ -18,7 +18,7 @@ _COLUMNS = ["model", "parameter", "mean", "mcse", "sd", *_QUANTILES, "ess", "rha
 
 
 def posterior_table(draws: DrawsByModel) -> pd.DataFrame:
-    from crossbf.inference.diagnostics import summarise_chains
+    from crossbf.bridge.diagnostics import summarise_chains
 
     rows = [
         (model, name, *summarise_chains(values, list(_QUANTILES.values())))

@@ -21,8 +21,8 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from crossbf.errors import CrossbfError
-from crossbf.study.files import PathLike, replacing, write_text
-from crossbf.study.fingerprints import code_fingerprint
+from crossbf.study.store.files import PathLike, replacing, write_text
+from crossbf.study.store.fingerprints import code_fingerprint
 
 # Each rule's function takes the job and an empty folder for its files, and returns its result.
 STEPS = {
@@ -32,8 +32,8 @@ STEPS = {
     "integrate": ("crossbf.study.steps", "integrate"),
     "run_bayesfactor": ("crossbf.study.steps", "run_bayesfactor"),
     "judge_routes": ("crossbf.study.steps", "judge_routes"),
-    "describe_analysis": ("crossbf.report.section", "describe_analysis"),
-    "plot_sweep": ("crossbf.report.sweep_figures", "plot_sweep"),
+    "describe_analysis": ("crossbf.study.section", "describe_analysis"),
+    "plot_sweep": ("crossbf.present.sweep_figures", "plot_sweep"),
 }
 _RESULT = "_result.json"
 _MARK = "Error: "

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from crossbf.backends import tools
-from crossbf.backends.stan_model import StanModel
-from crossbf.backends.stan_source import source_files, source_hash
+from crossbf.backends.stan.model import StanModel
+from crossbf.backends.stan.source import source_files, source_hash
+from crossbf.data.reading.sheets import check_file
+from crossbf.data.roles import Settings
 from crossbf.errors import CrossbfError, InputError, ToolError
+from crossbf.kinds import Case, StanCase, load_data, make_case
 from crossbf.study import resources, routes
-from crossbf.study.cases import Case, StanCase, load_data, make_case
-from crossbf.study.files import file_hash, table_bytes
-from crossbf.study.fingerprints import code_fingerprint, fingerprint
 from crossbf.study.jobs import STEPS, Job
-from crossbf.study.reading.sheets import check_file
-from crossbf.study.roles import Settings
+from crossbf.study.store.files import file_hash, table_bytes
+from crossbf.study.store.fingerprints import code_fingerprint, fingerprint
 
 RUN_ID = uuid.uuid4().hex[:8]
 _SWEEP_FILES = ("posterior.csv", "histogram.png", "histogram.pdf", "trace.png", "trace.pdf")
@@ -149,8 +149,8 @@ class Plan:
 
         A fit sees only the programs and Stan's own data, so nothing else can make it run again.
         """
-        from crossbf.backends.stan_compile import is_compiled
-        from crossbf.backends.stan_fit import data_as_json
+        from crossbf.backends.stan.compile import is_compiled
+        from crossbf.backends.stan.fit import data_as_json
 
         names = ("M1", "M0") if "bridge" in sampled else ("M1",)
         models: dict[str, StanModel] = {name: case.stan_model(name == "M1") for name in names}

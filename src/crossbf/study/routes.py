@@ -1,8 +1,8 @@
 """Which routes run for an analysis, and why the others do not."""
 
-from crossbf.study.cases.base import Case, too_slow
+from crossbf.data.roles import Settings
+from crossbf.kinds.base import Case, too_slow
 from crossbf.study.config import applicable_routes
-from crossbf.study.roles import Settings
 
 SAMPLED = ("savage_dickey", "bridge")
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from crossbf.errors import CrossbfError, InputError
-from crossbf.study import lock, version1
-from crossbf.study.files import check_writable
-from crossbf.study.fingerprints import fingerprint, package_fingerprint
-from crossbf.study.folders import PROVENANCE, ResultFolder, refuse_to_replace
 from crossbf.study.jobs import opened, save_jobs, write_archive
 from crossbf.study.plan import RUN_ID, Plan
+from crossbf.study.store import lock, version1
+from crossbf.study.store.files import check_writable
+from crossbf.study.store.fingerprints import fingerprint, package_fingerprint
+from crossbf.study.store.folders import PROVENANCE, ResultFolder, refuse_to_replace
 from crossbf.study.summary import disagreements, read_summary
 
 _STUDY_FILES = ("summary.csv", "report.html")

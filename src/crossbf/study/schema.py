@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
+from crossbf.bundle import ROOT
 from crossbf.errors import InputError, suggestion
-from crossbf.study.bundle import ROOT
 
 Schema = dict[str, Any]
 

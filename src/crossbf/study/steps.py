@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from crossbf.inference.evidence import progress_stream
-from crossbf.study.cases import AnovaCase, Case, StanCase, TTestCase, make_case
-from crossbf.study.dataset import Dataset
-from crossbf.study.files import read_table, write_table
+from crossbf.data.dataset import Dataset
+from crossbf.data.roles import Roles
+from crossbf.kinds import AnovaCase, Case, StanCase, TTestCase, make_case
+from crossbf.models.linear.evidence import progress_stream
 from crossbf.study.jobs import Job
-from crossbf.study.roles import Roles
+from crossbf.study.store.files import read_table, write_table
 from crossbf.study.summary import from_records, summarise, to_records
 from crossbf.study.verdicts import Estimate
 

@@ -6,9 +6,9 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 
-from crossbf.inference.arrays import saturating_exp
-from crossbf.study.files import PathLike, read_table
+from crossbf.numerics.arrays import saturating_exp
 from crossbf.study.routes import SAMPLED
+from crossbf.study.store.files import PathLike, read_table
 from crossbf.study.verdicts import Estimate, judge, pool_seeds
 
 COLUMNS = ["analysis", "model", "against", "route", "log_bf10", "bf10", "error", "verdict", "note"]

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from crossbf.backends.marginal import FittedModel, fit_model, scratch_folder
-from crossbf.backends.stan_compile import cmdstan_version, compile_program
-from crossbf.backends.stan_fit import Sampler
-from crossbf.backends.stan_model import StanModel
-from crossbf.inference.bounded import Nuisance
-from crossbf.inference.density_ratio import DensityRatio, RatioEstimate
-from crossbf.inference.diagnostics import diagnose
-from crossbf.inference.records import Diagnostics, bayes_factor
+from crossbf.backends.stan.compile import cmdstan_version, compile_program
+from crossbf.backends.stan.fit import Sampler
+from crossbf.backends.stan.marginal import FittedModel, fit_model, scratch_folder
+from crossbf.backends.stan.model import StanModel
+from crossbf.bridge.diagnostics import diagnose
+from crossbf.models.bounded import Nuisance
+from crossbf.models.ttest.density_ratio import DensityRatio, RatioEstimate
+from crossbf.records import Diagnostics, bayes_factor
 from crossbf.study.jobs import Job
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri, ndtr, ndtri
 
-from crossbf.inference.arrays import Floats
+from crossbf.numerics.arrays import Floats
 
 # A right audit misses by more than this many standard errors once in 16,000 runs.
 STANDARD_ERRORS = 4.0

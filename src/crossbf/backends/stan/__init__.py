@@ -1,0 +1,1 @@
+"""Stan programs: their source, compiling, fitting and densities."""

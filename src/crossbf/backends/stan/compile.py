@@ -1,0 +1,116 @@
+"""Compile a Stan program once, into a cache that concurrent jobs can share."""
+
+import fcntl
+import hashlib
+import json
+import logging
+import os
+import platform
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cmdstanpy
+from platformdirs import user_cache_path
+
+from crossbf.backends import tools
+from crossbf.backends.stan import source as stan_source
+from crossbf.errors import InputError, ToolError
+
+# cmdstanpy logs every chain's start and end, unless its logger already has a handler.
+_LOGGER = logging.getLogger("cmdstanpy")
+_LOGGER.addHandler(logging.NullHandler())
+
+
+@dataclass(frozen=True)
+class Program:
+    source: Path
+    executable: Path
+
+
+def cmdstan_version() -> str:
+    return ".".join(map(str, cmdstanpy.cmdstan_version() or ()))
+
+
+def _executable(digest: str) -> Path:
+    # An executable is linked against the libraries of one installation.
+    toolchain = f"{tools.cmdstan_folder()} {cmdstan_version()} {platform.machine()}"
+    key = hashlib.sha256(f"{digest} {toolchain}".encode()).hexdigest()
+    cache = Path(os.environ.get("CROSSBF_CACHE") or user_cache_path("crossbf")).absolute()
+    return cache / key[:24] / "model"
+
+
+def is_compiled(digest: str) -> bool:
+    return tools.cmdstan_folder() is not None and _executable(digest).exists()
+
+
+def compile_program(source: Path, digest: str | None = None) -> Program:
+    """Check a program and return it compiled. Only a miss in the cache needs a compiler.
+
+    With `digest`, it is the program that had this hash, whatever the file holds by now.
+    """
+    if digest is None and not source.is_file():
+        raise InputError(f"There is no Stan program {str(source)!r}.")
+    digest = digest or stan_source.source_hash(source)
+    if not is_compiled(digest):
+        if not tools.is_installed("stan"):
+            raise ToolError(tools.missing_message("stan"))
+        check_program(source)
+        folder = _executable(digest).parent
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with _alone(folder / "lock"):
+                if not is_compiled(digest):
+                    _build(source, digest)
+        except OSError as error:
+            raise ToolError(
+                f"Cannot compile into the cache {folder.parent}: {error.strerror}. "
+                "Name another folder in the variable CROSSBF_CACHE."
+            ) from None
+    return Program(source, _executable(digest))
+
+
+@contextmanager
+def _alone(lock: Path) -> Iterator[None]:
+    """Spare others the same work where there is flock. Elsewhere two builds do no harm."""
+    with lock.open("a") as file:
+        with suppress(OSError):
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def check_program(source: Path) -> None:
+    """Refuse a program that Stan rejects, or that drops constants."""
+    info = json.loads(stan_source.stanc(source, "--info"))
+    if any(name.endswith(("_lupdf", "_lupmf")) for name in info["distributions"]):
+        raise InputError(
+            f"{source} drops normalising constants, which a marginal likelihood needs. "
+            "Write each density as target += ..._lpdf or ..._lpmf:\n  "
+            + "\n  ".join(stan_source.rewrites(source, info["distributions"]))
+        )
+
+
+def _build(source: Path, digest: str) -> None:
+    with TemporaryDirectory(prefix="crossbf-", dir=tools.plain_temporary_folder()) as folder:
+        # make cannot take the spaces that users' paths hold, so it sees only these plain names.
+        copy = Path(shutil.copy(source, Path(folder) / "program.stan"))
+        (includes := Path(folder) / "includes").symlink_to(source.parent.absolute())
+        done = subprocess.run(
+            ["make", f"STANCFLAGS=--include-paths={includes}", copy.with_suffix("")],
+            cwd=cmdstanpy.cmdstan_path(),
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if done.returncode:
+            lines = done.stderr.strip().splitlines()
+            errors = [line for line in lines if "error" in line.lower()] or lines
+            raise ToolError(f"The C++ compiler failed on {source}:\n" + "\n".join(errors[-5:]))
+        if stan_source.source_hash(source) != digest:
+            raise InputError(f"{source} changed before it was compiled. Repeat the command.")
+        partial = _executable(digest).with_name(Path(folder).name)
+        Path(shutil.copy(copy.with_suffix(""), partial)).replace(_executable(digest))

@@ -1,0 +1,34 @@
+"""A Stan program with its data, before anything is compiled or run."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from crossbf.numerics.arrays import Floats
+
+StanData = Mapping[str, Any] | str | Path | None
+Variables = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class StanModel:
+    """A program and its data.
+
+    Built-in models see a standardised response. `log_jacobian` and `in_data_units` bring the
+    marginal likelihood and the draws back to the original one. `digest` is the source's hash,
+    when a plan has fixed it.
+    """
+
+    source: Path
+    data: StanData
+    log_jacobian: float = 0.0
+    in_data_units: Callable[[Variables], Variables] = dict
+    max_variables: int | None = None
+    digest: str | None = None
+    label: str | None = None
+
+    @property
+    def data_name(self) -> str:
+        """What messages call the data."""
+        return self.label or (str(self.data) if isinstance(self.data, str | Path) else "its data")

@@ -1,0 +1,1 @@
+"""Bridge sampling, and when its draws can be trusted."""

@@ -1,0 +1,1 @@
+"""Where a long table comes from: reading, selecting and simulating."""

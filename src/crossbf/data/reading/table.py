@@ -1,0 +1,190 @@
+"""The table within a sheet: its header, and the cells of the columns that are asked for."""
+
+import re
+from collections import deque
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
+from typing import Any
+
+from crossbf.data.reading.labels import likeness, tidy
+from crossbf.data.reading.numbers import is_number
+from crossbf.data.reading.options import option
+from crossbf.data.reading.sheets import HEAD_ROWS, Row, Sheet, as_text
+from crossbf.errors import InputError, suggestion
+
+_ROWS_AT_ONCE = 500
+_LAST_ROWS = 6
+_POSITION = re.compile(r"#([1-9]\d*)")
+SUMMARY = re.compile(
+    r"(grand |overall )?(totals?|sum|mean|average|avg|median|sd|stdev|summe|gesamt|mittelwert):?"
+)
+
+
+def named_header(head: list[Row], names: Sequence[str]) -> int | None:
+    """The index of the row that holds all of `names`, which a title can also do for one name."""
+    wanted = {likeness(tidy(name)) for name in names if not _POSITION.fullmatch(name)}
+    found = [i for i, row in enumerate(head) if wanted <= {likeness(tidy(cell)) for cell in row}]
+    if not wanted or not found:
+        return None
+    return next((i for i in found if _filled(head[i]) > 1), found[0])
+
+
+def header_width(head: list[Row], names: Sequence[str]) -> int:
+    """The number of names in the row that holds all of `names`, or 0 when no row does."""
+    index = named_header(head, names)
+    return 0 if index is None else _filled(head[index])
+
+
+def likely_header(head: list[Row]) -> int:
+    """The index of the first row above the numbers that has a name for each of their columns."""
+    numeric = [{j for j, cell in enumerate(row) if is_number(cell)} for row in head]
+    most = min(max(map(len, numeric)), 2)
+    first_data = next(i for i, columns in enumerate(numeric) if len(columns) >= most)
+    # R leaves the column of row names unnamed.
+    needed = set().union(*numeric[first_data:]) - {0}
+    full = [
+        i
+        for i, row in enumerate(head)
+        if _filled(row) >= max(most, 1) and all(j < len(row) and row[j].strip() for j in needed)
+    ]
+    # An empty row separates a title from the table.
+    gaps = [i for i in range(first_data) if not _filled(head[i])]
+    for start in (*reversed(gaps), 0):
+        for i in full:
+            if start <= i < first_data or (i == first_data and len(numeric[i]) < _filled(head[i])):
+                return i
+    return next(i for i in (*full, *range(len(head))) if _filled(head[i]))
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Chosen columns of the rows that hold anything, with the rows' numbers in the file."""
+
+    row_numbers: list[int]
+    columns: dict[int, list[Any]]
+
+
+class Table:
+    def __init__(self, sheet: Sheet, names: Sequence[str], header_row: int | None) -> None:
+        self.sheet = sheet
+        self.head = sheet.head((header_row or 0) + HEAD_ROWS)
+        if not any(map(_filled, self.head)):
+            raise InputError("The file is empty.")
+        if header_row is not None and header_row > len(self.head):
+            raise InputError(f"There is no row {header_row} to be the header.")
+        index = named_header(self.head, names) if header_row is None else header_row - 1
+        self.header_row = 1 + (likely_header(self.head) if index is None else index)
+        self.names = [tidy(cell) for cell in self.head[self.header_row - 1]]
+        self.body = [row for row in self.head[self.header_row :] if _filled(row)]
+        if not self.body:
+            raise InputError(f"There are no data below the header in row {self.header_row}.")
+        if self._has_row_names():
+            self.names.insert(0, "")
+
+    def _has_row_names(self) -> bool:
+        """R's write.table starts each row with its number, and leaves the header a field short."""
+        if self.sheet.delimiter == "," and any(row[-1].isdecimal() for row in self.body):
+            return False  # an unquoted decimal comma looks the same
+        return all(
+            len(row) == len(self.names) + 1 and row[-1].strip() and row[0].isdecimal()
+            for row in self.body
+        )
+
+    def find(self, name: str) -> int:
+        """The column that a name means: as typed, else in any case, else `#3` for the third."""
+        found = [j for j, own in enumerate(self.names) if own == tidy(name)] or [
+            j for j, own in enumerate(self.names) if likeness(own) == likeness(tidy(name))
+        ]
+        if len(found) > 1:
+            raise InputError(
+                f"The column name {name!r} is doubled in row {self.header_row}, as columns "
+                f"{found[0] + 1} and {found[1] + 1}. Rename one, or choose by position: "
+                f"'#{found[0] + 1}'."
+            )
+        if found:
+            return found[0]
+        if (position := _POSITION.fullmatch(name)) and int(position[1]) <= len(self.names):
+            return int(position[1]) - 1
+        raise InputError(
+            f"There is no column {name!r} in row {self.header_row}. "
+            f"{suggestion(name, filter(None, self.names))}"
+        )
+
+    def read(
+        self, columns: Sequence[int], skip_rows: Collection[int], last_row: int | None
+    ) -> Cells:
+        cells = Cells([], {column: [] for column in columns})
+        skipped, start = set(skip_rows), self.header_row + 1
+        last_rows: deque[Sequence[Any]] = deque(maxlen=_LAST_ROWS)
+        rows = islice(self.sheet.rows(), self.header_row, last_row)
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            numbers: Sequence[int] = range(start, start + len(batch))
+            start += len(batch)
+            if not (skipped.isdisjoint(numbers) and self._is_regular(batch, columns[0])):
+                kept = {
+                    number: self._fitted(row, number)
+                    for number, row in zip(numbers, batch, strict=True)
+                    if number not in skipped and _filled(as_text(row))
+                }
+                numbers, batch = list(kept), list(kept.values())
+            cells.row_numbers.extend(numbers)
+            for column, found in cells.columns.items():
+                found.extend(map(itemgetter(column), batch))
+            last_rows.extend(batch[-_LAST_ROWS:])
+        if not cells.row_numbers:
+            raise InputError("No rows of data are left.")
+        if last_row is None:
+            self._check_summary_rows(cells.row_numbers[-len(last_rows) :], last_rows)
+        return cells
+
+    def _check_summary_rows(self, numbers: list[int], last_rows: Iterable[Sequence[Any]]) -> None:
+        """A word such as Total or Mean is a level if it recurs, and otherwise labels a summary."""
+        last = list(map(as_text, last_rows))
+        seen = self.head[self.header_row : numbers[0] - 1] + last
+        for number, row in zip(numbers, last, strict=True):
+            for j, cell in enumerate(row):
+                if (
+                    SUMMARY.fullmatch(likeness(cell))
+                    and sum(r[j : j + 1] == [cell] for r in seen) == 1
+                ):
+                    raise InputError(summary_row_message(number, f"is labelled {cell.strip()!r}"))
+
+    def _is_regular(self, rows: list[Sequence[Any]], response: int) -> bool:
+        """Whether every row is whole and holds something, which spares a look at each."""
+        if set(map(len, rows)) != {len(self.names)}:
+            return False
+        if not self.sheet.delimiter:
+            return all(
+                type(cell) is float and cell == cell for cell in map(itemgetter(response), rows)
+            )
+        texts = list(map("".join, rows))
+        return all(map(str.strip, texts)) and "\n" not in "".join(texts)
+
+    def _fitted(self, row: Sequence[Any], number: int) -> Sequence[Any]:
+        """The row at the header's width."""
+        width, delimiter = len(self.names), self.sheet.delimiter
+        if _filled(as_text(row[width:])):
+            raise InputError(
+                f"Row {number} has {len(row)} fields, and the header in row {self.header_row} has "
+                f"{width}. A value that holds {delimiter!r} needs quotes around it. "
+                f"If the header is another row, use {option('header_row', 'ROW')}."
+            )
+        for cell in row if delimiter and width > 1 else ():
+            # A quote that is never closed swallows the rows after it into one cell.
+            lines = cell.strip().splitlines()[1:]
+            if lines and all(line.count(delimiter) == width - 1 for line in lines[:-1] or lines):
+                raise InputError(f"Row {number} opens a quote that runs on over the next rows.")
+        return [*row[:width], *[""] * (width - len(row))]
+
+
+def summary_row_message(number: int, reason: str) -> str:
+    return (
+        f"Row {number} {reason}, so it may be a summary and not an observation. Name the last row "
+        f"of data with {option('last_row', number - 1)}, or {number} to keep it."
+    )

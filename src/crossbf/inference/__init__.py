@@ -1,1 +1,0 @@
-"""Designs, priors, integrals and estimators: no files and no processes."""

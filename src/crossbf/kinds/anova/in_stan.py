@@ -1,0 +1,207 @@
+"""The built-in Stan models: their data, and their draws in the data's units."""
+
+import math
+from functools import reduce
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy.linalg import helmert
+
+from crossbf.backends.stan.model import StanModel, Variables
+from crossbf.backends.stan.source import PROGRAMS
+from crossbf.errors import InputError
+from crossbf.models.bounded import Nuisance
+from crossbf.models.factors import Factor
+from crossbf.models.linear.design import Design
+from crossbf.models.linear.terms import Model, Term, term_name
+from crossbf.models.priors import Region
+from crossbf.models.ttest.samples import Samples
+from crossbf.numerics.arrays import Floats, Ints
+
+_MAX_MATRIX = 5_000_000
+_MAX_LEVELS_SHOWN = 200
+_OUT_OF_REACH = 10.0
+
+
+def ttest_model(
+    samples: Samples, nuisance: Nuisance, scale: float, side: int, has_effect: bool
+) -> StanModel:
+    priors = {
+        "has_effect": int(has_effect),
+        "prior_scale": scale,
+        "side": side,
+        "sigma_scale": nuisance.sigma_scale,
+        "beta_0_lower": nuisance.lower,
+        "beta_0_upper": nuisance.upper,
+    }
+    return _of_samples("ttest.stan", samples, priors)
+
+
+def interval_model(samples: Samples, scale: float, regions: tuple[Region, ...]) -> StanModel:
+    upwards = [math.isfinite(region.lower) for region in regions]
+    priors = {
+        "prior_scale": scale,
+        "n_parts": len(regions),
+        "edge": [region.finite_ends[0] for region in regions],
+        "direction": [1 if up else -1 for up in upwards],
+        "width": regions[0].upper - regions[0].lower,
+    }
+    return _of_samples("interval.stan", samples, priors)
+
+
+def _of_samples(program: str, samples: Samples, priors: dict[str, Any]) -> StanModel:
+    two_groups = len(samples.groups) == 2
+    data = {
+        "n_groups": len(samples.groups),
+        "size": samples.sizes,
+        "group_mean": samples.means,
+        "x": samples.x,
+        "ss_within": samples.df,
+        **priors,
+    }
+
+    def in_data_units(draws: Variables) -> Variables:
+        shown = {"beta_0": samples.centre + samples.unit * draws["beta_0"]} if two_groups else {}
+        shown["sigma"] = samples.unit * draws["sigma"]
+        if "g[1]" in draws:
+            shown["g"] = draws["g[1]"]
+        if priors.get("has_effect", True):
+            shown["cohen_d"] = draws["cohen_d"]
+            shown["beta_1"] = draws["cohen_d"] * shown["sigma"]
+        return shown
+
+    flat_mean = two_groups and math.isinf(priors.get("beta_0_upper", math.inf))
+    log_jacobian = -(samples.sizes.sum() - flat_mean) * math.log(samples.unit)
+    return StanModel(PROGRAMS / program, data, log_jacobian, in_data_units)
+
+
+def classic_model(design: Design, has_effect: bool) -> StanModel:
+    (factor,) = design.factors
+    data = {
+        "n": design.n,
+        "y": design.y,
+        "n_groups": len(factor),
+        "group": factor.codes + 1,
+        "prior_scale": design.scales[design.terms[0]],
+    }
+
+    def in_data_units(draws: Variables) -> Variables:
+        shown = {"mu": design.centre + design.unit * draws["mu"]}
+        shown["sigma"] = design.unit * draws["sigma"]
+        if has_effect:
+            shown["g"] = draws["g"]
+            for i, level in enumerate(factor.levels, start=1):
+                shown[f"effect[{level}]"] = shown["sigma"] * draws[f"d[{i}]"]
+            shown |= {f"d[{level}]": draws[f"d[{i}]"] for i, level in enumerate(factor.levels, 1)}
+        return shown
+
+    source = PROGRAMS / ("classic_m1.stan" if has_effect else "classic_m0.stan")
+    return StanModel(source, data, -design.n * math.log(design.unit), in_data_units)
+
+
+class _Columns:
+    """The design matrix of a model, with a row for each cell that holds data."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self.units, self.cells = np.nonzero(design.counts)
+        self.sizes = design.counts[self.units, self.cells]
+        self.factors = {factor.name: factor for factor in design.factors}
+        self.codes = _level_codes(design.between, design.group[self.units])
+        self.codes |= _level_codes(design.within, self.cells)
+        if design.subject is not None:
+            self.factors[design.subject.name] = design.subject
+            self.codes[design.subject.name] = self.units
+
+    def keeps_indicators(self, name: str) -> bool:
+        return self.design.random_effects or self.factors[name] is self.design.subject
+
+    def width(self, term: Term) -> int:
+        return math.prod(len(self.factors[f]) - (not self.keeps_indicators(f)) for f in term)
+
+    def basis(self, term: Term) -> Floats:
+        """From the term's coefficients to its effect in each of its cells."""
+        sizes = {name: len(self.factors[name]) for name in term}
+        bases = [np.eye(k) if self.keeps_indicators(f) else helmert(k).T for f, k in sizes.items()]
+        return reduce(np.kron, bases)
+
+    def of(self, term: Term) -> Floats:
+        shape = [len(self.factors[name]) for name in term]
+        return self.basis(term)[np.ravel_multi_index([self.codes[name] for name in term], shape)]
+
+    def fits(self, terms: Model) -> bool:
+        return self.sizes.size * (1 + sum(map(self.width, terms))) <= _MAX_MATRIX
+
+
+def _level_codes(factors: tuple[Factor, ...], cells: Ints) -> dict[str, Ints]:
+    if not factors:
+        return {}
+    codes = np.unravel_index(cells, [len(factor) for factor in factors])
+    return {factor.name: code for factor, code in zip(factors, codes, strict=True)}
+
+
+def _orthogonal_last(gram: Floats) -> tuple[Ints, int]:
+    """An order of the columns that ends in mutually orthogonal ones, and how many those are."""
+    chosen: list[int] = []
+    for column in range(len(gram) - 1, 0, -1):
+        if not (np.abs(gram[column, chosen]) > 1e-9).any():
+            chosen.append(column)
+    return np.append(np.setdiff1d(np.arange(len(gram)), chosen), chosen).astype(int), len(chosen)
+
+
+def anova_model(design: Design, model: Model) -> StanModel:
+    columns = _Columns(design)
+    terms = model + design.subject_terms
+    if not columns.fits(terms):
+        raise InputError(
+            f"The design is too large for Stan: its matrix has over {_MAX_MATRIX:,} numbers. "
+            "Leave bridge out of routes."
+        )
+    matrix = np.hstack([np.ones((columns.sizes.size, 1)), *map(columns.of, terms)])
+    owner = np.repeat(np.arange(len(terms) + 1), [1, *map(columns.width, terms)])
+    order, n_orthogonal = _orthogonal_last(matrix.T @ (columns.sizes[:, None] * matrix))
+    data = {
+        "n_cells": columns.sizes.size,
+        "size": columns.sizes,
+        "cell_mean": design.means[columns.units, columns.cells],
+        "ss_within": design.ss_within,
+        "n_terms": len(terms),
+        "prior_scale": [design.scales[term] for term in terms],
+        "n_columns": order.size,
+        "n_orthogonal": n_orthogonal,
+        "X": matrix[:, order],
+        "term": owner[order][1:],
+    }
+
+    def in_data_units(draws: Variables) -> Variables:
+        beta = np.stack([draws[f"beta[{place + 1}]"] for place in np.argsort(order)], axis=-1)
+        shown = {"mu": design.centre + design.unit * beta[..., 0]}
+        shown["sigma"] = design.unit * draws["sigma"]
+        for i, term in enumerate(terms, start=1):
+            name = "g" if len(terms) == 1 else f"g[{term_name(term)}]"
+            shown[name] = np.exp(draws[f"log_g[{i}]"])
+        for i, term in enumerate(model, start=1):
+            effects = design.unit * beta[..., owner == i] @ columns.basis(term).T
+            cells = product(*(columns.factors[name].levels for name in term))
+            prefix = "" if len(model) == 1 else f"{term_name(term)} = "
+            for j, cell in zip(range(_MAX_LEVELS_SHOWN), cells, strict=False):
+                shown[f"effect[{prefix}{term_name(cell)}]"] = effects[..., j]
+        return shown
+
+    log_jacobian = -(design.n - 1) * math.log(design.unit)
+    return StanModel(PROGRAMS / "anova.stan", data, log_jacobian, in_data_units)
+
+
+def anova_cost(design: Design) -> tuple[float, int]:
+    """Rough seconds for an iteration of M1 and one of M0, bridge included; and M1's dimension."""
+    columns = _Columns(design)
+    if not columns.fits(design.terms + design.subject_terms):
+        return _OUT_OF_REACH, 0
+    data: Any = anova_model(design, design.terms).data
+    total, dense = data["n_columns"], data["n_columns"] - data["n_orthogonal"]
+    gradient = 3e3 + 100 * total + data["n_cells"] * total + 8 * dense**2 * total
+    leapfrogs = 5 + 2 * math.log2(total)
+    return 1e-9 * (7e4 + 0.5 * leapfrogs * gradient + 4e3 * total) * (
+        1 + bool(design.subject_terms)
+    ), total + 1 + data["n_terms"]

@@ -1,0 +1,94 @@
+"""A column of labels as a factor, and the order of its levels."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crossbf.errors import InputError, suggestion
+from crossbf.numerics.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    levels: tuple[str, ...]
+    codes: Ints
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    def take(self, rows: Ints) -> "Factor":
+        return replace(self, codes=self.codes[rows])
+
+
+def _as_number(label: str) -> float:
+    try:
+        number = float(label)
+    except ValueError:
+        return math.inf
+    return math.inf if math.isnan(number) else number
+
+
+def is_ordered(values: Any) -> bool:
+    return bool(getattr(values.dtype, "ordered", False))
+
+
+def make_factor(name: str, values: Any) -> Factor:
+    """Only the labels that occur become levels.
+
+    An ordered Categorical keeps its order. Otherwise numbers go by value, and then text by its
+    first appearance.
+    """
+    codes, found = pd.factorize(values)
+    # Values that read alike, such as 1 and "1", are one level.
+    merged, labels = pd.factorize(np.array(list(map(str, found.tolist())), dtype=object))
+    rank = np.empty(len(labels))
+    if is_ordered(values):
+        rank[merged] = found.codes
+    else:
+        rank[:] = list(map(_as_number, labels))
+    order = np.argsort(rank, kind="stable")
+    return Factor(name, tuple(labels[order]), np.argsort(order)[merged][codes])
+
+
+def sorted_labels(labels: Sequence[str]) -> list[str]:
+    """Numbers by value, then words alphabetically."""
+    return sorted(labels, key=lambda label: (_as_number(label), label.casefold(), label))
+
+
+def find_level(wanted: object, levels: Sequence[str], argument: str) -> str:
+    """The level that a user's label means: as typed, or else the one with that number's value."""
+    if (label := str(wanted)) in levels:
+        return label
+    equal = [level for level in levels if _as_number(level) == _as_number(label) < math.inf]
+    if len(equal) != 1:
+        hint = suggestion(label, levels)
+        raise InputError(f"{argument} names {label!r}, which is not a level. {hint}")
+    return equal[0]
+
+
+def with_levels(frame: pd.DataFrame, levels: Any, factors: Sequence[str]) -> pd.DataFrame:
+    """The table with each factor that `levels` names as a Categorical in that order."""
+    if not isinstance(levels, Mapping):
+        raise InputError(f"levels must map each factor to a list of its levels; got {levels!r}.")
+    frame = frame.copy(deep=False)
+    for name, wanted in levels.items():
+        if name not in factors:
+            hint = suggestion(name, factors)
+            raise InputError(f"levels names {name!r}, which is not a factor. {hint}")
+        argument = f"levels of {name!r}"
+        if not pd.api.types.is_list_like(wanted, allow_sets=False):
+            raise InputError(f"{argument} must be a list; got {wanted!r}.")
+        labels = frame[name].astype(object).map(str, na_action="ignore")
+        present = list(labels.dropna().unique())
+        order = [find_level(label, present, argument) for label in wanted]
+        for level in present:
+            if (count := order.count(level)) != 1:
+                fault = "twice" if count else "nowhere"
+                raise InputError(f"{argument} must list each once, and has {level!r} {fault}.")
+        frame[name] = pd.Categorical(labels, order, ordered=True)
+    return frame

@@ -1,0 +1,1 @@
+"""The linear model with a g-prior for each term."""

@@ -1,0 +1,159 @@
+"""Exact evidence for every model of a balanced design.
+
+The covariance is diagonal in the classical ANOVA strata. Given sigma the strata are independent,
+and given a stratum's own g so are its terms. Three nested one-dimensional integrals therefore
+cover any number of terms, and every model is a product of the same tables.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from crossbf.errors import InputError
+from crossbf.models.linear.design import NO_VARIANCE, Design, n_cells
+from crossbf.models.linear.terms import Model, Term, all_terms
+from crossbf.models.priors import log_g_range, log_prior
+from crossbf.numerics.arrays import Floats, Ints
+from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
+
+# What each inner integral may leave behind, and halving the outer step cannot see.
+_INNER_ERROR = 1e-10
+
+
+@dataclass(frozen=True)
+class Source:
+    """A row of the ANOVA table. Its term adds `rows_per_cell * g` to the variance."""
+
+    ss: float
+    df: float
+    rows_per_cell: float
+    scale: float
+
+
+@dataclass(frozen=True)
+class AnovaTable:
+    """`strata` holds each stratum's terms under its subject term, or None for the residual's."""
+
+    n: int
+    residual_ss: float
+    sources: dict[Term, Source]
+    strata: dict[Term | None, Model]
+
+
+def anova_table(design: Design) -> AnovaTable:
+    shape = [*map(len, design.between), -1, *map(len, design.within)]
+    means = design.means[np.argsort(design.group, kind="stable")].reshape(shape)
+    subject_axis = len(design.between)
+    names = [factor.name for factor in design.factors]
+    axis = {name: i + (i >= subject_axis) for i, name in enumerate(names)}
+
+    def source(centred: list[int], kept: list[int], scale: float) -> Source:
+        others = tuple(set(range(means.ndim)) - {*centred, *kept})
+        effect = means.mean(axis=others, keepdims=True)
+        for along in centred:
+            effect = effect - effect.mean(axis=along, keepdims=True)
+        df = math.prod(means.shape[i] - (i in centred) for i in centred + kept)
+        rows = design.n / effect.size
+        return Source(rows * float(np.square(effect).sum()), df, rows, scale)
+
+    sources = {t: source([axis[name] for name in t], [], design.scales[t]) for t in design.terms}
+    residual_ss = design.ss_within
+    within = [factor.name for factor in design.within]
+    strata: dict[Term | None, Model] = {None: ()}
+    for varying in ((), *all_terms(within)):
+        members = tuple(t for t in design.terms if tuple(f for f in t if f in within) == varying)
+        key = None if design.subject is None else (design.subject.name, *varying)
+        if key is not None:
+            centred = [subject_axis, *(axis[name] for name in varying)]
+            error = source(centred, list(range(subject_axis)), design.scales.get(key, math.nan))
+            if key in design.subject_terms:
+                sources[key], strata[key] = error, members
+                continue
+            residual_ss += error.ss
+        strata[None] += members
+
+    noise = 4 * np.finfo(float).eps * (abs(design.centre) / design.unit + n_cells(design.within))
+    if not design.ss_within and residual_ss <= design.n * noise**2:
+        raise InputError(NO_VARIANCE)
+    return AnovaTable(design.n, residual_ss, sources, strata)
+
+
+def log_evidence(
+    table: AnovaTable, models: list[Model], tick: Callable[[], object] = lambda: None
+) -> tuple[Floats, Floats]:
+    """Each model's log marginal likelihood, up to one shared constant, and its error."""
+    included = {
+        key: np.array([[term in model for model in models] for term in terms], dtype=float).reshape(
+            len(terms), len(models)
+        )
+        for key, terms in table.strata.items()
+    }
+    # Models that agree on a stratum's terms share its integral.
+    shared = {
+        key: np.unique(chosen, axis=1, return_inverse=True)
+        for key, chosen in included.items()
+        if key is not None
+    }
+
+    def integrand(log_precision: Floats, _: Ints) -> Floats:
+        precision = np.exp(log_precision)
+        total = _log_terms(table, None, included[None], precision, np.ones_like(precision))
+        total += 0.5 * ((table.n - 1) * log_precision - precision * table.residual_ss)[:, None]
+        for key, (choices, which) in shared.items():
+            total += _log_stratum(table, key, choices, precision)[:, which.ravel()]
+            tick()
+        return total
+
+    total_ss = table.residual_ss + sum(source.ss for source in table.sources.values())
+    lower = math.log(table.n / total_ss) - 75 / (table.n - 1) - 2
+    upper = math.log((table.n + 100) / table.residual_ss) + 1
+    inner_error = _INNER_ERROR * len(table.sources)
+    value, error = log_integrate(integrand, lower, upper, 30 * inner_error + 1e-14 * table.n)
+    return value[0], error[0] + inner_error
+
+
+def _log_normal(source: Source, precision: Floats, variance: Floats) -> Floats:
+    """The likelihood of a source whose variance is `variance / precision`, less shared factors."""
+    return -0.5 * (source.df * np.log(variance) + source.ss * precision / variance)
+
+
+def _g_range(table: AnovaTable, source: Source, variance: Floats) -> tuple[Floats, Floats]:
+    return log_g_range(source.scale, table.n, variance / source.rows_per_cell)
+
+
+def _log_stratum(table: AnovaTable, key: Term, included: Floats, precision: Floats) -> Floats:
+    """Integrate over a subject term's g: a row a precision, a column a choice of terms."""
+    error = table.sources[key]
+
+    def integrand(log_g: Floats, row: Ints) -> Floats:
+        variance = 1 + error.rows_per_cell * np.exp(log_g)
+        own = log_prior(log_g, error.scale) + _log_normal(error, precision[row], variance)
+        return own[:, None] + _log_terms(table, key, included, precision[row], variance)
+
+    ss = error.ss + sum(table.sources[term].ss for term in table.strata[key])
+    return log_integrate(integrand, *_g_range(table, error, ss * precision), INNER_TOLERANCE)[0]
+
+
+def _log_terms(
+    table: AnovaTable, key: Term | None, included: Floats, precision: Floats, variance: Floats
+) -> Floats:
+    """The likelihood of a stratum's terms, each with or without its effect as `included` says."""
+    absent = np.zeros((precision.size, len(included)))
+    present = np.zeros_like(absent)
+    for column, term in enumerate(table.strata[key]):
+        source = table.sources[term]
+        absent[:, column] = _log_normal(source, precision, variance)
+        if included[column].any():
+            present[:, column] = _log_effect(table, source, precision, variance)
+    return present @ included + absent @ (1 - included)
+
+
+def _log_effect(table: AnovaTable, source: Source, precision: Floats, variance: Floats) -> Floats:
+    def integrand(log_g: Floats, row: Ints) -> Floats:
+        inflated = variance[row] + source.rows_per_cell * np.exp(log_g)
+        return log_prior(log_g, source.scale) + _log_normal(source, precision[row], inflated)
+
+    bounds = _g_range(table, source, variance + source.ss * precision)
+    return log_integrate(integrand, *bounds, INNER_TOLERANCE)[0]

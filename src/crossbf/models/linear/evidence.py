@@ -1,0 +1,129 @@
+"""The marginal likelihood of each model of a design, by the best method that applies."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TextIO
+
+import numpy as np
+from tqdm import tqdm
+
+from crossbf.errors import InputError
+from crossbf.models.linear import balanced
+from crossbf.models.linear.design import NO_VARIANCE, Design
+from crossbf.models.linear.mixed_model import Likelihood, MixedModel, seconds_per_point
+from crossbf.models.linear.terms import Model
+from crossbf.models.priors import log_g_range, log_prior
+from crossbf.numerics.arrays import Floats
+from crossbf.numerics.importance import LogDensity, log_integrate_qmc
+from crossbf.numerics.quadrature import log_integrate
+
+# Two of these combine into a Bayes factor's error, which stays below 0.001.
+TOLERANCE = 5e-4
+MAX_MINUTES = 30
+_TYPICAL_POINTS = 8000
+# Where progress is shown, if not on standard error, and the words before it.
+progress_stream: ContextVar[tuple[TextIO | None, str]] = ContextVar("progress", default=(None, ""))
+
+
+def has_strata(design: Design) -> bool:
+    """Whether the classical strata apply. Crossed random factors overlap them."""
+    return design.balanced and not (design.random_effects and len(design.factors) > 1)
+
+
+def expected_seconds(design: Design, n_models: int) -> float:
+    return 0.0 if has_strata(design) else n_models * _TYPICAL_POINTS * seconds_per_point(design)
+
+
+def log_evidence(
+    design: Design,
+    models: list[Model],
+    tolerance: float = TOLERANCE,
+) -> tuple[Floats, Floats]:
+    """Log marginal likelihoods, up to one shared constant, with their independent errors."""
+    if has_strata(design):
+        with _progress(models, total=None) as tick:
+            return balanced.log_evidence(balanced.anova_table(design), models, tick)
+    if (minutes := expected_seconds(design, len(models)) / 60) > MAX_MINUTES:
+        raise InputError(
+            f"This unbalanced design is too large: its {len(models):,} models would take about "
+            f"{minutes:,.0f} minutes, and the limit is {MAX_MINUTES}. Use fewer factors or levels, "
+            "or balance it, for example by averaging trials and keeping complete subjects."
+        )
+    return log_evidence_over_g(design, models, tolerance)
+
+
+def log_evidence_over_g(
+    design: Design, models: list[Model], tolerance: float = TOLERANCE
+) -> tuple[Floats, Floats]:
+    """Integrate each model over all of its g's. This holds for any design."""
+    mixed = MixedModel(design)
+    results = []
+    with _explained_singularity(), _progress(models, total=len(models)) as tick:
+        if not design.ss_within:
+            _check_residual(Likelihood(mixed, design.terms))
+        for model in models:
+            results.append(_integrate(Likelihood(mixed, model), tolerance))
+            tick()
+    value, error = np.array(results).T
+    return value, error
+
+
+def log_posterior(likelihood: Likelihood) -> LogDensity:
+    return lambda log_g: likelihood(log_g) + log_prior(log_g, likelihood.scales).sum(axis=1)
+
+
+def model_rng(likelihood: Likelihood) -> np.random.Generator:
+    """A stream fixed by the model's terms, so that two runs give identical numbers."""
+    return np.random.default_rng(zlib.crc32(repr([sorted(t) for t in likelihood.terms]).encode()))
+
+
+def _integrate(likelihood: Likelihood, tolerance: float) -> tuple[float, float]:
+    if not likelihood.terms:
+        return float(likelihood(np.empty((1, 0)))[0]), 0.0
+    density = log_posterior(likelihood)
+    if len(likelihood.terms) > 1:
+        start = np.zeros(len(likelihood.terms))
+        return log_integrate_qmc(density, start, tolerance, model_rng(likelihood))
+    design = likelihood.mixed.design
+    largest_effect = design.n**2 / (design.ss_within or 1e-12)
+    value, error = log_integrate(
+        lambda log_g, _: density(log_g[:, None]),
+        *log_g_range(likelihood.scales[0], design.n, largest_effect),
+        1e-9 + 1e-14 * design.n,
+    )
+    return float(value[0]), float(error[0])
+
+
+def _check_residual(full: Likelihood) -> None:
+    """With an exact fit, the residual keeps falling however large the g's become."""
+    _, root, _ = full.factorise(np.log([[1e9], [1e11]]) * np.ones(len(full.terms)))
+    if root[1, -1, -1] < 0.2 * root[0, -1, -1]:
+        raise InputError(
+            f"{NO_VARIANCE} With many missing cells, the cause can be that "
+            "no residual degrees of freedom are left."
+        )
+
+
+@contextmanager
+def _progress(models: list[Model], total: int | None) -> Iterator[Callable[[], object]]:
+    """A bar, which appears only once the work has taken two seconds."""
+    stream, prefix = progress_stream.get()
+    label = f"{prefix}Comparing {len(models):,} models"
+    with tqdm(
+        total=total, desc=label, unit=" steps", delay=2, mininterval=1, leave=False, file=stream
+    ) as bar:
+        yield bar.update
+
+
+@contextmanager
+def _explained_singularity() -> Iterator[None]:
+    try:
+        with np.errstate(invalid="raise"):
+            yield
+    except (np.linalg.LinAlgError, FloatingPointError):
+        raise InputError(
+            "The response has almost no variance within groups next to its other differences, "
+            "so this unbalanced design cannot be computed accurately."
+        ) from None

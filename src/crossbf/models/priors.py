@@ -1,0 +1,91 @@
+"""The default priors: a Cauchy on standardised effects, written as a mixture of normals over g."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from crossbf.errors import InputError, suggestion
+from crossbf.numerics.arrays import LOG_2PI, Floats
+
+TTEST_SCALES = {"medium": math.sqrt(2) / 2, "wide": 1.0, "ultrawide": math.sqrt(2)}
+ANOVA_SCALES = {"medium": 0.5, "wide": math.sqrt(2) / 2, "ultrawide": 1.0}
+EFFECT_SCALES = {"fixed": 0.5, "random": 1.0}
+ALTERNATIVES = ("two-sided", "greater", "less")
+_SCALE_LIMITS = (1e-6, 1e6)
+
+
+def resolve_scale(scale: object, named: dict[str, float], argument: str = "scale") -> float:
+    """Turn a named or numeric prior scale into a number."""
+    if isinstance(scale, str) and scale in named:
+        return named[scale]
+    low, high = _SCALE_LIMITS
+    if isinstance(scale, Real) and not isinstance(scale, bool) and low <= float(scale) <= high:
+        return float(scale)
+    names = f", or one of {', '.join(named)}" if named else ""
+    raise InputError(
+        f"{argument} must be a positive number from {low:g} to {high:g}{names}; got {scale!r}."
+    )
+
+
+def log_prior(log_g: Floats, scale: ArrayLike) -> Floats:
+    """Density of log g, where g ~ InvGamma(1/2, scale^2 / 2)."""
+    log_ratio = 2 * np.log(scale) - log_g
+    return 0.5 * (log_ratio - np.exp(log_ratio) - LOG_2PI)
+
+
+def log_g_range(scale: float, n: ArrayLike, squared_effect: ArrayLike) -> tuple[Floats, Floats]:
+    """Bounds that hold all of log g's posterior, given n rows and a standardised effect's square.
+
+    To the left the prior falls as exp(-1/g). Right of both the prior's scale and the observed
+    effect, prior times likelihood falls at least as 1/g.
+    """
+    lower = np.minimum(2 * np.log(scale), -np.log(n)) - 7
+    return lower, np.log(scale**2 + 1 + np.asarray(squared_effect)) + 36
+
+
+@dataclass(frozen=True)
+class Region:
+    """An interval of standardised effect sizes."""
+
+    lower: float = -math.inf
+    upper: float = math.inf
+
+    @classmethod
+    def of(cls, alternative: str) -> "Region":
+        """The effect sizes that an alternative allows."""
+        if alternative not in ALTERNATIVES:
+            hint = suggestion(alternative, ALTERNATIVES)
+            raise InputError(f"alternative cannot be {alternative!r}. {hint}")
+        return cls(
+            0.0 if alternative == "greater" else -math.inf,
+            0.0 if alternative == "less" else math.inf,
+        )
+
+    @property
+    def side(self) -> int:
+        """+1 for all positive effects, -1 for all negative ones, and otherwise 0."""
+        return {(0.0, math.inf): 1, (-math.inf, 0.0): -1}.get((self.lower, self.upper), 0)
+
+    @property
+    def finite_ends(self) -> list[float]:
+        return [end for end in (self.lower, self.upper) if math.isfinite(end)]
+
+    def cauchy_mass(self, scale: float) -> float:
+        # Angles are measured from the nearer tail, so that a small mass keeps its digits.
+        near, far = max(self.lower, -self.upper), max(self.upper, -self.lower)
+        return (math.atan2(scale, near) - math.atan2(scale, far)) / math.pi
+
+
+def log_cauchy(effect: ArrayLike, scale: float) -> Floats:
+    return -np.log(np.pi * scale) - np.log1p(np.square(np.divide(effect, scale)))
+
+
+def log_sigma_prior(log_sigma: Floats, half_normal_scale: float) -> Floats:
+    """Density of log sigma: half-normal in sigma, or flat when the scale is infinite."""
+    if math.isinf(half_normal_scale):
+        return np.zeros_like(log_sigma)
+    log_ratio = log_sigma - math.log(half_normal_scale)
+    return log_ratio - 0.5 * np.exp(2 * log_ratio) + 0.5 * math.log(2 / math.pi)

@@ -1,0 +1,1 @@
+"""One or two samples, and their standardised effect."""

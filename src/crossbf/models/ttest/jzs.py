@@ -1,0 +1,97 @@
+"""The evidence in a t statistic under a Cauchy prior on the effect size.
+
+References
+----------
+Rouder, Speckman, Sun, Morey and Iverson (2009). Psychonomic Bulletin & Review 16, 225-237.
+Morey and Rouder (2011). Psychological Methods 16, 406-419.
+"""
+
+import numpy as np
+from scipy.special import gammaln, stdtr
+
+from crossbf.models.priors import Region, log_g_range, log_prior
+from crossbf.numerics.arrays import LOG_2PI, Floats, Ints, log_normal_mass
+from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
+
+
+def log_evidence(
+    t: Floats, n: Floats, df: Floats, scale: float, regions: tuple[Region, ...]
+) -> tuple[Floats, Floats]:
+    """Log Bayes factor of an effect within `regions` against no effect, and its error.
+
+    `n` is the effective sample size. All three arrays have one value a test.
+    """
+    ratio = np.square(t) / df
+
+    def integrand(log_g: Floats, row: Ints) -> Floats:
+        inflation = n[row] * np.exp(log_g)
+        # The sum of squares left under M0, relative to that under M1 given g.
+        gain = np.log1p(ratio[row] * inflation / (1 + inflation + ratio[row]))
+        value = log_prior(log_g, scale) + 0.5 * ((df[row] + 1) * gain - np.log1p(inflation))
+        if regions == (Region(),):
+            return value
+        masses = [_log_mass(region, t[row], n[row], df[row], inflation) for region in regions]
+        return value + np.logaddexp.reduce(masses)
+
+    reach = max((abs(end) for region in regions for end in region.finite_ends), default=0.0)
+    value, error = log_integrate(integrand, *log_g_range(scale, n, np.square(t) / n + reach**2))
+    return value - np.log(sum(region.cauchy_mass(scale) for region in regions)), error
+
+
+def _log_mass(region: Region, t: Floats, n: Floats, df: Floats, inflation: Floats) -> Floats:
+    """Log posterior probability of `region` given g. The small side is never a difference."""
+    shrinkage = inflation / (1 + inflation)
+    shift = t * np.sqrt(shrinkage * (df + 1) / (df + np.square(t) / (1 + inflation)))
+    mass = stdtr(df + 1, region.side * shift) if region.side else np.zeros_like(t)
+    log_mass = np.log(np.maximum(mass, 1e-300))
+    # A sign's probability is a t tail. Where that underflows, and for other regions, integrate.
+    if (rest := mass < 1e-280).any():
+        per_effect = np.sqrt(n / shrinkage)[rest]
+        log_mass[rest] = _log_mass_over_sigma(region, shift[rest], per_effect, (df[rest] + 1) / 2)
+    return log_mass
+
+
+def _log_mass_over_sigma(
+    region: Region, shift: Floats, per_effect: Floats, shape: Floats
+) -> Floats:
+    """Average the region's normal mass over the precision, which is Gamma(shape) with mean one."""
+
+    def integrand(log_precision: Floats, row: Ints) -> Floats:
+        centre = shift[row] * np.exp(log_precision / 2)
+        return shape[row] * (log_precision - np.expm1(log_precision)) + log_normal_mass(
+            region.lower * per_effect[row] - centre, region.upper * per_effect[row] - centre
+        )
+
+    reach = max(map(abs, region.finite_ends)) * per_effect
+    lower = -np.log1p(np.square(shift) / shape) - 40 / shape - 2
+    upper = np.log(2 + (40 + np.square(reach)) / shape) + 1
+    value, _ = log_integrate(integrand, lower, upper, INNER_TOLERANCE)
+    return value + _log_gamma_height(shape)
+
+
+def _log_gamma_height(shape: Floats) -> Floats:
+    """shape log(shape) - shape - log Gamma(shape), by Stirling's series where the terms cancel."""
+    series = 0.5 * (np.log(shape) - LOG_2PI) - 1 / (12 * shape) + 1 / (360 * shape**3)
+    return np.where(shape > 200, series, shape * (np.log(shape) - 1) - gammaln(shape))
+
+
+def log_likelihood(effect: Floats, t: float, n: float, df: float) -> Floats:
+    """Log likelihood of each effect size, with sigma integrated out, up to a constant."""
+    # At the best sigma, which is the sample SD over `ratio`, t misses its expectation by `miss`.
+    expected, power = np.sqrt(n) * effect, df + 1
+    ratio = np.sqrt(power / (df + t**2)) * np.exp(
+        np.arcsinh(expected * t / (2 * np.sqrt(power * (df + t**2))))
+    )
+    seen = t * ratio
+    miss = seen - expected
+    # For a huge t that difference cancels, and the condition for the maximum gives it instead.
+    huge = np.abs(seen) > 1e6
+    miss[huge] = (power - df * np.square(ratio[huge])) / seen[huge]
+
+    def integrand(step: Floats, row: Ints) -> Floats:
+        squares = df * np.square(ratio[row] * np.exp(step))
+        return power * step - 0.5 * (squares + np.square(miss[row] + seen[row] * np.expm1(step)))
+
+    width = 40 / np.maximum(np.abs(seen), 40)
+    value, _ = log_integrate(integrand, -(2 + 80 / power) * width, 3 * width, INNER_TOLERANCE)
+    return value + power * np.log(ratio)

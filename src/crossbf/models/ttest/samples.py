@@ -1,0 +1,122 @@
+"""The one or two samples of a t-test, reduced to what the likelihood needs."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crossbf.errors import InputError
+from crossbf.models.remarks import unequal_spreads
+from crossbf.numerics.arrays import Floats, standardise
+from crossbf.numerics.checks import finite_number, is_rounding_noise, numeric_sample, switch
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Groups in units of their pooled SD, shifted so that the null puts their means together.
+
+    A paired test has one group, the differences. A value `v` here is `centre + unit * v` in the
+    first group's own units.
+    """
+
+    groups: tuple[Floats, ...]
+    centre: float
+    unit: float
+    observed_means: tuple[float, ...]
+    n_dropped: int
+
+    @property
+    def sizes(self) -> Floats:
+        return np.array([group.size for group in self.groups], dtype=float)
+
+    @property
+    def means(self) -> Floats:
+        return np.array([group.mean() for group in self.groups])
+
+    @property
+    def x(self) -> Floats:
+        """The multiple of the effect in each group's mean."""
+        return np.array([0.5, -0.5] if len(self.groups) == 2 else [1.0])
+
+    @property
+    def df(self) -> float:
+        """The degrees of freedom, which in these units are also the within sum of squares."""
+        return float(self.sizes.sum()) - len(self.groups)
+
+    @property
+    def n_effective(self) -> float:
+        return float(1 / (1 / self.sizes).sum())
+
+    @property
+    def t(self) -> float:
+        return float(np.sign(self.x) @ self.means) * math.sqrt(self.n_effective)
+
+    @property
+    def remarks(self) -> list[str]:
+        return unequal_spreads([self.unit * pd.Series(group).std() for group in self.groups])
+
+
+def make_samples(
+    x: Any, y: Any = None, *, paired: bool = False, mu: Any = 0, names: tuple[str, str] = ("x", "y")
+) -> Samples:
+    """Check a t-test's data and drop what is missing. `names` are used in error messages."""
+    mu, paired = finite_number(mu, "mu"), switch(paired, "paired")
+    if paired and isinstance(x, pd.Series) and isinstance(y, pd.Series):
+        y = _matched_by_index(x, y, names)
+    given = [numeric_sample(x, names[0])]
+    if y is not None:
+        given.append(numeric_sample(y, names[1]))
+    subject = " and ".join(names[: len(given)])
+    if paired:
+        if y is None:
+            raise InputError(f"paired needs both {names[0]} and {names[1]}.")
+        if given[0].size != given[1].size:
+            raise InputError(
+                f"Paired {subject} must have the same length; "
+                f"got {given[0].size} and {given[1].size}."
+            )
+        complete = ~np.isnan(given[0] + given[1])
+        kept, n_dropped = [values[complete] for values in given], int((~complete).sum())
+        groups = [kept[0] - kept[1]]
+    else:
+        kept = groups = [values[~np.isnan(values)] for values in given]
+        n_dropped = sum(int(np.isnan(values).sum()) for values in given)
+
+    df = sum(group.size - 1 for group in groups)
+    if df < 1:
+        raise InputError(f"Too few observations in {subject}: a variance needs at least two.")
+    unit = _pooled_sd(groups, df)
+    if is_rounding_noise(unit, np.concatenate(kept)):
+        what = f"The differences of {subject}" if paired else f"The values in {subject}"
+        raise InputError(f"{what} are constant: with no variance, no effect size is defined.")
+
+    centre = float(np.concatenate(groups).mean()) if len(groups) == 2 else 0.0
+    shifted = [groups[0] - centre - mu, *(group - centre for group in groups[1:])]
+    means = tuple(float(values.mean()) for values in kept)
+    return Samples(tuple(group / unit for group in shifted), centre + mu, unit, means, n_dropped)
+
+
+def _matched_by_index(x: pd.Series, y: pd.Series, names: tuple[str, str]) -> pd.Series:
+    """`y` in the order of `x`. Indexes with nothing in common say nothing, and position decides."""
+    labels, others = x.index.to_flat_index(), y.index.to_flat_index()
+    shared = labels.isin(others)
+    if labels.equals(others) or not shared.any():
+        return y
+    if shared.all() and labels.is_unique and len(labels) == len(others):
+        return y.iloc[others.get_indexer(labels)]
+    alone = labels[~shared][:1].tolist() + others[~others.isin(labels)][:1].tolist()
+    fault = f"only one has the label {alone[0]!r}" if alone else "labels repeat, in another order"
+    raise InputError(
+        f"Paired Series are matched by their index, but those of {names[0]} and {names[1]} do not "
+        f"match: {fault}. Give both the same subjects, with NaN where a value is missing. "
+        "To pair by position, pass .to_numpy()."
+    )
+
+
+def _pooled_sd(groups: list[Floats], df: int) -> float:
+    deviations = np.concatenate([group - group.mean() for group in groups])
+    if np.ptp(deviations) == 0:
+        return 0.0
+    return standardise(deviations)[2] * math.sqrt((deviations.size - 1) / df)

@@ -1,0 +1,1 @@
+"""Integration, sampling points and maps. Nothing here knows a model."""

@@ -1,0 +1,82 @@
+"""Checks on the arguments of public functions. Each error names its argument."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crossbf.errors import InputError
+from crossbf.numerics.arrays import Floats
+
+
+def numeric_sample(values: Any, argument: str) -> Floats:
+    """A one-dimensional array of floats, with NaN where a value is missing."""
+    array = np.asarray(values if hasattr(values, "dtype") else np.array(values, dtype=object))
+    if array.ndim != 1:
+        raise InputError(f"{argument} must be a one-dimensional sequence of numbers.")
+    if array.dtype.kind not in "biuf":
+        missing = pd.isna(array)
+        for value in array[~missing]:
+            if array.dtype.kind != "O" or isinstance(value, str | bytes) or not _is_number(value):
+                raise InputError(f"{argument} must hold numbers, but holds {str(value)!r}.")
+        array = np.where(missing, np.nan, array.astype(object))
+    array = array.astype(float)
+    if np.ma.isMaskedArray(values):
+        array[np.ma.getmaskarray(values)] = np.nan
+    if np.isinf(array).any():
+        position = int(np.isinf(array).argmax()) + 1
+        raise InputError(f"{argument} holds an infinite value, at position {position}.")
+    if np.isnan(array).all():
+        raise InputError(f"{argument} is empty: it has no observations.")
+    return array
+
+
+def _is_number(value: object) -> bool:
+    return hasattr(value, "__float__")
+
+
+def finite_number(value: object, argument: str) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool) or not math.isfinite(value):
+        raise InputError(f"{argument} must be a finite number; got {value!r}.")
+    return float(value)
+
+
+def positive_number(value: object, argument: str) -> float:
+    number = finite_number(value, argument)
+    if number <= 0:
+        raise InputError(f"{argument} must be greater than zero; got {value!r}.")
+    return number
+
+
+def whole_number(value: object, argument: str, minimum: int, maximum: int = 10**9) -> int:
+    number = finite_number(value, argument)
+    if not number.is_integer() or not minimum <= number <= maximum:
+        raise InputError(
+            f"{argument} must be a whole number from {minimum:,} to {maximum:,}; got {value!r}."
+        )
+    return int(number)
+
+
+def switch(value: object, argument: str) -> bool:
+    """True or false, also as the text that a config would hold."""
+    word = str(value).lower()
+    if word not in ("true", "false", "1", "0"):
+        raise InputError(f"{argument} must be True or False; got {value!r}.")
+    return word in ("true", "1")
+
+
+def interval(ends: Any, argument: str) -> tuple[float, float]:
+    try:
+        lower, upper = (float(end) for end in ends)
+    except (TypeError, ValueError):
+        raise InputError(f"{argument} must be two numbers; got {ends!r}.") from None
+    if not lower < upper:
+        raise InputError(f"{argument} must have its lower end first; got {ends!r}.")
+    return lower, upper
+
+
+def is_rounding_noise(spread: float, values: Floats) -> bool:
+    """Whether a standard deviation is no more than the rounding of `values` would leave."""
+    return bool(spread <= 4 * np.finfo(float).eps * np.abs(values).max())

@@ -1,0 +1,30 @@
+"""Randomised Sobol points, in independent copies whose spread gives an estimate's error."""
+
+import numpy as np
+
+from crossbf.numerics.arrays import Floats
+
+COPIES = 16
+_BITS = 30
+# The spread of so few copies is itself uncertain: Student's 97.7% point, over the normal's 2.
+_SMALL_SAMPLE_FACTOR = 1.1
+
+
+class SobolCopies:
+    """One scrambled sequence under several random digital shifts."""
+
+    def __init__(self, dimension: int, rng: np.random.Generator) -> None:
+        from scipy.stats import qmc  # slow to import, and most exact results never need it
+
+        self._engine = qmc.Sobol(dimension, bits=_BITS, rng=rng)
+        self._shifts = rng.integers(2**_BITS, size=(COPIES, 1, dimension))
+
+    def take(self, count: int) -> Floats:
+        """The next `count` points of every copy, inside the open unit cube: (copy, point, axis)."""
+        digits = (self._engine.random(count) * 2**_BITS).astype(np.int64)
+        return ((digits ^ self._shifts) + 0.5) / 2**_BITS
+
+
+def relative_error(estimates: Floats) -> float:
+    """The standard error of the mean of the copies' estimates, over that mean."""
+    return float(_SMALL_SAMPLE_FACTOR * estimates.std(ddof=1) / estimates.mean() / np.sqrt(COPIES))

@@ -1,0 +1,228 @@
+"""The fitted proposal: each coordinate in turn, given those before it.
+
+A coordinate's mean and log spread are regressions on the earlier ones, and what is left passes
+through a Johnson SU map. That follows curved ridges, funnels, skew and heavy tails. Each piece is
+kept only when the draws clearly support it, so in many dimensions the map falls back to a normal.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+from crossbf.numerics.arrays import Floats, Ints
+
+_MAX_PRODUCTS = 6
+_TAIL_WIDTH = 4.5
+_MAX_CURVED_DIMENSION = 64
+
+
+@dataclass(frozen=True)
+class _JohnsonSU:
+    """`z = (asinh((r - centre) / width) - mean) / sd`. A great width makes it nearly linear."""
+
+    centre: float
+    width: float
+    mean: float
+    sd: float
+
+    @classmethod
+    def around(cls, residual: Floats, centre: float, width: float) -> "_JohnsonSU":
+        bent = np.arcsinh((residual - centre) / width)
+        return cls(centre, width, bent.mean(), bent.std())
+
+    @classmethod
+    def fit(cls, residual: Floats, n_effective: float) -> "_JohnsonSU":
+        centre, spread = residual.mean(), residual.std()
+        standard = (residual - centre) / spread
+
+        def loss(parameters: Floats) -> tuple[float, Floats]:
+            """Minus the mean log likelihood, with `mean` and `sd` at their best."""
+            width = np.exp(parameters[1])
+            u = (standard - parameters[0]) / width
+            bent, square = np.arcsinh(u), 1 + u * u
+            bent -= bent.mean()
+            variance = np.mean(bent * bent)
+            slope = bent / (variance * np.sqrt(square)) + u / square
+            value = 0.5 * np.log(variance) + parameters[1] + 0.5 * np.log(square).mean()
+            return value, np.array([-slope.mean() / width, 1 - np.mean(slope * u)])
+
+        best = minimize(
+            loss, [0.0, 0.5], jac=True, method="L-BFGS-B", bounds=[(-30, 30), (-4, 4)], tol=1e-6
+        )
+        if -best.fun * n_effective < 4:
+            return cls.around(residual, centre, 1e4 * spread)
+        return cls.around(residual, centre + spread * best.x[0], spread * np.exp(best.x[1]))
+
+    def to_normal(self, residual: Floats) -> Floats:
+        return (np.arcsinh((residual - self.centre) / self.width) - self.mean) / self.sd
+
+    def from_normal(self, z: Floats) -> Floats:
+        return self.centre + self.width * np.sinh(self.mean + self.sd * z)
+
+    def log_slope(self, residual: Floats) -> Floats:
+        return -np.log(self.sd * np.hypot(self.width, residual - self.centre))
+
+
+@dataclass(frozen=True)
+class _Regression:
+    """A weighted sum of products of two rows of the table of known values."""
+
+    pairs: Ints
+    weights: Floats
+
+    def __call__(self, known: Floats) -> Floats:
+        linear = self.pairs[:, 0] == 0
+        dense = np.zeros(self.pairs[linear, 1].max() + 1)
+        dense[self.pairs[linear, 1]] = self.weights[linear]
+        return dense @ known[: dense.size] + self.weights[~linear] @ _products(
+            known, self.pairs[~linear]
+        )
+
+
+@dataclass(frozen=True)
+class _Conditional:
+    mean: _Regression
+    log_spread: _Regression
+    log_spread_range: tuple[float, float]
+    shape: _JohnsonSU
+
+    def place(self, known: Floats) -> tuple[Floats, Floats]:
+        return self.mean(known), np.clip(self.log_spread(known), *self.log_spread_range)
+
+
+@dataclass(frozen=True)
+class TriangularMap:
+    """The table of known values has the rows 1, x0, z0, x1, z1, ... and a column a point."""
+
+    conditionals: tuple[_Conditional, ...]
+
+    @classmethod
+    def fit(cls, draws: Floats, efficiency: float) -> "TriangularMap":
+        """`efficiency` is the draws' effective sample size over their number."""
+        known = np.ones((1 + 2 * draws.shape[1], len(draws)))
+        known[1::2] = draws.T
+        gram = known @ known.T
+        conditionals = []
+        for j, x in enumerate(draws.T):
+            earlier = known[: 1 + 2 * j]
+            conditional = _fit_conditional(x, earlier, gram, efficiency * len(draws))
+            mean, log_spread = conditional.place(earlier)
+            known[2 + 2 * j] = conditional.shape.to_normal((x - mean) * np.exp(-log_spread))
+            conditionals.append(conditional)
+        return cls(tuple(conditionals))
+
+    def to_normal(self, x: Floats) -> tuple[Floats, Floats]:
+        known, log_det = self._fill(x, forward=True)
+        z = self._tail_width * np.arcsinh(known[2::2].T / self._tail_width)
+        return z, log_det - self._log_stretch(z)
+
+    def from_normal(self, z: Floats) -> tuple[Floats, Floats]:
+        stretched = self._tail_width * np.sinh(z / self._tail_width)
+        known, log_det = self._fill(stretched, forward=False)
+        return known[1::2].T, log_det - self._log_stretch(z)
+
+    @property
+    def _tail_width(self) -> float:
+        """A last sinh stretches the tails, so that no rare point gets a huge ratio.
+
+        It widens with the dimension, so that the misfit which it adds stays the same.
+        """
+        return _TAIL_WIDTH * len(self.conditionals) ** 0.25
+
+    def _log_stretch(self, z: Floats) -> Floats:
+        return np.log(np.cosh(z / self._tail_width)).sum(axis=1)
+
+    def _fill(self, points: Floats, forward: bool) -> tuple[Floats, Floats]:
+        known = np.ones((1 + 2 * points.shape[1], len(points)))
+        known[1 if forward else 2 :: 2] = points.T
+        log_det = np.zeros(len(points))
+        for j, conditional in enumerate(self.conditionals):
+            mean, log_spread = conditional.place(known)
+            if forward:
+                residual = (known[1 + 2 * j] - mean) * np.exp(-log_spread)
+                known[2 + 2 * j] = conditional.shape.to_normal(residual)
+            else:
+                residual = conditional.shape.from_normal(known[2 + 2 * j])
+                known[1 + 2 * j] = mean + np.exp(log_spread) * residual
+            log_det += conditional.shape.log_slope(residual) - log_spread
+        return known, log_det
+
+
+def _products(known: Floats, pairs: Ints) -> Floats:
+    return known[pairs[:, 0]] * known[pairs[:, 1]]
+
+
+def _fit_conditional(x: Floats, known: Floats, gram: Floats, n_effective: float) -> _Conditional:
+    mean, residual = _fit_linear(x, known, gram, n_effective)
+    log_spread = constant = _Regression(np.zeros((1, 2), dtype=np.int64), np.zeros(1))
+    if 1 < len(known) <= 2 * _MAX_CURVED_DIMENSION:
+        is_z = np.arange(len(known)) % 2 == 0
+        # One factor of every product is a normal score, so the mean grows no faster than x.
+        curves = is_z[:, None] & (~is_z | np.triu(np.ones_like(is_z[:, None] & is_z)))
+        curves[0] &= is_z
+        curves[0, 0] = False
+        # The spread follows each normal score and its square.
+        funnels = (
+            curves & is_z & (np.eye(len(known), dtype=bool) | (np.arange(len(known)) == 0)[:, None])
+        )
+        # The spread comes first, since a funnel's wide end would drown out the mean elsewhere.
+        log_spread = _extend(constant, _log_size(residual), known, funnels, n_effective)
+        linear = mean
+        mean = _extend(linear, x, known, curves, n_effective, np.exp(-log_spread(known)))
+        if mean is not linear:
+            residual = x - mean(known)
+            log_spread = _extend(constant, _log_size(residual), known, funnels, n_effective)
+
+    fitted = log_spread(known)
+    shape = _JohnsonSU.fit(residual * np.exp(-fitted), n_effective)
+    return _Conditional(mean, log_spread, (fitted.min(), fitted.max()), shape)
+
+
+def _log_size(residual: Floats) -> Floats:
+    size = np.log(np.abs(residual) + 1e-3 * np.median(np.abs(residual)) + 1e-300)
+    return size - size.mean()
+
+
+def _fit_linear(
+    x: Floats, known: Floats, gram: Floats, n_effective: float
+) -> tuple[_Regression, Floats]:
+    """Least squares on all earlier coordinates, dropped when it explains no more than chance."""
+    rows = np.array([0, *range(1, len(known), 2)])
+    normal_matrix = gram[np.ix_(rows, rows)] + 1e-13 * x.size * np.eye(rows.size)
+    weights = np.linalg.solve(normal_matrix, gram[rows, len(known)])
+    full = _Regression(np.column_stack([np.zeros_like(rows), rows]), weights)
+    residual = x - full(known)
+    if n_effective * np.log(x.var() / max(residual.var(), 1e-300)) > 2 * (rows.size - 1):
+        return full, residual
+    return _Regression(full.pairs[:1], np.array([x.mean()])), x - x.mean()
+
+
+def _extend(
+    regression: _Regression,
+    target: Floats,
+    known: Floats,
+    allowed: NDArray[np.bool_],
+    n_effective: float,
+    weight: Floats | float = 1.0,
+) -> _Regression:
+    """Add products one at a time, for as long as the best of them stands out from chance."""
+    threshold = (2 * np.log(allowed.sum()) + 6) * target.size / n_effective
+    factors = np.flatnonzero(allowed.any(axis=1))
+    squares = np.square(known)
+    for _ in range(_MAX_PRODUCTS):
+        pull = (target - regression(known)) * np.square(weight)
+        # A score test whose variance does not assume an even spread.
+        score = np.square((known[factors] * pull) @ known.T)
+        score /= (squares[factors] * np.square(pull)) @ squares.T + 1e-300
+        score[~allowed[factors]] = 0
+        if not score.max() > threshold:
+            break
+        first, second = np.unravel_index(score.argmax(), score.shape)
+        pairs = np.vstack([regression.pairs, [factors[first], second]])
+        if (regression.pairs == pairs[-1]).all(axis=1).any():
+            break
+        columns = (_products(known, pairs) * weight).T
+        regression = _Regression(pairs, np.linalg.lstsq(columns, target * weight)[0])
+    return regression

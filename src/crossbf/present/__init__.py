@@ -1,0 +1,1 @@
+"""Sentences, tables and figures. Nothing here knows a kind of analysis."""

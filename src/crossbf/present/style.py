@@ -1,0 +1,114 @@
+"""What all figures share."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
+
+from crossbf.present.wording import printable
+from crossbf.records import format_bf
+from crossbf.study.store.files import PathLike, replacing
+
+# Okabe and Ito's colours. Lines also differ by dash and marker, so that colour is never alone.
+BLUE, ORANGE, GREEN, PINK, SKY, AMBER, INK, GREY = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#222222", "#777777"),
+)
+COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, AMBER, INK)
+WIDTH = 7.0
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "os^Dv"
+
+_SETTINGS: dict[Any, Any] = {
+    **sns.axes_style("ticks"),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "axes.titlesize": 11,
+    "font.size": 10,
+    "font.family": "DejaVu Sans",
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "pdf.fonttype": 42,
+    # Users' labels may hold dollar signs.
+    "text.parse_math": False,
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+@contextmanager
+def saved_figure(png: PathLike, height: float = 3.8) -> Iterator[Figure]:
+    """A new figure, which is saved afterwards as a PNG and, beside it, as a PDF."""
+    with styled():
+        figure = Figure(figsize=(WIDTH, height), layout="constrained")
+        yield figure
+        with replacing(png) as partial:
+            figure.savefig(partial, dpi=150)
+        figure.set_layout_engine("none")  # the layout is already worked out
+        with replacing(Path(png).with_suffix(".pdf")) as partial:
+            figure.savefig(partial, dpi=150, metadata={"CreationDate": None})
+
+
+def notice(png: PathLike, text: str) -> None:
+    """Stands in for a figure that cannot be drawn."""
+    with saved_figure(png, 1.0) as figure:
+        figure.text(0.5, 0.5, fill(text, 85), ha="center", va="center", color=GREY)
+
+
+def short(label: str, width: int = 32) -> str:
+    text = printable(label)
+    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
+
+
+def wrapped(text: str, width: int = 80) -> str:
+    return fill(printable(text), width, max_lines=3, placeholder=" …")
+
+
+def line_style(index: int) -> dict[str, Any]:
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "linestyle": _DASHES[index % len(_DASHES)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+        "markersize": 4,
+    }
+
+
+def plain_number(log_value: float) -> str:
+    """Such as 1/30, 3 or 1e+12."""
+    if abs(log_value) < math.log(1e5):
+        text = f"{float(f'{math.exp(abs(log_value)):.2g}'):,g}"
+        return f"1/{text}" if log_value < -1e-9 else text
+    return format_bf(log_value, 1)
+
+
+def bayes_factor_axis(axes: Axes, label: str) -> None:
+    """Label a y axis of natural logs with the Bayes factors themselves, and keep 1 in view."""
+    axes.axhline(0, color=GREY, linewidth=0.8, zorder=0)
+    low, high = axes.get_ylim()
+    low, high = min(low, -math.log(3.3)), max(high, math.log(3.3))
+    if high - low < 9:
+        marks = np.log([1, 3, 10, 30, 100, 300, 1000, 3000, 10000])
+        ticks = np.union1d(marks, -marks)
+        low, high = ticks[ticks <= low + 0.2].max() - 0.2, ticks[ticks >= high - 0.2].min() + 0.2
+    else:
+        decades = MaxNLocator(7, integer=True).tick_values(low / math.log(10), high / math.log(10))
+        ticks = np.array(decades) * math.log(10)
+    axes.set_ylim(low, high)
+    axes.yaxis.set_major_locator(FixedLocator(list(ticks)))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: plain_number(value)))
+    axes.set_ylabel(label)

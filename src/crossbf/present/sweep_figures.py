@@ -1,0 +1,150 @@
+"""Figures of the sampled routes: the estimates over seeds, and the first seed's chains."""
+
+import io
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+from matplotlib.ticker import MaxNLocator
+
+from crossbf.numerics.arrays import Floats
+from crossbf.present.style import BLUE, COLOURS, INK, ORANGE, notice, saved_figure, short, wrapped
+from crossbf.present.wording import ROUTE_NAMES
+from crossbf.records import format_bf
+from crossbf.study.draws import DrawsByModel, first_draws, posterior_table, thinned
+from crossbf.study.jobs import Job
+from crossbf.study.routes import SAMPLED
+from crossbf.study.steps import open_case, read_estimates
+from crossbf.study.store.files import PathLike, write_table
+from crossbf.study.summary import read_summary
+
+ROW_HEIGHT = 1.15
+_CLASSIC_GAP = (
+    "The gap is bias, not noise: this recipe bounds mu at 6 SDs, which cuts its tails under M1, "
+    "while anovaBF leaves mu flat. No number of seeds closes it."
+)
+
+
+def plot_sweep(job: Job, folder: Path) -> None:
+    case = open_case(job)
+    draws = first_draws(job, case)
+    estimates = read_estimates(io.BytesIO(job.read("judged", "estimates.csv")))
+    summary = read_summary(io.BytesIO(job.read("judged", "summary.csv")))
+    classic = case.settings.get("recipe") == "classic"
+    write_table(posterior_table(draws), folder / "posterior.csv")
+    plot_histogram(estimates, summary, classic, folder / "histogram.png")
+    plot_traces(thinned(draws), summary, folder / "trace.png")
+
+
+def plot_histogram(
+    estimates: pd.DataFrame, summary: pd.DataFrame, classic: bool, png: PathLike
+) -> None:
+    """A panel for each sampled route. `summary` is the analysis's own."""
+    headline = summary[summary["model"] == summary["model"].iloc[0]].set_index("route")
+    routes = [route for route in SAMPLED if route in set(estimates["route"])]
+    with saved_figure(png, 4.4 + 0.4 * classic) as figure:
+        grid = figure.subplots(1, len(routes), squeeze=False)[0]
+        for axes, route in zip(grid, routes, strict=True):
+            _histogram(axes, estimates[estimates["route"] == route], headline, classic)
+            axes.set_title(f"{ROUTE_NAMES[route]}\n{axes.get_title()}", fontsize=10)
+            axes.xaxis.set_major_locator(MaxNLocator(6 // len(routes)))
+        first = headline.iloc[0]
+        figure.suptitle(wrapped(f"M1: {first['model']}; M0: {first['against']}"), fontsize=11)
+        handles, labels = grid[0].get_legend_handles_labels()
+        reason = wrapped(_CLASSIC_GAP, 90) if classic else None
+        figure.legend(
+            handles, labels, loc="outside lower center", ncols=2, title=reason, title_fontsize=9
+        )
+
+
+def _histogram(axes: Axes, seeds: pd.DataFrame, headline: pd.DataFrame, classic: bool) -> None:
+    reliable = seeds[seeds["reliable"]]
+    values = (seeds if reliable.empty else reliable)["log_bf10"].dropna().to_numpy()
+    plain = values.size > 0 and np.abs(values).max() < math.log(1e4) and np.ptp(values) < 2
+
+    def placed(log_bf: Floats) -> Floats:
+        return np.exp(log_bf) if plain else log_bf
+
+    if values.size > 1 and np.ptp(values) > 0:
+        bins = min(round(1.5 * math.sqrt(values.size)), 60)
+        sns.histplot(
+            x=placed(values), bins=bins, color=BLUE, alpha=0.35, edgecolor="white", ax=axes
+        )
+        width = np.ptp(placed(values)) / bins
+        sns.kdeplot(x=placed(values), color=BLUE, cut=2, ax=axes, label="Density")
+        density = axes.lines[-1]
+        density.set_ydata(np.asarray(density.get_ydata()) * values.size * width)
+        axes.relim()
+        axes.set_ylim(0, 1.05 * axes.dataLim.ymax)
+    else:
+        axes.vlines(placed(values), 0, values.size, color=BLUE, linewidth=6, label="Estimate")
+    marks = {
+        "exact": ("Exact, mu bounded" if classic else "Exact", INK, "-"),
+        "bayesfactor": ("R's anovaBF, mu flat" if classic else "R's BayesFactor", ORANGE, "--"),
+    }
+    for route, (name, colour, dashes) in marks.items():
+        if route not in headline.index or math.isnan(value := headline.at[route, "log_bf10"]):
+            continue
+        label = f"{name}: BF10 = {format_bf(value, 6)}"
+        # A value far away would squeeze the seeds into one bar.
+        if classic or (values.size and abs(value - values.mean()) <= 8 * np.ptp(values) + 1e-3):
+            axes.axvline(float(placed(value)), color=colour, linestyle=dashes, label=label)
+        else:
+            axes.plot([], [], " ", label=f"{label} (off the scale)")
+    failed = len(seeds) - len(reliable)
+    left_out = f", {failed:,} unreliable left out" if failed else ""
+    title = "all seeds unreliable" if reliable.empty else f"{len(reliable):,} seeds{left_out}"
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="BF10" if plain else "log BF10", ylabel="Seeds", title=title)
+
+
+def plot_traces(draws: DrawsByModel, summary: pd.DataFrame, png: PathLike) -> None:
+    names = {"M1": summary["model"].iloc[0], "M0": summary["against"].iloc[0]}
+    if not draws:
+        notice(png, "There are no draws to show.")
+        return
+    heights = [0.4 + ROW_HEIGHT * len(variables) for variables in draws.values()]
+    with saved_figure(png, sum(heights)) as figure:
+        parts = figure.subfigures(len(draws), height_ratios=heights, squeeze=False).ravel()
+        for part, (model, variables) in zip(parts, draws.items(), strict=True):
+            part.suptitle(short(f"{model}: {names[model]}", 70), fontsize=11, fontweight="bold")
+            draw_traces(part, variables, combined=False)
+
+
+def draw_traces(figure: FigureBase, variables: Mapping[str, Floats], combined: bool) -> None:
+    """A row a variable: its density, a curve a chain unless `combined`, and then its trace."""
+    grid = figure.subplots(len(variables), 2, squeeze=False, width_ratios=[2, 3])
+    for (left, right), (name, values) in zip(grid, variables.items(), strict=True):
+        if not np.isfinite(values).all():
+            values = np.where(np.isfinite(values), values, np.nan)
+        # A variance such as g can span many orders of magnitude.
+        if (values > 0).all() and values.max() > 100 * np.median(values):
+            name, values = f"log10 {name}", np.log10(values)
+        for i, chain in enumerate([values.ravel()] if combined else values):
+            if np.isfinite(chain).all() and np.ptp(chain) > 0:
+                window = tuple(np.quantile(chain, [0.002, 0.998]))
+                colour = COLOURS[i % len(COLOURS)]
+                sns.kdeplot(
+                    x=chain[np.clip(chain, *window) == chain],
+                    cut=0,
+                    gridsize=80,
+                    color=colour,
+                    linewidth=1,
+                    ax=left,
+                )
+        for i, chain in enumerate(values):
+            right.plot(
+                chain, color=COLOURS[i % len(COLOURS)], linewidth=0.3, alpha=0.7, rasterized=True
+            )
+        left.set(yticks=[], ylabel="")
+        right.margins(x=0)
+        for axes, what in ((left, "density"), (right, "trace")):
+            axes.set_title(f"{short(name, 26)}: {what}", fontsize=9, loc="left")
+            axes.tick_params(labelsize=8)
+            axes.xaxis.set_major_locator(MaxNLocator(4))
+    grid[-1, 1].set_xlabel("Draw shown (a colour a chain)", fontsize=9)

@@ -1,0 +1,124 @@
+"""Result tables as rows of text, for the terminal and the page alike."""
+
+import math
+from typing import Any, TypedDict
+
+import pandas as pd
+
+from crossbf.data.descriptives import Groups
+from crossbf.present.wording import ROUTE_NAMES
+from crossbf.records import format_bf
+
+_MAX_ROWS = 32
+_MAX_MODELS = 20
+
+
+class TextTable(TypedDict):
+    """The first `n_text` columns are words, and the rest numbers."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    n_text: int
+
+
+def number(value: Any, digits: int = 4) -> str:
+    return "" if math.isnan(value) else f"{value:.{digits}g}"
+
+
+def _table(title: str, columns: dict[str, Any], n_text: int = 1) -> TextTable:
+    rows = [list(map(str, row)) for row in zip(*columns.values(), strict=True)]
+    return {"title": title, "header": list(columns), "rows": rows, "n_text": n_text}
+
+
+def _first(title: str, shown: int, total: int, which: str = "first") -> str:
+    return title if shown == total else f"{title}: the {which} {shown} of {total:,}"
+
+
+def _beside_spread(mean: float, spread: float) -> str:
+    """Enough digits of a mean to show differences that are small next to its spread."""
+    extra = math.log10(abs(mean) / spread) if mean and spread > 0 else 0
+    return number(mean, min(4 + max(int(extra), 0), 15))
+
+
+def group_table(groups: Groups) -> TextTable:
+    table = groups.table.head(_MAX_ROWS)
+    columns = {
+        "Group": table["group"],
+        "n": table["n"].map("{:,}".format),
+        "Mean": map(_beside_spread, table["mean"], table["sd"]),
+        "SD": table["sd"].map(number),
+    }
+    return _table(_first("Groups", len(table), groups.total), columns)
+
+
+def model_table(models: pd.DataFrame) -> TextTable:
+    table = models.head(_MAX_MODELS)
+    columns = {
+        "Model": table["model"],
+        "BF against null": table["log_bf10"].map(format_bf),
+        "BF against best": table["log_bf_best"].map(format_bf),
+        "Posterior probability": [number(value, 3) for value in table["probability"]],
+        "Error (log)": [number(value, 1) for value in table["error"]],
+    }
+    return _table(
+        _first(
+            "Models (a model's BF is not evidence for each of its terms)",
+            len(table),
+            len(models),
+            "best",
+        ),
+        columns,
+    )
+
+
+def effect_table(effects: pd.DataFrame) -> TextTable:
+    columns = {
+        "Effect": effects["effect"],
+        "BF, matched models": effects["log_bf_matched"].map(format_bf),
+        "BF, all models": effects["log_bf_inclusion"].map(format_bf),
+        "Error (log)": [
+            number(v, 1) for v in effects[["error_inclusion", "error_matched"]].max(axis=1)
+        ],
+    }
+    title = "Effects (across all models, an effect also gets credit for those that come with it)"
+    return _table(title, columns)
+
+
+def route_table(summary: pd.DataFrame) -> TextTable:
+    columns = {"Model": summary["model"]} if summary["model"].nunique() > 1 else {}
+    columns |= {
+        "Route": summary["route"].map(ROUTE_NAMES),
+        "Verdict": summary["verdict"],
+        "Why": summary["note"],
+        "BF10": [format_bf(value, 6) for value in summary["log_bf10"]],
+        "Error (log)": [number(value, 2) for value in summary["error"]],
+    }
+    return _table("Each route's value", columns, len(columns) - 2)
+
+
+def diagnostic_table(estimates: pd.DataFrame) -> TextTable:
+    routes = estimates.groupby("route", sort=False)
+    columns = {
+        "Route": [ROUTE_NAMES[str(route)] for route in routes.groups],
+        "Reliable seeds": [f"{seeds.sum():,} of {len(seeds):,}" for _, seeds in routes["reliable"]],
+        "SD of log BF10": [number(value, 2) for value in routes["log_bf10"].std()],
+        "Median MCSE": [number(value, 2) for value in routes["mcse"].median()],
+        "Largest R-hat": routes["rhat"].max().map("{:.3f}".format),
+        "Smallest ESS": routes["ess"].min().map("{:,.0f}".format),
+        "Divergences": routes["divergences"].sum().map("{:,}".format),
+        "Median Pareto k": routes["pareto_k"].median().map("{:.2f}".format),
+    }
+    return _table("Diagnostics over all seeds", columns)
+
+
+def posterior_table(posterior: pd.DataFrame) -> TextTable:
+    table = posterior.groupby("model", sort=False, observed=True).head(_MAX_MODELS)
+    columns = {"Model": table["model"], "Parameter": table["parameter"]}
+    spread = table["q75"] - table["q25"]
+    for name, key in {"Median": "median", "2.5%": "q2.5", "97.5%": "q97.5"}.items():
+        columns[name] = list(map(_beside_spread, table[key], spread))
+    columns["ESS"] = ["" if math.isnan(value) else f"{value:,.0f}" for value in table["ess"]]
+    columns["R-hat"] = ["" if math.isnan(value) else f"{value:.3f}" for value in table["rhat"]]
+    title = "The first seed's draws, under each model's own restrictions"
+    return _table(_first(title, len(table), len(posterior)), columns, 2)

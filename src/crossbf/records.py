@@ -1,0 +1,181 @@
+"""Result records, and how their numbers read."""
+
+import html
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from crossbf.errors import InputError
+from crossbf.numerics.arrays import Floats, saturating_exp
+from crossbf.numerics.checks import finite_number
+
+# Jeffreys's categories, in the words of Lee and Wagenmakers (2013).
+_STRENGTHS = ((100, "extreme"), (30, "very strong"), (10, "strong"), (3, "moderate"))
+
+
+def format_bf(log_bf: float, digits: int = 4) -> str:
+    """A Bayes factor as text, from its log, so that 1e5000 prints too."""
+    if math.isnan(log_bf):
+        return ""
+    if math.log(1e-3) <= log_bf < math.log(10**digits - 1):
+        return f"{math.exp(log_bf):#.{digits}g}".rstrip(".")
+    exponent, fraction = divmod(log_bf / math.log(10), 1)
+    mantissa, carry = f"{10**fraction:.{digits - 1}e}".split("e")
+    return f"{mantissa}e{int(exponent) + int(carry):+d}"
+
+
+def evidence_strength(log_bf: float) -> str:
+    return next((word for bf, word in _STRENGTHS if abs(log_bf) >= math.log(bf)), "anecdotal")
+
+
+def inconclusive(*log_bfs: float) -> list[str]:
+    """A remark, if any of these is too weak to be read as support for either side."""
+    if all(evidence_strength(log_bf) != "anecdotal" for log_bf in log_bfs):
+        return []
+    return ["Anecdotal evidence is inconclusive: it shows neither an effect nor its absence."]
+
+
+class Printable:
+    """Prints a record's `_lines` in a terminal and in a notebook."""
+
+    def _lines(self) -> list[str]:
+        return []
+
+    def __repr__(self) -> str:
+        return "\n".join(self._lines())
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class BayesFactor(Printable):
+    """The evidence for `model` against `against`. Logs are natural; `error` is on the log scale.
+
+    `remarks` are what a reader must know before quoting it.
+    """
+
+    log_bf10: Any
+    error: Any
+    model: str
+    against: str
+    reliable: bool = True
+    note: str = ""
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def bf10(self) -> Any:
+        return saturating_exp(self.log_bf10)
+
+    @property
+    def bf01(self) -> Any:
+        return saturating_exp(-self.log_bf10)
+
+    bf_10 = bf10
+    bf_01 = bf01
+
+    def is_significant(self, significance_level: float = 10.0) -> Any:
+        """Whether BF10 is greater than `significance_level`."""
+        if finite_number(significance_level, "significance_level") < 1:
+            raise InputError(
+                "significance_level is a threshold for BF10, such as 3 or 10, and not a p-value: "
+                f"it must be at least 1. A BF10 above {significance_level:g} can still favour M0."
+            )
+        return self.bf10 > significance_level
+
+    def __repr__(self) -> str:
+        return "\n".join([*self._lines(), *(f"Note: {remark}" for remark in self.remarks)])
+
+    def _lines(self) -> list[str]:
+        lines = [f"M1: {self.model}", f"M0: {self.against}"]
+        if np.ndim(self.log_bf10):
+            return [*lines, f"log BF10 = {np.array2string(self.log_bf10, precision=4)}"]
+        favoured = "M1" if self.log_bf10 >= 0 else "M0"
+        lines += [
+            f"BF10 = {format_bf(self.log_bf10)}, BF01 = {format_bf(-self.log_bf10)}: "
+            f"{evidence_strength(self.log_bf10)} evidence for {favoured}",
+            f"log BF10 = {self.log_bf10:.6g}, error {self.error:.1g}",
+        ]
+        return lines + _caveat(self.reliable, self.note)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnostics:
+    """The worst R-hat and effective sample size over parameters, and what went wrong."""
+
+    rhat: float
+    ess: float
+    divergences: int
+    pareto_k: float
+    problems: tuple[str, ...]
+
+    @property
+    def reliable(self) -> bool:
+        return not self.problems
+
+    @property
+    def note(self) -> str:
+        return " ".join(self.problems)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class MarginalLikelihood(Printable, Diagnostics):
+    """A bridge-sampling estimate of a model's log marginal likelihood."""
+
+    log_ml: float
+    mcse: float
+    model: str = "model"
+
+    def _lines(self) -> list[str]:
+        return [
+            f"{self.model}: log marginal likelihood = {self.log_ml:.4f}, MCSE {self.mcse:.2g}",
+            f"R-hat {self.rhat:.3f}, ESS {self.ess:.0f}, {self.divergences} divergences, "
+            f"Pareto k {self.pareto_k:.2f}",
+            *_caveat(self.reliable, self.note),
+        ]
+
+
+def _caveat(reliable: bool, note: str) -> list[str]:
+    return [note if reliable else f"UNRELIABLE: {note}"] if note else []
+
+
+def bayes_factor(m1: MarginalLikelihood, m0: MarginalLikelihood) -> BayesFactor:
+    """The Bayes factor of `m1` against `m0`, from their independent estimates."""
+    return BayesFactor(
+        log_bf10=m1.log_ml - m0.log_ml,
+        error=math.hypot(m1.mcse, m0.mcse),
+        model=m1.model,
+        against=m0.model,
+        reliable=m1.reliable and m0.reliable,
+        note=" ".join(f"{name}: {m.note}" for name, m in (("M1", m1), ("M0", m0)) if m.note),
+    )
+
+
+def probability_error(probability: Floats, log_error: Floats) -> Floats:
+    """The error of each model's probability, from independent errors in the log evidence."""
+    moved = np.square(probability * log_error)
+    others = np.maximum(moved.sum() - moved, 0)
+    return probability * np.sqrt(np.square((1 - probability) * log_error) + others)
+
+
+def posterior_probabilities(*models: MarginalLikelihood, prior: Any = None) -> pd.DataFrame:
+    """A DataFrame of each model's posterior probability; all are equally likely by default."""
+    weights = np.ones(len(models)) if prior is None else np.asarray(prior, dtype=float)
+    if len(models) < 2:
+        raise InputError("Give at least two models to compare.")
+    if weights.shape != (len(models),) or not (np.isfinite(weights) & (weights > 0)).all():
+        raise InputError(f"prior must be a positive weight for each of the {len(models)} models.")
+    probability = softmax(np.log(weights) + [model.log_ml for model in models])
+    return pd.DataFrame(
+        {
+            "model": [model.model for model in models],
+            "probability": probability,
+            "error": probability_error(probability, np.array([model.mcse for model in models])),
+            # One doubtful estimate puts every share in doubt.
+            "reliable": all(model.reliable for model in models),
+        }
+    )

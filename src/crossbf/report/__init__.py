@@ -1,1 +1,0 @@
-"""What people read: terminal output, figures and the HTML page."""

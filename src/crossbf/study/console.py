@@ -1,0 +1,122 @@
+"""A run as a person reads it, in place of the scheduler's own account, which its log file keeps."""
+
+import atexit
+import logging
+import signal
+import sys
+import time
+from collections.abc import Mapping
+from types import FrameType
+
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from crossbf.errors import CrossbfError
+from crossbf.study.run import Run
+from crossbf.study.summary import disagreements, read_summary
+
+_SECONDS_BETWEEN_SEEDS = 2
+_SECONDS_BETWEEN_STEPS = 10
+
+
+class Console(logging.Handler):
+    """Follows the scheduler's events from the start of a run, and concludes it."""
+
+    def __init__(self, run: Run, waiting: Mapping[int, str], relays: bool) -> None:
+        """`waiting` has the output of each job to run, by the scheduler's number for it.
+
+        `relays` says whether the scheduler's own warnings and errors reach people only from here.
+        """
+        super().__init__()
+        self.run, self.relays = run, relays
+        jobs = {number: run.jobs[path] for number, path in waiting.items() if path in run.jobs}
+        self._seeds = {
+            n: len(job.params["seeds"]) for n, job in jobs.items() if "seeds" in job.params
+        }
+        self._wanted = sum(len(job.params.get("seeds", ())) for job in run.jobs.values())
+        self._done = self._wanted - sum(self._seeds.values())
+        self._last_line = time.monotonic()
+        self._stopped = False
+        # Most of the scheduler's errors echo a failed job, whose own message says more.
+        self._unexplained: list[str] = []
+        atexit.register(self._say_unexplained)
+        self._on_terminate = signal.signal(signal.SIGTERM, self._stop)
+        signal.signal(signal.SIGINT, self._stop)
+
+        if any(job.rule == "compile_program" for job in jobs.values()):
+            _say("Compiling the Stan programs. This takes a minute or two, once.")
+        _say(self._count() if self._seeds else "Working ...")
+
+    def _say_unexplained(self) -> None:
+        for error in self._unexplained:
+            _say(error)
+
+    def _stop(self, number: int, frame: FrameType | None) -> None:
+        first, self._stopped = not self._stopped, True
+        if number == signal.SIGTERM and callable(self._on_terminate):
+            self._on_terminate(number, frame)
+        elif first:
+            raise KeyboardInterrupt
+
+    def emit(self, record: logging.LogRecord) -> None:
+        event, fields = getattr(record, "event", None), vars(record)
+        if self._stopped:
+            return
+        if event == LogEvent.JOB_FINISHED and fields["job_id"] in self._seeds:
+            self._done += self._seeds[fields["job_id"]]
+            if self._done == self._wanted or self._is_due(_SECONDS_BETWEEN_SEEDS):
+                _say(self._count())
+        elif event == LogEvent.PROGRESS:
+            if self._done == self._wanted and self._is_due(_SECONDS_BETWEEN_STEPS):
+                _say("{done} of {total} steps done".format(**fields))
+        elif event == LogEvent.JOB_ERROR:
+            _say("A job of the rule {rule_name} failed. Its log: {log[0]}".format(**fields))
+        elif record.levelno >= logging.ERROR and self.relays:
+            self._unexplained.append(record.getMessage())
+        elif record.levelno == logging.WARNING and self.relays:
+            _say(record.getMessage())
+
+    def _is_due(self, seconds: float) -> bool:
+        due = time.monotonic() - self._last_line > seconds
+        if due:
+            self._last_line = time.monotonic()
+        return due
+
+    def _count(self) -> str:
+        return f"{self._done:,} of {self._wanted:,} seeds done"
+
+    def conclude(self, succeeded: bool) -> int:
+        """Publish what the jobs made, say how it went, and return the exit status."""
+        from crossbf.present.terminal import print_summary
+        from crossbf.study.publish import publish
+
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # publishing is short, and best left whole
+        run, undone = self.run, [job for job in self.run.jobs.values() if not job.is_done]
+        if self._stopped:
+            self._unexplained.clear()
+            _say("Stopped. The last results are unchanged. Repeat the command to go on from here.")
+            return 130
+        if undone and (succeeded or not any(job.log.exists() for job in undone)):
+            return int(not succeeded)  # only some rules were asked for, or none could start
+        self._unexplained.clear()
+        failures = run.failures()
+        try:
+            parts = publish(run, failures)
+        except (CrossbfError, OSError) as error:
+            _say(f"crossbf: {error}")
+            return 1
+        finally:
+            run.tidy()
+        summary = read_summary(run.output / "summary.csv")
+        print_summary(summary, {part["name"]: part for part in parts})
+        if run.left_out:
+            names = ", ".join(run.left_out)
+            print(f"This report leaves out {names}, from other configs; their folders are kept.")
+        print(f"The report is {run.output / 'report.html'}", flush=True)
+        faults = [f"Analysis {name!r} failed. {reason}" for name, reason in failures.items()]
+        for fault in (faults := faults + disagreements(summary)):
+            _say(f"crossbf: {fault}")
+        return int(bool(faults))
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

@@ -1,0 +1,65 @@
+"""The end of a run: each analysis's folder, and then the files of the whole study."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from crossbf.study.jobs import opened, result_of
+from crossbf.study.page import analysis_part, write_page
+from crossbf.study.plan import Plan
+from crossbf.study.provenance import provenance
+from crossbf.study.run import Run
+from crossbf.study.store.files import file_hash, write_table
+from crossbf.study.summary import failed_summary, read_summary
+
+
+def publish(run: Run, failures: Mapping[str, str]) -> list[dict[str, Any]]:
+    """Return each analysis's part of the page. `failures` has the reason for those that failed."""
+    parts = []
+    hashes: dict[str, dict[str, str]] = {}
+    for name, plan in run.plans.items():
+        folder, failure = run.folders[name], failures.get(name)
+        key = run.fingerprint(name, failure)
+        if folder.is_current(key):
+            part = _part(plan, folder.path, failure)
+        else:
+            with folder.staging() as staged:
+                _gather(plan, staged, failure)
+                part, inputs = _part(plan, staged, failure), dict(plan.hashes)
+                if (staged / "data.csv").exists():
+                    inputs[str(folder.path / "data.csv")] = file_hash(staged / "data.csv")
+                record = provenance(run, {name: inputs}, key)
+                write_page([part], record, [], staged / "report.html")
+                folder.publish(staged, record)
+        if failure is None:
+            folder.prune([*plan.given, *(job.output for job in plan.jobs)])
+        parts.append(part)
+        hashes |= folder.record["data_sha256"]
+
+    with run.top.staging() as staged:
+        summary = pd.concat(
+            read_summary(plan.folder / "summary.csv") for plan in run.plans.values()
+        )
+        record = provenance(run, hashes, run.study_fingerprint(failures))
+        write_table(summary, staged / "summary.csv")
+        write_page(parts, record, run.left_out, staged / "report.html")
+        run.top.publish(staged, record)
+    return parts
+
+
+def _gather(plan: Plan, staged: Path, failure: str | None) -> None:
+    if failure is not None:
+        write_table(failed_summary(plan.name, failure), staged / "summary.csv")
+        return
+    for path in [*plan.given, *(job.output for job in plan.jobs)]:
+        with opened(path) as archive:
+            archive.extractall(staged, [n for n in archive.namelist() if not n.startswith("_")])
+
+
+def _part(plan: Plan, folder: Path, failure: str | None) -> dict[str, Any]:
+    if failure is not None:
+        return {"name": plan.name, "failure": failure}
+    section = next(map(result_of, plan.outputs("describe_analysis")), None)
+    return analysis_part(plan.name, folder, plan.files, section)

@@ -1,0 +1,119 @@
+"""A folder of results. crossbf replaces or deletes only files that it wrote and that are unchanged.
+
+Their hashes are in the folder's `provenance.json`. A journal in `work/` has them too, and is
+written first, so that neither a killed run nor a deleted file makes them look like a user's.
+"""
+
+import json
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from crossbf.errors import InputError
+from crossbf.study.store.files import file_hash, write_json
+
+PROVENANCE = "provenance.json"
+_JOB_FILE = re.compile(r"([a-z_]+)-([0-9a-f]{16})[-0-9a-f]*\.(?:zip|log)")
+_HALF_WRITTEN = re.compile(r"\.[0-9a-f]{32}\.\w+")
+
+
+def stored_json(path: Path) -> dict[str, Any]:
+    """The object in a file, or an empty one if the file is absent or holds something else."""
+    with suppress(OSError, ValueError):
+        if isinstance(content := json.loads(path.read_bytes()), dict):
+            return content
+    return {}
+
+
+class ResultFolder:
+    """`work/` and `logs/` lie in `private`."""
+
+    def __init__(self, path: Path, private: Path) -> None:
+        self.path, self.private = path, private
+        self.journal = private / "work/written.json"
+        record = stored_json(path / PROVENANCE)
+        self.record = record if {"format_version", "data_sha256"} <= record.keys() else {}
+        self.own: dict[str, list[str]] = stored_json(self.journal)
+        self.claim(self.record.get("files", {}))
+
+    def claim(self, hashes: Mapping[str, str]) -> None:
+        for name, digest in hashes.items():
+            # The lists come from files, and must not lead out of the folder.
+            if not Path(name).is_absolute() and ".." not in Path(name).parts:
+                self.own[name] = sorted({*self.own.get(name, ()), digest})
+
+    def _holds(self, name: str, hashes: Iterable[str]) -> bool:
+        file = self.path / name
+        inside = file.parent.resolve().is_relative_to(self.path.resolve())
+        return inside and file.is_file() and not file.is_symlink() and file_hash(file) in hashes
+
+    def is_current(self, fingerprint: str) -> bool:
+        return self.record.get("fingerprint") == fingerprint and all(
+            self._holds(name, [digest]) for name, digest in self.record["files"].items()
+        )
+
+    def in_the_way(self, names: Iterable[str]) -> list[Path]:
+        """What writing these files and the provenance would destroy."""
+        taken = [
+            self.path / name for name in names if not self._holds(name, self.own.get(name, ()))
+        ]
+        taken += [] if self.record else [self.path / PROVENANCE]
+        folders = (self.path, self.private, self.private / "work", self.private / "logs")
+        taken += [folder for folder in folders if not folder.is_dir()]
+        return [path for path in dict.fromkeys(taken) if path.exists() or path.is_symlink()]
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """An empty folder on the same file system, in which the new files are gathered."""
+        folder = self.private / "work/.staging"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def publish(self, staged: Path, record: dict[str, Any]) -> None:
+        """Make the staged files the folder's results. Old ones go first, so the two never mix."""
+        files = sorted(filter(Path.is_file, staged.rglob("*")))
+        new = {str(file.relative_to(staged)): file_hash(file) for file in files}
+        refuse_to_replace(self.in_the_way(new))
+        self.claim(new)
+        write_json(self.own, self.journal)
+        unchanged = {name for name, digest in new.items() if self._holds(name, [digest])}
+        (self.path / PROVENANCE).unlink(missing_ok=True)
+        for name in self.own.keys() - unchanged:
+            if self._holds(name, self.own[name]):
+                (self.path / name).unlink()
+                for parent in Path(name).parents[:-1]:
+                    with suppress(OSError):  # it is not empty
+                        (self.path / parent).rmdir()
+        for name in new.keys() - unchanged:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (staged / name).replace(self.path / name)
+        self.record, self.own = record | {"files": new}, {name: [new[name]] for name in new}
+        write_json(self.record, self.path / PROVENANCE)
+        write_json(self.own, self.journal)
+
+    def prune(self, archives: Iterable[str]) -> None:
+        """Delete the work that these archives supersede. A rule that did not run keeps its own."""
+        matches = filter(None, (_JOB_FILE.fullmatch(Path(path).name) for path in archives))
+        current = {match[1]: match[2] for match in matches}
+        for file in [*self.private.glob("work/*"), *self.private.glob("logs/*")]:
+            match = _JOB_FILE.fullmatch(file.name)
+            superseded = match and current.get(match[1], match[2]) != match[2]
+            if superseded or _HALF_WRITTEN.fullmatch(file.name):
+                file.unlink(missing_ok=True)
+
+
+def refuse_to_replace(files: list[Path]) -> None:
+    if files:
+        more = f" and {len(files) - 8} more" if len(files) > 8 else ""
+        raise InputError(
+            f"The run would replace {', '.join(map(str, files[:8]))}{more}, which crossbf did not "
+            "write or which changed since. Move what is yours, or send the results elsewhere with "
+            "--output FOLDER (in a config, output: FOLDER)."
+        )

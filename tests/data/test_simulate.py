@@ -1,0 +1,54 @@
+import subprocess
+
+import numpy as np
+import pytest
+from datasets import SIMULATE
+
+from crossbf import InputError
+from crossbf.data.simulate import effect_for_power, r_normals, simulate
+from crossbf.study.config import resolve_analysis
+
+
+def simulated(**recipe):
+    return simulate(resolve_analysis({"test": "anova", "simulate": recipe}, "the test"))
+
+
+def test_the_published_first_value():
+    assert simulated(**SIMULATE)["response"][0] == pytest.approx(134.6849155227, abs=1e-9)
+
+
+@pytest.mark.r
+@pytest.mark.parametrize("seed", [0, -5, 2147483647])
+def test_a_seed_gives_rs_numbers(seed):
+    code = f"set.seed({seed}); cat(sprintf('%.17g', rnorm(1000)))"
+    printed = subprocess.run(["Rscript", "-e", code], capture_output=True, check=True).stdout
+    np.testing.assert_allclose(r_normals(seed, 1000), np.array(printed.split(), float), atol=1e-11)
+
+
+def test_power_gives_the_effect():
+    assert effect_for_power(0.8, 0.05, 24, 24) == pytest.approx(0.826128382, abs=1e-8)
+    by_power = simulated(power=0.8, mean=100, sd=20, n=24, seed=277)
+    np.testing.assert_allclose(by_power["response"], simulated(**SIMULATE)["response"], atol=1e-4)
+
+
+@pytest.mark.parametrize("recipe", [{"effect": 1}, {"effect": [0, -0.5, -1]}, {"means": [5, 4, 3]}])
+def test_unequal_groups_and_standardised_effects(recipe):
+    frame = simulated(**recipe, mean=5, sd=2, n=[2, 3, 4])
+    assert frame["group"].tolist() == list("112223333")
+    np.testing.assert_allclose(
+        frame["response"] - 2 * r_normals(1, 9), np.repeat([5, 4, 3], [2, 3, 4])
+    )
+
+
+@pytest.mark.parametrize(
+    ("recipe", "message"),
+    [
+        ({"means": [1, 2], "n": [3, 3, 3]}, "number of groups"),
+        ({"power": 0.8, "n": 9, "groups": 3}, "two groups"),
+        ({"power": 0.8, "effect": 1, "n": 9}, "exactly one of"),
+        ({"effect": 1, "n": 9_000_000}, "above the limit"),
+    ],
+)
+def test_bad_recipes(recipe, message):
+    with pytest.raises(InputError, match=message):
+        simulated(**recipe)
