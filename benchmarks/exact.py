@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 from measure import ROOT, show, timed, watch
 
+# isort: split
+from audits import analysis_of
+
 import crossbf
-from crossbf.models.linear.design import make_design
 from crossbf.models.linear.terms import marginal_models
 
 
@@ -61,7 +63,7 @@ def t_tests() -> None:
 
 
 def beside_r() -> None:
-    from crossbf.backends import r
+    from crossbf.kinds.anova import in_r as r
 
     puzzles, within = example("puzzles", "RT"), {"within": ["shape", "color"], "subject": "ID"}
     large, roles = crossed(300, "AB", within=True)
@@ -80,7 +82,7 @@ def beside_r() -> None:
     rows = []
     for name, (frame, options) in designs.items():
         ours, result = timed(lambda: crossbf.anova(frame, "y", **options), 5)  # noqa: B023
-        design = make_design(frame, "y", **options)
+        design = analysis_of(frame, **options).design
         models, function = marginal_models(design.terms)[1:], r.anova_function(design, True)
         theirs, (values, _) = timed(lambda: r.anova_bf(design, models, function, range(1)))  # noqa: B023
         rows.append(

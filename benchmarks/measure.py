@@ -19,6 +19,7 @@ from tabulate import tabulate
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
+sys.path.append(str(ROOT / "tests"))  # for its helpers that open an analysis in this process
 CROSSBF = [sys.executable, "-m", "crossbf"]
 
 

@@ -1,15 +1,16 @@
 """How far R's BayesFactor misses the exact value, inside and outside the region that it audits."""
 
+import logging
 import math
 
 import numpy as np
 import pandas as pd
 from measure import show
 
+# isort: split
+from audits import analysis_of
+
 from crossbf import ToolError
-from crossbf.data.dataset import Dataset
-from crossbf.kinds import make_case
-from crossbf.study.config import resolve_analysis
 
 CASES = {"t-test": 2500, "one-way": 300, "several terms": 40}
 
@@ -39,12 +40,12 @@ def draw(kind: str, rng: np.random.Generator) -> tuple[pd.DataFrame, dict]:
 
 
 def main() -> None:
+    logging.disable(logging.WARNING)  # R announces each approximation
     rng, rows = np.random.default_rng(1), []
     for kind, count in CASES.items():
         for _ in range(count):
             frame, given = draw(kind, rng)
-            settings = resolve_analysis({"test": "anova", "data": "-", "response": "y"} | given, "")
-            case = make_case(settings, Dataset(frame))
+            case = analysis_of(frame, **given)
             exact = {row.model: row.log_bf10 for row in case.exact()}
             try:
                 found = case.bayesfactor(required=True)
@@ -53,8 +54,8 @@ def main() -> None:
                 continue
             for row in found:
                 miss = np.nan_to_num(abs(row.log_bf10 - exact[row.model]), nan=np.inf)
-                inside = not row.doubt or "no finite" in row.doubt
-                rows.append((kind, "inside" if inside else "outside", miss, miss / row.allowance))
+                inside = row.doubt is None or "no finite" in row.doubt
+                rows.append((kind, "inside" if inside else "outside", miss, float(miss) / row.allowance))
     table = pd.DataFrame(rows, columns=["kind", "region", "miss", "share"])
     worst = table.groupby(["kind", "region"], sort=False).agg(
         **{"values": ("miss", "size"), "largest miss": ("miss", "max")},

@@ -11,14 +11,12 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
-from audits import fit_seeds
 from measure import show
 
-from crossbf.data.dataset import Dataset
-from crossbf.kinds import make_case
-from crossbf.study.config import applicable_routes, resolve_analysis
-from crossbf.study.routes import SAMPLED
-from crossbf.study.verdicts import judge, pool_seeds
+# isort: split
+from audits import analysis_of, pooled
+
+from crossbf.study.verdicts import judge
 
 T = {"test": "ttest"}
 FROM_R = [
@@ -84,20 +82,13 @@ def analyses(rng: np.random.Generator) -> Iterator[tuple[str, pd.DataFrame, dict
 
 def audits(frame: pd.DataFrame, given: dict, seeds: range) -> Iterator[tuple]:
     """Each audit's route, its estimate and the exact one. Both are None if it is not run."""
-    settings = resolve_analysis({"test": "anova", "data": "-", "response": "y", **given}, "")
-    case = make_case(settings, Dataset(frame))
-    exact = {row.model: row for row in case.exact()}
-    sampled = [route for route in applicable_routes(settings) if route in SAMPLED]
-    beyond = case.out_of_reach()
-    table = fit_seeds(case, seeds, [route for route in sampled if route not in beyond])[0]
-    for route in sampled:
-        if route in beyond:
-            yield route, None, None
-        else:
-            row = pool_seeds(table[table["route"] == route], *case.hypotheses)
-            yield route, row, exact[row.model]
-    for row in case.bayesfactor(required=False):
-        yield "bayesfactor", row, exact[row.model]
+    analysis = analysis_of(frame, **given)
+    exact, beyond = {row.compared: row for row in analysis.exact()}, analysis.out_of_reach()
+    sampled = [route.name for route in analysis.settings.applicable if route.sampled]
+    yield from ((route, None, None) for route in sampled if route in beyond)
+    found = pooled(analysis, seeds, [route for route in sampled if route not in beyond])
+    found += [("bayesfactor", row) for row in analysis.bayesfactor(required=False)]
+    yield from ((route, row, exact[row.compared]) for route, row in found)
 
 
 def main() -> None:

@@ -1,20 +1,56 @@
-"""A sweep in this process, without the workflow."""
+"""An analysis of a DataFrame, and its audits, in this process."""
 
 import pandas as pd
 
-from crossbf.backends.stan.fit import Sampler
 from crossbf.backends.stan.marginal import scratch_folder
+from crossbf.data.dataset import Dataset
+from crossbf.kinds import analysis_settings
 from crossbf.study.sweep import Sweep
+from crossbf.study.verdicts import judge, pool_seeds
 
 
-def fit_seeds(case, seeds, routes):
-    """A row a seed and route, and the last seed's draws."""
-    models = {name: case.stan_model(name == "M1") for name in ("M1", "M0")}
-    sweep = Sweep(models, routes, Sampler(**case.settings["sampler"]), case.settings["proposal"])
+def analysis_of(frame, **keys):
+    keys = {"data": "unused"} | ({} if "columns" in keys else {"response": "y"}) | keys
+    settings = analysis_settings(keys, "the test")
+    analysis = settings.open(Dataset(frame))
+    analysis.settings = settings
+    return analysis
+
+
+def fit_seeds(analysis, seeds, routes):
+    """A row a seed, route and comparison; and the last seed's draws."""
+    audits = [audit for audit in analysis.draw_audits() if audit.route.name in routes]
+    names = [(audit.route.name, *audit.compared) for audit in audits]
+    names += [("bridge", *analysis.compared)] * ("bridge" in routes)
+    models = {m: analysis.stan_model(m == "M1") for m in ["M1", "M0"][: 1 + ("bridge" in routes)]}
+    calls = [(audit.estimate, audit.data) for audit in audits]
+    sweep = Sweep(models, calls, analysis.settings.sampler.sampler, analysis.settings.proposal)
     rows = []
     for seed in seeds:
         with scratch_folder() as folder:
-            fits, new_rows = sweep.fit(seed, folder)
+            fits, found = sweep.fit(seed, folder)
             draws = {name: fitted.variables() for name, fitted in fits.items()}
-        rows += new_rows
+        for row, (route, model, against) in zip(found, names, strict=True):
+            rows.append(row | {"route": route, "model": model, "against": against})
     return pd.DataFrame(rows), draws
+
+
+def pooled(analysis, seeds, routes):
+    table, _ = fit_seeds(analysis, seeds, routes)
+    groups = table.groupby(["route", "model", "against"], sort=False)
+    return [(route, pool_seeds(own, *compared)) for (route, *compared), own in groups]
+
+
+def judged(analysis, estimates):
+    exact = {estimate.compared: estimate for estimate in analysis.exact()}
+    return [judge(estimate, exact[estimate.compared]) for estimate in estimates]
+
+
+def sampled_verdicts(analysis, routes=("bridge",), seeds=(1, 2)):
+    estimates = [estimate for _, estimate in pooled(analysis, seeds, routes)]
+    assert all(estimate.error < 0.03 for estimate in estimates)
+    return {verdict for verdict, _ in judged(analysis, estimates)}
+
+
+def r_verdicts(analysis):
+    return judged(analysis, analysis.bayesfactor(required=False))

@@ -31,6 +31,11 @@ AVAILABLE = {
 }
 
 
+def pytest_itemcollected(item):
+    if item.path.parent.name == "workflow":
+        item.add_marker("slow")
+
+
 def pytest_runtest_setup(item):
     for tool, (is_available, reason) in AVAILABLE.items():
         if item.get_closest_marker(tool) and not is_available():

@@ -12,7 +12,7 @@ import pandas as pd
 import yaml
 from datasets import SIMULATE
 
-from crossbf.study.config import read_config, resolve_config
+from crossbf.study.config import load_config
 from crossbf.study.jobs import run_job
 from crossbf.study.publish import publish
 from crossbf.study.run import Run, lock_file
@@ -88,7 +88,7 @@ class Folder:
 
     def planned(self):
         with chdir(self.path):
-            return Run(resolve_config(read_config(Path("config.yaml"))), "crossbf run config.yaml")
+            return Run(load_config(["config.yaml"]), "crossbf run config.yaml")
 
     def to_do(self):
         """The rules that a run would start."""

@@ -16,10 +16,12 @@ class ToolError(CrossbfError, RuntimeError):
     """Stan or R is missing, or refused the job."""
 
 
-def suggestion(wrong: object, choices: Iterable[object]) -> str:
+def suggestion(wrong: object, choices: Iterable[object], or_list: bool = True) -> str:
     """Name the nearest of `choices`, or list the first ones when none is near."""
     names = {str(choice).casefold(): repr(str(choice)) for choice in choices}
     if near := get_close_matches(str(wrong).casefold(), names):
         return f"Did you mean {' or '.join(names[name] for name in near)}?"
+    if not or_list:
+        return ""
     shown = list(names.values())
     return f"The choices are {', '.join(shown[:20])}{', ...' if len(shown) > 20 else ''}."

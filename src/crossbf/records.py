@@ -122,6 +122,15 @@ class Diagnostics:
         return " ".join(self.problems)
 
 
+@dataclass(frozen=True)
+class FromDraws:
+    """A Bayes factor that one model's draws estimate."""
+
+    log_bf10: float
+    mcse: float
+    diagnostics: Diagnostics
+
+
 @dataclass(frozen=True, repr=False, kw_only=True)
 class MarginalLikelihood(Printable, Diagnostics):
     """A bridge-sampling estimate of a model's log marginal likelihood."""

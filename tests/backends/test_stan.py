@@ -13,9 +13,8 @@ from scipy import stats
 import crossbf
 from crossbf import InputError, marginal_likelihood, marginal_likelihood_from_fit
 from crossbf.backends.stan.compile import compile_program
-from crossbf.backends.stan.fit import Sampler
 from crossbf.backends.stan.marginal import fit_model
-from crossbf.backends.stan.model import StanModel
+from crossbf.backends.stan.model import Sampler, StanModel
 from crossbf.backends.stan.source import PROGRAMS, source_hash
 
 pytestmark = pytest.mark.stan
@@ -200,7 +199,7 @@ cat(format(fit$logml, digits = 12), sqrt(bridgesampling::error_measures(fit)$re2
 def test_the_normal_proposal_agrees_with_bridgesampling_on_the_same_draws(tmp_path):
     rng = np.random.default_rng(1)
     model = StanModel(PROGRAMS / "classic_m0.stan", CLASSIC)
-    fitted = fit_model(model, Sampler(4, 500, 4000), rng, tmp_path)
+    fitted = fit_model(model, Sampler(4, 500, 4000, 0.8, 10), rng, tmp_path)
     ours, variables = fitted.bridge(rng, "normal"), fitted.variables()
     columns = np.column_stack([variables["mu"].ravel(), variables["sigma"].ravel()])
     np.savetxt(tmp_path / "draws.csv", columns, delimiter=",", header="mu,sigma", comments="")
@@ -215,8 +214,6 @@ def test_the_normal_proposal_agrees_with_bridgesampling_on_the_same_draws(tmp_pa
 def test_divergences_make_a_fit_unreliable(tmp_path):
     rng = np.random.default_rng(1)
     model = StanModel(PROGRAMS / "classic_m1.stan", CLASSIC)
-    result = fit_model(model, Sampler(4, 300, 500, adapt_delta=0.1), rng, tmp_path).bridge(
-        rng, "fitted"
-    )
+    result = fit_model(model, Sampler(4, 300, 500, 0.1, 10), rng, tmp_path).bridge(rng, "fitted")
     assert result.divergences > 20
     assert "higher adapt_delta" in result.note

@@ -22,6 +22,7 @@ def test_known_constants(name, proposal):
 
 @pytest.mark.parametrize("autocorrelation", [0.0, 0.6])
 @pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.slow
 def test_two_mcse_cover_the_truth(name, autocorrelation):
     target = TARGETS[name]
     results = [estimate(target, seed, 600, autocorrelation) for seed in range(100)]

@@ -7,9 +7,11 @@ import pytest
 from datasets import RECALL, ROOT, SIMULATED, factorial, long
 
 import crossbf
+from crossbf import kinds
 from crossbf.cli import main
-from crossbf.kinds import load_data, make_case
-from crossbf.study.config import read_config, resolve_config
+from crossbf.study.config import load_config
+
+COMMANDS = [test for test in kinds.MODULES if kinds.kind_named(test).summary]
 
 
 def test_anova_as_json_and_in_words(cli):
@@ -105,13 +107,13 @@ def test_init_finds_the_design_and_overwrites_nothing(cli, tmp_path):
     frame, roles = factorial(np.random.default_rng(0), between=(2,), within=(3,))
     frame.rename(columns={"s": "Subject"}).to_csv("my.data.csv", index=False)
     cli("init my.data.csv")
-    settings = resolve_config(read_config(tmp_path / "my_data.yaml"))["analyses"]["my_data"]
-    found = make_case(settings, load_data(settings)).result.log_bf10
+    settings = load_config(["my_data.yaml"]).analyses["my_data"]
+    found = settings.open(settings.load()).result.log_bf10
     assert found == pytest.approx(crossbf.anova(frame, "y", **roles).log_bf10, abs=1e-9)
     assert "exists already" in cli("init my.data.csv", status=2)
 
 
-@pytest.mark.parametrize("command", ["", "ttest", "anova", "init", "run"])
+@pytest.mark.parametrize("command", ["", *COMMANDS, "init", "run"])
 def test_help_has_examples(capsys, command):
     with pytest.raises(SystemExit, match="0"):
         main([*command.split(), "--help"])

@@ -104,7 +104,7 @@ def test_the_order_of_levels_in_tables(cli, labels, flags, expected):
         ({"time": ["pre"]}, "has 'post' nowhere"),
         ({"time": ["pre", "post", "pre"]}, "has 'pre' twice"),
         ({"tim": ["pre", "post"]}, "not a factor"),
-        (["pre", "post"], "must map"),
+        (["pre", "post"], "levels must be a set of keys"),
     ],
 )
 def test_levels_must_match_the_data(levels, message):
@@ -161,6 +161,7 @@ def test_python_gets_the_terminals_remarks(cli):
     assert remark in repr(crossbf.anova(long(groups), "y", between="g"))
 
 
+@pytest.mark.slow
 def test_the_report_keeps_the_order_and_the_remarks(tmp_path):
     SLEEP.to_csv(tmp_path / "l.csv", index=False)
     frame, roles = factorial(np.random.default_rng(0), within=(2,), trials=3)

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 
 import pandas as pd
 import pytest
@@ -11,7 +12,7 @@ from datasets import ROOT
 
 import crossbf
 
-pytestmark = pytest.mark.xdist_group("installed")
+pytestmark = [pytest.mark.xdist_group("installed"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +22,11 @@ def shell(tmp_path_factory):
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", home, ROOT], check=True)
     subprocess.run([sys.executable, "-m", "venv", home / "venv"], check=True)
     environment = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "CMDSTAN")}
-    install = [home / "venv/bin/pip", "install", "--quiet", "--no-compile", *home.glob("*.whl")]
+    # The lock file has recent versions, so this environment gets the oldest that are allowed.
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    oldest = [re.sub(r">=([\d.]+).*", r"==\1", requirement) for requirement in declared]
+    pip = [home / "venv/bin/pip", "install", "--quiet", "--no-compile"]
+    install = [*pip, *home.glob("*.whl"), *oldest]
     subprocess.run(install, env=environment, check=True)
     bare = {"PATH": f"{home}/venv/bin:/usr/bin:/bin", "HOME": str(home)}
 

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from crossbf import InputError
 from crossbf.data.reading import sheets
-from crossbf.kinds import load_data
-from crossbf.study.config import resolve_analysis
+from crossbf.kinds import analysis_settings
 
 CLEAN = "Hair color,Score\nZoë,1.5\nZoë,-2.25\n007,1234.5\n007,4\n7,5\n"
 LABELS, VALUES = ["Zoë", "Zoë", "007", "007", "7"], [1.5, -2.25, 1234.5, 4, 5]
@@ -32,7 +31,7 @@ def read(tmp_path):
             "data": str(tmp_path / name),
             **({} if "wide" in settings else LONG),
         }
-        return load_data(resolve_analysis(given | settings, "the test")).frame
+        return analysis_settings(given | settings, "the test").load().frame
 
     return read
 
@@ -87,7 +86,7 @@ def test_every_number_survives_either_decimal_mark(tmp_path_factory, values, mar
     path = tmp_path_factory.mktemp("numbers") / "n.csv"
     path.write_text("g;y\n" + "".join(f"a;{v!r}\n" for v in [0.5, *values]).replace(".", mark))
     settings = {"test": "anova", "data": str(path), "response": "y", "between": "g"}
-    assert load_data(resolve_analysis(settings, "the test")).frame["y"].tolist() == [0.5, *values]
+    assert analysis_settings(settings, "the test").load().frame["y"].tolist() == [0.5, *values]
 
 
 def test_missing_responses_stay_to_be_counted(read):

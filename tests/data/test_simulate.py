@@ -5,12 +5,12 @@ import pytest
 from datasets import SIMULATE
 
 from crossbf import InputError
-from crossbf.data.simulate import effect_for_power, r_normals, simulate
-from crossbf.study.config import resolve_analysis
+from crossbf.data.simulate import effect_for_power, r_normals
+from crossbf.kinds import analysis_settings
 
 
 def simulated(**recipe):
-    return simulate(resolve_analysis({"test": "anova", "simulate": recipe}, "the test"))
+    return analysis_settings({"simulate": recipe}, "the test").load().frame
 
 
 def test_the_published_first_value():

@@ -2,38 +2,16 @@
 
 import numpy as np
 import pytest
-from audits import fit_seeds
+from audits import analysis_of, fit_seeds, r_verdicts, sampled_verdicts
 from datasets import SIMULATED, factorial, from_r, long
 
-from crossbf.data.dataset import Dataset
-from crossbf.kinds import make_case
 from crossbf.models.ttest.samples import make_samples
-from crossbf.study.config import resolve_analysis
-from crossbf.study.draws import posterior_table
-from crossbf.study.verdicts import judge, pool_seeds
+from crossbf.study.steps import posterior_table
+from crossbf.study.verdicts import judge
 
 UNEQUAL = long([SIMULATED[0, :9], SIMULATED[1]])
 ONE_WAY = {"between": "g", "effects": "random"}
 TWO_GROUPS = {"test": "ttest", "group": "g"}
-
-
-def case_of(frame, **settings):
-    given = {"test": "anova", "data": "unused", "response": "y", **settings}
-    given = {key: value for key, value in given.items() if value is not None}
-    return make_case(resolve_analysis(given, "the test"), Dataset(frame))
-
-
-def sampled_verdicts(case, routes=("bridge",), seeds=(1, 2)):
-    table = fit_seeds(case, seeds, routes)[0]
-    assert table["reliable"].all()
-    pooled = [pool_seeds(table[table["route"] == route], *case.hypotheses) for route in routes]
-    assert all(estimate.error < 0.03 for estimate in pooled)
-    return {judge(estimate, case.exact()[0])[0] for estimate in pooled}
-
-
-def r_verdicts(case):
-    exact = {estimate.model: estimate for estimate in case.exact()}
-    return [judge(row, exact[row.model]) for row in case.bayesfactor(required=False)]
 
 
 @pytest.mark.stan
@@ -42,12 +20,12 @@ def r_verdicts(case):
 @pytest.mark.parametrize(("unit", "shift"), [(1e-6, 0), (1e6, 0), (1, 1e6)])
 @pytest.mark.parametrize("settings", [ONE_WAY, TWO_GROUPS])
 def test_units_trouble_no_route(settings, unit, shift):
-    case = case_of(UNEQUAL.assign(y=UNEQUAL["y"] * unit + shift), **settings)
-    assert case.result.log_bf10 == pytest.approx(
-        case_of(UNEQUAL, **settings).result.log_bf10, abs=1e-9
+    analysis = analysis_of(UNEQUAL.assign(y=UNEQUAL["y"] * unit + shift), **settings)
+    assert analysis.result.log_bf10 == pytest.approx(
+        analysis_of(UNEQUAL, **settings).result.log_bf10, abs=1e-9
     )
-    assert sampled_verdicts(case, seeds=[1]) == {"agrees"}
-    assert r_verdicts(case)[0][0] == "agrees"
+    assert sampled_verdicts(analysis, seeds=[1]) == {"agrees"}
+    assert r_verdicts(analysis)[0][0] == "agrees"
 
 
 @pytest.mark.stan
@@ -63,20 +41,20 @@ def test_units_trouble_no_route(settings, unit, shift):
 )
 def test_stan_agrees_on_factorial_designs(shape, options, settings):
     frame, roles = factorial(np.random.default_rng(3), *shape, **options)
-    assert sampled_verdicts(case_of(frame, **roles, **settings), seeds=[1]) == {"agrees"}
+    assert sampled_verdicts(analysis_of(frame, **roles, **settings), seeds=[1]) == {"agrees"}
 
 
 @pytest.mark.stan
 @pytest.mark.xdist_group("anova")
 def test_stan_copes_with_a_huge_effect():
-    case = case_of(long([[1, 2, 3], [1001, 1002, 1003, 1004], [2001, 2003]]), **ONE_WAY)
-    assert sampled_verdicts(case) == {"agrees"}
+    analysis = analysis_of(long([[1, 2, 3], [1001, 1002, 1003, 1004], [2001, 2003]]), **ONE_WAY)
+    assert sampled_verdicts(analysis) == {"agrees"}
 
 
 @pytest.mark.stan
 @pytest.mark.xdist_group("anova")
 def test_the_posterior_matches_bayesfactors_gibbs_sampler():
-    _, draws = fit_seeds(case_of(long(SIMULATED), **ONE_WAY), [1], ["bridge"])
+    _, draws = fit_seeds(analysis_of(long(SIMULATED), **ONE_WAY), [1], ["bridge"])
     table = posterior_table(draws).set_index(["model", "parameter"])
     assert table.loc[("M1", "mu"), ["q25", "q75"]].tolist() == pytest.approx([84.5, 105.9], abs=1.5)
     assert table.at[("M1", "g"), "median"] == pytest.approx(1.031, rel=0.1)
@@ -95,7 +73,9 @@ def test_the_posterior_matches_bayesfactors_gibbs_sampler():
     ],
 )
 def test_both_sampled_routes_agree_on_t_tests(settings):
-    assert sampled_verdicts(case_of(UNEQUAL, **settings), ["savage_dickey", "bridge"]) == {"agrees"}
+    assert sampled_verdicts(analysis_of(UNEQUAL, **settings), ["savage_dickey", "bridge"]) == {
+        "agrees"
+    }
 
 
 @pytest.mark.r
@@ -112,15 +92,15 @@ def test_both_sampled_routes_agree_on_t_tests(settings):
     ],
 )
 def test_r_is_judged_only_where_it_is_trusted(settings, verdict):
-    assert r_verdicts(case_of(UNEQUAL, **TWO_GROUPS, **settings))[0][0] == verdict
+    assert r_verdicts(analysis_of(UNEQUAL, **TWO_GROUPS, **settings))[0][0] == verdict
 
 
 @pytest.mark.r
 @pytest.mark.parametrize(("slopes", "function"), [(True, "lmBF"), (False, "anovaBF")])
 def test_r_agrees_on_puzzles(slopes, function):
     frame = from_r("puzzles", "BayesFactor").rename(columns={"RT": "y", "color": 'a"); q("'})
-    case = case_of(frame, within=["shape", 'a"); q("'], subject="ID", slopes=slopes)
-    verdicts = r_verdicts(case)
+    analysis = analysis_of(frame, within=["shape", 'a"); q("'], subject="ID", slopes=slopes)
+    verdicts = r_verdicts(analysis)
     assert [verdict for verdict, _ in verdicts] == ["agrees"] * 4
     assert function in verdicts[0][1]
 
@@ -128,14 +108,14 @@ def test_r_agrees_on_puzzles(slopes, function):
 @pytest.mark.r
 def test_r_takes_each_terms_own_scale():
     frame = from_r("ToothGrowth").rename(columns={"len": "y"})
-    case = case_of(frame, between=["supp", "dose"], scale={"dose:supp": 3, "supp": 0.1})
-    assert [verdict for verdict, _ in r_verdicts(case)] == ["agrees"] * 4
+    analysis = analysis_of(frame, between=["supp", "dose"], scale={"dose:supp": 3, "supp": 0.1})
+    assert [verdict for verdict, _ in r_verdicts(analysis)] == ["agrees"] * 4
 
 
 @pytest.mark.r
 def test_a_slow_audit_in_r_is_left_out_with_the_reason():
     frame, roles = factorial(np.random.default_rng(0), within=(2, 2), n=300)
-    ((verdict, note),) = r_verdicts(case_of(frame, **roles))
+    ((verdict, note),) = r_verdicts(analysis_of(frame, **roles))
     assert verdict == "not run"
     assert "name it under routes" in note
 
@@ -157,14 +137,14 @@ def with_t(t, n):
     ],
 )
 def test_r_raises_no_false_alarm_in_large_samples(t, n, settings, verdict):
-    assert r_verdicts(case_of(with_t(t, n), test="ttest", **settings))[0][0] == verdict
+    assert r_verdicts(analysis_of(with_t(t, n), test="ttest", **settings))[0][0] == verdict
 
 
 @pytest.mark.r
 def test_outside_its_region_r_runs_only_when_named_and_is_not_judged():
-    case = case_of(with_t(10, 100), test="ttest", alternative="less")
-    (row,) = case.bayesfactor(required=True)
-    assert judge(row, case.exact()[0])[0] == "unreliable"
+    analysis = analysis_of(with_t(10, 100), test="ttest", alternative="less")
+    (row,) = analysis.bayesfactor(required=True)
+    assert judge(row, analysis.exact()[0])[0] == "unreliable"
     assert row.log_bf10 > 0
 
 
@@ -173,12 +153,12 @@ def test_r_averages_pairs_and_shifts_for_itself(monkeypatch):
     frame, _ = factorial(np.random.default_rng(1), within=(2,), n=20, trials=2, keep=0.6)
     settings = {"test": "ttest", "group": "W0", "subject": "s", "mu": 0.4}
     frame = frame.astype({"W0": str}).sample(frac=1, random_state=0)
-    assert r_verdicts(case_of(frame, **settings))[0][0] == "agrees"
+    assert r_verdicts(analysis_of(frame, **settings))[0][0] == "agrees"
     for slip in (lambda x, y: [x, y[::-1]], lambda x, y: [x + 0.4, y]):
-        case = case_of(frame, **settings)
-        pairs = slip(*case.observations(frame))
-        monkeypatch.setattr(case, "samples", make_samples(*pairs, paired=True, mu=0.4))
-        assert r_verdicts(case)[0][0] == "disagrees"
+        analysis = analysis_of(frame, **settings)
+        pairs = slip(*analysis.observations.by_group())
+        monkeypatch.setattr(analysis, "samples", make_samples(pairs, True, 0.4, "x and y"))
+        assert r_verdicts(analysis)[0][0] == "disagrees"
 
 
 @pytest.mark.stan
@@ -194,13 +174,13 @@ def test_r_averages_pairs_and_shifts_for_itself(monkeypatch):
     ],
 )
 def test_stan_audits_an_interval_null(frame, settings):
-    assert sampled_verdicts(case_of(frame, **settings)) == {"agrees"}
+    assert sampled_verdicts(analysis_of(frame, **settings)) == {"agrees"}
 
 
 @pytest.mark.stan
 @pytest.mark.r
 def test_a_savage_dickey_seed_that_misses_zero_is_known_beforehand_and_afterwards():
-    case = case_of(from_r("PlantGrowth").rename(columns={"weight": "y"}), test="ttest")
-    assert list(case.out_of_reach()) == ["savage_dickey"]
-    assert not fit_seeds(case, [1, 2, 3], ["savage_dickey"])[0]["reliable"].any()
-    assert case_of(long(SIMULATED), **TWO_GROUPS).out_of_reach() == {}
+    analysis = analysis_of(from_r("PlantGrowth").rename(columns={"weight": "y"}), test="ttest")
+    assert list(analysis.out_of_reach()) == ["savage_dickey"]
+    assert not fit_seeds(analysis, [1, 2, 3], ["savage_dickey"])[0]["reliable"].any()
+    assert analysis_of(long(SIMULATED), **TWO_GROUPS).out_of_reach() == {}

@@ -3,6 +3,8 @@ import itertools
 import numpy as np
 import pytest
 from datasets import SIMULATED, sleep
+from scipy import stats
+from scipy.special import logsumexp, voigt_profile
 
 import crossbf
 from crossbf import InputError, savage_dickey_t_test
@@ -61,19 +63,27 @@ def with_t(t, n=30):
     return noise[0] + t * (2 / n) ** 0.5, noise[1]
 
 
+def by_voigt_profile(x, y):
+    """A normal likelihood under a Cauchy prior is a Voigt profile, which leaves only sigma."""
+    both, spread = np.append(x, y), (2 / len(x)) ** 0.5
+    sigma = np.geomspace(0.3, 3 * both.std(), 200_001)
+    inside = np.diff(
+        stats.norm.cdf([[both.min()], [both.max()]], both.mean(), sigma / 60**0.5), axis=0
+    )
+    shared = stats.halfnorm.logpdf(sigma, scale=10 * both.std(ddof=1)) + np.log(inside[0])
+    shared -= 58 * np.log(sigma) + 29 / sigma**2
+    d = (x.mean() - y.mean()) / sigma
+    m1, m0 = np.log(voigt_profile(d, spread, 1)), stats.norm.logpdf(d, 0, spread)
+    return logsumexp(shared + m1) - logsumexp(shared + m0)
+
+
 @pytest.mark.stan
 @pytest.mark.parametrize("t", [8, 30, 1000])
 def test_far_in_the_tail_the_answer_is_still_right(t):
     result = savage_dickey_t_test(*with_t(t), random_seed=1)
-    assert result.log_bf10 == pytest.approx(result.exact_log_bf10, abs=0.15)
-    if t == 8:
-        # The JZS value differs only by its priors on sigma and the mean.
-        assert result.log_bf10 == pytest.approx(
-            crossbf.ttest_from_t(8, 30, 30, scale=1).log_bf10, abs=0.6
-        )
-    else:
-        assert (result.method, result.reliable) == ("exact", False)
-        assert "This is the model's exact value" in repr(result)
+    assert result.log_bf10 == pytest.approx(by_voigt_profile(*with_t(t)), abs=1e-6)
+    assert (result.method, result.reliable) == ("exact", False)
+    assert "This is the model's exact value" in repr(result)
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_one_doubled_row_is_named():
     assert "1 cell had 2 rows" in result.remarks[0]
 
 
-@pytest.mark.parametrize("options", [{"trials": "mean"}, {"slopes": "off"}, {"slopes": None}])
+@pytest.mark.parametrize("options", [{"trials": "mean"}, {"slopes": "perhaps"}, {"slopes": None}])
 def test_an_unknown_value_is_refused(options):
     with pytest.raises(InputError, match=f"{next(iter(options))} must be"):
         anova(FEW, "y", **WITHIN, **options)

@@ -1,19 +1,15 @@
 import numpy as np
 import pytest
+from audits import analysis_of
 from datasets import RECALL, SIMULATED, long, sleep
 from scipy import stats
 
-from crossbf.kinds.ttest.result import Hypotheses
 from crossbf.models.bounded import classic_evidence
-from crossbf.models.linear.design import make_design
-from crossbf.models.ttest.half_normal import half_normal_nuisance, half_normal_ttest
-from crossbf.models.ttest.samples import make_samples
 
 
 def half_normal(x, y, sigma_scale=None, beta_0_range=None):
-    samples = make_samples(x, y)
-    nuisance = half_normal_nuisance(samples, beta_0_range, sigma_scale)
-    return half_normal_ttest(samples, nuisance, Hypotheses.of("two-sided", 1), "x minus y")
+    priors = {"prior": "half_normal", "sigma_scale": sigma_scale, "beta_0_range": beta_0_range}
+    return analysis_of(long([x, y]), test="ttest", group="g", **priors).result
 
 
 @pytest.mark.parametrize(
@@ -21,7 +17,7 @@ def half_normal(x, y, sigma_scale=None, beta_0_range=None):
     [(SIMULATED, [-220.97451292, -223.71183216]), (RECALL, [-101.54154578, -99.63489417])],
 )
 def test_the_classic_recipe(groups, expected):
-    design = make_design(long(groups), "y", between="g")
+    design = analysis_of(long(groups), between="g").design
     found = classic_evidence(design.counts[:, 0], design.means[:, 0], design.ss_within, 1.0)
     in_data_units = np.array([found.log_ml1, found.log_ml0]) - design.n * np.log(design.unit)
     assert in_data_units == pytest.approx(expected, abs=1e-8)

@@ -27,7 +27,7 @@ ADDITIVE = MIXED.assign(y=0.1 * MIXED["s"] + 0.7 * MIXED["W0"])
         (MIXED, {"within": "W0"}, "needs subject"),
         (CROSSED.assign(B0=CROSSED["B1"] > 0), BOTH, "'B0' and 'B1' are confounded"),
         (CROSSED.query("B0 != 1 or B1 != 1"), BOTH, "no row has B0 = '1', B1 = '1'"),
-        (CROSSED, {"between": list("ABCDEF")}, "one to five factors .* got 6"),
+        (CROSSED, {"between": list("ABCDEF")}, "one to five factors.* got 6"),
         (CROSSED, {"between": "b00"}, "Did you mean 'B0'"),
         (CROSSED, {"between": ["B0", "B0"]}, "named twice"),
         (CROSSED.assign(B0=CROSSED["B0"].mask(CROSSED.index == 4)), BOTH, "no value in row 4"),

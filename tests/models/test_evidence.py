@@ -3,17 +3,18 @@
 import numpy as np
 import pandas as pd
 import pytest
+from audits import analysis_of
 from datasets import factorial
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import khatri_rao, null_space
+from scipy.special import logsumexp
+from scipy.stats import invgamma
 
 from crossbf.models.linear import evidence
-from crossbf.models.linear.design import make_design
 from crossbf.models.linear.mixed_model import Likelihood, MixedModel
 from crossbf.models.linear.posterior import draw_posterior
 from crossbf.models.linear.terms import marginal_models
-from crossbf.numerics.importance import log_integrate_qmc
 
 SHAPES = [((2, 3), ()), ((2, 2, 2), ()), ((), (3,)), ((2,), (3,)), ((), (2, 2)), ((2,), (2, 2))]
 
@@ -29,11 +30,20 @@ def dense_log_bf(frame, terms, g, random):
             columns = khatri_rao(columns, own.T)
         blocks.append(columns.T - columns.mean(axis=1))
     x, y = np.hstack(blocks), (frame["y"] - frame["y"].mean()).to_numpy()
-    variance = np.repeat(g, [block.shape[1] for block in blocks])
-    gram, score = x.T @ x, x.T @ y
-    explained = score @ np.linalg.solve(gram + np.diag(1 / variance), score) / (y @ y)
-    log_det = np.linalg.slogdet(np.eye(len(gram)) + variance[:, None] * gram)[1]
+    variance = np.repeat(g, [block.shape[1] for block in blocks], axis=-1)
+    precision, score = x.T @ x + np.eye(x.shape[1]) / variance[..., None], x.T @ y
+    explained = np.linalg.solve(precision, score) @ score / (y @ y)
+    log_det = np.linalg.slogdet(precision)[1] + np.log(variance).sum(axis=-1)
     return -0.5 * log_det - (len(y) - 1) / 2 * np.log1p(-explained)
+
+
+def on_a_grid(frame, terms):
+    """That factor, integrated over up to three g's by a plain product rule."""
+    axis, step = np.linspace(-7, 16, 40, retstep=True)
+    g = np.exp(np.stack(np.meshgrid(*[axis] * len(terms)), axis=-1).reshape(-1, len(terms)))
+    scales = np.array([1 if "s" in term else 0.5 for term in terms])
+    prior = invgamma.logpdf(g, 0.5, scale=scales**2 / 2) + np.log(g * step)
+    return logsumexp(dense_log_bf(frame, terms, g, {"s"}) + prior.sum(axis=1))
 
 
 @given(
@@ -45,7 +55,7 @@ def dense_log_bf(frame, terms, g, random):
 def test_the_likelihood_matches_the_dense_formula(seed, shape, trials, effects):
     rng = np.random.default_rng(seed)
     frame, roles = factorial(rng, *shape, trials=trials, keep=0.7)
-    design = make_design(frame, "y", **roles, effects=effects)
+    design = analysis_of(frame, **roles, effects=effects, trials="keep").design
     models = marginal_models(design.terms)
     likelihood = Likelihood(MixedModel(design), models[rng.integers(1, len(models))])
     log_g = rng.normal(0, 2, (2, len(likelihood.terms)))
@@ -60,32 +70,38 @@ def test_the_two_methods_agree_on_balanced_data(shape, subject_sd):
     rng = np.random.default_rng(5)
     frame, roles = factorial(rng, *shape, trials=2)
     frame["y"] += subject_sd * rng.normal(size=99)[frame["s" if shape[1] else "B0"]]
-    design = make_design(frame, "y", **roles)
+    design = analysis_of(frame, **roles, trials="keep").design
     models = marginal_models(design.terms)[:5]
     exact, _ = evidence.log_evidence(design, models)
-    general, error = evidence.log_evidence_over_g(design, models)
+    general, error = evidence.log_evidence_over_g(design, models, evidence.TOLERANCE, int)
     gap = (general - general[0]) - (exact - exact[0])
     assert (np.abs(gap) <= 4 * np.hypot(error, error[0]) + 1e-7).all()
 
 
-def test_the_stated_error_covers_the_truth_over_random_unbalanced_designs():
+@pytest.mark.parametrize("balanced", [False, True])
+def test_the_stated_error_covers_an_independent_value_over_random_designs(balanced):
     misses = []
-    for seed in range(100):
+    for seed in range(40):
         rng = np.random.default_rng(seed)
-        frame, roles = factorial(rng, *SHAPES[seed % 5], n=int(rng.integers(4, 12)), keep=0.8)
-        design = make_design(frame, "y", **roles)
-        (value,), (error,) = evidence.log_evidence_over_g(design, [design.terms])
-        full = Likelihood(MixedModel(design), design.terms)
-        start = np.zeros(len(full.terms))
-        closer, _ = log_integrate_qmc(evidence.log_posterior(full), start, error / 5, rng)
-        assert error <= evidence.TOLERANCE
-        misses.append(abs(value - closer) / error)
+        shape = SHAPES[1 + seed % 4] if balanced else [((2, 2), ()), ((), (3,))][seed % 2]
+        frame, roles = factorial(rng, *shape, n=int(rng.integers(4, 10)), keep=balanced or 0.8)
+        design = analysis_of(frame, **roles).design
+        models, shared = [(), design.terms], design.subject_terms
+        values, errors = evidence.log_evidence_over_g(design, models, evidence.TOLERANCE, int)
+        if balanced:
+            truth = evidence.log_evidence(design, models)[0]
+        else:
+            truth = [on_a_grid(frame, shared + model) if shared + model else 0 for model in models]
+        assert errors.max() <= evidence.TOLERANCE
+        misses.append(abs(np.diff(values - truth)[0]) / np.hypot(*errors))
     assert np.mean(np.array(misses) < 2) >= 0.9
 
 
 def test_the_posterior_approaches_the_sample_values_with_many_rows():
     frame, roles = factorial(np.random.default_rng(4), between=(2, 3), n=2000)
-    posterior = draw_posterior(make_design(frame, "y", **roles), np.random.default_rng(0))
+    posterior = draw_posterior(
+        analysis_of(frame, **roles, trials="keep").design, np.random.default_rng(0)
+    )
     cells = frame.groupby(["B0", "B1"])["y"]
     residual = cells.var().mean()
     np.testing.assert_allclose(posterior.cell_means.mean(axis=0), cells.mean(), atol=0.005)

@@ -1,8 +1,14 @@
-import pytest
-from datasets import ROOT
+from inspect import signature
 
+import pytest
+import yaml
+from datasets import ROOT
+from jsonschema import Draft202012Validator
+
+import crossbf
 from crossbf import InputError
-from crossbf.study.config import read_config, resolve_config
+from crossbf.kinds import kind_named
+from crossbf.study.config import load_config, read_config, resolve_config, schema
 
 FILE = {"data": "d.csv", "response": "y", "between": ["g"]}
 TTEST = {"test": "ttest", "data": "d.csv", "response": "y", "group": "g"}
@@ -14,24 +20,54 @@ def one(**settings):
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("config/**/*.yaml")), ids=lambda path: path.name)
 def test_every_shipped_config_is_valid(path):
-    assert (
-        resolve_config(read_config(path))["analyses"].keys() == read_config(path)["analyses"].keys()
-    )
+    assert load_config([path]).analyses.keys() == read_config(path)["analyses"].keys()
 
 
 def test_a_config_replaces_the_demo_and_overrides_alone_change_it():
-    assert list(resolve_config(one(**FILE))["analyses"]) == ["a"]
-    changed = resolve_config({"seeds": 3})
-    assert (changed["seeds"], len(changed["analyses"])) == (3, 3)
+    assert list(resolve_config(one(**FILE)).analyses) == ["a"]
+    changed = load_config([], ["seeds=3"])
+    assert (changed.seeds, len(changed.analyses)) == (3, 3)
 
 
-def test_values_are_read_as_their_place_asks():
-    given = one(
-        **FILE | {"between": 2, "scale": "1e-2", "slopes": "false", "sampler": {"draws": "500"}}
+def test_values_are_read_as_their_place_asks(tmp_path):
+    (tmp_path / "c.yaml").write_text("""
+seeds: 1_000
+analyses:
+  no: &shared {test: ttest, data: 1e3, response: 1.10, group: 1_2, order: [007, on], mu: -010}
+  null: {<<: *shared, null_interval: [-.inf, 1e-1], paired: no, scale: 2}
+""")
+    config = load_config([tmp_path / "c.yaml"], ["analyses={no: {sampler: {draws: 5e2}}}"])
+    no, other = config.analyses["no"], config.analyses["null"]
+    assert (no.data, no.response, no.group, no.order, no.mu) == (
+        "1e3",
+        "1.10",
+        "1_2",
+        ["007", "on"],
+        -10,
     )
-    settings = resolve_config(given)["analyses"]["a"]
-    assert (settings["between"], settings["scale"], settings["slopes"]) == (["2"], 0.01, False)
-    assert (settings["sampler"]["draws"], settings["sampler"]["chains"]) == (500, 4)
+    assert (config.seeds, no.sampler.draws, no.sampler.chains) == (1000, 500, 4)
+    assert (other.null_interval, other.paired, other.scale) == ([float("-inf"), 0.1], False, 2)
+
+
+def test_the_stored_schema_is_the_settings_own():
+    stored = (ROOT / "workflow/schemas/config.schema.yaml").read_text()
+    assert stored == schema(), "Its first line has the command that writes it."
+    validator = Draft202012Validator(yaml.safe_load(stored))
+    assert validator.is_valid(yaml.safe_load((ROOT / "config/config.yaml").read_text()))
+    assert not validator.is_valid(one(**FILE, efects="random"))
+
+
+@pytest.mark.parametrize(
+    ("function", "test"),
+    [(crossbf.anova, "anova"), (crossbf.ttest, "ttest"), (crossbf.ttest_from_t, "ttest")],
+)
+def test_a_function_shows_the_defaults_of_its_settings(function, test):
+    fields = kind_named(test).settings.model_fields
+    shown = {
+        n: p.default for n, p in signature(function).parameters.items() if p.default is not p.empty
+    }
+    assert len(shared := shown.keys() & fields.keys()) >= 3
+    assert all((shown[name] or None) == (fields[name].default or None) for name in shared)
 
 
 @pytest.mark.parametrize(
@@ -52,12 +88,12 @@ def test_values_are_read_as_their_place_asks():
         ({"analyses": {"../up": FILE}}, "cannot name a folder"),
         ({"analyses": {"/etc": FILE}}, "cannot name a folder"),
         ({"analyses": {"summary.csv": FILE}}, "cannot name a folder"),
-        ({"analyses": {"a": FILE, "A": FILE}}, "Two analyses"),
+        ({"analyses": {"a": FILE, "A": FILE}}, "two analyses"),
         (one(response="y", between=["g"]), "either data or simulate"),
         (one(**FILE, routes=["savage_dickey"]), "does not apply"),
         (one(**FILE, within=["w"]), "subject must name"),
         (one(**FILE | {"between": list("abcdef")}), "one to five factors; got 6"),
-        (one(**TTEST, order=[False, True]), "in quotes"),
+        (one(**TTEST, order=[False, True]), "order in analysis 'a' must be text"),
         (one(**TTEST, sigma_scale=3), "need prior: half_normal"),
         (one(**TTEST, prior="half_normal", routes=["bayesfactor"]), "does not apply"),
         (one(test="stan", m1="m.stan"), "'m0' is missing"),
@@ -72,12 +108,11 @@ def test_one_plain_message(config, message):
     ("text", "message"),
     [
         ("analyses:\n  a: {}\n  a: {}\n", "line 3: the key 'a' is given twice"),
-        ("order: [007, 8]\n", "put 007 in quotes"),
         ("seeds: [1\n", "not valid YAML"),
         ("", "must hold keys"),
     ],
 )
-def test_what_yaml_would_silently_change_is_refused(tmp_path, text, message):
+def test_a_file_that_is_no_config(tmp_path, text, message):
     (tmp_path / "c.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         read_config(tmp_path / "c.yaml")

@@ -2,7 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crossbf.study.verdicts import Estimate, judge, pool_r_runs, pool_seeds
+from crossbf.backends.r import pool_runs
+from crossbf.routes import Estimate
+from crossbf.study.summary import summarise
+from crossbf.study.verdicts import judge, pool_seeds
 
 EXACT = Estimate("M1", "M0", 2.0, 1e-10)
 
@@ -50,9 +53,9 @@ def test_without_an_exact_value_the_spread_is_judged():
 
 def test_one_wild_run_of_r_changes_nothing_but_a_shift_of_all_does():
     runs, stated = np.append(2 + np.linspace(-0.02, 0.02, 9), 4.0), np.full(10, 0.01)
-    assert judge(pool_r_runs(runs, stated, "M1", "M0", ""), EXACT)[0] == "agrees"
-    assert judge(pool_r_runs(runs + 0.2, stated, "M1", "M0", ""), EXACT)[0] == "disagrees"
-    assert judge(pool_r_runs(runs * np.nan, stated, "M1", "M0", ""), EXACT)[0] == "unreliable"
+    assert judge(pool_runs(runs, stated, ("M1", "M0"), None), EXACT)[0] == "agrees"
+    assert judge(pool_runs(runs + 0.2, stated, ("M1", "M0"), None), EXACT)[0] == "disagrees"
+    assert judge(pool_runs(runs * np.nan, stated, ("M1", "M0"), None), EXACT)[0] == "unreliable"
 
 
 @pytest.mark.parametrize("spread", [0.01, 0.03, 0.06, 0.1, 0.29])
@@ -60,7 +63,7 @@ def test_one_wild_run_of_r_changes_nothing_but_a_shift_of_all_does():
 def test_a_wrong_value_never_agrees_however_noisy_the_audit(spread, factor):
     rng = np.random.default_rng(0)
     for runs in rng.normal(2 + np.log(factor), spread, (200, 10)):
-        assert judge(pool_r_runs(runs, np.full(10, spread), "M1", "M0", ""), EXACT)[0] != "agrees"
+        assert judge(pool_runs(runs, np.full(10, spread), ("M1", "M0"), None), EXACT)[0] != "agrees"
 
 
 def test_an_audit_that_cannot_see_a_quarter_has_not_agreed():
@@ -72,3 +75,11 @@ def test_an_audit_that_cannot_see_a_quarter_has_not_agreed():
 def test_seeds_that_agree_to_the_last_digits_do_not_disagree_by_rounding():
     table = pd.DataFrame({"log_bf10": [2 + 1e-9] * 3, "mcse": 1e-11, "reliable": True, "note": ""})
     assert judge(pool_seeds(table, "M1", "M0"), EXACT)[0] == "agrees"
+
+
+def test_one_model_is_judged_against_each_of_its_denominators():
+    exact = [Estimate("a", "null", 2.0, 0.0), Estimate("a", "full", -1.0, 0.0)]
+    audits = [Estimate("a", "full", -1.0, 0.01, 0.04), Estimate("a", "null", -1.0, 0.01, 0.04)]
+    table = summarise("x", {"exact": exact, "bridge": audits})
+    assert table["against"].tolist() == ["null", "null", "full", "full"]
+    assert table["verdict"].tolist() == ["reference", "disagrees", "reference", "agrees"]

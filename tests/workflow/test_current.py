@@ -58,7 +58,7 @@ def test_a_copied_folder_reruns_what_changed_and_nothing_else(folder):
 def test_what_a_change_reruns(folder):
     folder.configure({"a": SWEPT}, block_size=2).run_here()
     judged = {"judge_routes", "plot_sweep"}
-    exact = {"integrate", "describe_analysis", *judged}
+    exact = {"integrate", *judged}
     assert folder.configure({"a": SWEPT}, block_size=2, seeds=3).to_do() == {"fit_block", *judged}
     refit = {"fit_first_block", *judged}
     assert folder.configure({"a": SWEPT | {"proposal": "normal"}}).to_do() == refit
@@ -115,7 +115,7 @@ def test_a_job_checks_its_code_and_what_it_reads(folder):
     job = next(iter(folder.run_here(jobs=0).planned().jobs.values()))
     with chdir(folder.path):
         with pytest.raises(CrossbfError, match="code changed during the run"):
-            run_job(replace(job, code="0" * 16))
+            run_job(replace(job, code=dict.fromkeys(job.code, "0")))
         os.rename(job.inputs[0], "other.zip")
         with pytest.raises(CrossbfError, match=r"other\.zip is damaged"):
             run_job(replace(job, needs={"table": ["other.zip"]}))
@@ -131,7 +131,7 @@ def test_a_steps_fingerprint_covers_every_module_that_it_loads(module):
 
 def test_fits_depend_on_no_exact_integral_and_a_missing_module_is_an_error():
     names = {file.stem for file in fingerprints.imported_files(STEPS["fit_block"][0])}
-    assert {"bridge", "triangular", "stan_fit"} <= names
+    assert {"sampler", "triangular", "fit"} <= names
     assert names.isdisjoint({"balanced", "jzs", "design", "style", "sheets"})
     with pytest.raises(LookupError):
         fingerprints.imported_files("crossbf.nothing")

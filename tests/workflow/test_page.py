@@ -56,7 +56,13 @@ def test_labels_stay_text_in_the_page_and_the_tables(folder):
         assert not re.search(r'(^|,)"?[=@]', table.read_text(encoding="utf-8-sig"), re.MULTILINE), (
             table
         )
-    assert "disagrees" not in set(folder.table("summary.csv")["verdict"])
+
+
+@pytest.mark.stan
+@pytest.mark.r
+def test_labels_trouble_no_audit(folder):
+    for name in ("both", "two"):
+        assert folder.verdicts(name)["bridge"] == folder.verdicts(name)["bayesfactor"] == "agrees"
 
 
 def test_snakemakes_own_report_builds(folder):

@@ -80,21 +80,21 @@ def test_only_what_a_change_touches_is_refitted(tmp_path):
         file.write_text(file.read_text().replace(old, new))
 
     histogram = folder.result("a/histogram.png").read_bytes()
-    edit(checkout / "src/crossbf/report/style.py", "#0072B2", "#000080")
+    edit(checkout / "src/crossbf/present/figures/style.py", "#0072B2", "#000080")
     data.touch()
     folder.run()
     assert folder.result("a/histogram.png").read_bytes() != histogram
     assert folder.block_times("a") == before
 
     # A slip in the exact route must show as a disagreement, and leaves the fits alone.
-    edit(checkout / "src/crossbf/inference/balanced.py", "source.df * np.log", "3 * np.log")
+    edit(checkout / "src/crossbf/models/linear/balanced.py", "source.df * np.log", "3 * np.log")
     for _ in range(2):
         assert "'a', the bridge route disagrees" in folder.run(succeeds=False)
     assert folder.block_times("a") == before
     assert folder.verdicts("a")["bridge"] == "disagrees"
     assert "An audit disagrees" in folder.result("report.html").read_text()
 
-    edit(checkout / "src/crossbf/inference/sobol.py", "COPIES = 16", "COPIES = 32")
+    edit(checkout / "src/crossbf/numerics/sobol.py", "COPIES = 16", "COPIES = 32")
     assert "rule fit_first_block" in folder.run("--dry-run")
 
 

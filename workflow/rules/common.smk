@@ -18,17 +18,18 @@ def stop(error):
 if workflow.is_main_process:
     from crossbf.study.console import Console
     from crossbf.study import slurm
-    from crossbf.study.config import resolve_config
+    from crossbf.study.config import load_config
     from crossbf.study.provenance import rerun_command
     from crossbf.study.run import Run, lock_file
 
     try:
-        resolved = resolve_config(config, workflow.configfiles)
+        # Snakemake's own `config` has been through YAML's guesses at types.
+        overrides = workflow.config_settings.config_args or ()
+        resolved = load_config(workflow.configfiles, overrides)
         if "--unlock" in FLAGS:
             lock_file(resolved).unlink(missing_ok=True)
             print("Unlocked. Now repeat the command without --unlock.")
             sys.exit(0)
-        overrides = workflow.config_settings.config_args or ()
         run = Run(resolved, rerun_command(workflow.configfiles, overrides))
         run.check_folder()
     except CrossbfError as error:

@@ -1,6 +1,6 @@
 # What each rule runs is in src/crossbf/study/jobs.py, and what it needs in plan.py:
 #
-#   integrate ──────────┬─ describe_analysis
+#   integrate ──────────┐
 #   run_bayesfactor ────┤
 #   compile_program     ├─ judge_routes ─ plot_sweep
 #     └─ fit_block x N ─┘

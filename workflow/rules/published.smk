@@ -13,21 +13,15 @@ if REPORTING:
     if not run.is_published():
         stop("The results are not those of this config and its files. Run it first.")
 
+    SHOWN = {file: text for file, text in run.captions().items() if not file.endswith(".pdf")}
+    TARGETS += SHOWN
+
     rule show_file:
         output:
             report(
-                f"{run.output}/{{analysis}}/{{file,[\\w]+\\.(png|csv)}}",
+                f"{run.output}/{{analysis}}/{{file,\\w+\\.(png|csv)}}",
                 caption="../report/caption.rst",
                 category="{analysis}",
             ),
         params:
-            caption=lambda wildcards: wildcards.file,
-
-    rule show_all:
-        default_target: True
-        input:
-            [
-                file
-                for file in run.published_files()
-                if file.suffix in (".png", ".csv") and file.parent != run.output
-            ],
+            caption=lambda wildcards, output: SHOWN[str(output[0])],

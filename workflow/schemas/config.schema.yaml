@@ -1,157 +1,137 @@
-$schema: https://json-schema.org/draft/2020-12/schema
-description: A crossbf config. This file is the only home of its defaults.
-type: object
+# Written by: python -m crossbf.study.config
 additionalProperties: false
-required: [analyses]
+required: ["analyses"]
+title: "Config"
+type: "object"
 properties:
-  seeds:
-    description: a count from 1 to 100,000, or a list of up to 100,000 different seeds
-    type: [integer, array]
-    minimum: 1
-    maximum: 100000
-    minItems: 1
-    maxItems: 100000
-    uniqueItems: true
-    items: {type: integer, minimum: 0, maximum: 4294967295}
-    default: 50
-  block_size: {type: integer, minimum: 1, default: 10}
-  output: {type: string, minLength: 1, default: results}
-  keep_draws: {type: boolean, default: false}
-  analyses:
-    description: at least one named analysis
-    type: object
-    minProperties: 1
-    # Each analysis is then checked against the entry of $defs that its `test` names.
-    additionalProperties:
-      type: object
-      properties:
-        test: {enum: [anova, ttest, stan], default: anova}
-
+  seeds: {"default": 50, "description": "a count, or a list of seeds", "oneOf": [{"ge": 1, "le": 100000, "type": "integer"}, {"items": {"ge": 0, "lt": 4294967296, "type": "integer"}, "maxItems": 100000, "minItems": 1, "type": "array"}], "title": "Seeds"}
+  block_size: {"default": 10, "description": "seeds a job", "minimum": 1, "title": "Block Size", "type": "integer"}
+  keep_draws: {"default": false, "description": "keep CmdStan's files for every seed", "title": "Keep Draws", "type": "boolean"}
+  output: {"default": "results", "description": "the folder for results", "minLength": 1, "title": "Output", "type": "string"}
+  analyses: {"additionalProperties": {"anyOf": [{"$ref": "#/$defs/AnovaSettings"}, {"$ref": "#/$defs/TTestSettings"}, {"$ref": "#/$defs/StanSettings"}]}, "description": "by name", "minProperties": 1, "title": "Analyses", "type": "object"}
 $defs:
-  name: &name {type: string, minLength: 1}
-  names: &names {type: array, items: *name, uniqueItems: true, default: []}
-  positive: &positive {type: number, exclusiveMinimum: 0}
-  probability: &probability {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
-  interval: &interval {type: array, items: {type: number}, minItems: 2, maxItems: 2}
-  row: &row {type: integer, minimum: 1}
-
-  sampler: &sampler
-    chains: {type: integer, minimum: 1, maximum: 64, default: 4}
-    warmup: {type: integer, minimum: 20, maximum: 1000000, default: 300}
-    draws: {type: integer, minimum: 20, maximum: 1000000, default: 1000}
-    adapt_delta: {<<: *probability, default: 0.8}
-    max_treedepth: {type: integer, minimum: 1, maximum: 20, default: 10}
-
-  any_test: &any_test
-    test: {type: string}
-    routes:
-      type: array
-      minItems: 1
-      uniqueItems: true
-      items: {enum: [exact, bridge, savage_dickey, bayesfactor]}
-    sampler: {type: object, additionalProperties: false, properties: *sampler, default: {}}
-    proposal: {enum: [fitted, normal, warp3], default: fitted}
-
-  source: &source
-    simulate:
-      type: object
-      additionalProperties: false
-      required: [n]
-      properties:
-        n:
-          type: [integer, array]
-          minimum: 1
-          maximum: 10000000
-          minItems: 1
-          items: {type: integer, minimum: 1, maximum: 10000000}
-        means: {type: array, items: {type: number}, minItems: 1}
-        effect: {type: [number, array], items: {type: number}, minItems: 1}
-        power: *probability
-        alpha: {<<: *probability, default: 0.05}
-        groups: {type: integer, minimum: 1, maximum: 1000000}
-        mean: {type: number, default: 0}
-        sd: {<<: *positive, default: 1}
-        seed: {type: integer, minimum: -2147483647, maximum: 2147483647, default: 1}
-    data: *name
-    response: *name
-    subject: *name
-    levels: {type: object, additionalProperties: {type: array, items: *name}, default: {}}
-    wide: {type: boolean, default: false}
-    columns:
-      type: [array, object]
-      items: *name
-      minItems: 2
-      minProperties: 2
-      additionalProperties: {type: array, items: *name}
-    sheet: *name
-    encoding: *name
-    decimal: {enum: [".", ","]}
-    header_row: *row
-    last_row: *row
-    skip_rows: {type: array, items: *row, default: []}
-    missing: *names
-    missing_labels: {enum: [stop, drop, keep], default: stop}
-    similar_labels: {enum: [stop, merge, keep], default: stop}
-
-  anova:
-    type: object
+  AnovaSampler:
     additionalProperties: false
+    title: "AnovaSampler"
+    type: "object"
     properties:
-      <<: [*any_test, *source]
-      between: *names
-      within: *names
-      effects: {enum: [fixed, random], default: fixed}
-      scale:
-        type: [number, string, object]
-        additionalProperties: {type: [number, string]}
-      slopes: {type: boolean, default: true}
-      trials: {enum: [average, keep], default: average}
-      recipe: {enum: [default, classic], default: default}
-      sampler:
-        type: object
-        additionalProperties: false
-        default: {}
-        properties:
-          <<: *sampler
-          # The ANOVA program's coordinates are standardised, which leaves little to adapt.
-          warmup: {type: integer, minimum: 20, maximum: 1000000, default: 200}
-
-  ttest:
-    type: object
+      chains: {"default": 4, "description": "the number of chains", "maximum": 64, "minimum": 1, "title": "Chains", "type": "integer"}
+      warmup: {"default": 200, "description": "warm-up iterations a chain", "ge": 20, "le": 1000000, "title": "Warmup", "type": "integer"}
+      draws: {"default": 1000, "description": "draws a chain", "ge": 20, "le": 1000000, "title": "Draws", "type": "integer"}
+      adapt_delta: {"default": 0.8, "description": "the acceptance rate that Stan aims for", "gt": 0, "lt": 1, "title": "Adapt Delta", "type": "number"}
+      max_treedepth: {"default": 10, "description": "the depth of Stan's trees", "maximum": 20, "minimum": 1, "title": "Max Treedepth", "type": "integer"}
+  AnovaSettings:
     additionalProperties: false
+    title: "AnovaSettings"
+    type: "object"
     properties:
-      <<: [*any_test, *source]
-      group: *name
-      order: {type: array, items: *name, minItems: 2, maxItems: 2, uniqueItems: true}
-      paired: {type: boolean, default: false}
-      mu: {type: number, default: 0}
-      alternative: {enum: [two-sided, greater, less], default: two-sided}
-      null_interval: *interval
-      scale: {type: [number, string]}
-      prior: {enum: [jzs, half_normal], default: jzs}
-      sigma_scale: *positive
-      beta_0_range: *interval
-    if: {properties: {prior: {const: half_normal}}}
-    then: {properties: {scale: {default: wide}}}
-    else: {properties: {scale: {default: medium}}}
-
-  stan:
-    type: object
+      data: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a CSV, TSV, xlsx or SPSS file", "title": "Data"}
+      sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
+      decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
+      encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
+      header_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the row of column names, counted from 1", "title": "Header Row"}
+      last_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the last row of data", "title": "Last Row"}
+      skip_rows: {"default": [], "description": "rows to leave out", "items": {"ge": 1, "type": "integer"}, "title": "Skip Rows", "type": "array"}
+      missing: {"default": [], "description": "more codes for missing, such as -99", "items": {"minLength": 1, "type": "string"}, "title": "Missing", "type": "array"}
+      missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "enum": ["stop", "drop", "keep"], "title": "Missing Labels", "type": "string"}
+      similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
+      subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says whose row it is", "title": "Subject"}
+      levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of a factor's levels: Time=pre,post", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
+      simulate: {"anyOf": [{"$ref": "#/$defs/Simulation"}, {"type": "null"}], "default": null, "description": "groups to simulate, in place of a file"}
+      response: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column of measurements", "title": "Response"}
+      wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
+      columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "which columns those are", "title": "Columns"}
+      test: {"const": "anova", "default": "anova", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/AnovaSampler", "default": {"chains": 4, "warmup": 200, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      effects: {"default": "fixed", "description": "random widens the default scale from 0.5 to 1", "enum": ["fixed", "random"], "title": "Effects", "type": "string"}
+      scale: {"anyOf": [{"oneOf": [{"anyOf": [{"type": "number"}, {"type": "string"}]}, {"additionalProperties": {"anyOf": [{"type": "number"}, {"type": "string"}]}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "of the prior, or by term: A=0.5 A:B=wide", "title": "Scale"}
+      between: {"default": [], "description": "factors on which subjects differ", "items": {"minLength": 1, "type": "string"}, "title": "Between", "type": "array"}
+      within: {"default": [], "description": "factors that vary within a subject", "items": {"minLength": 1, "type": "string"}, "title": "Within", "type": "array"}
+      slopes: {"default": true, "description": "false gives anovaBF's model", "title": "Slopes", "type": "boolean"}
+      trials: {"default": "average", "description": "for several rows in a subject's cell", "enum": ["average", "keep"], "title": "Trials", "type": "string"}
+      recipe: {"default": "default", "description": "classic bounds the mean", "enum": ["default", "classic"], "title": "Recipe", "type": "string"}
+  SamplerSettings:
     additionalProperties: false
-    required: [m0, m1]
+    title: "SamplerSettings"
+    type: "object"
     properties:
-      <<: *any_test
-      m0: *name
-      m1: *name
-      data:
-        type: [string, object]
-        additionalProperties: false
-        properties: {m0: *name, m1: *name}
-      sampler:
-        type: object
-        additionalProperties: false
-        default: {}
-        properties:
-          <<: *sampler
-          warmup: {type: integer, minimum: 20, maximum: 1000000, default: 1000}
-          draws: {type: integer, minimum: 20, maximum: 1000000, default: 2000}
+      chains: {"default": 4, "description": "the number of chains", "maximum": 64, "minimum": 1, "title": "Chains", "type": "integer"}
+      warmup: {"default": 300, "description": "warm-up iterations a chain", "ge": 20, "le": 1000000, "title": "Warmup", "type": "integer"}
+      draws: {"default": 1000, "description": "draws a chain", "ge": 20, "le": 1000000, "title": "Draws", "type": "integer"}
+      adapt_delta: {"default": 0.8, "description": "the acceptance rate that Stan aims for", "gt": 0, "lt": 1, "title": "Adapt Delta", "type": "number"}
+      max_treedepth: {"default": 10, "description": "the depth of Stan's trees", "maximum": 20, "minimum": 1, "title": "Max Treedepth", "type": "integer"}
+  Simulation:
+    additionalProperties: false
+    required: ["n"]
+    title: "Simulation"
+    type: "object"
+    properties:
+      n: {"description": "each group's size", "oneOf": [{"ge": 1, "le": 10000000, "type": "integer"}, {"items": {"ge": 1, "le": 10000000, "type": "integer"}, "type": "array"}], "title": "N"}
+      means: {"anyOf": [{"items": {"type": "number"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "a mean a group", "title": "Means"}
+      effect: {"anyOf": [{"oneOf": [{"type": "number"}, {"items": {"type": "number"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "Cohen's d", "title": "Effect"}
+      power: {"anyOf": [{"gt": 0, "lt": 1, "type": "number"}, {"type": "null"}], "default": null, "description": "the power of a two-sided t-test at alpha", "title": "Power"}
+      alpha: {"default": 0.05, "description": "the level that goes with power", "gt": 0, "lt": 1, "title": "Alpha", "type": "number"}
+      groups: {"anyOf": [{"ge": 1, "le": 1000000, "type": "integer"}, {"type": "null"}], "default": null, "description": "the number of groups", "title": "Groups"}
+      mean: {"default": 0, "description": "the first group's mean", "title": "Mean", "type": "number"}
+      sd: {"default": 1, "description": "the common SD", "gt": 0, "title": "Sd", "type": "number"}
+      seed: {"default": 1, "description": "as in R's set.seed", "maximum": 2147483647, "minimum": -2147483647, "title": "Seed", "type": "integer"}
+  StanSampler:
+    additionalProperties: false
+    title: "StanSampler"
+    type: "object"
+    properties:
+      chains: {"default": 4, "description": "the number of chains", "maximum": 64, "minimum": 1, "title": "Chains", "type": "integer"}
+      warmup: {"default": 1000, "description": "warm-up iterations a chain", "ge": 20, "le": 1000000, "title": "Warmup", "type": "integer"}
+      draws: {"default": 2000, "description": "draws a chain", "ge": 20, "le": 1000000, "title": "Draws", "type": "integer"}
+      adapt_delta: {"default": 0.8, "description": "the acceptance rate that Stan aims for", "gt": 0, "lt": 1, "title": "Adapt Delta", "type": "number"}
+      max_treedepth: {"default": 10, "description": "the depth of Stan's trees", "maximum": 20, "minimum": 1, "title": "Max Treedepth", "type": "integer"}
+  StanSettings:
+    additionalProperties: false
+    required: ["m0", "m1"]
+    title: "StanSettings"
+    type: "object"
+    properties:
+      test: {"const": "stan", "default": "stan", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/StanSampler", "default": {"chains": 4, "warmup": 1000, "draws": 2000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      m0: {"description": "the null model's program", "minLength": 1, "title": "M0", "type": "string"}
+      m1: {"description": "the alternative's program", "minLength": 1, "title": "M1", "type": "string"}
+      data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"additionalProperties": {"minLength": 1, "type": "string"}, "propertyNames": {"enum": ["m0", "m1"]}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "a JSON file for both, or one each", "title": "Data"}
+  TTestSettings:
+    additionalProperties: false
+    title: "TTestSettings"
+    type: "object"
+    properties:
+      data: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a CSV, TSV, xlsx or SPSS file", "title": "Data"}
+      sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
+      decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
+      encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
+      header_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the row of column names, counted from 1", "title": "Header Row"}
+      last_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the last row of data", "title": "Last Row"}
+      skip_rows: {"default": [], "description": "rows to leave out", "items": {"ge": 1, "type": "integer"}, "title": "Skip Rows", "type": "array"}
+      missing: {"default": [], "description": "more codes for missing, such as -99", "items": {"minLength": 1, "type": "string"}, "title": "Missing", "type": "array"}
+      missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "enum": ["stop", "drop", "keep"], "title": "Missing Labels", "type": "string"}
+      similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
+      subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says whose row it is", "title": "Subject"}
+      levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of a factor's levels: Time=pre,post", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
+      simulate: {"anyOf": [{"$ref": "#/$defs/Simulation"}, {"type": "null"}], "default": null, "description": "groups to simulate, in place of a file"}
+      response: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column of measurements", "title": "Response"}
+      wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
+      columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "which columns those are", "title": "Columns"}
+      test: {"const": "ttest", "default": "ttest", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      alternative: {"default": "two-sided", "description": "the sign of the effect under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
+      null_interval: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in SDs", "title": "Null Interval"}
+      scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
+      paired: {"default": false, "description": "in a wide file, each row is a pair", "title": "Paired", "type": "boolean"}
+      mu: {"default": 0, "description": "the mean, or the difference, under the null", "title": "Mu", "type": "number"}
+      group: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column with the two groups or conditions", "title": "Group"}
+      order: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "the groups, first then second", "title": "Order"}
+      prior: {"default": "jzs", "description": "half_normal is savage_dickey_t_test's model", "enum": ["jzs", "half_normal"], "title": "Prior", "type": "string"}
+      sigma_scale: {"anyOf": [{"gt": 0, "type": "number"}, {"type": "null"}], "default": null, "description": "of sigma's half-normal prior", "title": "Sigma Scale"}
+      beta_0_range: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "of the intercept's uniform prior", "title": "Beta 0 Range"}

@@ -82,11 +82,6 @@ def _over_rows(log_density: Callable[[Floats], Any], chain: Floats) -> LogDensit
     return lambda points: np.array([np.asarray(log_density(p), dtype=float).item() for p in points])
 
 
-def check_proposal(proposal: str) -> None:
-    if proposal not in PROPOSALS:
-        raise InputError(f"proposal cannot be {proposal!r}. {suggestion(proposal, PROPOSALS)}")
-
-
 def estimate(
     draws: Floats,
     log_density: LogDensity,
@@ -101,7 +96,8 @@ def estimate(
 
     `at_draws` is the log density at each draw, when the sampler has already recorded it.
     """
-    check_proposal(proposal)
+    if proposal not in PROPOSALS:
+        raise InputError(f"proposal cannot be {proposal!r}. {suggestion(proposal, PROPOSALS)}")
     n_chains, n_draws, dimension = draws.shape
     half = n_draws // 2
     centre, spread = draws[:, :half].mean(axis=(0, 1)), draws[:, :half].std(axis=(0, 1))

@@ -10,18 +10,16 @@ from crossbf.errors import CrossbfError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = make_parser()
     words = list(sys.argv[1:] if argv is None else argv)
     # Everything after `run` but its own help belongs to Snakemake.
     forwarded = words[1:] if words[:1] == ["run"] and words[1:] not in (["-h"], ["--help"]) else []
-    arguments = vars(parser.parse_args(words[: len(words) - len(forwarded)]))
-    # Each command imports only what it needs, so that help and small analyses start quickly.
-    module, function = arguments.pop("handler").split(".")
-    if forwarded:
-        arguments["flags"] = forwarded
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        parser = make_parser(words[0] if words else None)
+        arguments = vars(parser.parse_args(words[: len(words) - len(forwarded)]))
+        module, function = arguments.pop("handler").split(".")
+        arguments |= {"flags": forwarded} if forwarded else {}
         return getattr(import_module(f"crossbf.cli.{module}"), function)(**arguments)
     except CrossbfError as error:
         print(f"crossbf: {error}", file=sys.stderr)

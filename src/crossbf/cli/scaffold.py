@@ -6,21 +6,13 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from crossbf import kinds
 from crossbf.data.reading.guess import guess_design
+from crossbf.data.source import File
 from crossbf.errors import InputError
-from crossbf.kinds import load_data, make_case
+from crossbf.kinds.base import TableSettings
 from crossbf.present.wording import printable
-from crossbf.study.config import resolve_analysis
 
-_HELP = {
-    "data": "relative to the folder in which you run crossbf",
-    "response": "the column of measurements",
-    "wide": "a column for each level",
-    "columns": "the columns that are levels",
-    "between": "factors on which subjects differ",
-    "within": "factors that vary within a subject",
-    "subject": "the column that says whose row it is",
-}
 _TEMPLATE = """\
 # Check the design below: it is a guess from the file. Then: crossbf run {config}
 # The file's columns: {columns}
@@ -39,11 +31,13 @@ def write_config(data: str, output: str | None = None, **flags: Any) -> int:
     target = Path(output or f"{name}.yaml")
     if target.exists():
         raise InputError(f"{target} exists already. Name another file with --output.")
-    columns, design = guess_design(data, flags)
+    kind = kinds.kind_named(kinds.DEFAULT).settings
+    file = File.checked({k: v for k, v in flags.items() if k in File.model_fields}, "the command")
+    columns, design = guess_design(file.model_copy(update={"data": data}), flags)
     given = {"data": data, **design}
     lines = [
         f"    {key}: {json.dumps(value, ensure_ascii=False)}"
-        + (f"  # {_HELP[key]}" if key in _HELP else "")
+        + f"  # {kind.model_fields[key].description}"
         for key, value in given.items()
     ]
     text = _TEMPLATE.format(
@@ -58,8 +52,9 @@ def write_config(data: str, output: str | None = None, **flags: Any) -> int:
         raise InputError(f"Cannot write {target}: {error.strerror}.") from None
     print(f"Wrote {target}:\n\n{text}")
     try:
-        settings = resolve_analysis({"test": "anova", **given}, "the config")
-        make_case(settings, load_data(settings))
+        settings = kind.checked(given, "the config")
+        assert isinstance(settings, TableSettings)
+        settings.open(settings.load())
     except InputError as error:
         print(f"It needs an edit before it will run. {error}")
     return 0

@@ -1,10 +1,14 @@
 """An analysis's long table, with what its source says about it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
-from crossbf.models.factors import is_ordered
+from crossbf.data.source import Roles
+from crossbf.errors import InputError, suggestion
+from crossbf.models.factors import is_ordered, with_levels
+from crossbf.models.remarks import ignored_subjects
 
 SIMULATED = "The data are simulated, not observed."
 
@@ -20,3 +24,23 @@ class Dataset:
     def levels(self) -> dict[str, list[str]]:
         ordered = (name for name, column in self.frame.items() if is_ordered(column))
         return {str(name): list(self.frame[name].cat.categories) for name in ordered}
+
+
+def from_frame(frame: pd.DataFrame, roles: Roles, levels: Mapping[str, list[str]]) -> Dataset:
+    """A caller's own table."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"frame must be a pandas DataFrame; got {type(frame).__name__}.")
+    frame, names = frame.rename(columns=str), roles.measures + roles.labels
+    present = list(frame.columns)
+    for name in names:
+        if name not in present:
+            raise InputError(f"There is no column {name!r}. {suggestion(name, present)}")
+        if present.count(name) > 1:
+            raise InputError(f"The column name {name!r} is doubled. Rename one of them.")
+        if names.count(name) > 1:
+            raise InputError(f"The column {name!r} is named twice; each can have only one role.")
+    used = frame[frame[names].notna().all(axis=1)]
+    ignored = (
+        [] if roles.subject else ignored_subjects(used.drop(columns=names), used[roles.factors])
+    )
+    return Dataset(with_levels(frame[names], levels, roles.factors), tuple(ignored))

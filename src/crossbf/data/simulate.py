@@ -4,11 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import nctdtr, ndtri, stdtrit
 
-from crossbf.data.roles import Roles, Settings
+from crossbf.data.source import MAX_SIMULATED_ROWS, Roles, Simulation
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
-
-MAX_ROWS = 10_000_000
 
 
 def r_normals(seed: int, count: int) -> Floats:
@@ -41,33 +39,33 @@ def effect_for_power(power: float, alpha: float, n1: int, n2: int) -> float:
     return brentq(shortfall, 0, 10 * (critical + 1), xtol=1e-13) * np.sqrt(1 / n1 + 1 / n2)
 
 
-def simulate(settings: Settings) -> pd.DataFrame:
+def simulate(recipe: Simulation, roles: Roles) -> pd.DataFrame:
     """Groups 1, 2, ..., drawn one after another from one stream."""
-    recipe, roles = settings["simulate"], Roles.of(settings)
-    counts = {len(value) for value in recipe.values() if isinstance(value, list)}
-    counts |= {recipe["groups"]} if "groups" in recipe else set()
+    counts = {len(value) for _, value in recipe if isinstance(value, list)}
+    counts |= {recipe.groups} if recipe.groups else set()
     if len(counts) > 1:
         raise InputError(
             "simulate: means, effect, n and groups must agree on the number of groups."
         )
     n_groups = counts.pop() if counts else 2
-    sizes = np.broadcast_to(recipe["n"], n_groups)
-    if sizes.sum() > MAX_ROWS:
-        raise InputError(f"simulate: {sizes.sum():,} rows are above the limit of {MAX_ROWS:,}.")
+    sizes = np.broadcast_to(recipe.n, n_groups)
+    if sizes.sum() > MAX_SIMULATED_ROWS:
+        raise InputError(
+            f"simulate: {sizes.sum():,} rows are above the limit of {MAX_SIMULATED_ROWS:,}."
+        )
 
-    if "power" in recipe and n_groups != 2:
+    if recipe.power and n_groups != 2:
         raise InputError("simulate: power needs exactly two groups.")
-    if "means" in recipe:
-        means = np.array(recipe["means"], dtype=float)
-    elif isinstance(recipe.get("effect"), list):
-        means = recipe["mean"] + recipe["sd"] * np.array(recipe["effect"])
+    if recipe.means:
+        means = np.array(recipe.means, dtype=float)
+    elif isinstance(recipe.effect, list):
+        means = recipe.mean + recipe.sd * np.array(recipe.effect)
     else:
-        effect = recipe.get("effect")
-        if effect is None:
-            effect = effect_for_power(recipe["power"], recipe["alpha"], *sizes)
-        means = recipe["mean"] - recipe["sd"] * np.linspace(0, effect, n_groups)
+        power, alpha = recipe.power, recipe.alpha
+        effect = effect_for_power(power, alpha, *sizes) if power else recipe.effect or 0.0
+        means = recipe.mean - recipe.sd * np.linspace(0, effect, n_groups)
 
     group = np.repeat(np.arange(n_groups), sizes)
     labels = pd.Categorical.from_codes(group, [str(i + 1) for i in range(n_groups)])
-    values = means[group] + recipe["sd"] * r_normals(recipe["seed"], group.size)
+    values = means[group] + recipe.sd * r_normals(recipe.seed, group.size)
     return pd.DataFrame({roles.between[0]: labels, roles.response: values})

@@ -1,32 +1,30 @@
-"""An analysis with its data: what each route computes for it."""
+"""The kinds of analysis. Each is a module that defines `KIND`, and is imported on first use."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from crossbf.data.dataset import SIMULATED, Dataset
-from crossbf.data.roles import Roles, Settings
-from crossbf.kinds.anova.analysis import AnovaCase, ClassicCase
-from crossbf.kinds.base import Case
-from crossbf.kinds.stan import StanCase
-from crossbf.kinds.ttest.analysis import HalfNormalCase, TTestCase
-from crossbf.models.factors import with_levels
+from crossbf.errors import InputError, suggestion
 
-__all__ = ["AnovaCase", "Case", "ClassicCase", "StanCase", "TTestCase", "load_data", "make_case"]
+if TYPE_CHECKING:
+    from crossbf.kinds.base import AnalysisSettings, Kind
 
-
-def load_data(settings: Settings) -> Dataset:
-    """Simulate or read an analysis's long table."""
-    from crossbf.data.reading.layouts import read_file
-    from crossbf.data.simulate import simulate
-
-    if "simulate" in settings:
-        data = Dataset(simulate(settings), (SIMULATED,))
-    else:
-        data = read_file(settings)
-    frame = with_levels(data.frame, settings["levels"], Roles.of(settings).factors)
-    return replace(data, frame=frame)
+MODULES = {
+    "anova": "crossbf.kinds.anova.settings",
+    "ttest": "crossbf.kinds.ttest.settings",
+    "stan": "crossbf.kinds.stan",
+}
+DEFAULT = "anova"
 
 
-def make_case(settings: Settings, data: Dataset) -> AnovaCase | TTestCase:
-    if settings["test"] == "anova":
-        return (ClassicCase if settings["recipe"] == "classic" else AnovaCase)(settings, data)
-    return (HalfNormalCase if settings["prior"] == "half_normal" else TTestCase)(settings, data)
+def kind_named(test: str) -> "Kind":
+    return import_module(MODULES[test]).KIND
+
+
+def analysis_settings(given: Any, where: str) -> "AnalysisSettings":
+    """Check an analysis's keys, as those of the kind that its `test` names."""
+    test = given.get("test", DEFAULT) if isinstance(given, Mapping) else DEFAULT
+    if not isinstance(test, str) or test not in MODULES:
+        hint = suggestion(test, MODULES)
+        raise InputError(f"The value of test in {where} cannot be {test!r}. {hint}")
+    return kind_named(test).settings.checked(given, where)

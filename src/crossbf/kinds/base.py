@@ -1,48 +1,228 @@
-"""What the workflow asks of any analysis."""
+"""What a kind of analysis provides. Nothing outside `kinds/` knows more of one than this."""
 
-from collections.abc import Iterable
-from typing import Protocol
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias
 
-from crossbf.backends.stan.model import StanModel
-from crossbf.data.roles import Settings
+from pydantic import Field
 
-EXACT_NOTE = "Integrated numerically: the same on every run."
-MAX_R_SECONDS = 240
-FIGURES = ["data", "residuals", "prior_scale", "sequential", "posterior"]
+from crossbf.backends.stan.model import DrawAudit, Sampler, StanModel
+from crossbf.data.dataset import SIMULATED, Dataset
+from crossbf.data.descriptives import Groups
+from crossbf.data.source import File, Responses, Roles
+from crossbf.models.factors import with_levels
+from crossbf.present import wording
+from crossbf.present.tables import TextTable
+from crossbf.records import BayesFactor
+from crossbf.routes import BAYESFACTOR, BRIDGE, EXACT, ROUTES, Compared, Estimate, Route
+from crossbf.settings import Distinct, Probability, Settings, Whole, key
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+Iterations = Annotated[Whole, Field(ge=20, le=1_000_000)]
+Proposal = Literal["fitted", "normal", "warp3"]
+RouteName: TypeAlias = Literal[tuple(ROUTES)]  # type: ignore[valid-type]
 
 
-def too_slow(seconds: float, what: str) -> str:
-    cost = "over a day" if seconds > 86_400 else f"about {seconds:,.0f} s"
-    return f"This design would take {cost} {what}. To run it anyway, name it under routes."
-
-
-def figure_files(figures: list[str]) -> list[str]:
-    return [f"{figure}.{kind}" for figure in figures for kind in ("png", "pdf")]
-
-
-def r_scale_limit(scales: Iterable[float]) -> str:
-    """Why R cannot audit these prior scales, or nothing. Its quadrature can miss their peak."""
-    within = all(0.1 <= scale <= 3 for scale in scales)
-    return "" if within else "R is accurate only for prior scales from 0.1 to 3."
-
-
-class Case(Protocol):
-    """The Stan and R backends are imported on use, so that an exact result starts quickly."""
-
-    settings: Settings
+class SamplerSettings(Settings):
+    chains: Whole = key(4, "the number of chains", ge=1, le=64)
+    warmup: Iterations = key(300, "warm-up iterations a chain")
+    draws: Iterations = key(1000, "draws a chain")
+    adapt_delta: Probability = key(0.8, "the acceptance rate that Stan aims for")
+    max_treedepth: Whole = key(10, "the depth of Stan's trees", ge=1, le=20)
 
     @property
-    def hypotheses(self) -> tuple[str, str]:
-        """The names of M1 and M0."""
+    def sampler(self) -> Sampler:
+        return Sampler(**self.as_dict())
+
+
+class AnalysisSettings(Settings):
+    test: str
+    routes: Distinct[RouteName] | None = key(None, "routes that must run", min_length=1)
+    sampler: SamplerSettings = key(SamplerSettings.model_construct(), "Stan's settings")
+    proposal: Proposal = key("fitted", "the bridge's proposal")
+
+    @property
+    def applicable(self) -> list[Route]:
+        return [EXACT, BRIDGE, BAYESFACTOR]
+
+    @property
+    def wanted(self) -> list[Route]:
+        """The exact route always runs where it exists, since the audits are judged by it."""
+        named = self.routes or ROUTES
+        return [route for route in self.applicable if route.name in named or route == EXACT]
+
+    @property
+    def required(self) -> bool:
+        """Routes that the config names must run, and so must one that is all there is."""
+        return self.routes is not None or EXACT not in self.applicable
+
+    @abstractmethod
+    def input_files(self) -> list[Path]: ...
+
+    def load(self) -> Dataset | None:
+        return None
+
+    @abstractmethod
+    def open(self, data: Any) -> "Analysis":
+        """The analysis of what `load` gave."""
+
+    def conflicts(self) -> Iterator[str]:
+        usable = [route.name for route in self.applicable]
+        for route in self.routes or ():
+            if route not in usable:
+                yield f"the route {route} does not apply. Those that do: {', '.join(usable)}."
+
+
+class TableSettings(AnalysisSettings, File):
+    """Of a kind that reads a table, and has an exact route."""
+
+    @property
+    @abstractmethod
+    def roles(self) -> Roles: ...
+
+    @abstractmethod
+    def open(self, data: Dataset) -> "ExactAnalysis": ...
+
+    def input_files(self) -> list[Path]:
+        return [] if self.data is None else [Path(self.data).expanduser()]
+
+    def load(self) -> Dataset:
+        from crossbf.data.reading.layouts import read_file
+
+        return read_file(self, self.roles)
+
+    def conflicts(self) -> Iterator[str]:
+        names = self.roles.measures + self.roles.labels
+        for name in names:
+            if names.count(name) > 1:
+                yield f"{name!r} is named twice; a column can have only one role."
+        yield from super().conflicts()
+
+
+class ResponseSettings(TableSettings, Responses):
+    def load(self) -> Dataset:
+        from crossbf.data.simulate import simulate
+
+        roles, recipe = self.roles, self.simulate
+        data = Dataset(simulate(recipe, roles), (SIMULATED,)) if recipe else super().load()
+        return replace(data, frame=with_levels(data.frame, self.levels, roles.factors))
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Result(BayesFactor):
+    """An exact result, as the terminal, the page and `--json` show it."""
+
+    prior: str
+    n_used: Any
+    n_dropped: int = 0
+
+    @property
+    @abstractmethod
+    def findings(self) -> list[str]:
+        """The conclusions, a sentence each."""
+
+    @property
+    def basis(self) -> str | None:
+        """What the findings rest on, if that is not `log_bf10`."""
+        return None
+
+    @property
+    def facts(self) -> dict[str, str]:
+        error = f"{wording.error_in_words(self.error)} (log BF10 = {self.log_bf10:.6g})"
+        return {"M1": self.model, "M0": self.against, "Prior": self.prior, "Error": error}
+
+    @property
+    def text_tables(self) -> list[TextTable]:
+        return []
+
+    def as_json(self) -> dict[str, Any]:
+        values = ("log_bf10", "bf10", "bf01", "error", "prior", "n_used", "n_dropped", "remarks")
+        return {name: getattr(self, name) for name in ("model", "against", *values)}
+
+
+@dataclass(frozen=True)
+class Output:
+    """A figure that the page shows under `heading`, or else a table, named with its .csv."""
+
+    name: str
+    caption: str
+    make: Callable[..., "Figure | DataFrame"]
+    heading: str | None = None
 
     @property
     def files(self) -> list[str]:
-        """What it publishes besides the cross-check."""
+        return [self.name] if self.heading is None else [f"{self.name}.png", f"{self.name}.pdf"]
+
+
+class Analysis(Protocol):
+    """Settings with their data. Stan, R and plotting are imported on use, for a quick start."""
+
+    @property
+    def compared(self) -> Compared:
+        """The names of M1 and M0, which Stan fits."""
 
     def stan_model(self, has_effect: bool) -> StanModel: ...
 
     def stan_cost(self) -> tuple[float, int]:
         """Roughly, the seconds for one iteration of both models, and M1's number of parameters."""
+        return 1e-4, 4  # of a program that sees only a few sums: see benchmarks/costs.py
+
+    def draw_audits(self) -> list[DrawAudit]:
+        """The Bayes factors that M1's draws estimate by themselves."""
+        return []
 
     def out_of_reach(self) -> dict[str, str]:
-        """The sampled routes that are known not to reach this case, each with the reason."""
+        """The sampled routes that are too slow here or do not reach this far, with the reason."""
+        return {}
+
+    def histogram_notes(self) -> dict[str, str]:
+        """Other labels for the routes that the histogram marks, and a `gap` between them."""
+        return {}
+
+    def outputs(self) -> list[Output]:
+        return []
+
+
+class ExactAnalysis(Analysis, Protocol):
+    @property
+    def result(self) -> Result: ...
+
+    @property
+    def groups(self) -> Groups: ...
+
+    def paragraph(self) -> list[str]:
+        """The sentences for a paper."""
+
+    def bayesfactor(self, required: bool) -> list[Estimate]:
+        """R's values. Unless `required`, R is left out where it is slow or not to be trusted."""
+
+    def exact(self) -> list[Estimate]:
+        """Every comparison in the summary, `compared` first."""
+        return [exact_estimate(self.compared, self.result.log_bf10, self.result.error)]
+
+
+def exact_estimate(compared: Compared, log_bf10: float, error: float, note: str = "") -> Estimate:
+    note = note or "Integrated numerically: the same on every run."
+    return Estimate(*compared, float(log_bf10), float(error), note=note)
+
+
+class Published(Settings):
+    """A published statistic, with the keys of the prior."""
+
+    @abstractmethod
+    def result(self) -> Result: ...
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind with a `summary` is also a command, whose help ends in `examples`."""
+
+    settings: type[AnalysisSettings]
+    summary: str | None = None
+    examples: str = ""
+    published: type[Published] | None = None

@@ -1,42 +1,122 @@
-"""A comparison of two Stan programs that the user wrote."""
+"""Two Stan programs that the user wrote."""
 
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from crossbf.backends.stan.model import StanModel
-from crossbf.data.roles import Settings
+from crossbf.backends.stan.model import StanData, StanModel
+from crossbf.backends.stan.source import source_files
+from crossbf.kinds.base import (
+    Analysis,
+    AnalysisSettings,
+    Iterations,
+    Kind,
+    Proposal,
+    SamplerSettings,
+)
+from crossbf.records import MarginalLikelihood
+from crossbf.routes import BRIDGE, Compared, Route
+from crossbf.settings import BY_SHAPE, Keyed, Name, One, Settings, key
 
 _MAX_VARIABLES = 200
 
 
-def data_file(settings: Settings, model: str) -> Path | None:
-    data = settings.get("data")
-    name = data.get(model) if isinstance(data, dict) else data
-    return None if name is None else Path(name).expanduser()
+class StanSampler(SamplerSettings):
+    warmup: Iterations = key(1000, "warm-up iterations a chain")
+    draws: Iterations = key(2000, "draws a chain")
 
 
-class StanCase:
-    def __init__(self, settings: Settings) -> None:
+class _Bridge(Settings):
+    proposal: Proposal
+
+
+class StanSettings(AnalysisSettings):
+    test: Literal["stan"] = "stan"
+    m0: Name = key(..., "the null model's program")
+    m1: Name = key(..., "the alternative's program")
+    data: Annotated[One[Name] | Keyed[dict[Literal["m0", "m1"], Name]], BY_SHAPE] | None = key(
+        None, "a JSON file for both, or one each"
+    )
+    sampler: StanSampler = key(StanSampler.model_construct(), "Stan's settings")
+
+    @property
+    def applicable(self) -> list[Route]:
+        return [BRIDGE]
+
+    def files_of(self, has_effect: bool) -> tuple[Path, Path | None]:
+        data = self.data
+        if isinstance(data, dict):
+            data = data.get("m1" if has_effect else "m0")
+        program = Path(self.m1 if has_effect else self.m0).expanduser()
+        return program, None if data is None else Path(data).expanduser()
+
+    def input_files(self) -> list[Path]:
+        files = []
+        for program, data in map(self.files_of, (True, False)):
+            files += [*(source_files(program) if program.is_file() else [program]), data]
+        return [file for file in files if file is not None]
+
+    def open(self, data: None) -> Analysis:
+        return Programs(self)
+
+
+class Programs(Analysis):
+    def __init__(self, settings: StanSettings) -> None:
         self.settings = settings
 
     @property
-    def files(self) -> list[str]:
-        return []
-
-    @property
-    def hypotheses(self) -> tuple[str, str]:
-        m1, m0 = (Path(self.settings[model]).name for model in ("m1", "m0"))
+    def compared(self) -> Compared:
+        m1, m0 = Path(self.settings.m1).name, Path(self.settings.m0).name
         return (m1, m0) if m1 != m0 else (f"{m1} (m1)", f"{m0} (m0)")
 
     def stan_model(self, has_effect: bool) -> StanModel:
-        model = "m1" if has_effect else "m0"
-        return StanModel(
-            Path(self.settings[model]).expanduser(),
-            data_file(self.settings, model),
-            max_variables=_MAX_VARIABLES,
-        )
+        return StanModel(*self.settings.files_of(has_effect), max_variables=_MAX_VARIABLES)
 
     def stan_cost(self) -> tuple[float, int]:
         return 2e-3, 500  # a guess, as nothing is known of the programs
 
-    def out_of_reach(self) -> dict[str, str]:
-        return {}
+
+def marginal_likelihood(
+    stan_file: str | Path,
+    data: StanData = None,
+    *,
+    seed: int | None = None,
+    proposal: str = "fitted",
+    chains: int = 4,
+    warmup: int = 1000,
+    draws: int = 2000,
+    adapt_delta: float = 0.8,
+    max_treedepth: int = 10,
+) -> MarginalLikelihood:
+    """Fit a Stan program and estimate its log marginal likelihood by bridge sampling.
+
+    `data` is a mapping or the path of a JSON file. `warmup` and `draws` count iterations a chain.
+    """
+    from crossbf.backends.stan.marginal import fit_model, scratch_folder, seeded
+
+    sampler, checked = StanSampler.of_call(locals()).sampler, _Bridge.of_call(locals())
+    model, rng = StanModel(Path(stan_file), data), seeded(seed, "seed")
+    with scratch_folder() as folder:
+        return fit_model(model, sampler, rng, folder).bridge(rng, checked.proposal)
+
+
+def marginal_likelihood_from_fit(
+    fit: Any,
+    model: Any,
+    data: StanData = None,
+    *,
+    seed: int | None = None,
+    proposal: str = "fitted",
+) -> MarginalLikelihood:
+    """Estimate the log marginal likelihood from a CmdStanPy fit that already exists.
+
+    `model` is the `CmdStanModel` or its Stan file, and `data` is what the fit was given. Sample
+    with `save_latent_dynamics=True`: without it CmdStan has not kept the unconstrained draws, and
+    the chains are run again, from the fit's own seed and settings, to recover them.
+    """
+    from crossbf.backends.stan.marginal import bridge_existing_fit, seeded
+
+    checked = _Bridge.of_call(locals())
+    return bridge_existing_fit(fit, model, data, seeded(seed, "seed"), checked.proposal)
+
+
+KIND = Kind(StanSettings)

@@ -71,18 +71,16 @@ def find_level(wanted: object, levels: Sequence[str], argument: str) -> str:
     return equal[0]
 
 
-def with_levels(frame: pd.DataFrame, levels: Any, factors: Sequence[str]) -> pd.DataFrame:
+def with_levels(
+    frame: pd.DataFrame, levels: Mapping[str, Sequence[str]], factors: Sequence[str]
+) -> pd.DataFrame:
     """The table with each factor that `levels` names as a Categorical in that order."""
-    if not isinstance(levels, Mapping):
-        raise InputError(f"levels must map each factor to a list of its levels; got {levels!r}.")
     frame = frame.copy(deep=False)
     for name, wanted in levels.items():
         if name not in factors:
             hint = suggestion(name, factors)
             raise InputError(f"levels names {name!r}, which is not a factor. {hint}")
         argument = f"levels of {name!r}"
-        if not pd.api.types.is_list_like(wanted, allow_sets=False):
-            raise InputError(f"{argument} must be a list; got {wanted!r}.")
         labels = frame[name].astype(object).map(str, na_action="ignore")
         present = list(labels.dropna().unique())
         order = [find_level(label, present, argument) for label in wanted]

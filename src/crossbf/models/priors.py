@@ -3,17 +3,18 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from crossbf.errors import InputError, suggestion
+from crossbf.errors import InputError
 from crossbf.numerics.arrays import LOG_2PI, Floats
 
 TTEST_SCALES = {"medium": math.sqrt(2) / 2, "wide": 1.0, "ultrawide": math.sqrt(2)}
 ANOVA_SCALES = {"medium": 0.5, "wide": math.sqrt(2) / 2, "ultrawide": 1.0}
 EFFECT_SCALES = {"fixed": 0.5, "random": 1.0}
-ALTERNATIVES = ("two-sided", "greater", "less")
+Alternative = Literal["two-sided", "greater", "less"]
 _SCALE_LIMITS = (1e-6, 1e6)
 
 
@@ -56,9 +57,6 @@ class Region:
     @classmethod
     def of(cls, alternative: str) -> "Region":
         """The effect sizes that an alternative allows."""
-        if alternative not in ALTERNATIVES:
-            hint = suggestion(alternative, ALTERNATIVES)
-            raise InputError(f"alternative cannot be {alternative!r}. {hint}")
         return cls(
             0.0 if alternative == "greater" else -math.inf,
             0.0 if alternative == "less" else math.inf,

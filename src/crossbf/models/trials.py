@@ -46,7 +46,7 @@ class Trials:
 
 def subject_cells(subjects: Ints, cells: Ints) -> Ints:
     """Number the pairs of subject and cell in the order in which they first appear."""
-    return pd.factorize(subjects * (cells.max() + 1) + cells)[0]
+    return pd.factorize(subjects * (cells.max(initial=0) + 1) + cells)[0]
 
 
 def means_by(values: Floats, codes: Ints, size: int = 0) -> Floats:

@@ -44,10 +44,16 @@ def finite_number(value: object, argument: str) -> float:
 
 
 def positive_number(value: object, argument: str) -> float:
-    number = finite_number(value, argument)
-    if number <= 0:
+    if (number := finite_number(value, argument)) <= 0:
         raise InputError(f"{argument} must be greater than zero; got {value!r}.")
     return number
+
+
+def bounded_array(values: Any, argument: str, limit: float) -> Floats:
+    array = np.asarray(values)
+    if array.dtype.kind not in "iuf" or not array.size or not (np.abs(array) <= limit).all():
+        raise InputError(f"{argument} must hold finite numbers, up to {limit:g} in size.")
+    return array.astype(float)
 
 
 def whole_number(value: object, argument: str, minimum: int, maximum: int = 10**9) -> int:
@@ -57,14 +63,6 @@ def whole_number(value: object, argument: str, minimum: int, maximum: int = 10**
             f"{argument} must be a whole number from {minimum:,} to {maximum:,}; got {value!r}."
         )
     return int(number)
-
-
-def switch(value: object, argument: str) -> bool:
-    """True or false, also as the text that a config would hold."""
-    word = str(value).lower()
-    if word not in ("true", "false", "1", "0"):
-        raise InputError(f"{argument} must be True or False; got {value!r}.")
-    return word in ("true", "1")
 
 
 def interval(ends: Any, argument: str) -> tuple[float, float]:

@@ -151,9 +151,9 @@ def _find_mode(log_density: LogDensity, start: Floats) -> Floats:
 
 def _find_axes(log_density: LogDensity, mode: Floats) -> Floats:
     """A root of the covariance at the mode, in which wide coordinates follow narrow ones."""
-    step, unit = 0.05, np.eye(mode.size)
+    step, axis = 0.05, np.eye(mode.size)
     pairs = list(combinations(range(mode.size), 2))
-    moves = step * np.vstack([unit, *(unit[i] + unit[j] for i, j in pairs)])
+    moves = step * np.vstack([axis, *(axis[i] + axis[j] for i, j in pairs)])
     values = log_density(mode + np.vstack([np.zeros(mode.size), moves, -moves]))
     bends = (2 * values[0] - values[1:].reshape(2, -1).sum(axis=0)) / step**2
     curvature = np.diag(bends[: mode.size])

@@ -6,8 +6,8 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from crossbf.data.descriptives import Groups
-from crossbf.present.wording import ROUTE_NAMES
 from crossbf.records import format_bf
+from crossbf.routes import ROUTES
 
 _MAX_ROWS = 32
 _MAX_MODELS = 20
@@ -44,12 +44,12 @@ def _beside_spread(mean: float, spread: float) -> str:
 def group_table(groups: Groups) -> TextTable:
     table = groups.table.head(_MAX_ROWS)
     columns = {
-        "Group": table["group"],
+        groups.noun: table["group"],
         "n": table["n"].map("{:,}".format),
         "Mean": map(_beside_spread, table["mean"], table["sd"]),
         "SD": table["sd"].map(number),
     }
-    return _table(_first("Groups", len(table), groups.total), columns)
+    return _table(_first(f"{groups.noun}s", len(table), len(groups.table)), columns)
 
 
 def model_table(models: pd.DataFrame) -> TextTable:
@@ -86,9 +86,10 @@ def effect_table(effects: pd.DataFrame) -> TextTable:
 
 
 def route_table(summary: pd.DataFrame) -> TextTable:
-    columns = {"Model": summary["model"]} if summary["model"].nunique() > 1 else {}
+    varying = [name for name in ("model", "against") if summary[name].nunique() > 1]
+    columns = {name.capitalize(): summary[name] for name in varying}
     columns |= {
-        "Route": summary["route"].map(ROUTE_NAMES),
+        "Route": [ROUTES[route].title for route in summary["route"]],
         "Verdict": summary["verdict"],
         "Why": summary["note"],
         "BF10": [format_bf(value, 6) for value in summary["log_bf10"]],
@@ -97,10 +98,25 @@ def route_table(summary: pd.DataFrame) -> TextTable:
     return _table("Each route's value", columns, len(columns) - 2)
 
 
+def verdict_table(summary: pd.DataFrame) -> TextTable:
+    """The first comparison's rows, and any other that needs a look."""
+    model, against = summary.iloc[0][["model", "against"]]
+    is_first = (summary["model"] == model) & (summary["against"] == against)
+    shown = summary[is_first | summary["verdict"].isin(["disagrees", "unreliable"])]
+    others = " (" + shown["model"] + " against " + shown["against"] + ")"
+    columns = {
+        "Route": shown["route"] + others.mask(is_first, ""),
+        "Verdict": shown["verdict"],
+        "BF10": [format_bf(value, 6) for value in shown["log_bf10"]],
+        "Error (log)": [number(value, 2) for value in shown["error"]],
+    }
+    return _table(f"Cross-check of [{model}] against [{against}]", columns, 2)
+
+
 def diagnostic_table(estimates: pd.DataFrame) -> TextTable:
     routes = estimates.groupby("route", sort=False)
     columns = {
-        "Route": [ROUTE_NAMES[str(route)] for route in routes.groups],
+        "Route": [ROUTES[str(route)].title for route in routes.groups],
         "Reliable seeds": [f"{seeds.sum():,} of {len(seeds):,}" for _, seeds in routes["reliable"]],
         "SD of log BF10": [number(value, 2) for value in routes["log_bf10"].std()],
         "Median MCSE": [number(value, 2) for value in routes["mcse"].median()],

@@ -2,17 +2,8 @@
 
 import re
 
-from crossbf.kinds.anova.result import effect_finding
-from crossbf.models.effect_size import EffectSize
-from crossbf.models.linear.terms import NULL_NAME, Term
-from crossbf.records import evidence_strength, format_bf
+from crossbf.records import evidence_strength, format_bf, inconclusive
 
-ROUTE_NAMES = {
-    "exact": "Exact integral",
-    "bridge": "Bridge sampling (Stan)",
-    "savage_dickey": "Savage-Dickey ratio (Stan)",
-    "bayesfactor": "BayesFactor (R)",
-}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -30,36 +21,47 @@ def both_factors(log_bf10: float) -> str:
     return f"BF10 = {format_bf(log_bf10)}, BF01 = {format_bf(-log_bf10)}"
 
 
-def model_in_words(name: str) -> str:
-    return "the null model" if name == NULL_NAME else f"the model with {name}"
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}"
 
 
-def evidence(log_bf10: float, model: str, against: str) -> str:
+def evidence_for(log_bf10: float, model: str, against: str) -> str:
     winner, loser = (model, against) if log_bf10 >= 0 else (against, model)
-    return f"{evidence_strength(log_bf10).capitalize()} evidence for {winner} over {loser}"
-
-
-def one_way_finding(log_bf10: float, model: str) -> str:
-    return evidence(log_bf10, model_in_words(model), model_in_words(NULL_NAME))
+    return f"{evidence_strength(log_bf10)} evidence for {winner} over {loser}"
 
 
 def paper_sentence(
-    log_bf10: float, error: float, finding: str, method: str, extra: str = ""
+    method: str, evidence: str, log_bf10: float, error: float, rest: str = ""
 ) -> str:
-    """`method` names the analysis and its prior, and `extra` adds the effect size."""
+    """`method` names the analysis and its prior, and `rest` adds the estimate."""
     return (
-        f"{method} gave {finding[0].lower()}{finding[1:]}, {both_factors(log_bf10)} "
-        f"(numerical error {error_in_words(error)}){extra}."
+        f"{method} gave {evidence}, {both_factors(log_bf10)} "
+        f"(numerical error {error_in_words(error)}){rest}."
     )
 
 
-def effect_size_clause(name: str, size: object) -> str:
-    return "" if size is None else f"; the posterior median of {name} was {size}"
+def median_clause(name: str, estimate: object) -> str:
+    return "" if estimate is None else f"; the posterior median of {name} was {estimate}"
 
 
-def effect_sentence(term: Term, log_matched: float, error: float, size: EffectSize | None) -> str:
-    finding = effect_finding(term, log_matched)
-    return (
-        f"There was {finding[0].lower()}{finding[1:]}, numerical error {error_in_words(error)}"
-        f"{effect_size_clause('its generalised eta squared', size)}."
-    )
+def evidence_that(log_bf10: float, effect: str, claims: tuple[str, str], other_side: float) -> str:
+    """`claims` are what M1 and M0 say that the effect is.
+
+    A one-sided test can favour M0 just because the effect has the other sign. `other_side` is then
+    that side's log Bayes factor against M0.
+    """
+    evidence = f"{evidence_strength(log_bf10)} evidence"
+    if other_side > 0:
+        claim = f"{effect} is {claims[0]}"
+        return f"{evidence} against the claim that {claim}: the data point the other way"
+    winner, loser = claims if log_bf10 >= 0 else claims[::-1]
+    return f"{evidence} that {effect} is {winner} rather than {loser}"
+
+
+def how_to_read(log_bf10: float, other_side: float) -> list[str]:
+    if other_side > 0:
+        return [
+            "This is not evidence that there is no effect: one in the other direction predicts "
+            f"the data {format_bf(other_side, 3)} times better than M0 does."
+        ]
+    return inconclusive(log_bf10)

@@ -1,160 +1,155 @@
-"""A config: checked, with its defaults filled in."""
+"""A config: read as text, checked, and with its defaults filled in.
 
+`python -m crossbf.study.config` prints its JSON schema.
+"""
+
+import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import yaml
+from pydantic import Field, SerializeAsAny, field_validator
+from pydantic.json_schema import models_json_schema
 
+from crossbf import kinds
 from crossbf.bundle import ROOT
-from crossbf.data.roles import Roles, Settings
 from crossbf.errors import InputError
-from crossbf.study.schema import checked, config_schema
+from crossbf.kinds.base import AnalysisSettings
+from crossbf.settings import BY_SHAPE, Distinct, Many, Name, One, Settings, Whole, key
 
 _NAME = re.compile(r"[^\W_][\w-]{0,79}")
+_MAX_SEEDS = 100_000
+_Count = Annotated[Whole, Field(ge=1, le=_MAX_SEEDS)]
+_Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
+_Seeds = Annotated[Distinct[_Seed], Field(min_length=1, max_length=_MAX_SEEDS)]
+
+
+class Config(Settings):
+    seeds: Annotated[One[_Count] | Many[_Seeds], BY_SHAPE] = key(50, "a count, or a list of seeds")
+    block_size: Whole = key(10, "seeds a job", ge=1)
+    keep_draws: bool = key(False, "keep CmdStan's files for every seed")
+    output: Name = key("results", "the folder for results")
+    analyses: dict[str, SerializeAsAny[AnalysisSettings]] = key(..., "by name", min_length=1)
+
+    @field_validator("analyses", mode="before")
+    @classmethod
+    def _each_as_its_kind(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        return {
+            str(n): kinds.analysis_settings(keys, f"analysis {n!r}") for n, keys in given.items()
+        }
+
+    @property
+    def folder(self) -> Path:
+        return Path(os.path.normpath(os.path.expanduser(self.output)))
+
+    @property
+    def blocks(self) -> list[list[int]]:
+        seeds = list(range(1, self.seeds + 1)) if isinstance(self.seeds, int) else self.seeds
+        return [seeds[i : i + self.block_size] for i in range(0, len(seeds), self.block_size)]
+
+    def conflicts(self) -> Iterator[str]:
+        if re.search("[{}]", self.output):
+            yield "output cannot name a folder with { or } in its path."
+        for name in self.analyses:
+            if not _NAME.fullmatch(name):
+                yield (
+                    f"the analysis name {name!r} cannot name a folder. Use up to 80 letters, "
+                    "digits, - and _, and start with a letter or a digit."
+                )
+            if sum(name.casefold() == other.casefold() for other in self.analyses) > 1:
+                yield f"two analyses are named {name!r}, in upper or lower case."
+
+
+class _TextLoader(yaml.SafeLoader):
+    """YAML would read 1.10 as 1.1, -010 as -8 and no as false. Here every value stays text."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {
+        first: yaml.SafeLoader.yaml_implicit_resolvers[first] for first in ("<", "")
+    }
+
+    def compose_mapping_node(self, anchor: Any) -> Any:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for name, _ in node.value:
+            if str(name.value) in seen:
+                line = name.start_mark.line + 1
+                raise InputError(f"line {line}: the key {name.value!r} is given twice.")
+            seen.add(str(name.value))
+        return node
+
+
+def _parsed(text: bytes | str, source: object) -> Any:
+    try:
+        return yaml.load(text, _TextLoader)
+    except InputError as error:
+        raise InputError(f"{source}, {error}") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """Read a config file, refusing what YAML would silently turn into something else."""
     try:
-        content = path.read_bytes()
-        _check_nodes(yaml.compose(content, yaml.SafeLoader), path, set())
-        config = yaml.safe_load(content)
+        config = _parsed(path.read_bytes(), path)
     except OSError as error:
         raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(config, dict):
         raise InputError(f"{path} must hold keys, such as analyses.")
     return config
 
 
-def _check_nodes(node: yaml.Node | None, path: Path, seen: set[int]) -> None:
-    if node is None or id(node) in seen:
-        return
-    seen.add(id(node))
-    if isinstance(node, yaml.ScalarNode):
-        # 010 would be read as 8, and 1:30 as 90.
-        if node.tag.endswith(":int") and re.match(r"0\d|.*[:]", node.value):
-            raise InputError(
-                f"{path}, line {node.start_mark.line + 1}: put {node.value} in quotes."
-            )
-        return
-    children = node.value
-    if isinstance(node, yaml.MappingNode):
-        keys = set()
-        for key, _ in node.value:
-            if str(key.value) in keys:
-                line = key.start_mark.line + 1
-                raise InputError(f"{path}, line {line}: the key {key.value!r} is given twice.")
-            keys.add(str(key.value))
-        children = [child for pair in node.value for child in pair]
-    for child in children:
-        _check_nodes(child, path, seen)
+def _merged(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {name: _merged(old.get(name), value) for name, value in new.items()}
 
 
-def demo_analyses() -> dict[str, Any]:
-    """The demo's config, which finds its data from any working directory."""
-    demo = read_config(ROOT / "config/config.yaml")
-    for settings in demo["analyses"].values():
-        if "data" in settings and not ROOT.samefile(os.curdir):
-            settings["data"] = str(ROOT / settings["data"])
-    return demo
-
-
-def resolve_config(config: dict[str, Any], files: Iterable[str | Path] = ()) -> dict[str, Any]:
-    """Check a whole config. Without analyses, it is a set of changes to the demo."""
+def load_config(files: Iterable[str | Path], overrides: Iterable[str] = ()) -> Config:
+    """Later files change earlier ones, and `key=value` changes them all."""
+    given: dict[str, Any] = {}
     for file in files:
-        read_config(Path(file))
-    given = config if "analyses" in config else demo_analyses() | config
-    resolved = checked(given, config_schema(), "the config")
-    resolved["output"] = os.path.normpath(os.path.expanduser(resolved["output"]))
-    if re.search("[{}]", resolved["output"]):
-        raise InputError("output cannot name a folder with { or } in its path.")
-    for name in resolved["analyses"]:
-        if not _NAME.fullmatch(name):
-            raise InputError(
-                f"The analysis name {name!r} cannot name a folder in results. Use up to 80 "
-                "letters, digits, - and _, and start with a letter or a digit."
-            )
-        if sum(name.casefold() == other.casefold() for other in resolved["analyses"]) > 1:
-            raise InputError(f"Two analyses are named {name!r}, in upper or lower case.")
-    resolved["analyses"] = {
-        name: resolve_analysis(settings, f"analysis {name!r}")
-        for name, settings in resolved["analyses"].items()
-    }
-    return resolved
+        given = _merged(given, read_config(Path(file)))
+    for name, _, value in (override.partition("=") for override in overrides):
+        given = _merged(given, {name: value if name == "output" else _parsed(value, name)})
+    return resolve_config(given)
 
 
-def resolve_analysis(given: dict[str, Any], where: str) -> Settings:
-    settings = checked(given, config_schema()["$defs"][given["test"]], where)
-    problems = () if settings["test"] == "stan" else _conflicts(settings)
-    for route in settings.get("routes", ()):
-        if route not in applicable_routes(settings):
-            usable = ", ".join(applicable_routes(settings))
-            problems = (*problems, f"the route {route} does not apply. Those that do: {usable}.")
-    for problem in problems:
-        raise InputError(f"In {where}, {problem}")
-    return settings
+def resolve_config(given: dict[str, Any]) -> Config:
+    """Without analyses, a config is a set of changes to the demo."""
+    if "analyses" not in given:
+        demo = read_config(ROOT / "config/config.yaml")
+        for settings in demo["analyses"].values():
+            if "data" in settings and not ROOT.samefile(os.curdir):
+                settings["data"] = str(ROOT / settings["data"])
+        given = demo | given
+    return Config.checked(given, "the config")
 
 
-def applicable_routes(settings: Settings) -> list[str]:
-    if settings["test"] == "stan":
-        return ["bridge"]
-    if settings["test"] == "anova":
-        return ["exact", "bridge", "bayesfactor"]
-    if "null_interval" in settings:
-        return ["exact", "bridge", "bayesfactor"]
-    return ["exact", "savage_dickey", "bridge", *(["bayesfactor"] * (settings["prior"] == "jzs"))]
+def schema() -> str:
+    models = [kinds.kind_named(test).settings for test in kinds.MODULES]
+    wanted: Any = [(model, "validation") for model in (Config, *models)]
+    references, whole = models_json_schema(wanted)
+    definitions = whole["$defs"]
+    top, _ = definitions.pop("Config"), definitions.pop("AnalysisSettings")
+    choices = [references[model, "validation"] for model in models]
+    top["properties"]["analyses"]["additionalProperties"] = {"anyOf": choices}
+    # A key a line, so that a change to one shows as such.
+    lines = ["# Written by: python -m crossbf.study.config"]
+    for name, definition in {None: top, **definitions}.items():
+        indent, keys = "    " * bool(name), definition.pop("properties")
+        lines += [f"  {name}:"] * bool(name) + [
+            f"{indent}{k}: {json.dumps(v)}" for k, v in definition.items()
+        ]
+        lines += [
+            f"{indent}properties:",
+            *(f"{indent}  {k}: {json.dumps(v)}" for k, v in keys.items()),
+        ]
+        lines += ["$defs:"] * (not name)
+    return "\n".join(lines) + "\n"
 
 
-def _conflicts(settings: Settings) -> Iterable[str]:
-    """Keys that are valid alone, but not together."""
-    roles = Roles.of(settings)
-    if ("data" in settings) == ("simulate" in settings):
-        yield "give either data or simulate."
-    elif "simulate" in settings:
-        if sum(key in settings["simulate"] for key in ("means", "effect", "power")) != 1:
-            yield "simulate needs exactly one of means, effect and power."
-        repeated = any(settings.get(key) for key in ("subject", "within", "paired", "wide"))
-        if repeated or len(roles.between) > 1:
-            yield "simulate makes independent groups of one factor, in the long layout."
-    elif not settings["wide"] and "response" not in settings:
-        yield "response must name the column of measurements (or set wide)."
-
-    columns = settings.get("columns")
-    if columns is not None and not settings["wide"]:
-        yield "columns needs wide."
-    if settings["wide"]:
-        widths = set(map(len, columns.values())) if isinstance(columns, dict) else {1}
-        if widths != {len(roles.across_columns)}:
-            factors = ", ".join(roles.across_columns)
-            yield f"columns must give each column one level of each of these factors: {factors}."
-    if roles.within and roles.subject is None:
-        yield "subject must name the column that says whose row it is."
-    names = [roles.response, *roles.factors, roles.subject]
-    for name in names:
-        if names.count(name) > 1:
-            yield f"{name!r} is named twice; a column can have only one role."
-    yield from (_ttest_conflicts if settings["test"] == "ttest" else _anova_conflicts)(
-        settings, roles
-    )
-
-
-def _anova_conflicts(settings: Settings, roles: Roles) -> Iterable[str]:
-    if not 1 <= len(roles.factors) <= 5:
-        yield f"between and within must name one to five factors; got {len(roles.factors)}."
-    if settings["recipe"] == "classic" and (len(roles.factors) > 1 or roles.subject):
-        yield "the classic recipe takes one between factor and no subject."
-
-
-def _ttest_conflicts(settings: Settings, roles: Roles) -> Iterable[str]:
-    if not roles.factors and ("order" in settings or settings["paired"]):
-        yield "order and paired need group: the column with the two conditions."
-    if settings["prior"] == "jzs":
-        if "sigma_scale" in settings or "beta_0_range" in settings:
-            yield "sigma_scale and beta_0_range need prior: half_normal."
-    elif not roles.between or settings["alternative"] != "two-sided" or "null_interval" in settings:
-        yield "the half_normal prior takes two independent groups, two-sided, with a point null."
+if __name__ == "__main__":
+    print(schema(), end="")

@@ -4,18 +4,19 @@ import atexit
 import logging
 import signal
 import sys
-import time
 from collections.abc import Mapping
 from types import FrameType
 
 from snakemake_interface_logger_plugins.common import LogEvent
+from tqdm import tqdm
 
 from crossbf.errors import CrossbfError
+from crossbf.present.tables import verdict_table
+from crossbf.present.terminal import Terminal
+from crossbf.study.page import Section
+from crossbf.study.publish import publish
 from crossbf.study.run import Run
 from crossbf.study.summary import disagreements, read_summary
-
-_SECONDS_BETWEEN_SEEDS = 2
-_SECONDS_BETWEEN_STEPS = 10
 
 
 class Console(logging.Handler):
@@ -29,12 +30,7 @@ class Console(logging.Handler):
         super().__init__()
         self.run, self.relays = run, relays
         jobs = {number: run.jobs[path] for number, path in waiting.items() if path in run.jobs}
-        self._seeds = {
-            n: len(job.params["seeds"]) for n, job in jobs.items() if "seeds" in job.params
-        }
-        self._wanted = sum(len(job.params.get("seeds", ())) for job in run.jobs.values())
-        self._done = self._wanted - sum(self._seeds.values())
-        self._last_line = time.monotonic()
+        seeds = {n: len(job.params["seeds"]) for n, job in jobs.items() if "seeds" in job.params}
         self._stopped = False
         # Most of the scheduler's errors echo a failed job, whose own message says more.
         self._unexplained: list[str] = []
@@ -44,7 +40,17 @@ class Console(logging.Handler):
 
         if any(job.rule == "compile_program" for job in jobs.values()):
             _say("Compiling the Stan programs. This takes a minute or two, once.")
-        _say(self._count() if self._seeds else "Working ...")
+        total = sum(len(job.params.get("seeds", ())) for job in run.jobs.values())
+        # It counts seeds if any are to be fitted, and otherwise jobs.
+        self._worth = seeds or dict.fromkeys(jobs, 1)
+        self._bar = tqdm(
+            initial=total - sum(seeds.values()) if seeds else 0,
+            total=total if seeds else len(jobs),
+            bar_format=f"{{n:,}} of {{total:,}} {'seeds' if seeds else 'steps'} done",
+            mininterval=1 if sys.stderr.isatty() else 30,
+            miniters=1,
+            disable=not jobs,
+        )
 
     def _say_unexplained(self) -> None:
         for error in self._unexplained:
@@ -61,13 +67,8 @@ class Console(logging.Handler):
         event, fields = getattr(record, "event", None), vars(record)
         if self._stopped:
             return
-        if event == LogEvent.JOB_FINISHED and fields["job_id"] in self._seeds:
-            self._done += self._seeds[fields["job_id"]]
-            if self._done == self._wanted or self._is_due(_SECONDS_BETWEEN_SEEDS):
-                _say(self._count())
-        elif event == LogEvent.PROGRESS:
-            if self._done == self._wanted and self._is_due(_SECONDS_BETWEEN_STEPS):
-                _say("{done} of {total} steps done".format(**fields))
+        if event == LogEvent.JOB_FINISHED:
+            self._bar.update(self._worth.get(fields["job_id"], 0))
         elif event == LogEvent.JOB_ERROR:
             _say("A job of the rule {rule_name} failed. Its log: {log[0]}".format(**fields))
         elif record.levelno >= logging.ERROR and self.relays:
@@ -75,21 +76,10 @@ class Console(logging.Handler):
         elif record.levelno == logging.WARNING and self.relays:
             _say(record.getMessage())
 
-    def _is_due(self, seconds: float) -> bool:
-        due = time.monotonic() - self._last_line > seconds
-        if due:
-            self._last_line = time.monotonic()
-        return due
-
-    def _count(self) -> str:
-        return f"{self._done:,} of {self._wanted:,} seeds done"
-
     def conclude(self, succeeded: bool) -> int:
         """Publish what the jobs made, say how it went, and return the exit status."""
-        from crossbf.present.terminal import print_summary
-        from crossbf.study.publish import publish
-
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # publishing is short, and best left whole
+        self._bar.close()
         run, undone = self.run, [job for job in self.run.jobs.values() if not job.is_done]
         if self._stopped:
             self._unexplained.clear()
@@ -107,16 +97,30 @@ class Console(logging.Handler):
         finally:
             run.tidy()
         summary = read_summary(run.output / "summary.csv")
-        print_summary(summary, {part["name"]: part for part in parts})
+        for part in parts:
+            if isinstance(part, Section):
+                _print_section(part)
         if run.left_out:
             names = ", ".join(run.left_out)
             print(f"This report leaves out {names}, from other configs; their folders are kept.")
-        print(f"The report is {run.output / 'report.html'}", flush=True)
+        print(f"\nThe report is {run.output / 'report.html'}", flush=True)
         faults = [f"Analysis {name!r} failed. {reason}" for name, reason in failures.items()]
         for fault in (faults := faults + disagreements(summary)):
             _say(f"crossbf: {fault}")
         return int(bool(faults))
 
 
+def _print_section(section: Section) -> None:
+    terminal, text, rows = Terminal(), section.text, section.rows
+    terminal.line()
+    terminal.line(section.name, "bold underline")
+    terminal.headline(text["factors"], text["findings"], text["basis"])
+    terminal.facts({}, text["remarks"])
+    terminal.table(verdict_table(rows))
+    doubtful = rows[rows["verdict"].isin(["not run", "unreliable"])].drop_duplicates("route")
+    for row in doubtful.itertuples():
+        terminal.line(f"{row.route} ({row.verdict}): {row.note}")
+
+
 def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    tqdm.write(text, file=sys.stderr)

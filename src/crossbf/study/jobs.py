@@ -17,7 +17,7 @@ from dataclasses import asdict, dataclass, field
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TextIO
 from zipfile import BadZipFile, ZipFile
 
 from crossbf.errors import CrossbfError
@@ -31,9 +31,8 @@ STEPS = {
     "fit_block": ("crossbf.study.sweep", "fit_step"),
     "integrate": ("crossbf.study.steps", "integrate"),
     "run_bayesfactor": ("crossbf.study.steps", "run_bayesfactor"),
-    "judge_routes": ("crossbf.study.steps", "judge_routes"),
-    "describe_analysis": ("crossbf.study.section", "describe_analysis"),
-    "plot_sweep": ("crossbf.present.sweep_figures", "plot_sweep"),
+    "judge_routes": ("crossbf.study.summary", "judge_routes"),
+    "plot_sweep": ("crossbf.study.steps", "plot_sweep"),
 }
 _RESULT = "_result.json"
 _MARK = "Error: "
@@ -41,12 +40,12 @@ _MARK = "Error: "
 
 @dataclass(frozen=True)
 class Job:
-    """`needs` has the archives that it reads, by their role. `params` can be stored as JSON."""
+    """`code` has its modules' fingerprints, and `needs` the archives that it reads, by role."""
 
     rule: str
     folder: str
     key: str
-    code: str = ""
+    code: dict[str, str] = field(default_factory=dict)
     needs: dict[str, list[str]] = field(default_factory=dict)
     params: dict[str, Any] = field(default_factory=dict)
     megabytes: int = 0
@@ -71,6 +70,10 @@ class Job:
     def read(self, role: str, member: str) -> bytes:
         with opened(self.needs[role][0]) as archive:
             return archive.read(member)
+
+    def terminal(self) -> TextIO | None:
+        """The rules open descriptor 3 on it. All other output goes to the job's log."""
+        return os.fdopen(3, "w", closefd=False) if "CROSSBF_JOBS" in os.environ else None
 
     def results(self, role: str) -> Iterator[Any]:
         return map(result_of, self.needs.get(role, ()))
@@ -121,7 +124,7 @@ def load_jobs(path: PathLike) -> dict[str, Job]:
 def run_job(job: Job) -> None:
     module, function = STEPS[job.rule]
     step = getattr(import_module(module), function)
-    if code_fingerprint(module) != job.code:
+    if any(code_fingerprint(name) != planned for name, planned in job.code.items()):
         raise CrossbfError("crossbf's own code changed during the run. Repeat the command.")
     # A job is short, and a tenth of it would go on searching the imported libraries for garbage.
     gc.freeze()

@@ -1,8 +1,9 @@
-"""The self-contained HTML report, and the tables of the whole study beside it."""
+"""The self-contained HTML report."""
 
 import base64
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,62 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from crossbf.present import tables, wording
-from crossbf.study.steps import read_estimates
+from crossbf.routes import EXACT, ROUTES
+from crossbf.study.jobs import result_of
+from crossbf.study.plan import Plan
 from crossbf.study.store.files import read_table, write_text
-from crossbf.study.summary import read_summary
+from crossbf.study.summary import read_estimates, read_summary
+
+_WORST_FIRST = ["disagrees", "unreliable", "not run", "agrees", "reference"]
+
+
+@dataclass(frozen=True)
+class Failed:
+    name: str
+    reason: str
+
+
+class Section:
+    """An analysis's part of the page, from its files in `folder`."""
+
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        self.name, self.rows = plan.name, read_summary(folder / "summary.csv")
+        exact = plan.archives("integrate")
+        self.text = result_of(exact[0])["section"] if exact else _from_sweep(self.rows.iloc[0])
+        self.checks = [tables.route_table(self.rows)]
+        if not (estimates := read_estimates(folder / "estimates.csv")).empty:
+            posterior = read_table(folder / "posterior.csv", ["model", "parameter"])
+            self.checks += [tables.diagnostic_table(estimates), tables.posterior_table(posterior)]
+        self.figures: dict[str, list[tuple[str, str, str]]] = {}
+        for file, heading in plan.headings.items():
+            image = base64.b64encode((folder / file).read_bytes()).decode()
+            self.figures.setdefault(heading, []).append((file, plan.captions[file], image))
+
+    @property
+    def audits(self) -> list[tuple[str, str, str | None]]:
+        """Each audit's worst verdict over the comparisons that it covers, with any reason."""
+        audits = []
+        for route, own in self.rows[self.rows["route"] != EXACT.name].groupby("route", sort=False):
+            row = min(own.itertuples(), key=lambda r: _WORST_FIRST.index(r.verdict))
+            reason = row.note if row.verdict in _WORST_FIRST[:3] else None
+            audits.append((ROUTES[route].title, row.verdict, reason))
+        return audits
+
+
+def _from_sweep(row: pd.Series) -> dict[str, Any]:
+    """The text for an analysis that has no exact value."""
+    factors = None if math.isnan(row.log_bf10) else wording.both_factors(row.log_bf10)
+    text: dict[str, Any] = {"factors": factors, "basis": None, "remarks": [], "tables": []}
+    if row.verdict != "reference":
+        return text | {"findings": ["Unreliable: do not report this value"], "sentences": []}
+    method = "Bridge sampling, with the priors that the two Stan programs state,"
+    evidence = wording.evidence_for(row.log_bf10, row.model, row.against)
+    sentence = wording.paper_sentence(method, evidence, row.log_bf10, row.error)
+    return text | {"findings": [wording.sentence(evidence)], "sentences": [sentence]}
 
 
 def write_page(
-    parts: list[dict[str, Any]], provenance: Mapping[str, Any], left_out: list[str], path: Path
+    parts: list[Section | Failed], provenance: Mapping[str, Any], left_out: list[str], path: Path
 ) -> None:
     templates = Environment(
         loader=PackageLoader("crossbf.present"),
@@ -25,56 +75,6 @@ def write_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.tests["failed"] = lambda part: isinstance(part, Failed)
     page = templates.get_template("report.html")
     write_text(page.render(analyses=parts, provenance=provenance, left_out=left_out), path)
-
-
-def analysis_part(
-    name: str, folder: Path, files: list[str], section: dict[str, Any] | None
-) -> dict[str, Any]:
-    rows = read_summary(folder / "summary.csv")
-    first, estimates = rows.iloc[0], read_estimates(folder / "estimates.csv")
-    sweep = []
-    if not estimates.empty:
-        posterior = read_table(folder / "posterior.csv", ["model", "parameter"])
-        sweep = [tables.diagnostic_table(estimates), tables.posterior_table(posterior)]
-    figures = [folder / file for file in files if file.endswith(".png")]
-    return {
-        "findings": [],
-        "remarks": [],
-        **(section or _stan_section(first)),
-        "name": name,
-        "failure": None,
-        "factors": "" if math.isnan(first["log_bf10"]) else wording.both_factors(first["log_bf10"]),
-        "audits": _audits(rows),
-        "routes": tables.route_table(rows),
-        "sweep": sweep,
-        "figures": {figure.stem: _embedded(figure) for figure in figures},
-    }
-
-
-def _stan_section(row: pd.Series) -> dict[str, Any]:
-    if row["verdict"] != "reference":
-        finding = f"Unreliable: do not report this value. {row['note']}"
-        return {"finding": finding, "sentences": [], "tables": []}
-    method = "Bridge sampling, with the priors that the two Stan programs state,"
-    finding = wording.evidence(row["log_bf10"], row["model"], row["against"])
-    sentence = wording.paper_sentence(row["log_bf10"], row["error"], finding, method)
-    return {"finding": finding, "sentences": [sentence], "tables": []}
-
-
-def _audits(rows: pd.DataFrame) -> list[dict[str, str]]:
-    """Each audit's worst verdict over the models that it covers."""
-    worst_first = ["disagrees", "unreliable", "not run", "agrees", "reference"]
-    audits = []
-    for route, own in rows[rows["route"] != "exact"].groupby("route", sort=False):
-        row = min(own.itertuples(), key=lambda r: worst_first.index(r.verdict))
-        reason = row.note if row.verdict in worst_first[:3] else ""
-        audits.append(
-            {"route": wording.ROUTE_NAMES[route], "verdict": row.verdict, "reason": reason}
-        )
-    return audits
-
-
-def _embedded(png: Path) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png.read_bytes()).decode()}"

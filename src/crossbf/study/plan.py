@@ -1,40 +1,26 @@
 """One analysis as jobs. Its inputs are read and its routes decided once, where a run starts."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from crossbf import kinds
 from crossbf.backends import tools
-from crossbf.backends.stan.model import StanModel
-from crossbf.backends.stan.source import source_files, source_hash
+from crossbf.backends.stan.source import source_hash
 from crossbf.data.reading.sheets import check_file
-from crossbf.data.roles import Settings
 from crossbf.errors import CrossbfError, InputError, ToolError
-from crossbf.kinds import Case, StanCase, load_data, make_case
-from crossbf.study import resources, routes
+from crossbf.kinds.base import Analysis, Output
+from crossbf.routes import BAYESFACTOR, BRIDGE, EXACT, Route
+from crossbf.study import resources
+from crossbf.study.config import Config
 from crossbf.study.jobs import STEPS, Job
+from crossbf.study.steps import SWEEP_OUTPUTS
 from crossbf.study.store.files import file_hash, table_bytes
 from crossbf.study.store.fingerprints import code_fingerprint, fingerprint
 
 RUN_ID = uuid.uuid4().hex[:8]
-_SWEEP_FILES = ("posterior.csv", "histogram.png", "histogram.pdf", "trace.png", "trace.pdf")
-
-
-def input_files(settings: Settings) -> list[Path]:
-    """Every file that an analysis reads. One that cannot be read is an error."""
-
-    def checked(name: str) -> Path:
-        try:
-            check_file(path := Path(name).expanduser())
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-        return path
-
-    data = settings.get("data", {})
-    programs = [checked(settings[model]) for model in ("m1", "m0") if model in settings]
-    files = list(map(checked, data.values() if isinstance(data, dict) else [data]))
-    return files + [file for program in programs for file in source_files(program)]
+Needs = dict[str, list[str]]
 
 
 class Plan:
@@ -43,13 +29,13 @@ class Plan:
     `failure` is the reason why the analysis cannot start, and then it has no jobs.
     """
 
-    def __init__(self, name: str, config: Mapping[str, Any], blocks: list[list[int]]) -> None:
-        self.name, self.settings = name, config["analyses"][name]
-        self.folder = Path(config["output"]) / name
-        self.blocks, self.keep_draws = blocks, config["keep_draws"]
+    def __init__(self, name: str, config: Config) -> None:
+        self.name, self.config, self.settings = name, config, config.analyses[name]
+        self.folder = config.folder / name
         self.jobs: list[Job] = []
         self.given: dict[str, tuple[dict[str, bytes], Any]] = {}
-        self.files = ["summary.csv", "report.html"]
+        self.captions = {"summary.csv": "Each route's Bayes factor, and its verdict."}
+        self.headings: dict[str, str] = {}
         self.failure: str | None = None
         self.hashes = self._hash_inputs()
         try:
@@ -59,11 +45,28 @@ class Plan:
         if self._hash_inputs() != self.hashes:
             raise InputError("A file changed while it was being read. Repeat the command.")
 
-    def _hash_inputs(self) -> dict[str, str]:
-        return {str(file): file_hash(file) for file in input_files(self.settings)}
+    @property
+    def files(self) -> list[str]:
+        """What it publishes, besides its provenance and any draws that are kept."""
+        return [*self.captions, "report.html"]
 
-    def outputs(self, *rules: str) -> list[str]:
+    def archives(self, *rules: str) -> list[str]:
         return [job.output for job in self.jobs if job.rule in rules]
+
+    def _hash_inputs(self) -> dict[str, str]:
+        hashes = {}
+        for file in self.settings.input_files():
+            try:
+                check_file(file)
+            except InputError as error:
+                raise InputError(f"{file}: {error}") from None
+            hashes[str(file)] = file_hash(file)
+        return hashes
+
+    def _declare(self, outputs: Sequence[Output]) -> None:
+        for output in outputs:
+            self.captions |= dict.fromkeys(output.files, output.caption)
+            self.headings |= {output.files[0]: output.heading} if output.heading else {}
 
     def _give(self, rule: str, members: dict[str, bytes], result: Any = None) -> list[str]:
         output = Job(rule, str(self.folder), fingerprint(members, result)).output
@@ -73,14 +76,15 @@ class Plan:
     def _job(
         self,
         rule: str,
-        needs: dict[str, list[str]],
+        needs: Needs,
         params: dict[str, Any],
         request: tuple[int, int],
+        modules: Sequence[str] = (),
         part: str = "",
         **unseen: Any,
     ) -> Job:
-        """`unseen` are further parameters that change no result, or that `part` stands for."""
-        code = code_fingerprint(STEPS[rule][0])
+        """`modules` are loaded by name. `unseen` change no result, or `part` stands for them."""
+        code = {module: code_fingerprint(module) for module in (STEPS[rule][0], *modules)}
         key = fingerprint(code, params, [Path(p).name for paths in needs.values() for p in paths])
         return Job(rule, str(self.folder), key + part, code, needs, params | unseen, *request)
 
@@ -89,114 +93,109 @@ class Plan:
         return [job.output]
 
     def _add_jobs(self) -> None:
-        settings, case, table = self.settings, *self._read()
-        # Where the table came from, and how Stan samples, change nothing that is computed from it.
-        ignored = ("data", "routes", "sampler", "proposal")
-        model = {key: value for key, value in sorted(settings.items()) if key not in ignored}
-        request = resources.for_table(self.rows)
-        wanted = routes.wanted_routes(settings)
-        not_run = routes.left_out(case)
-        self.files += ["estimates.csv", *case.files]
+        settings, data = self.settings, self.settings.load()
+        analysis, table = settings.open(data), []
+        if data is not None:
+            about = {"levels": data.levels, "remarks": data.remarks}
+            table = self._give("prepare_data", {"data.csv": table_bytes(data.frame)}, about)
+            self.captions["data.csv"] = "The long table that was analysed."
+        self.captions["estimates.csv"] = "A row for each seed and sampled route."
+        self._declare(analysis.outputs())
 
-        def on_table(rule: str, needs: dict[str, list[str]], **params: Any) -> Job:
-            needs = {"table": table, **needs}
-            return self._job(rule, needs, {"model": model, **params}, request, settings=settings)
+        def on_table(rule: str, needs: Needs, **params: Any) -> Job:
+            # Where the table came from and how Stan samples change nothing that comes from it.
+            model = settings.model_dump(exclude={"data", "routes", "sampler", "proposal"})
+            request = resources.for_table(0 if data is None else len(data.frame))
+            needs, kind = {"table": table, **needs}, [kinds.MODULES[settings.test]]
+            return self._job(
+                rule, needs, params | model, request, kind, settings=settings.as_dict()
+            )
 
-        found: dict[str, list[str]] = {}
-        if "exact" in wanted:
+        found: Needs = {}
+        not_run = {} if settings.required else analysis.out_of_reach()
+        if EXACT in settings.wanted:
             found["exact"] = self._add(on_table("integrate", {}))
-            self._add(on_table("describe_analysis", dict(found)))
-        if "bayesfactor" in wanted:
-            job = on_table("run_bayesfactor", {}, required=routes.is_required(settings))
+        if BAYESFACTOR in settings.wanted:
+            job = on_table("run_bayesfactor", {}, required=settings.required)
             if job.is_done or tools.is_installed("r"):
                 found["bayesfactor"] = self._add(job)
             else:
-                not_run["bayesfactor"] = self._without("r")
-        if sampled := [r for r in wanted if r in routes.SAMPLED and r not in not_run]:
-            if blocks := self._add_sweep(case, sampled):
-                found["blocks"] = blocks
+                not_run[BAYESFACTOR.name] = self._without("r")
+        swept: list[tuple[str, ...]] = []
+        if sampled := [r for r in settings.wanted if r.sampled and r.name not in not_run]:
+            if sweep := self._add_sweep(analysis, sampled):
+                found["blocks"], swept = sweep
             else:
-                not_run |= dict.fromkeys(sampled, self._without("stan"))
+                not_run |= {route.name: self._without("stan") for route in sampled}
 
-        params = {"name": self.name, "compared": case.hypotheses, "routes": wanted}
-        seeds = sum(map(len, self.blocks))
-        judged = self._add(
-            self._job(
-                "judge_routes", found, params | {"not_run": not_run}, resources.for_seeds(seeds)
-            )
-        )
-        if "blocks" in found:
+        params: dict[str, Any] = {"name": self.name, "compared": analysis.compared, "swept": swept}
+        params |= {"routes": [route.name for route in settings.wanted], "not_run": not_run}
+        request = resources.for_seeds(sum(map(len, self.config.blocks)))
+        judged = self._add(self._job("judge_routes", found, params, request))
+        if swept:
             self._add(on_table("plot_sweep", {"judged": judged, "first": found["blocks"][:1]}))
-            self.files += _SWEEP_FILES
-
-    def _read(self) -> tuple[Case, list[str]]:
-        self.rows = 0
-        if self.settings["test"] == "stan":
-            return StanCase(self.settings), []
-        data = load_data(self.settings)
-        self.rows = len(data.frame)
-        about = {"levels": data.levels, "remarks": data.remarks}
-        case = make_case(self.settings, data)
-        return case, self._give("prepare_data", {"data.csv": table_bytes(data.frame)}, about)
+            self._declare(SWEEP_OUTPUTS)
 
     def _without(self, tool: str) -> str:
-        if routes.is_required(self.settings):
+        if self.settings.required:
             raise ToolError(tools.missing_message(tool))
         return tools.missing_message(tool)
 
-    def _add_sweep(self, case: Case, sampled: list[str]) -> list[str]:
-        """The blocks' archives, or none if Stan is needed and missing.
+    def _add_sweep(
+        self, analysis: Analysis, routes: list[Route]
+    ) -> tuple[list[str], list[tuple[str, ...]]] | None:
+        """The blocks' archives, and the route and comparison of a seed's rows. None without Stan.
 
         A fit sees only the programs and Stan's own data, so nothing else can make it run again.
         """
         from crossbf.backends.stan.compile import is_compiled
         from crossbf.backends.stan.fit import data_as_json
 
-        names = ("M1", "M0") if "bridge" in sampled else ("M1",)
-        models: dict[str, StanModel] = {name: case.stan_model(name == "M1") for name in names}
+        audits = [audit for audit in analysis.draw_audits() if audit.route in routes]
+        names = ("M1", "M0") if BRIDGE in routes else ("M1",)
+        models = {name: analysis.stan_model(name == "M1") for name in names}
         sources = {name: source_hash(model.source) for name, model in models.items()}
-        data = self._give(
-            "prepare_fits", {f"_{n}.json": data_as_json(m) for n, m in models.items()}
-        )
+        data = {f"_{name}.json": data_as_json(model) for name, model in models.items()}
+        needs = {"data": self._give("prepare_fits", data)}
         params = {
-            "routes": sampled,
-            "sampler": dict(sorted(self.settings["sampler"].items())),
-            "proposal": self.settings["proposal"],
-            "keep_draws": self.keep_draws,
-            "models": {n: [sources[n], m.log_jacobian, m.max_variables] for n, m in models.items()},
+            "audits": [(a.estimate.__module__, a.estimate.__name__, a.data) for a in audits],
+            "models": {n: (sources[n], m.log_jacobian, m.max_variables) for n, m in models.items()},
+            "sampler": self.settings.sampler.as_dict(),
+            "proposal": self.settings.proposal,
+            "keep_draws": self.config.keep_draws,
         }
-        places = {name: [str(m.source), m.data_name] for name, m in models.items()}
-        cost, needs = case.stan_cost(), {"data": data}
         fits = [
             self._job(
                 "fit_block" if i else "fit_first_block",
                 needs,
                 params,
-                resources.for_fits(self.settings["sampler"], cost, len(seeds)),
+                resources.for_fits(self.settings.sampler.sampler, analysis.stan_cost(), len(seeds)),
+                [audit.estimate.__module__ for audit in audits],
                 f"-{_span(seeds)}",
                 seeds=seeds,
-                places=places,
+                places={name: (str(m.source), m.data_name) for name, m in models.items()},
             )
-            for i, seeds in enumerate(self.blocks)
+            for i, seeds in enumerate(self.config.blocks)
         ]
         if not all(fit.is_done for fit in fits):
             unbuilt = {
                 sources[n]: m.source for n, m in models.items() if not is_compiled(sources[n])
             }
             if unbuilt and not tools.is_installed("stan"):
-                return []
+                return None
             # The fits wait for these, which are no part of their fingerprint.
             self.jobs += (builds := [self._compile_job(*program) for program in unbuilt.items()])
             needs["programs"] = [job.output for job in builds]
         self.jobs += fits
-        return [fit.output for fit in fits]
+        rows = [(audit.route.name, *audit.compared) for audit in audits]
+        rows += [(BRIDGE.name, *analysis.compared)] * (BRIDGE in routes)
+        return [fit.output for fit in fits], list(rows)
 
     def _compile_job(self, digest: str, source: Path) -> Job:
         """Analyses share it. Its archive says only that the cache was filled during this run."""
-        code, folder = code_fingerprint(STEPS["compile_program"][0]), self.folder.parent / "_run"
+        folder, key = str(self.config.folder / "_run"), f"{digest[:16]}-{RUN_ID}"
         params = {"source": str(source), "digest": digest}
-        key = f"{digest[:16]}-{RUN_ID}"
-        return Job("compile_program", str(folder), key, code, {}, params, *resources.FOR_COMPILING)
+        return Job("compile_program", folder, key, {}, {}, params, *resources.FOR_COMPILING)
 
 
 def _span(seeds: Sequence[int]) -> str:

@@ -28,7 +28,7 @@ def provenance(run: Run, hashes: Mapping[str, Mapping[str, str]], key: str) -> d
     versions = {"crossbf": crossbf.__version__, "CmdStan": None, "R": None, "BayesFactor": None}
     for name in hashes:
         for archive in filter(
-            os.path.exists, run.plans[name].outputs("fit_first_block", "run_bayesfactor")
+            os.path.exists, run.plans[name].archives("fit_first_block", "run_bayesfactor")
         ):
             versions |= result_of(archive)["versions"]
     versions["Python"] = platform.python_version()
@@ -36,7 +36,8 @@ def provenance(run: Run, hashes: Mapping[str, Mapping[str, str]], key: str) -> d
         "format_version": FORMAT_VERSION,
         "fingerprint": key,
         "command": run.command,
-        "config": run.config | {"analyses": {name: run.plans[name].settings for name in hashes}},
+        "config": run.config.as_dict()
+        | {"analyses": {name: run.plans[name].settings.as_dict() for name in hashes}},
         "data_sha256": hashes,
         "versions": versions | {library: version(library) for library in _LIBRARIES},
     }

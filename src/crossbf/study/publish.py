@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from crossbf.study.jobs import opened, result_of
-from crossbf.study.page import analysis_part, write_page
+from crossbf.study.jobs import opened
+from crossbf.study.page import Failed, Section, write_page
 from crossbf.study.plan import Plan
 from crossbf.study.provenance import provenance
 from crossbf.study.run import Run
@@ -15,7 +14,7 @@ from crossbf.study.store.files import file_hash, write_table
 from crossbf.study.summary import failed_summary, read_summary
 
 
-def publish(run: Run, failures: Mapping[str, str]) -> list[dict[str, Any]]:
+def publish(run: Run, failures: Mapping[str, str]) -> list[Section | Failed]:
     """Return each analysis's part of the page. `failures` has the reason for those that failed."""
     parts = []
     hashes: dict[str, dict[str, str]] = {}
@@ -58,8 +57,5 @@ def _gather(plan: Plan, staged: Path, failure: str | None) -> None:
             archive.extractall(staged, [n for n in archive.namelist() if not n.startswith("_")])
 
 
-def _part(plan: Plan, folder: Path, failure: str | None) -> dict[str, Any]:
-    if failure is not None:
-        return {"name": plan.name, "failure": failure}
-    section = next(map(result_of, plan.outputs("describe_analysis")), None)
-    return analysis_part(plan.name, folder, plan.files, section)
+def _part(plan: Plan, folder: Path, failure: str | None) -> Section | Failed:
+    return Section(plan, folder) if failure is None else Failed(plan.name, failure)

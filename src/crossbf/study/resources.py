@@ -1,10 +1,10 @@
 """What a job asks a scheduler for, in MB and minutes: measured needs, with room to spare."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
-# The built-in programs compile in 1.5 GB and under a minute; users' can be larger.
+from crossbf.backends.stan.model import Sampler
+
+# A guess with room for large programs. The built-in ones compile in under a minute.
 FOR_COMPILING = (4000, 15)
 # The largest job of benchmarks/sweep.py holds 350 MB, nearly all of it imported libraries.
 _INTERPRETER_MEGABYTES = 500
@@ -24,9 +24,9 @@ def for_seeds(n_seeds: int) -> tuple[int, int]:
     return _INTERPRETER_MEGABYTES + n_seeds // 200, 10
 
 
-def for_fits(sampler: Mapping[str, Any], cost: tuple[float, int], n_seeds: int) -> tuple[int, int]:
+def for_fits(sampler: Sampler, cost: tuple[float, int], n_seeds: int) -> tuple[int, int]:
     seconds, parameters = cost
-    iterations = sampler["chains"] * (sampler["warmup"] + sampler["draws"])
+    iterations = sampler.chains * (sampler.warmup + sampler.draws)
     megabytes = _INTERPRETER_MEGABYTES + math.ceil(_BYTES_A_DRAW * iterations * parameters / 1e6)
     # Three times the expected cost allows for slower nodes; five minutes, for a cold file system.
     return megabytes, 5 + math.ceil(3 * n_seeds * iterations * seconds / 60)

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from crossbf.errors import CrossbfError, InputError
+from crossbf.study.config import Config
 from crossbf.study.jobs import opened, save_jobs, write_archive
 from crossbf.study.plan import RUN_ID, Plan
 from crossbf.study.store import lock, version1
@@ -17,18 +17,16 @@ from crossbf.study.summary import disagreements, read_summary
 _STUDY_FILES = ("summary.csv", "report.html")
 
 
-def lock_file(config: Mapping[str, Any]) -> Path:
-    return Path(config["output"]) / "_run/lock"
+def lock_file(config: Config) -> Path:
+    return config.folder / "_run/lock"
 
 
 class Run:
     """`command` repeats it."""
 
-    def __init__(self, config: dict[str, Any], command: str) -> None:
-        self.config, self.command, self.output = config, command, Path(config["output"])
-        seeds, size = config["seeds"], config["block_size"]
-        seeds = list(range(1, seeds + 1)) if isinstance(seeds, int) else seeds
-        self.plans = dict(self._plans([seeds[i : i + size] for i in range(0, len(seeds), size)]))
+    def __init__(self, config: Config, command: str) -> None:
+        self.config, self.command, self.output = config, command, config.folder
+        self.plans = dict(self._plans())
         self.jobs = {job.output: job for plan in self.plans.values() for job in plan.jobs}
         self.jobs_file = self.output / "_run/work/jobs.json"
         # Asking for this file makes the scheduler start, and so end by publishing.
@@ -43,15 +41,15 @@ class Run:
         self._adopted = version1.adopt(self.top, list(self.folders.values()))
         self.left_out = [n for n, f in self.folders.items() if f.record and n not in self.plans]
 
-    def _plans(self, blocks: list[list[int]]) -> Iterator[tuple[str, Plan]]:
+    def _plans(self) -> Iterator[tuple[str, Plan]]:
         """A missing file stops the run, and so does having no analysis that can start."""
-        written = [*self.config["analyses"], *_STUDY_FILES, PROVENANCE, "_run"]
+        written = [*self.config.analyses, *_STUDY_FILES, PROVENANCE, "_run"]
         places = [(self.output / name).resolve() for name in written]
         faults: list[str] = []
         fatal = False
-        for name in self.config["analyses"]:
+        for name in self.config.analyses:
             try:
-                plan = Plan(name, self.config, blocks)
+                plan = Plan(name, self.config)
                 for file in plan.hashes:
                     if any(map(Path(file).resolve().is_relative_to, places)):
                         raise InputError(
@@ -64,7 +62,7 @@ class Run:
             if plan.failure:
                 faults.append(f"Analysis {name!r} cannot start. {plan.failure}")
             yield name, plan
-        if fatal or len(faults) == len(self.config["analyses"]):
+        if fatal or len(faults) == len(self.config.analyses):
             kept = f"\nNothing in {self.output} was changed." * (self.output / PROVENANCE).exists()
             raise InputError("\n".join(faults) + kept)
 
@@ -72,8 +70,14 @@ class Run:
         """Of all that an analysis's folder shows."""
         plan = self.plans[name]
         jobs = [job.key for job in plan.jobs if job.rule != "compile_program"]
-        shared = {key: value for key, value in self.config.items() if key != "analyses"}
-        shown = (self.command, shared, plan.settings, plan.hashes, failure or plan.failure)
+        shared = self.config.model_dump(exclude={"analyses"})
+        shown = (
+            self.command,
+            shared,
+            plan.settings.as_dict(),
+            plan.hashes,
+            failure or plan.failure,
+        )
         return fingerprint(package_fingerprint(), jobs, shown)
 
     def study_fingerprint(self, failures: Mapping[str, str]) -> str:
@@ -93,6 +97,10 @@ class Run:
             and not disagreements(read_summary(self.output / "summary.csv"))
         )
         return [*self.jobs, *([] if settled else [str(self.request)])]
+
+    def captions(self) -> dict[str, str]:
+        plans = self.plans.values()
+        return {str(p.folder / file): text for p in plans for file, text in p.captions.items()}
 
     def published_files(self) -> list[Path]:
         own = [plan.folder / file for plan in self.plans.values() for file in plan.files]

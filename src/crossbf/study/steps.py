@@ -1,89 +1,125 @@
-"""The jobs that integrate, call R and judge."""
+"""The jobs that open an analysis: the exact route with its figures, R, and the sweep's figures."""
 
 import io
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from crossbf.backends import r
+from crossbf.backends.stan.model import Variables
 from crossbf.data.dataset import Dataset
-from crossbf.data.roles import Roles
-from crossbf.kinds import AnovaCase, Case, StanCase, TTestCase, make_case
-from crossbf.models.linear.evidence import progress_stream
-from crossbf.study.jobs import Job
+from crossbf.kinds import analysis_settings
+from crossbf.kinds.base import Analysis, Output, TableSettings
+from crossbf.present import figures, progress, tables, wording
+from crossbf.routes import Estimate
+from crossbf.study.jobs import Job, opened
 from crossbf.study.store.files import read_table, write_table
-from crossbf.study.summary import from_records, summarise, to_records
-from crossbf.study.verdicts import Estimate
+from crossbf.study.summary import read_estimates, read_summary
 
-ESTIMATE_COLUMNS = [
-    *("seed", "route", "log_bf10", "mcse", "log_ml1", "log_ml0"),
-    *("rhat", "ess", "divergences", "pareto_k", "reliable", "note", "model", "against"),
-]
-# The rules open this descriptor on the run's terminal. All other output goes to the job's log.
-_TERMINAL = 3
+CROSS_CHECK = "The cross-check"
+_QUANTILES = {"q2.5": 0.025, "q25": 0.25, "median": 0.5, "q75": 0.75, "q97.5": 0.975}
 
 
-def open_case(job: Job) -> Case:
-    settings = job.params["settings"]
-    return StanCase(settings) if settings["test"] == "stan" else open_table(job)
-
-
-def open_table(job: Job) -> AnovaCase | TTestCase:
-    """The case, from the table as the run read it."""
-    settings, (about,) = job.params["settings"], job.results("table")
-    roles = Roles.of(settings)
-    labels = [*roles.factors, *filter(None, [roles.subject])]
-    frame = read_table(io.BytesIO(job.read("table", "data.csv")), labels)
+def _open(job: Job) -> Any:
+    """The analysis, of the table as the run read it."""
+    settings = analysis_settings(job.params["settings"], "the job")
+    progress.DESTINATION.set((job.terminal(), f"{Path(job.folder).name}: "))
+    if not isinstance(settings, TableSettings):
+        return settings.open(None)
+    (about,) = job.results("table")
+    frame = read_table(io.BytesIO(job.read("table", "data.csv")), settings.roles.labels)
     for name, levels in about["levels"].items():
         frame[name] = frame[name].cat.set_categories(levels, ordered=True)
-    return make_case(settings, Dataset(frame, tuple(about["remarks"])))
+    return settings.open(Dataset(frame, tuple(about["remarks"])))
 
 
-@contextmanager
-def showing_progress(job: Job) -> Iterator[None]:
-    descriptor = _TERMINAL if "CROSSBF_JOBS" in os.environ else 2
-    with os.fdopen(descriptor, "w", closefd=False) as terminal:
-        progress_stream.set((terminal, f"{Path(job.folder).name}: "))
-        yield
+def _write(name: str, made: Any, folder: Path) -> None:
+    (write_table if isinstance(made, pd.DataFrame) else figures.save)(made, folder / name)
 
 
 def integrate(job: Job, folder: Path) -> dict[str, Any]:
-    case = open_table(job)
-    with showing_progress(job):
-        result = case.result
-    if isinstance(case, AnovaCase):
-        write_table(case.result.models, folder / "models.csv")
-        write_table(case.result.effects, folder / "effects.csv")
-    return {"estimates": to_records(case.exact()), "remarks": result.remarks}
+    analysis = _open(job)
+    result = analysis.result
+    for output in analysis.outputs():
+        _write(output.name, output.make(), folder)
+    section = {
+        "factors": None if result.basis else wording.both_factors(result.log_bf10),
+        "findings": result.findings,
+        "basis": result.basis,
+        "remarks": result.remarks,
+        "sentences": analysis.paragraph(),
+        "tables": result.text_tables,
+        "groups": tables.group_table(analysis.groups),
+        "rows": analysis.groups.account,
+    }
+    return {"estimates": list(map(asdict, analysis.exact())), "section": section}
 
 
 def run_bayesfactor(job: Job, folder: Path) -> dict[str, Any]:
-    from crossbf.backends import r
-
-    case, versions = open_table(job), r.versions()
+    analysis, versions = _open(job), r.versions()
     try:
-        estimates = case.bayesfactor(job.params["required"])
+        estimates = analysis.bayesfactor(job.params["required"])
     except r.RFailure as error:
-        estimates = [Estimate(*case.hypotheses, doubt=str(error))]
-    return {"estimates": to_records(estimates), "versions": versions}
+        model, against = analysis.compared
+        estimates = [Estimate(model, against, doubt=str(error))]
+    return {"estimates": list(map(asdict, estimates)), "versions": versions}
 
 
-def judge_routes(job: Job, folder: Path) -> None:
-    name, (model, against) = job.params["name"], job.params["compared"]
-    rows = (row for block in job.results("blocks") for row in block["rows"])
-    seeds = pd.DataFrame(rows, columns=ESTIMATE_COLUMNS).assign(model=model, against=against)
-    exact, in_r = (
-        [row for result in job.results(role) for row in from_records(result["estimates"])]
-        for role in ("exact", "bayesfactor")
-    )
-    routes, not_run = job.params["routes"], job.params["not_run"]
-    summary = summarise(name, (model, against), routes, exact, in_r, seeds, not_run)
-    write_table(seeds, folder / "estimates.csv")
-    write_table(summary, folder / "summary.csv")
+class _Swept:
+    """A finished sweep: the first comparison's seeds and verdicts, and the first seed's draws."""
+
+    def __init__(self, job: Job) -> None:
+        self.analysis: Analysis = _open(job)
+        seeds = read_estimates(io.BytesIO(job.read("judged", "estimates.csv")))
+        summary = read_summary(io.BytesIO(job.read("judged", "summary.csv")))
+        model, against = seeds.iloc[-1][["model", "against"]]
+        self.seeds, self.rows = (
+            table[(table["model"] == model) & (table["against"] == against)]
+            for table in (seeds, summary)
+        )
+        self.draws: dict[str, Variables] = {}
+        with opened(job.needs["first"][0]) as archive:
+            for name in filter(lambda name: f"_{name}.npz" in archive.namelist(), ("M1", "M0")):
+                stored = np.load(io.BytesIO(archive.read(f"_{name}.npz")))
+                variables = dict(zip(stored["names"].tolist(), stored["values"], strict=True))
+                self.draws[name] = self.analysis.stan_model(name == "M1").in_data_units(variables)
 
 
-def read_estimates(source: Path | io.BytesIO) -> pd.DataFrame:
-    return pd.read_csv(source, dtype={"reliable": bool, "note": str}, float_precision="round_trip")
+def posterior_table(draws: dict[str, Variables]) -> pd.DataFrame:
+    from crossbf.bridge.diagnostics import summarise_chains
+
+    rows = [
+        (model, name, *summarise_chains(values, list(_QUANTILES.values())))
+        for model, variables in draws.items()
+        for name, values in variables.items()
+    ]
+    columns = ["model", "parameter", "mean", "mcse", "sd", *_QUANTILES, "ess", "rhat"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+SWEEP_OUTPUTS = (
+    Output("posterior.csv", "The first seed's posterior.", lambda s: posterior_table(s.draws)),
+    Output(
+        "histogram",
+        "Each seed is a fresh fit in Stan.",
+        lambda s: figures.histogram(s.seeds, s.rows, s.analysis.histogram_notes()),
+        CROSS_CHECK,
+    ),
+    Output(
+        "trace",
+        "The first seed's chains, which should overlap.",
+        lambda s: figures.traces(
+            s.draws, dict(zip(("M1", "M0"), s.analysis.compared, strict=True))
+        ),
+        CROSS_CHECK,
+    ),
+)
+
+
+def plot_sweep(job: Job, folder: Path) -> None:
+    swept = _Swept(job)
+    for output in SWEEP_OUTPUTS:
+        _write(output.name, output.make(swept), folder)

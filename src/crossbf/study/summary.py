@@ -1,71 +1,88 @@
 """The summary table: a row for each comparison and route, with its verdict."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import pandas as pd
 
 from crossbf.numerics.arrays import saturating_exp
-from crossbf.study.routes import SAMPLED
-from crossbf.study.store.files import PathLike, read_table
-from crossbf.study.verdicts import Estimate, judge, pool_seeds
+from crossbf.routes import EXACT, Estimate
+from crossbf.study.jobs import Job
+from crossbf.study.store.files import read_table, write_table
+from crossbf.study.verdicts import judge, pool_seeds
 
-COLUMNS = ["analysis", "model", "against", "route", "log_bf10", "bf10", "error", "verdict", "note"]
+_COLUMNS = ["analysis", "model", "against", "route", "log_bf10", "bf10", "error", "verdict", "note"]
 _TEXT = ["analysis", "model", "against", "route", "verdict", "note"]
+_SEED_COLUMNS = [
+    *("seed", "route", "log_bf10", "mcse", "log_ml1", "log_ml0"),
+    *("rhat", "ess", "divergences", "pareto_k", "reliable", "note", "model", "against"),
+]
 
 
-def to_records(estimates: Iterable[Estimate]) -> list[dict[str, Any]]:
-    return [asdict(estimate) for estimate in estimates]
+def judge_routes(job: Job, folder: Path) -> None:
+    params = job.params
+    names = [dict(zip(("route", "model", "against"), row, strict=True)) for row in params["swept"]]
+    rows = (
+        row | name
+        for block in job.results("blocks")
+        for seed in block["seeds"]
+        for row, name in zip(seed, names, strict=True)
+    )
+    seeds = pd.DataFrame(rows, columns=_SEED_COLUMNS)
+    found: dict[str, list[Estimate]] = {route: [] for route in params["routes"]}
+    for route in found:
+        found[route] += [
+            Estimate(**row) for done in job.results(route) for row in done["estimates"]
+        ]
+        if route in params["not_run"]:
+            model, against = params["compared"]
+            found[route].append(Estimate(model, against, note=params["not_run"][route]))
+    for (route, *compared), own in seeds.groupby(["route", "model", "against"], sort=False):
+        found[route].append(pool_seeds(own, *compared))
+    write_table(seeds, folder / "estimates.csv")
+    write_table(summarise(params["name"], found), folder / "summary.csv")
 
 
-def from_records(records: Iterable[Mapping[str, Any]]) -> list[Estimate]:
-    return [Estimate(**{k: v for k, v in record.items() if v is not None}) for record in records]
-
-
-def summarise(
-    name: str,
-    hypotheses: tuple[str, str],
-    routes: list[str],
-    exact: list[Estimate],
-    bayesfactor: list[Estimate],
-    seeds: pd.DataFrame,
-    not_run: Mapping[str, str],
-) -> pd.DataFrame:
-    """`not_run` gives the reason for each of `routes` that was left out."""
-    found: dict[str, list[Estimate]] = {"exact": exact, "bayesfactor": bayesfactor}
-    for route in routes:
-        if route in not_run:
-            found[route] = [Estimate(*hypotheses, note=not_run[route])]
-        elif route in SAMPLED:
-            found[route] = [pool_seeds(seeds[seeds["route"] == route], *hypotheses)]
-
-    references = {estimate.model: estimate for estimate in exact}
-    rows = []
-    for model in references or hypotheses[:1]:
-        for route in routes:
-            reference = None if route == "exact" else references.get(model)
-            rows += [
-                _row(name, route, e, *judge(e, reference)) for e in found[route] if e.model == model
-            ]
-    return pd.DataFrame(rows, columns=COLUMNS)
+def summarise(name: str, found: Mapping[str, list[Estimate]]) -> pd.DataFrame:
+    """Judge each route's estimates against the exact ones of the same comparison."""
+    exact = {estimate.compared: estimate for estimate in found.get(EXACT.name, ())}
+    rows: dict[tuple[str, str], list[Any]] = {}
+    for route, estimates in found.items():
+        for estimate in estimates:
+            reference = None if route == EXACT.name or not exact else exact[estimate.compared]
+            row = _row(name, route, estimate, *judge(estimate, reference))
+            rows.setdefault(estimate.compared, []).append(row)
+    return pd.DataFrame([row for own in rows.values() for row in own], columns=_COLUMNS)
 
 
 def _row(name: str, route: str, estimate: Estimate, verdict: str, note: str) -> tuple[Any, ...]:
     value = estimate.log_bf10
-    compared = (estimate.model, estimate.against)
-    return name, *compared, route, value, saturating_exp(value), estimate.error, verdict, note
+    return (
+        name,
+        *estimate.compared,
+        route,
+        value,
+        saturating_exp(value),
+        estimate.error,
+        verdict,
+        note,
+    )
 
 
 def failed_summary(name: str, reason: str) -> pd.DataFrame:
-    row = _row(name, "", Estimate("", ""), "not run", f"This analysis failed. {reason}")
-    return pd.DataFrame([row], columns=COLUMNS)
+    row = {"analysis": name, "verdict": "not run", "note": f"This analysis failed. {reason}"}
+    return pd.DataFrame([row], columns=_COLUMNS)
 
 
-def read_summary(path: PathLike | BinaryIO) -> pd.DataFrame:
-    table = read_table(path, _TEXT)
+def read_summary(source: Path | BinaryIO) -> pd.DataFrame:
+    table = read_table(source, _TEXT)
     table[_TEXT] = table[_TEXT].astype(object).fillna("")
     return table
+
+
+def read_estimates(source: Path | BinaryIO) -> pd.DataFrame:
+    return read_table(source, ["model", "against"]).astype({"reliable": bool})
 
 
 def disagreements(summary: pd.DataFrame) -> list[str]:

@@ -2,50 +2,43 @@
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from crossbf.backends.stan.compile import cmdstan_version, compile_program
-from crossbf.backends.stan.fit import Sampler
 from crossbf.backends.stan.marginal import FittedModel, fit_model, scratch_folder
-from crossbf.backends.stan.model import StanModel
-from crossbf.bridge.diagnostics import diagnose
-from crossbf.models.bounded import Nuisance
-from crossbf.models.ttest.density_ratio import DensityRatio, RatioEstimate
-from crossbf.records import Diagnostics, bayes_factor
+from crossbf.backends.stan.model import Sampler, StanModel
+from crossbf.records import Diagnostics, FromDraws, bayes_factor
 from crossbf.study.jobs import Job
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """`models` has M1, and M0 if the bridge is among `routes`."""
+    """`models` has M1, and M0 if they are to be bridged. `audits` are `DrawAudit`s' calls."""
 
     models: Mapping[str, StanModel]
-    routes: Sequence[str]
+    audits: Sequence[tuple[Callable[..., FromDraws], Any]]
     sampler: Sampler
     proposal: str
 
     def fit(self, seed: int, folder: Path) -> tuple[dict[str, FittedModel], list[dict[str, Any]]]:
-        """The fits, whose files are in `folder`, and a row a route."""
+        """The fits, whose files are in `folder`, and a row for each audit and then the bridge."""
         streams = dict(zip(self.models, np.random.default_rng(seed).spawn(2), strict=False))
         fits = {
             name: fit_model(model, self.sampler, streams[name], folder / name)
             for name, model in self.models.items()
         }
-        rows = []
-        if "savage_dickey" in self.routes:
-            ratio = savage_dickey(fits["M1"])
-            rows.append(
-                _row("savage_dickey", ratio.log_bf10, ratio.mcse, {"M1": ratio.diagnostics})
-            )
-        if "bridge" in self.routes:
+        estimates = [fits["M1"].estimate(*audit) for audit in self.audits]
+        rows = [_row(one.log_bf10, one.mcse, {"M1": one.diagnostics}) for one in estimates]
+        if "M0" in fits:
             m1, m0 = (fits[name].bridge(streams[name], self.proposal) for name in fits)
             both = bayes_factor(m1, m0)
-            row = _row("bridge", both.log_bf10, both.error, {"M1": m1, "M0": m0})
+            row = _row(both.log_bf10, both.error, {"M1": m1, "M0": m0})
             rows.append(row | {"log_ml1": m1.log_ml, "log_ml0": m0.log_ml})
         return fits, [row | {"seed": seed} for row in rows]
 
@@ -56,7 +49,7 @@ def compile_step(job: Job, folder: Path) -> None:
 
 def fit_step(job: Job, folder: Path) -> dict[str, Any]:
     params, models = job.params, {}
-    rows: list[dict[str, Any]] = []
+    rows: list[list[dict[str, Any]]] = []
     for name, (digest, log_jacobian, most) in params["models"].items():
         (source, label), data = (
             params["places"][name],
@@ -65,7 +58,8 @@ def fit_step(job: Job, folder: Path) -> dict[str, Any]:
         models[name] = StanModel(
             Path(source), data, log_jacobian, max_variables=most, digest=digest, label=label
         )
-    sweep = Sweep(models, params["routes"], Sampler(**params["sampler"]), params["proposal"])
+    audits = [(getattr(import_module(m), name), data) for m, name, data in params["audits"]]
+    sweep = Sweep(models, audits, Sampler(**params["sampler"]), params["proposal"])
     for seed in params["seeds"]:
         with scratch_folder() as scratch:
             fits, new_rows = sweep.fit(seed, scratch)
@@ -74,9 +68,9 @@ def fit_step(job: Job, folder: Path) -> dict[str, Any]:
                     _save_draws(fitted, folder / f"_{name}.npz")
                 if params["keep_draws"]:
                     _keep(fitted, name, folder / f"draws/seed-{seed}")
-            rows += new_rows
+            rows.append(new_rows)
         print(f"Seed {seed} is done.", flush=True)
-    return {"rows": rows, "versions": {"CmdStan": cmdstan_version()}}
+    return {"seeds": rows, "versions": {"CmdStan": cmdstan_version()}}
 
 
 def _save_draws(fitted: FittedModel, path: Path) -> None:
@@ -90,23 +84,9 @@ def _keep(fitted: FittedModel, name: str, folder: Path) -> None:
         shutil.copy(file, folder / f"{name}-chain-{chain}.csv")
 
 
-def ratio_of(data: Any) -> DensityRatio:
-    """The Savage-Dickey ratio of ttest.stan, from that program's data."""
-    sizes, means, x = (np.array(data[name], dtype=float) for name in ("size", "group_mean", "x"))
-    nuisance = Nuisance(data["beta_0_lower"], data["beta_0_upper"], data["sigma_scale"])
-    return DensityRatio(sizes, means, x, data["prior_scale"], data["side"], nuisance)
-
-
-def savage_dickey(fitted: FittedModel) -> RatioEstimate:
-    standard, draws = fitted.fit.variables(), fitted.fit.draws
-    sampling = diagnose(draws.unconstrained, draws.divergences)
-    return ratio_of(fitted.model.data).estimate(standard["g[1]"], standard["beta_0"], sampling)
-
-
-def _row(route: str, log_bf10: float, mcse: float, fits: dict[str, Diagnostics]) -> dict[str, Any]:
+def _row(log_bf10: float, mcse: float, fits: dict[str, Diagnostics]) -> dict[str, Any]:
     """A seed's diagnostics are the worse of its two models'."""
     return {
-        "route": route,
         "log_bf10": log_bf10,
         "mcse": mcse,
         "rhat": np.max([fit.rhat for fit in fits.values()]),

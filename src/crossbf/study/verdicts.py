@@ -1,16 +1,13 @@
 """The cross-check: pool an audit's repeats, and judge it against the exact value."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, ndtr, ndtri
+from scipy.special import chdtri, ndtr
 
-from crossbf.numerics.arrays import Floats
+from crossbf.routes import STANDARD_ERRORS, Estimate
 
-# A right audit misses by more than this many standard errors once in 16,000 runs.
-STANDARD_ERRORS = 4.0
 _FALSE_ALARM = 2 * ndtr(-STANDARD_ERRORS)
 # Far in a tail, seeds can agree to more digits than their sums of squares hold.
 _ROUNDING = 1e-6
@@ -18,28 +15,6 @@ _MAX_UNRELIABLE_SHARE = 0.2
 _MAX_SPREAD_OVER_MCSE = 2.0
 # An audit agrees only if it rules out an error of this size.
 _VISIBLE_ERROR = math.log(1.25)
-# What R misses by even when its stated error and its spread are tiny.
-_R_QUADRATURE_ACCURACY = 1e-4
-_R_SAMPLER_ACCURACY = 0.02
-_R_SAMPLER_ERRORS = 2.5
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """One route's value for one comparison.
-
-    `allowance` is how far chance can take it from the truth. An estimate with a `doubt` is not
-    judged. `target` replaces the exact value for a route that computes a different model.
-    """
-
-    model: str
-    against: str
-    log_bf10: float = math.nan
-    error: float = math.nan
-    allowance: float = math.nan
-    note: str = ""
-    doubt: str = ""
-    target: float | None = None
 
 
 def judge(audit: Estimate, exact: Estimate | None) -> tuple[str, str]:
@@ -64,7 +39,7 @@ def pool_seeds(seeds: pd.DataFrame, model: str, against: str) -> Estimate:
     good = seeds[seeds["reliable"]]
     failed = len(seeds) - len(good)
     note = f"{len(good):,} of {len(seeds):,} seeds pooled; {failed:,} failed their diagnostics."
-    doubt = ""
+    doubt = None
     if failed > _MAX_UNRELIABLE_SHARE * len(seeds):
         doubt = str(seeds.loc[~seeds["reliable"], "note"].mode().iloc[0])
     if good.empty:
@@ -84,20 +59,3 @@ def pool_seeds(seeds: pd.DataFrame, model: str, against: str) -> Estimate:
     # A log is biased by up to the variance of one seed, and more seeds do not shrink that.
     allowance = STANDARD_ERRORS * error + per_seed**2 + _ROUNDING
     return Estimate(model, against, float(good["log_bf10"].mean()), error, allowance, note, doubt)
-
-
-def pool_r_runs(values: Floats, stated: Floats, model: str, against: str, doubt: str) -> Estimate:
-    """R's value: from its quadrature, which never varies, or from repeated runs of its sampler."""
-    if not np.isfinite(values).all():
-        return Estimate(model, against, doubt=doubt or "R gives no finite value here.")
-    value, error = float(np.median(values)), float(np.median(np.nan_to_num(stated)))
-    if np.ptp(values) == 0:
-        allowance = STANDARD_ERRORS * error + _R_QUADRATURE_ACCURACY
-        return Estimate(model, against, value, error, allowance, doubt=doubt)
-    # R's weights have heavy tails: most runs fall a little low, and a rare one far too high.
-    # So repeats do not shrink the error: the median still misses by up to twice one run's.
-    spread = float(np.median(np.abs(values - value)) / ndtri(0.75))
-    error = max(error, spread)
-    allowance = _R_SAMPLER_ERRORS * error + _R_SAMPLER_ACCURACY
-    note = f"The median of {len(values)} runs, which spread by {spread:.2g}."
-    return Estimate(model, against, value, error, allowance, note, doubt)

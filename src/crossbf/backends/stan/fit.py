@@ -13,24 +13,13 @@ from cmdstanpy import CmdStanModel
 from stanio import dump_stan_json
 
 from crossbf.backends.stan.compile import Program
-from crossbf.backends.stan.model import StanModel
+from crossbf.backends.stan.model import Sampler, StanModel
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
 
 _ALL_DIGITS = 17
 _NUMBERS_A_CALL = 500_000
 _BUILD_NAME = re.compile(r"'[^']*/program\.stan'")
-
-
-@dataclass(frozen=True)
-class Sampler:
-    """`warmup` and `draws` count iterations a chain."""
-
-    chains: int
-    warmup: int
-    draws: int
-    adapt_delta: float = 0.8
-    max_treedepth: int = 10
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Marginal likelihoods of Stan programs. Built-in and users' models both come through here."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,15 +11,13 @@ import numpy as np
 from cmdstanpy import CmdStanMCMC
 
 from crossbf.backends.stan.compile import Program, check_program, compile_program
-from crossbf.backends.stan.fit import Draws, Fit, Posterior, Sampler
-from crossbf.backends.stan.model import StanData, StanModel, Variables
+from crossbf.backends.stan.fit import Draws, Fit, Posterior
+from crossbf.backends.stan.model import Sampler, StanData, StanModel, Variables
 from crossbf.bridge import diagnostics
 from crossbf.bridge import sampler as bridge
 from crossbf.errors import InputError
 from crossbf.numerics.checks import whole_number
-from crossbf.records import MarginalLikelihood
-
-MAX_DRAWS = 1_000_000
+from crossbf.records import FromDraws, MarginalLikelihood
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,11 @@ class FittedModel:
     def bridge(self, rng: np.random.Generator, proposal: str) -> MarginalLikelihood:
         result = _bridge(self.posterior, self.fit.draws, rng, proposal)
         return replace(result, log_ml=result.log_ml + self.model.log_jacobian)
+
+    def estimate(self, function: Callable[..., FromDraws], data: Any = None) -> FromDraws:
+        """Run a `DrawAudit`'s function."""
+        sampling = diagnostics.diagnose(self.fit.draws.unconstrained, self.fit.draws.divergences)
+        return function(self.fit.variables(), sampling, self.model.data if data is None else data)
 
     def variables(self) -> Variables:
         return self.model.in_data_units(self.fit.variables())
@@ -81,57 +84,11 @@ def _bridge(
     )
 
 
-def marginal_likelihood(
-    stan_file: str | Path,
-    data: StanData = None,
-    *,
-    seed: int | None = None,
-    proposal: str = "fitted",
-    chains: int = 4,
-    warmup: int = 1000,
-    draws: int = 2000,
-    adapt_delta: float = 0.8,
-    max_treedepth: int = 10,
+def bridge_existing_fit(
+    fit: Any, model: Any, data: StanData, rng: np.random.Generator, proposal: str
 ) -> MarginalLikelihood:
-    """Fit a Stan program and estimate its log marginal likelihood by bridge sampling.
-
-    `data` is a mapping or the path of a JSON file. `warmup` and `draws` count iterations a chain.
-    """
-    bridge.check_proposal(proposal)
-    if not 0 < adapt_delta < 1:
-        raise InputError(f"adapt_delta must lie between 0 and 1; got {adapt_delta!r}.")
-    sampler = Sampler(
-        whole_number(chains, "chains", 1, 64),
-        whole_number(warmup, "warmup", 20, MAX_DRAWS),
-        whole_number(draws, "draws", bridge.MIN_DRAWS, MAX_DRAWS),
-        adapt_delta,
-        whole_number(max_treedepth, "max_treedepth", 1, 20),
-    )
-    rng = seeded(seed, "seed")
-    with scratch_folder() as folder:
-        return fit_model(StanModel(Path(stan_file), data), sampler, rng, folder).bridge(
-            rng, proposal
-        )
-
-
-def marginal_likelihood_from_fit(
-    fit: CmdStanMCMC,
-    model: Any,
-    data: StanData = None,
-    *,
-    seed: int | None = None,
-    proposal: str = "fitted",
-) -> MarginalLikelihood:
-    """Estimate the log marginal likelihood from a CmdStanPy fit that already exists.
-
-    `model` is the `CmdStanModel` or its Stan file, and `data` is what the fit was given. Sample
-    with `save_latent_dynamics=True`: without it CmdStan has not kept the unconstrained draws, and
-    the chains are run again, from the fit's own seed and settings, to recover them.
-    """
-    bridge.check_proposal(proposal)
     if not isinstance(fit, CmdStanMCMC):
         raise InputError(f"fit must come from CmdStanModel.sample; got {type(fit).__name__}.")
-    rng = seeded(seed, "seed")
     with scratch_folder() as folder:
         program = _program_of(model)
         posterior = Posterior(program, StanModel(program.source, data), folder)

@@ -6,9 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from crossbf.numerics.arrays import Floats
+from crossbf.records import Diagnostics, FromDraws
+from crossbf.routes import Compared, Route
 
 StanData = Mapping[str, Any] | str | Path | None
 Variables = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """`warmup` and `draws` count iterations a chain."""
+
+    chains: int
+    warmup: int
+    draws: int
+    adapt_delta: float
+    max_treedepth: int
 
 
 @dataclass(frozen=True)
@@ -32,3 +45,16 @@ class StanModel:
     def data_name(self) -> str:
         """What messages call the data."""
         return self.label or (str(self.data) if isinstance(self.data, str | Path) else "its data")
+
+
+@dataclass(frozen=True)
+class DrawAudit:
+    """A Bayes factor from M1's draws: `estimate(draws, diagnostics, data)`.
+
+    That is a module's own function, so that a job can import it. Without `data`, it gets Stan's.
+    """
+
+    route: Route
+    compared: Compared
+    estimate: Callable[[Variables, Diagnostics, Any], FromDraws]
+    data: Any = None

@@ -9,25 +9,24 @@ from crossbf.data.reading.labels import likeness
 from crossbf.data.reading.numbers import MISSING, is_number
 from crossbf.data.reading.sheets import as_text, open_sheet
 from crossbf.data.reading.table import Table
+from crossbf.data.source import File
 from crossbf.errors import InputError
 from crossbf.models.remarks import ID_NAME
-from crossbf.study.schema import checked, config_schema
 
 _MAX_LEVELS = 12
 _MAX_FACTORS = 3
 _ROWS_SEEN = 100_000
 
 
-def guess_design(data: str, flags: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
-    """The file's column names, and config keys for it. Keys in `flags` stand as given."""
-    settings = checked(flags, config_schema()["$defs"]["anova"], "the command")
-    given = {key: settings[key] for key in flags}
+def guess_design(file: File, given: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
+    """The file's column names, and config keys for it. Those that are `given` stand."""
+    data = str(file.data)
     try:
-        sheet = open_sheet(Path(data), given.get("sheet"), given.get("encoding"), lambda _: 0)
-        table = Table(sheet, [], given.get("header_row"))
+        sheet = open_sheet(Path(data), file.sheet, file.encoding, lambda _: 0)
+        table = Table(sheet, [], file.header_row)
         named = {name: j for j, name in enumerate(table.names) if name}
-        last_row = given.get("last_row", _ROWS_SEEN)
-        cells = table.read(list(named.values()), settings["skip_rows"], last_row).columns
+        last_row = file.last_row or _ROWS_SEEN
+        cells = table.read(list(named.values()), file.skip_rows, last_row).columns
     except InputError as error:
         raise InputError(f"{data}: {error}") from None
     frame = pd.DataFrame({name: as_text(cells[j]) for name, j in named.items()}).map(str.strip)

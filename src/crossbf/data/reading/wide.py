@@ -6,7 +6,7 @@ from crossbf.data.reading.labels import likeness
 from crossbf.data.reading.numbers import MISSING, is_number
 from crossbf.data.reading.options import option
 from crossbf.data.reading.table import SUMMARY, Table
-from crossbf.data.roles import Roles, Settings
+from crossbf.data.source import Roles
 from crossbf.errors import InputError
 from crossbf.models.remarks import ID_NAME
 
@@ -15,15 +15,17 @@ _LIKE_A_NUMBER = re.compile(r"\W{0,2}\d")
 _ROW_NAMES = re.compile(r"|unnamed: 0|\.\.\.1")
 
 
-def level_columns(table: Table, label_columns: list[int], settings: Settings) -> list[int]:
-    roles, row = Roles.of(settings), table.header_row
+def level_columns(
+    table: Table, label_columns: list[int], roles: Roles, header_row: int | None
+) -> list[int]:
+    row = table.header_row
     looks_like_data = all(is_number(name) or name in MISSING for name in table.names)
-    if looks_like_data and "header_row" not in settings:
+    if looks_like_data and header_row is None:
         raise InputError(
             f"Row {row} holds only numbers, so it may be data and not names. "
             f"Add a row of names, or confirm it with {option('header_row', row)}."
         )
-    for factor in () if roles.within else settings.get("between", ()):
+    for factor in () if roles.within else roles.between:
         if likeness(factor) in map(likeness, table.names):
             raise InputError(
                 f"{factor!r} is a column of a wide file, so each row is one subject's. Name "

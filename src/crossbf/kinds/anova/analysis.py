@@ -1,91 +1,190 @@
-"""An ANOVA on each route."""
+"""An ANOVA on each route, and in the report."""
 
-import math
-from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from crossbf.backends.stan.model import StanModel
-from crossbf.data.dataset import Dataset
-from crossbf.data.roles import Roles, Settings
-from crossbf.kinds.anova.result import AnovaResult, anova_design
-from crossbf.kinds.base import (
-    EXACT_NOTE,
-    FIGURES,
-    MAX_R_SECONDS,
-    figure_files,
-    r_scale_limit,
-    too_slow,
-)
-from crossbf.models.bounded import classic_evidence
+from crossbf.data.dataset import SIMULATED, Dataset
+from crossbf.data.descriptives import Groups
+from crossbf.data.source import Roles
+from crossbf.kinds.anova import in_r
+from crossbf.kinds.anova.result import AnovaResult, make_result
+from crossbf.kinds.anova.settings import AnovaOptions
+from crossbf.kinds.base import ExactAnalysis, Output, exact_estimate
+from crossbf.kinds.curves import DATA, Curves, data_outputs, posterior_output
+from crossbf.models.effect_size import EffectSize
 from crossbf.models.linear.comparison import Comparison
-from crossbf.models.linear.design import Design, make_design
+from crossbf.models.linear.design import Design, cell_codes, make_design, n_cells
+from crossbf.models.linear.evidence import expected_seconds, has_strata, log_evidence
 from crossbf.models.linear.terms import NULL_NAME, Model, marginal_models, model_name
-from crossbf.records import format_bf
-from crossbf.study.verdicts import Estimate, pool_r_runs
+from crossbf.models.remarks import unequal_spreads
+from crossbf.models.trials import means_by
+from crossbf.numerics.arrays import Floats
+from crossbf.present import figures, wording
+from crossbf.present.progress import progress_bar
+from crossbf.routes import ROUTES, Compared, Estimate, too_slow
+
+if TYPE_CHECKING:
+    from crossbf.models.linear.posterior import AnovaPosterior
 
 _MAX_FACTORS_LISTED = 3
-_R_RUNS = 10
-# Where R is right, and precise enough to see a 25% error: benchmarks/r_region.py maps it.
-_R_MAX_VARIANCES = 6
-_R_ONE_WAY = {"groups": 100, "rows": 100_000, "F": 500}
+_MAX_CELLS_NAMED = 200
+# Finer than a plot can show.
+_CURVE_TOLERANCE = 0.02
+_SLOW_CURVE_SECONDS = 30
+# A sweep is left out if a seed of about the default length would take longer than this.
+_MAX_SECONDS_A_SEED, _ITERATIONS_A_SEED = 15, 5000
 
 
-class AnovaCase:
-    def __init__(self, settings: Settings, data: Dataset) -> None:
-        self.settings, self.data, self.roles = settings, data, Roles.of(settings)
-        self.frame = data.frame
-        self.design = self.design_of(self.frame)
-        self.on_trials = self.design.on_trials
+class Anova(ExactAnalysis):
+    def __init__(self, options: AnovaOptions, roles: Roles, data: Dataset) -> None:
+        self.options, self.roles, self.data = options, roles, data
+        self.design = self.design_of(data.frame)
+        self.models = marginal_models(self.design.terms)
 
     def design_of(self, frame: pd.DataFrame) -> Design:
+        roles, options = self.roles, self.options
         return make_design(
             frame,
-            self.roles.response,
-            between=self.roles.between,
-            within=self.roles.within,
-            subject=self.roles.subject,
-            effects=self.settings["effects"],
-            scale=self.settings.get("scale"),
-            slopes=self.settings["slopes"],
-            trials=self.settings["trials"],
+            roles.response,
+            between=roles.between,
+            within=roles.within,
+            subject=roles.subject,
+            effects=options.effects,
+            scale=options.scale,
+            slopes=options.slopes,
+            trials=options.trials,
         )
 
-    @property
-    def hypotheses(self) -> tuple[str, str]:
-        return model_name(self.design.terms), NULL_NAME
+    def compare(self) -> AnovaResult:
+        design, models = self.design, self.models
+        steps = None if has_strata(design) else len(models)
+        with progress_bar(f"Comparing {len(models):,} models", steps) as tick:
+            comparison = Comparison(models, *log_evidence(design, models, tick=tick))
+        remarks = [*self.data.remarks, *design.on_trials]
+        if not self.options.slopes and design.within and design.on_trials:
+            remarks.append(
+                "Without slopes, all subjects are taken to have the very same effect. "
+                "If they do not, trials make the evidence look far stronger than it is."
+            )
+        return make_result(
+            comparison,
+            design.scales,
+            design.subject_terms,
+            {factor.name: len(factor) for factor in design.factors},
+            remarks + unequal_spreads(self.groups.table["sd"]),
+            n_used=design.n_used,
+            n_dropped=design.n_dropped,
+        )
+
+    @cached_property
+    def result(self) -> AnovaResult:
+        return self.compare()
 
     @property
-    def files(self) -> list[str]:
-        figures = FIGURES + ["interaction"] * (len(self.design.factors) > 1)
-        return ["data.csv", "models.csv", "effects.csv", *figure_files(figures)]
+    def compared(self) -> Compared:
+        return model_name(self.design.terms), NULL_NAME
 
     @property
     def listed_models(self) -> list[Model]:
         """The models in the summary, the full one first."""
-        if len(self.design.factors) > _MAX_FACTORS_LISTED:
-            return [self.design.terms]
-        return marginal_models(self.design.terms)[:0:-1]
-
-    @cached_property
-    def flat(self) -> AnovaResult:
-        result = anova_design(self.design)
-        return replace(result, remarks=(*self.data.remarks, *result.remarks))
-
-    @cached_property
-    def result(self) -> AnovaResult:
-        return self.flat
+        few = len(self.design.factors) <= _MAX_FACTORS_LISTED
+        return self.models[:0:-1] if few else self.models[-1:]
 
     def exact(self) -> list[Estimate]:
-        table = self.result.models.set_index("model")
-        note = self.result.note or EXACT_NOTE
+        log_bf10, error = self.result.comparison.against(0)
         return [
-            Estimate(
-                name, NULL_NAME, table.at[name, "log_bf10"], table.at[name, "error"], note=note
-            )
-            for name in map(model_name, self.listed_models)
+            exact_estimate((model_name(model), NULL_NAME), log_bf10[i], error[i], self.result.note)
+            for model in self.listed_models
+            for i in [self.models.index(model)]
+        ]
+
+    @cached_property
+    def groups(self) -> Groups:
+        design, factors = self.design, self.design.factors
+        named = range(min(n_cells(factors), _MAX_CELLS_NAMED))
+        cells = zip(*np.unravel_index(named, list(map(len, factors))), strict=True)
+        names = [", ".join(f.levels[i] for f, i in zip(factors, at, strict=True)) for at in cells]
+        codes = cell_codes(factors, design.n)
+        return Groups(design.values, codes, names, design.n_used, design.n_dropped)
+
+    def residuals(self) -> Floats:
+        left, subject = self.design.y, self.design.subject
+        for codes in [self.groups.codes, *([subject.codes] if subject else [])]:
+            left = left - means_by(left, codes)[codes]
+        return left
+
+    @cached_property
+    def posterior(self) -> "AnovaPosterior | None":
+        from crossbf.models.linear.posterior import draw_posterior
+
+        return draw_posterior(self.design, np.random.default_rng(0))
+
+    def paragraph(self) -> list[str]:
+        result, draws = self.result, self.posterior
+        sizes = [draws and EffectSize.of_draws(draws.eta_squared[t]) for t in self.design.terms]
+        method = f"A Bayesian ANOVA of {self.roles.response} ({result.prior})"
+        first = [*[SIMULATED] * (SIMULATED in self.data.remarks), *self.design.on_trials]
+        if not result.is_factorial:
+            size = wording.median_clause("generalised eta squared", sizes[0])
+            values = (result.log_bf10, result.error)
+            return [*first, wording.paper_sentence(method, result.evidence[0], *values, size)]
+        effects = zip(result.evidence, result.effects["error_matched"], sizes, strict=True)
+        return [*first, f"{method} was run. {result.basis}"] + [
+            f"There was {evidence}, numerical error {wording.error_in_words(error)}"
+            f"{wording.median_clause('its generalised eta squared', size)}."
+            for evidence, error, size in effects
+        ]
+
+    def curves(self) -> Curves:
+        def matched(design: Design) -> dict[str, float]:
+            found = log_evidence(design, self.models, _CURVE_TOLERANCE)
+            table = Comparison(self.models, *found).effect_table
+            return dict(zip(table["effect"], table["log_bf_matched"], strict=True))
+
+        design, frame, subject = self.design, self.data.frame.dropna(), self.roles.subject
+        arrival = np.arange(len(frame)) if subject is None else pd.factorize(frame[subject])[0]
+        cells = [frame[factor].to_numpy() for factor in self.roles.factors]
+        start = pd.Series(arrival).groupby(cells, sort=False).min().max()
+        scales, several = {design.scales[term] for term in design.terms}, len(design.terms) > 1
+        slow = expected_seconds(design, len(self.models)) > _SLOW_CURVE_SECONDS
+        slow |= len(design.subject_terms) > 8
+        return Curves(
+            "Each effect, across matched models"
+            if several
+            else "M1: {}; M0: {}".format(*self.compared),
+            lambda multiple: matched(design.rescaled(multiple)),
+            scales.pop() if len(scales) == 1 else None,
+            lambda size: matched(self.design_of(frame[arrival < size])),
+            (start + 1, arrival.max() + 1),
+            "observations" if subject is None else "subjects",
+            (3, 6) if slow else (17 if len(design.scales) == 1 else 9, 30),
+        )
+
+    def outputs(self) -> list[Output]:
+        response = self.roles.response
+        interaction = Output(
+            "interaction",
+            "Lines that are not parallel would suggest an interaction.",
+            lambda: figures.interaction(self.design.factors, self.groups, response),
+            DATA,
+        )
+        return [
+            Output(
+                "models.csv",
+                "Each model against the null and the best.",
+                lambda: self.result.models,
+            ),
+            Output("effects.csv", "Each effect's inclusion factors.", lambda: self.result.effects),
+            *data_outputs(lambda: self.groups, self.residuals, response),
+            *[interaction] * (len(self.design.factors) > 1),
+            *self.curves().outputs(),
+            posterior_output(
+                lambda: figures.cell_posteriors(self.posterior, self.groups.names, response)
+            ),
         ]
 
     def stan_model(self, has_effect: bool) -> StanModel:
@@ -93,85 +192,20 @@ class AnovaCase:
 
         return anova_model(self.design, self.design.terms if has_effect else ())
 
-    def stan_cost(self) -> tuple[float, int]:
+    @cached_property
+    def _stan_cost(self) -> tuple[float, int]:
         from crossbf.kinds.anova.in_stan import anova_cost
 
         return anova_cost(self.design)
 
-    def out_of_reach(self) -> dict[str, str]:
-        return {}
-
-    def bayesfactor(self, required: bool) -> list[Estimate]:
-        from crossbf.backends import r
-
-        limits = {model: self._r_limit(model) for model in self.listed_models}
-        models = [model for model, limit in limits.items() if required or not limit]
-        runs = _R_RUNS if len(self.design.scales) > 1 else 1
-        if runs * r.anova_seconds(self.design, len(models)) > MAX_R_SECONDS:
-            models = models[:1]
-        seconds = runs * r.anova_seconds(self.design, len(models))
-        if models and seconds > MAX_R_SECONDS and not required:
-            return [Estimate(*self.hypotheses, note=too_slow(seconds, "in R"))]
-
-        rows = [
-            Estimate(model_name(model), NULL_NAME, note=limit)
-            for model, limit in limits.items()
-            if limit and not required
-        ]
-        if not models:
-            return rows[:1]
-        all_models = len(models) == len(marginal_models(self.design.terms)) - 1
-        function = r.anova_function(self.design, all_models)
-        values, errors = r.anova_bf(self.design, models, function, range(1, runs + 1))
-        for model, value, error in zip(models, values.T, errors.T, strict=True):
-            row = pool_r_runs(value, error, model_name(model), NULL_NAME, limits[model])
-            rows.append(replace(row, note=f"R's {function}. {row.note}".strip()))
-        return rows
-
-    def _r_limit(self, model: Model) -> str:
-        """Why R cannot audit this model, or nothing."""
-        design = self.design
-        if len(model + design.subject_terms) > _R_MAX_VARIANCES:
-            return f"R's sampler is precise enough for models of up to {_R_MAX_VARIANCES} terms."
-        groups = design.counts.size
-        if design.subject is None:
-            between = (design.n - 1 - design.ss_within) / (groups - 1)
-            f = between / (design.ss_within / (design.n - groups))
-            for name, value in (("groups", groups), ("rows", design.n), ("F", f)):
-                if value > _R_ONE_WAY[name]:
-                    return f"R's integral is accurate only for {name} up to {_R_ONE_WAY[name]:,}."
-        return r_scale_limit(design.scales.values())
-
-
-class ClassicCase(AnovaCase):
-    """The one-way model with mu bounded. R computes the model with a flat mu."""
-
-    @cached_property
-    def result(self) -> AnovaResult:
-        design = self.design
-        scale = design.scales[design.terms[0]]
-        found = classic_evidence(design.counts[:, 0], design.means[:, 0], design.ss_within, scale)
-        log_ml = np.array([found.log_ml0, found.log_ml1]) - design.n * math.log(design.unit)
-        comparison = Comparison(self.flat.comparison.models, log_ml, np.array([0, found.error]))
-        note = (
-            "The classic recipe, with mu bounded at 6 SDs. "
-            f"Log marginal likelihoods: {log_ml[1]:.6f} (M1) and {log_ml[0]:.6f} (M0)."
-        )
-        return replace(
-            self.flat, log_bf10=found.log_bf10, error=found.error, comparison=comparison, note=note
-        )
-
-    def stan_model(self, has_effect: bool) -> StanModel:
-        from crossbf.kinds.anova.in_stan import classic_model
-
-        return classic_model(self.design, has_effect)
-
     def stan_cost(self) -> tuple[float, int]:
-        return 1e-4 + 1e-6 * self.design.n, 3 + len(self.design.counts)
+        return self._stan_cost
+
+    def out_of_reach(self) -> dict[str, str]:
+        seconds = _ITERATIONS_A_SEED * self.stan_cost()[0]
+        sampled = [name for name, route in ROUTES.items() if route.sampled]
+        reason = too_slow(seconds, "a seed in Stan")
+        return dict.fromkeys(sampled, reason) if seconds > _MAX_SECONDS_A_SEED else {}
 
     def bayesfactor(self, required: bool) -> list[Estimate]:
-        flat = self.flat.log_bf10
-        note = f"Judged against the exact BF10 with a flat mu, {format_bf(flat, 6)}: R's model."
-        (row,) = super().bayesfactor(required)
-        ran = not math.isnan(row.log_bf10)
-        return [replace(row, target=flat, note=f"{row.note} {note}") if ran else row]
+        return in_r.audit(self.design, self.listed_models, required)

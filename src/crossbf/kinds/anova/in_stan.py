@@ -1,4 +1,4 @@
-"""The built-in Stan models: their data, and their draws in the data's units."""
+"""An ANOVA's Stan program: its data, and its draws in the data's units."""
 
 import math
 from functools import reduce
@@ -11,12 +11,9 @@ from scipy.linalg import helmert
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.errors import InputError
-from crossbf.models.bounded import Nuisance
 from crossbf.models.factors import Factor
 from crossbf.models.linear.design import Design
 from crossbf.models.linear.terms import Model, Term, term_name
-from crossbf.models.priors import Region
-from crossbf.models.ttest.samples import Samples
 from crossbf.numerics.arrays import Floats, Ints
 
 _MAX_MATRIX = 5_000_000
@@ -24,95 +21,19 @@ _MAX_LEVELS_SHOWN = 200
 _OUT_OF_REACH = 10.0
 
 
-def ttest_model(
-    samples: Samples, nuisance: Nuisance, scale: float, side: int, has_effect: bool
-) -> StanModel:
-    priors = {
-        "has_effect": int(has_effect),
-        "prior_scale": scale,
-        "side": side,
-        "sigma_scale": nuisance.sigma_scale,
-        "beta_0_lower": nuisance.lower,
-        "beta_0_upper": nuisance.upper,
-    }
-    return _of_samples("ttest.stan", samples, priors)
-
-
-def interval_model(samples: Samples, scale: float, regions: tuple[Region, ...]) -> StanModel:
-    upwards = [math.isfinite(region.lower) for region in regions]
-    priors = {
-        "prior_scale": scale,
-        "n_parts": len(regions),
-        "edge": [region.finite_ends[0] for region in regions],
-        "direction": [1 if up else -1 for up in upwards],
-        "width": regions[0].upper - regions[0].lower,
-    }
-    return _of_samples("interval.stan", samples, priors)
-
-
-def _of_samples(program: str, samples: Samples, priors: dict[str, Any]) -> StanModel:
-    two_groups = len(samples.groups) == 2
-    data = {
-        "n_groups": len(samples.groups),
-        "size": samples.sizes,
-        "group_mean": samples.means,
-        "x": samples.x,
-        "ss_within": samples.df,
-        **priors,
-    }
-
-    def in_data_units(draws: Variables) -> Variables:
-        shown = {"beta_0": samples.centre + samples.unit * draws["beta_0"]} if two_groups else {}
-        shown["sigma"] = samples.unit * draws["sigma"]
-        if "g[1]" in draws:
-            shown["g"] = draws["g[1]"]
-        if priors.get("has_effect", True):
-            shown["cohen_d"] = draws["cohen_d"]
-            shown["beta_1"] = draws["cohen_d"] * shown["sigma"]
-        return shown
-
-    flat_mean = two_groups and math.isinf(priors.get("beta_0_upper", math.inf))
-    log_jacobian = -(samples.sizes.sum() - flat_mean) * math.log(samples.unit)
-    return StanModel(PROGRAMS / program, data, log_jacobian, in_data_units)
-
-
-def classic_model(design: Design, has_effect: bool) -> StanModel:
-    (factor,) = design.factors
-    data = {
-        "n": design.n,
-        "y": design.y,
-        "n_groups": len(factor),
-        "group": factor.codes + 1,
-        "prior_scale": design.scales[design.terms[0]],
-    }
-
-    def in_data_units(draws: Variables) -> Variables:
-        shown = {"mu": design.centre + design.unit * draws["mu"]}
-        shown["sigma"] = design.unit * draws["sigma"]
-        if has_effect:
-            shown["g"] = draws["g"]
-            for i, level in enumerate(factor.levels, start=1):
-                shown[f"effect[{level}]"] = shown["sigma"] * draws[f"d[{i}]"]
-            shown |= {f"d[{level}]": draws[f"d[{i}]"] for i, level in enumerate(factor.levels, 1)}
-        return shown
-
-    source = PROGRAMS / ("classic_m1.stan" if has_effect else "classic_m0.stan")
-    return StanModel(source, data, -design.n * math.log(design.unit), in_data_units)
-
-
 class _Columns:
     """The design matrix of a model, with a row for each cell that holds data."""
 
     def __init__(self, design: Design) -> None:
         self.design = design
-        self.units, self.cells = np.nonzero(design.counts)
-        self.sizes = design.counts[self.units, self.cells]
+        self.clusters, self.cells = np.nonzero(design.counts)
+        self.sizes = design.counts[self.clusters, self.cells]
         self.factors = {factor.name: factor for factor in design.factors}
-        self.codes = _level_codes(design.between, design.group[self.units])
+        self.codes = _level_codes(design.between, design.group[self.clusters])
         self.codes |= _level_codes(design.within, self.cells)
         if design.subject is not None:
             self.factors[design.subject.name] = design.subject
-            self.codes[design.subject.name] = self.units
+            self.codes[design.subject.name] = self.clusters
 
     def keeps_indicators(self, name: str) -> bool:
         return self.design.random_effects or self.factors[name] is self.design.subject
@@ -164,7 +85,7 @@ def anova_model(design: Design, model: Model) -> StanModel:
     data = {
         "n_cells": columns.sizes.size,
         "size": columns.sizes,
-        "cell_mean": design.means[columns.units, columns.cells],
+        "cell_mean": design.means[columns.clusters, columns.cells],
         "ss_within": design.ss_within,
         "n_terms": len(terms),
         "prior_scale": [design.scales[term] for term in terms],
@@ -194,7 +115,10 @@ def anova_model(design: Design, model: Model) -> StanModel:
 
 
 def anova_cost(design: Design) -> tuple[float, int]:
-    """Rough seconds for an iteration of M1 and one of M0, bridge included; and M1's dimension."""
+    """Rough seconds for an iteration of M1 and one of M0, bridge included; and M1's dimension.
+
+    The constants are nanoseconds for the program's operations. benchmarks/costs.py checks them.
+    """
     columns = _Columns(design)
     if not columns.fits(design.terms + design.subject_terms):
         return _OUT_OF_REACH, 0
@@ -202,6 +126,5 @@ def anova_cost(design: Design) -> tuple[float, int]:
     total, dense = data["n_columns"], data["n_columns"] - data["n_orthogonal"]
     gradient = 3e3 + 100 * total + data["n_cells"] * total + 8 * dense**2 * total
     leapfrogs = 5 + 2 * math.log2(total)
-    return 1e-9 * (7e4 + 0.5 * leapfrogs * gradient + 4e3 * total) * (
-        1 + bool(design.subject_terms)
-    ), total + 1 + data["n_terms"]
+    seconds = 1e-9 * (7e4 + 0.5 * leapfrogs * gradient + 4e3 * total)
+    return seconds * (1 + bool(design.subject_terms)), total + 1 + data["n_terms"]

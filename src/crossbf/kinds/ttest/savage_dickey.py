@@ -5,24 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from crossbf.backends.stan.fit import Sampler
-from crossbf.backends.stan.marginal import MAX_DRAWS, fit_model, scratch_folder, seeded
+from crossbf.backends.stan.marginal import fit_model, scratch_folder, seeded
 from crossbf.backends.stan.model import Variables
-from crossbf.bridge.sampler import MIN_DRAWS
 from crossbf.errors import InputError
-from crossbf.kinds.anova.in_stan import ttest_model
-from crossbf.kinds.ttest.result import Hypotheses
+from crossbf.kinds.base import Iterations, SamplerSettings
+from crossbf.kinds.ttest.half_normal import HalfNormal
+from crossbf.kinds.ttest.observations import from_arrays
+from crossbf.kinds.ttest.settings import TTestOptions
 from crossbf.models.bounded import Nuisance
-from crossbf.models.priors import TTEST_SCALES, Region, resolve_scale
-from crossbf.models.ttest.half_normal import half_normal_nuisance, half_normal_ttest
-from crossbf.models.ttest.samples import Samples, make_samples
-from crossbf.numerics.checks import switch, whole_number
+from crossbf.models.priors import TTEST_SCALES, resolve_scale
+from crossbf.models.ttest.samples import Samples
 from crossbf.records import BayesFactor
-from crossbf.study.sweep import savage_dickey
-from crossbf.study.verdicts import STANDARD_ERRORS
+from crossbf.routes import STANDARD_ERRORS
+from crossbf.settings import Settings, Whole, key
 
-_CHAINS, _WARMUP = 4, 500
+_WARMUP = 500
 _TRACED = ("beta_0", "beta_1", "cohen_d", "sigma")
+
+
+class _Arguments(Settings):
+    n_posterior_samples: Iterations
+    n_prior_samples: Whole = key(..., "draws for the trace", ge=1, le=1_000_000)
+    return_trace: bool
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -48,8 +52,8 @@ class SavageDickeyResult(BayesFactor):
         """Draw each parameter's density and trace, and return the Matplotlib figure."""
         import matplotlib.pyplot as plt
 
-        from crossbf.present.style import WIDTH, styled
-        from crossbf.present.sweep_figures import ROW_HEIGHT, draw_traces
+        from crossbf.present.figures.style import WIDTH, styled
+        from crossbf.present.figures.sweep import ROW_HEIGHT, draw_traces
 
         if self.inference_data is None:
             raise InputError("There is no trace to plot: pass return_trace=True.")
@@ -100,24 +104,20 @@ def savage_dickey_t_test(
     n_prior_samples
         Draws in the trace's `prior` group. The ratio uses the prior's formula.
     """
-    samples = make_samples(group_1, _given(group_2), names=("group_1", "group_2"))
-    nuisance = half_normal_nuisance(samples, beta_0_range, sigma_scale)
-    prior = Hypotheses(resolve_scale(cohen_d_scale, TTEST_SCALES, "cohen_d_scale"), (Region(),))
-    draws = whole_number(n_posterior_samples, "n_posterior_samples", MIN_DRAWS, MAX_DRAWS)
-    n_prior = whole_number(n_prior_samples, "n_prior_samples", 1, MAX_DRAWS)
-    return_trace = switch(return_trace, "return_trace")
-    rng = seeded(random_seed, "random_seed")
-
-    exact = half_normal_ttest(samples, nuisance, prior, "group_1 minus group_2")
-    model = ttest_model(samples, nuisance, prior.scale, side=0, has_effect=True)
-    trace = None
+    asked = _Arguments.of_call(locals())
+    if group_2 is None:
+        raise InputError("group_2 is missing: this test compares two groups.")
+    scale = resolve_scale(cohen_d_scale, TTEST_SCALES, "cohen_d_scale")
+    observations = from_arrays(group_1, group_2, False, ("group_1", "group_2"))
+    test = HalfNormal(TTestOptions(scale=scale), observations, beta_0_range, sigma_scale)
+    exact, rng, trace = test.result, seeded(random_seed, "random_seed"), None
+    sampler = SamplerSettings(warmup=_WARMUP, draws=asked.n_posterior_samples).sampler
     with scratch_folder() as folder:
-        fitted = fit_model(model, Sampler(_CHAINS, _WARMUP, draws), rng, folder)
-        ratio = savage_dickey(fitted)
-        if return_trace:
-            trace = _trace(
-                fitted.variables(), _draw_prior(samples, nuisance, prior.scale, n_prior, rng)
-            )
+        fitted = fit_model(test.stan_model(has_effect=True), sampler, rng, folder)
+        ratio = fitted.estimate(test.draw_audits()[0].estimate)
+        if asked.return_trace:
+            prior = _draw_prior(test.samples, test.nuisance, scale, asked.n_prior_samples, rng)
+            trace = _trace(fitted.variables(), prior)
 
     doubt = ratio.diagnostics.note
     if not doubt and not abs(ratio.log_bf10 - exact.log_bf10) <= STANDARD_ERRORS * ratio.mcse:
@@ -138,12 +138,6 @@ def savage_dickey_t_test(
         n_dropped=exact.n_dropped,
         inference_data=trace,
     )
-
-
-def _given(group_2: Any) -> Any:
-    if group_2 is None:
-        raise InputError("group_2 is missing: this test compares two groups.")
-    return group_2
 
 
 def _draw_prior(

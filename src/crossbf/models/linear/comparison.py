@@ -1,6 +1,7 @@
 """Tables that compare a set of models, and the effects in them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,7 @@ class Comparison:
         )
         return table.sort_values("log_bf10", ascending=False, kind="stable", ignore_index=True)
 
+    @cached_property
     def effect_table(self) -> pd.DataFrame:
         """A row an effect, with its inclusion Bayes factor across all and across matched models."""
         terms = self.models[-1]

@@ -11,14 +11,13 @@ import numpy as np
 import pandas as pd
 
 from crossbf.errors import InputError, suggestion
-from crossbf.models.factors import Factor, make_factor, with_levels
+from crossbf.models.factors import Factor, make_factor
 from crossbf.models.linear.terms import NULL_NAME, Model, Term, all_terms, term_name
 from crossbf.models.priors import ANOVA_SCALES, EFFECT_SCALES, resolve_scale
 from crossbf.models.trials import Trials, average_trials, means_by
 from crossbf.numerics.arrays import Floats, Ints, standardise
-from crossbf.numerics.checks import is_rounding_noise, numeric_sample, switch
+from crossbf.numerics.checks import is_rounding_noise, numeric_sample
 
-MAX_FACTORS = 5
 _MAX_CELLS = 20_000_000
 NO_VARIANCE = (
     "The response has no variance within groups: the factors explain it exactly, "
@@ -28,10 +27,10 @@ NO_VARIANCE = (
 
 @dataclass(frozen=True)
 class Design:
-    """A unit is a subject or, without subjects, a cell of the between factors.
+    """A cluster is a subject or, without subjects, a cell of the between factors.
 
-    `counts` and `means` have a row a unit and a column a cell of the within factors, and `group`
-    is each unit's cell of the between factors. The response, after any averaging, is `values` or
+    `counts` and `means` have a row a cluster and a column a cell of the within factors, and `group`
+    is each cluster's cell of the between factors. The response, after any averaging, is `values` or
     `centre + unit * y`. `n_used` counts the rows before that, and `on_trials` says what was done.
     """
 
@@ -51,7 +50,7 @@ class Design:
     random_effects: bool
     n_used: int
     n_dropped: int
-    on_trials: str
+    on_trials: list[str]
 
     @property
     def factors(self) -> tuple[Factor, ...]:
@@ -80,27 +79,16 @@ def make_design(
     frame: pd.DataFrame,
     response: str,
     *,
-    between: str | Sequence[str] = (),
-    within: str | Sequence[str] = (),
-    subject: str | None = None,
-    effects: str = "fixed",
-    scale: Any = None,
-    slopes: bool = True,
-    trials: str = "average",
-    levels: Any = None,
+    between: list[str],
+    within: list[str],
+    subject: str | None,
+    effects: str,
+    scale: Any,
+    slopes: bool,
+    trials: str,
 ) -> Design:
     """Check a long table and reduce it. The arguments are those of `crossbf.anova`."""
-    between, within = _as_list(between), _as_list(within)
     labels = [*between, *within, *([] if subject is None else [subject])]
-    _check_roles(frame, response, between, within, labels)
-    if effects not in EFFECT_SCALES:
-        raise InputError(f"effects must be 'fixed' or 'random'; got {effects!r}.")
-    if trials not in ("average", "keep"):
-        raise InputError(f"trials must be 'average' or 'keep'; got {trials!r}.")
-    slopes = switch(slopes, "slopes")
-    if levels is not None:
-        frame = with_levels(frame, levels, between + within)
-
     values = numeric_sample(frame[response], f"The response {response!r}")
     used = ~np.isnan(values)
     columns = {name: frame[name].array[used] for name in labels}
@@ -117,21 +105,22 @@ def make_design(
     person = None if subject is None else factors[subject]
     _check_factors(outer, inner, person)
 
-    on_trials, shrink = "", 1.0
+    on_trials: list[str] = []
+    shrink = 1.0
     if person is not None:
         cells = cell_codes(inner, values.size)
         if (found := Trials.of(person.codes, cells)).repeat:
             if not slopes:
-                on_trials = f"{found.kept}, with R's prior scales, in SDs of one row."
+                on_trials = [f"{found.kept}, with R's prior scales, in SDs of one row."]
             elif trials == "keep":
                 # Otherwise a slope's prior outweighs all the subjects, and hides real effects.
                 shrink = 1 / math.sqrt(found.counts.mean())
-                on_trials = (
+                on_trials = [
                     f"{found.kept}. Default and named prior scales were divided by "
                     f"{1 / shrink:.3g}, so that they refer to a cell's mean."
-                )
+                ]
             else:
-                on_trials = found.averaged
+                on_trials = [found.averaged]
                 values, rows = average_trials(values, person.codes, cells)
                 if is_rounding_noise(np.ptp(values), values):
                     raise InputError(f"The subjects' means of {response!r} are all the same.")
@@ -142,11 +131,11 @@ def make_design(
         person = None  # with one row a subject, the subject term is the residual
 
     group = cell_codes(outer, y.size)
-    units = group if person is None else person.codes
-    counts, means, ss_within = _cell_means(y, units, inner)
-    unit_group = np.zeros(len(counts), dtype=np.int64)
-    unit_group[units] = group
-    if len(counts) == unit_group.max() + 1 and (person is not None or counts.max() == 1):
+    clusters = group if person is None else person.codes
+    counts, means, ss_within = _cell_means(y, clusters, inner)
+    cluster_group = np.zeros(len(counts), dtype=np.int64)
+    cluster_group[clusters] = group
+    if len(counts) == cluster_group.max() + 1 and (person is not None or counts.max() == 1):
         raise InputError(
             "No residual degrees of freedom: each group has a single "
             f"{'row' if person is None else 'subject'}, so its mean cannot be told from noise."
@@ -168,7 +157,7 @@ def make_design(
         y=y,
         centre=centre,
         unit=unit,
-        group=unit_group,
+        group=cluster_group,
         counts=counts,
         means=means,
         ss_within=ss_within,
@@ -191,32 +180,6 @@ def cell_codes(factors: Sequence[Factor], n: int) -> Ints:
 
 def n_cells(factors: Sequence[Factor]) -> int:
     return math.prod(map(len, factors))
-
-
-def _as_list(names: Any) -> list[Any]:
-    return [names] if isinstance(names, str | int) else list(() if names is None else names)
-
-
-def _check_roles(
-    frame: pd.DataFrame, response: str, between: list[str], within: list[str], labels: list[str]
-) -> None:
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"frame must be a pandas DataFrame; got {type(frame).__name__}.")
-    n_factors = len(between) + len(within)
-    if not 1 <= n_factors <= MAX_FACTORS:
-        raise InputError(
-            f"An ANOVA takes one to five factors in between and within; got {n_factors}."
-        )
-    if within and len(labels) == n_factors:
-        raise InputError("A within factor needs subject: the column that says whose row it is.")
-    present = list(frame.columns)
-    for name in [response, *labels]:
-        if name not in present:
-            raise InputError(f"There is no column {name!r}. {suggestion(name, present)}")
-        if present.count(name) > 1:
-            raise InputError(f"The column name {name!r} is doubled. Rename one of them.")
-        if [response, *labels].count(name) > 1:
-            raise InputError(f"The column {name!r} is named twice; each can have only one role.")
 
 
 def _check_factors(
@@ -278,15 +241,17 @@ def _check_crossed(factors: tuple[Factor, ...]) -> None:
             )
 
 
-def _cell_means(y: Floats, units: Ints, within: tuple[Factor, ...]) -> tuple[Floats, Floats, float]:
+def _cell_means(
+    y: Floats, clusters: Ints, within: tuple[Factor, ...]
+) -> tuple[Floats, Floats, float]:
     width = n_cells(within)
-    size = (int(units.max()) + 1) * width
+    size = (int(clusters.max()) + 1) * width
     if size > _MAX_CELLS:
         raise InputError(
             f"The design has {size:,} cells of subjects by within levels, "
             f"above the limit of {_MAX_CELLS:,}."
         )
-    cell = units * width + cell_codes(within, y.size)
+    cell = clusters * width + cell_codes(within, y.size)
     counts = np.bincount(cell, minlength=size).astype(float)
     means = means_by(y, cell, size)
     ss_within = float(np.square(y - means[cell]).sum())

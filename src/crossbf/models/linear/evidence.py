@@ -3,11 +3,8 @@
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TextIO
 
 import numpy as np
-from tqdm import tqdm
 
 from crossbf.errors import InputError
 from crossbf.models.linear import balanced
@@ -22,9 +19,8 @@ from crossbf.numerics.quadrature import log_integrate
 # Two of these combine into a Bayes factor's error, which stays below 0.001.
 TOLERANCE = 5e-4
 MAX_MINUTES = 30
+# Importance sampling takes 2,048 points, and doubles them. See benchmarks/costs.py.
 _TYPICAL_POINTS = 8000
-# Where progress is shown, if not on standard error, and the words before it.
-progress_stream: ContextVar[tuple[TextIO | None, str]] = ContextVar("progress", default=(None, ""))
 
 
 def has_strata(design: Design) -> bool:
@@ -40,27 +36,30 @@ def log_evidence(
     design: Design,
     models: list[Model],
     tolerance: float = TOLERANCE,
+    tick: Callable[[], object] = lambda: None,
 ) -> tuple[Floats, Floats]:
-    """Log marginal likelihoods, up to one shared constant, with their independent errors."""
+    """Log marginal likelihoods, up to one shared constant, with their independent errors.
+
+    `tick` is called after each model, or with strata after each step of an unknown number.
+    """
     if has_strata(design):
-        with _progress(models, total=None) as tick:
-            return balanced.log_evidence(balanced.anova_table(design), models, tick)
+        return balanced.log_evidence(balanced.anova_table(design), models, tick)
     if (minutes := expected_seconds(design, len(models)) / 60) > MAX_MINUTES:
         raise InputError(
             f"This unbalanced design is too large: its {len(models):,} models would take about "
             f"{minutes:,.0f} minutes, and the limit is {MAX_MINUTES}. Use fewer factors or levels, "
             "or balance it, for example by averaging trials and keeping complete subjects."
         )
-    return log_evidence_over_g(design, models, tolerance)
+    return log_evidence_over_g(design, models, tolerance, tick)
 
 
 def log_evidence_over_g(
-    design: Design, models: list[Model], tolerance: float = TOLERANCE
+    design: Design, models: list[Model], tolerance: float, tick: Callable[[], object]
 ) -> tuple[Floats, Floats]:
     """Integrate each model over all of its g's. This holds for any design."""
     mixed = MixedModel(design)
     results = []
-    with _explained_singularity(), _progress(models, total=len(models)) as tick:
+    with _explained_singularity():
         if not design.ss_within:
             _check_residual(Likelihood(mixed, design.terms))
         for model in models:
@@ -104,17 +103,6 @@ def _check_residual(full: Likelihood) -> None:
             f"{NO_VARIANCE} With many missing cells, the cause can be that "
             "no residual degrees of freedom are left."
         )
-
-
-@contextmanager
-def _progress(models: list[Model], total: int | None) -> Iterator[Callable[[], object]]:
-    """A bar, which appears only once the work has taken two seconds."""
-    stream, prefix = progress_stream.get()
-    label = f"{prefix}Comparing {len(models):,} models"
-    with tqdm(
-        total=total, desc=label, unit=" steps", delay=2, mininterval=1, leave=False, file=stream
-    ) as bar:
-        yield bar.update
 
 
 @contextmanager

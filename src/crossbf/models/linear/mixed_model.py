@@ -1,7 +1,7 @@
 """The likelihood of any design given its g's, with the effects and sigma integrated out.
 
-In an orthonormal basis of the cells, each term only adds variance to some columns. The units'
-own effects are eliminated unit by unit, and units with the same pattern of cells are pooled,
+In an orthonormal basis of the cells, each term only adds variance to some columns. The clusters'
+own effects are eliminated one by one, and clusters with the same pattern of cells are pooled,
 so the cost depends on the number of patterns and not on the number of subjects.
 """
 
@@ -20,18 +20,13 @@ from crossbf.numerics.arrays import Floats, Ints
 _NUMBERS_AT_ONCE = 200_000
 
 
-def level_basis(n_levels: int) -> Floats:
-    """Orthonormal columns: the constant, then Helmert contrasts, which sum to zero."""
-    basis = np.triu(np.ones((n_levels, n_levels)), 1) - np.diag(np.arange(n_levels))
-    basis[:, 0] = 1
-    return basis / np.linalg.norm(basis, axis=0)
-
-
 def _cell_basis(factors: Sequence[Factor]) -> tuple[Floats, list[frozenset[str]]]:
     """A basis of the cells, and the factors along which each column varies."""
+    from scipy.linalg import helmert  # 70 ms to import, which a balanced design is spared
+
     basis: Floats = np.ones((1, 1))
     for factor in factors:
-        basis = np.kron(basis, level_basis(len(factor))).astype(float)
+        basis = np.kron(basis, helmert(len(factor), full=True).T).astype(float)
     varying = [
         frozenset(factor.name for factor, level in zip(factors, cell, strict=True) if level)
         for cell in product(*(range(len(factor)) for factor in factors))
@@ -50,7 +45,7 @@ def _loading(
 
 @dataclass(frozen=True)
 class Patterns:
-    """The units grouped by between cell and by how many rows they have in each within cell."""
+    """The clusters grouped by between cell and by how many rows they have in each within cell."""
 
     group: Ints
     counts: Floats
@@ -65,7 +60,10 @@ class Patterns:
 
 
 def seconds_per_point(design: Design) -> float:
-    """The rough cost of one evaluation of the full model, known before anything is built."""
+    """The rough cost of one evaluation of the full model, known before anything is built.
+
+    The constants are nanoseconds for the likelihood's operations. benchmarks/costs.py checks them.
+    """
     if design.subject is None and len(design.factors) == 1:
         return 0.0
     columns, width = n_cells(design.factors), n_cells(design.within)
@@ -88,12 +86,12 @@ class MixedModel:
         lone = design.subject is None and len(design.factors) == 1 and not keep_effects
         between = () if lone else design.between
         group = np.zeros_like(design.group) if lone else design.group
-        unit_basis, unit_varying = _cell_basis(design.within)
+        cluster_basis, cluster_varying = _cell_basis(design.within)
         self.basis, self.varying = _cell_basis(between + design.within)
 
         indicators = design.random_effects
-        self.unit_loading = {
-            term: _loading(term, design.within, unit_varying, indicators)
+        self.cluster_loading = {
+            term: _loading(term, design.within, cluster_varying, indicators)
             for term in (design.terms if lone else design.subject_terms)
         }
         self.loading = {
@@ -102,7 +100,7 @@ class MixedModel:
         }
 
         # Centring on the cell means keeps large effects out of the sums of squares.
-        width = unit_basis.shape[0]
+        width = cluster_basis.shape[0]
         totals, seen = np.zeros((2, group.max() + 1, width))
         np.add.at(totals, group, design.means)
         np.add.at(seen, group, design.counts > 0)
@@ -112,7 +110,7 @@ class MixedModel:
         patterns = Patterns.of(group, design.counts)
         weights = np.sqrt(patterns.counts)
         # With a triangular root, a huge subject variance stays in one element of the covariance.
-        rotation, self.root = np.linalg.qr(weights[:, :, None] * unit_basis)
+        rotation, self.root = np.linalg.qr(weights[:, :, None] * cluster_basis)
         whiten = rotation.mT * weights[:, None, :]
         self.sizes = np.array([members.size for members in patterns.members], dtype=float)
         self.scatter = np.empty_like(whiten)
@@ -135,22 +133,22 @@ class Likelihood:
         self.terms = tuple(sorted(mixed.design.subject_terms + model, key=sorted))
         self.scales = np.array([mixed.design.scales[term] for term in self.terms])
         width, n_columns = mixed.root.shape[1], mixed.basis.shape[1]
-        unit_loading, loading = (
+        cluster_loading, loading = (
             np.zeros((len(self.terms), width)),
             np.zeros((len(self.terms), n_columns)),
         )
         for i, term in enumerate(self.terms):
-            unit_loading[i] = mixed.unit_loading.get(term, 0)
+            cluster_loading[i] = mixed.cluster_loading.get(term, 0)
             loading[i] = mixed.loading.get(term, 0)
         self.kept = loading.any(axis=0) | (np.arange(n_columns) == 0)
         self._loading = loading[:, self.kept][:, 1:]
 
         left_out = mixed.columns[:, :, ~self.kept] @ mixed.estimate[~self.kept]
         self._columns = np.dstack([mixed.columns[:, :, self.kept], mixed.residual + left_out])
-        self._spread = (mixed.root[:, :, None, :] * mixed.root[:, None, :, :]) @ unit_loading.T
+        self._spread = (mixed.root[:, :, None, :] * mixed.root[:, None, :, :]) @ cluster_loading.T
         self._constant = None
-        if not unit_loading.any():
-            self._constant = self._eliminate_units(np.zeros((1, len(self.terms))))
+        if not cluster_loading.any():
+            self._constant = self._eliminate_clusters(np.zeros((1, len(self.terms))))
 
     def __call__(self, log_g: Floats) -> Floats:
         size = self._columns.shape[2]
@@ -174,7 +172,7 @@ class Likelihood:
         leads to the coefficients, measured from the origin.
         """
         g = np.exp(log_g)
-        log_det, gram = self._constant or self._eliminate_units(g)
+        log_det, gram = self._constant or self._eliminate_clusters(g)
         gram = np.broadcast_to(gram, (len(g), *gram.shape[1:])).copy()
         size = gram.shape[1] - 1
         precision = np.zeros((len(g), size))
@@ -192,7 +190,7 @@ class Likelihood:
         gram[diagonal] += precision
         return log_det - np.log(precision[:, 1:]).sum(axis=1), np.linalg.cholesky(gram), origin
 
-    def _eliminate_units(self, g: Floats) -> tuple[Floats, Floats]:
+    def _eliminate_clusters(self, g: Floats) -> tuple[Floats, Floats]:
         n_patterns, width, size = self._columns.shape
         # Points lie along the last axis, so that each step below is one long vector operation.
         covariance = self._spread.reshape(n_patterns * width**2, -1) @ g.T

@@ -50,7 +50,7 @@ def draw_posterior(design: Design, rng: np.random.Generator) -> AnovaPosterior |
         moved = solve_triangular(root[:-1, :-1].T, root[-1, :-1, None] + noise)
         coefficients.append(origin + moved.T)
         g = dict(zip(likelihood.terms, np.exp(row), strict=True))
-        subjects = sum(g[term] * loading.mean() for term, loading in mixed.unit_loading.items())
+        subjects = sum(g[term] * loading.mean() for term, loading in mixed.cluster_loading.items())
         variances.append(np.square(sigma) * (1 + subjects))
     theta, rest = np.concatenate(coefficients), np.concatenate(variances)
 

@@ -8,8 +8,10 @@ So one can tell how much of it a sampler has missed, which the draws alone never
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import log_ndtr, logsumexp, softmax
@@ -19,20 +21,13 @@ from crossbf.models.bounded import Nuisance, log_sigma_range
 from crossbf.models.priors import log_cauchy, log_sigma_prior
 from crossbf.numerics.arrays import LOG_2PI, Floats, Ints
 from crossbf.numerics.quadrature import log_integrate
-from crossbf.records import Diagnostics
+from crossbf.records import Diagnostics, FromDraws
 
 _MAX_MCSE = 0.1
 _MAX_UNSEEN = 0.05
 # With this relative variance of its terms, a seed of the default length has an MCSE near 0.035.
 _MAX_TERM_VARIANCE = 4.0
 _G_POINTS, _MEAN_POINTS = 40, 15
-
-
-@dataclass(frozen=True)
-class RatioEstimate:
-    log_bf10: float
-    mcse: float
-    diagnostics: Diagnostics
 
 
 @dataclass(frozen=True)
@@ -46,7 +41,7 @@ class DensityRatio:
     side: int
     nuisance: Nuisance
 
-    def estimate(self, g: Floats, beta_0: Floats, sampling: Diagnostics) -> RatioEstimate:
+    def estimate(self, g: Floats, beta_0: Floats, sampling: Diagnostics) -> FromDraws:
         """From (chain, draw) values of g and beta_0."""
         log_terms = self._log_terms(g.ravel(), beta_0.ravel())
         terms = np.exp(log_terms - log_terms.max()).reshape(g.shape)
@@ -60,7 +55,7 @@ class DensityRatio:
         if mcse > _MAX_MCSE or pareto_k > diagnostics.MAX_PARETO_K or unseen > _MAX_UNSEEN:
             problems += ("Zero lies so far in the posterior's tail that the draws miss it.",)
         judged = replace(sampling, pareto_k=pareto_k, problems=problems)
-        return RatioEstimate(float(self._log_prior - log_posterior), mcse, judged)
+        return FromDraws(float(self._log_prior - log_posterior), mcse, judged)
 
     def reaches(self, log_bf10: float) -> bool:
         """Whether draws can estimate a Bayes factor of this size."""
@@ -118,3 +113,14 @@ class DensityRatio:
             return value if shift is None else value + log_ndtr(shift[row] * inverse)
 
         return log_integrate(integrand, *log_sigma_range(n, ss, largest, sigma_scale), 1e-2)[0]
+
+
+def ratio_of(data: Any) -> DensityRatio:
+    """From the data of ttest.stan."""
+    sizes, means, x = (np.array(data[name], dtype=float) for name in ("size", "group_mean", "x"))
+    nuisance = Nuisance(data["beta_0_lower"], data["beta_0_upper"], data["sigma_scale"])
+    return DensityRatio(sizes, means, x, data["prior_scale"], data["side"], nuisance)
+
+
+def from_draws(draws: Mapping[str, Floats], sampling: Diagnostics, data: Any) -> FromDraws:
+    return ratio_of(data).estimate(draws["g[1]"], draws["beta_0"], sampling)

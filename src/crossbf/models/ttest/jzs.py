@@ -6,12 +6,18 @@ Rouder, Speckman, Sun, Morey and Iverson (2009). Psychonomic Bulletin & Review 1
 Morey and Rouder (2011). Psychological Methods 16, 406-419.
 """
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import gammaln, stdtr
 
-from crossbf.models.priors import Region, log_g_range, log_prior
+from crossbf.models.effect_size import EffectPosterior
+from crossbf.models.priors import Region, log_cauchy, log_g_range, log_prior
 from crossbf.numerics.arrays import LOG_2PI, Floats, Ints, log_normal_mass
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
+
+_POINTS = 601
 
 
 def log_evidence(
@@ -95,3 +101,24 @@ def log_likelihood(effect: Floats, t: float, n: float, df: float) -> Floats:
     width = 40 / np.maximum(np.abs(seen), 40)
     value, _ = log_integrate(integrand, -(2 + 80 / power) * width, 3 * width, INNER_TOLERANCE)
     return value + power * np.log(ratio)
+
+
+def tabulate_posterior(
+    log_likelihood: Callable[[Floats], Floats], t: float, n: float, df: float, scale: float
+) -> EffectPosterior:
+    """Multiply a likelihood by the Cauchy prior, on a grid that is fine wherever mass can sit."""
+    observed = t / math.sqrt(n)
+    spread = math.sqrt(1 / n + observed**2 / (2 * df))
+    # Mass gathers at the observed effect and at the prior's peak.
+    centres = [(observed, spread), (0.0, min(scale, spread))]
+    stretch = np.linspace(-1, 1, _POINTS)
+    reach = abs(observed) + 12 * spread
+    # A tight prior on sigma can carry the likelihood's peak far from the observed effect.
+    scan = observed * np.geomspace(1e-3, 1e4, 800)
+    if abs((peak := scan[log_likelihood(scan).argmax()]) - observed) > 3 * spread:
+        centres.append((peak, spread))
+        reach += abs(peak)
+    grid = np.unique(
+        [at + width * np.sinh(stretch * np.arcsinh(reach / width)) for at, width in centres]
+    )
+    return EffectPosterior.on_grid(grid, lambda at: log_likelihood(at) + log_cauchy(at, scale))

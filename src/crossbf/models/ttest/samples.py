@@ -10,7 +10,7 @@ import pandas as pd
 from crossbf.errors import InputError
 from crossbf.models.remarks import unequal_spreads
 from crossbf.numerics.arrays import Floats, standardise
-from crossbf.numerics.checks import finite_number, is_rounding_noise, numeric_sample, switch
+from crossbf.numerics.checks import is_rounding_noise, numeric_sample
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,6 @@ class Samples:
     centre: float
     unit: float
     observed_means: tuple[float, ...]
-    n_dropped: int
 
     @property
     def sizes(self) -> Floats:
@@ -58,44 +57,36 @@ class Samples:
         return unequal_spreads([self.unit * pd.Series(group).std() for group in self.groups])
 
 
-def make_samples(
-    x: Any, y: Any = None, *, paired: bool = False, mu: Any = 0, names: tuple[str, str] = ("x", "y")
-) -> Samples:
-    """Check a t-test's data and drop what is missing. `names` are used in error messages."""
-    mu, paired = finite_number(mu, "mu"), switch(paired, "paired")
+def given_samples(x: Any, y: Any, paired: bool, names: tuple[str, str]) -> list[Floats]:
+    """Check a caller's samples. `names` are used in error messages."""
     if paired and isinstance(x, pd.Series) and isinstance(y, pd.Series):
         y = _matched_by_index(x, y, names)
-    given = [numeric_sample(x, names[0])]
-    if y is not None:
-        given.append(numeric_sample(y, names[1]))
-    subject = " and ".join(names[: len(given)])
-    if paired:
-        if y is None:
-            raise InputError(f"paired needs both {names[0]} and {names[1]}.")
-        if given[0].size != given[1].size:
-            raise InputError(
-                f"Paired {subject} must have the same length; "
-                f"got {given[0].size} and {given[1].size}."
-            )
-        complete = ~np.isnan(given[0] + given[1])
-        kept, n_dropped = [values[complete] for values in given], int((~complete).sum())
-        groups = [kept[0] - kept[1]]
-    else:
-        kept = groups = [values[~np.isnan(values)] for values in given]
-        n_dropped = sum(int(np.isnan(values).sum()) for values in given)
+    given = [numeric_sample(x, names[0]), *([] if y is None else [numeric_sample(y, names[1])])]
+    if paired and y is None:
+        raise InputError(f"paired needs both {names[0]} and {names[1]}.")
+    if paired and given[0].size != given[1].size:
+        raise InputError(
+            f"Paired {' and '.join(names)} must have the same length; "
+            f"got {given[0].size} and {given[1].size}."
+        )
+    return given
 
+
+def make_samples(values: list[Floats], paired: bool, mu: float, what: str) -> Samples:
+    """Reduce complete samples. `what` names them in error messages."""
+    groups = [values[0] - values[1]] if paired else values
     df = sum(group.size - 1 for group in groups)
-    if df < 1:
-        raise InputError(f"Too few observations in {subject}: a variance needs at least two.")
+    if df < 1 or not all(map(len, groups)):
+        raise InputError(f"Too few observations in {what}: a variance needs at least two.")
     unit = _pooled_sd(groups, df)
-    if is_rounding_noise(unit, np.concatenate(kept)):
-        what = f"The differences of {subject}" if paired else f"The values in {subject}"
+    if is_rounding_noise(unit, np.concatenate(values)):
+        what = f"The differences of {what}" if paired else f"The values in {what}"
         raise InputError(f"{what} are constant: with no variance, no effect size is defined.")
 
     centre = float(np.concatenate(groups).mean()) if len(groups) == 2 else 0.0
     shifted = [groups[0] - centre - mu, *(group - centre for group in groups[1:])]
-    means = tuple(float(values.mean()) for values in kept)
-    return Samples(tuple(group / unit for group in shifted), centre + mu, unit, means, n_dropped)
+    means = tuple(float(sample.mean()) for sample in values)
+    return Samples(tuple(group / unit for group in shifted), centre + mu, unit, means)
 
 
 def _matched_by_index(x: pd.Series, y: pd.Series, names: tuple[str, str]) -> pd.Series:

@@ -10,7 +10,7 @@ from typing import Any
 from crossbf.bundle import PACKAGE
 
 _IMPORT = re.compile(
-    r"^\s*(?:from|import) (crossbf[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE
+    r"^\s*(?:from|import) ((?:crossbf|\.)[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE
 )
 
 
@@ -25,7 +25,13 @@ def fingerprint(*parts: Any) -> str:
 
 def _source(module: str) -> Path | None:
     stem = PACKAGE.joinpath(*module.split(".")[1:])
-    return next(filter(Path.is_file, (stem / "__init__.py", stem.with_suffix(".py"))), None)
+    # A package that loads lazily says in its stub what it imports.
+    return next(
+        filter(
+            Path.is_file, (stem / "__init__.pyi", stem / "__init__.py", stem.with_suffix(".py"))
+        ),
+        None,
+    )
 
 
 def imported_files(module: str) -> list[Path]:
@@ -39,6 +45,7 @@ def imported_files(module: str) -> list[Path]:
             files.add(file)
             names.append(name.rpartition(".")[0])
             for parent, members in _IMPORT.findall(file.read_text(encoding="utf-8")):
+                parent = name + parent if parent[0] == "." else parent
                 names += [parent, *(f"{parent}.{word}" for word in re.findall(r"\w+", members))]
     return sorted(files)
 

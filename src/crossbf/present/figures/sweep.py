@@ -1,68 +1,58 @@
 """Figures of the sampled routes: the estimates over seeds, and the first seed's chains."""
 
-import io
 import math
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.figure import FigureBase
+from matplotlib.figure import Figure, FigureBase
 from matplotlib.ticker import MaxNLocator
 
 from crossbf.numerics.arrays import Floats
-from crossbf.present.style import BLUE, COLOURS, INK, ORANGE, notice, saved_figure, short, wrapped
-from crossbf.present.wording import ROUTE_NAMES
+from crossbf.present.figures.style import (
+    BLUE,
+    COLOURS,
+    INK,
+    ORANGE,
+    new_figure,
+    notice,
+    short,
+    styled,
+    wrapped,
+)
 from crossbf.records import format_bf
-from crossbf.study.draws import DrawsByModel, first_draws, posterior_table, thinned
-from crossbf.study.jobs import Job
-from crossbf.study.routes import SAMPLED
-from crossbf.study.steps import open_case, read_estimates
-from crossbf.study.store.files import PathLike, write_table
-from crossbf.study.summary import read_summary
+from crossbf.routes import ROUTES
 
 ROW_HEIGHT = 1.15
-_CLASSIC_GAP = (
-    "The gap is bias, not noise: this recipe bounds mu at 6 SDs, which cuts its tails under M1, "
-    "while anovaBF leaves mu flat. No number of seeds closes it."
-)
+_SHOWN_VARIABLES, _SHOWN_DRAWS = 8, 2000
 
 
-def plot_sweep(job: Job, folder: Path) -> None:
-    case = open_case(job)
-    draws = first_draws(job, case)
-    estimates = read_estimates(io.BytesIO(job.read("judged", "estimates.csv")))
-    summary = read_summary(io.BytesIO(job.read("judged", "summary.csv")))
-    classic = case.settings.get("recipe") == "classic"
-    write_table(posterior_table(draws), folder / "posterior.csv")
-    plot_histogram(estimates, summary, classic, folder / "histogram.png")
-    plot_traces(thinned(draws), summary, folder / "trace.png")
+@styled()
+def histogram(seeds: pd.DataFrame, rows: pd.DataFrame, notes: Mapping[str, str]) -> Figure:
+    """A panel for each sampled route of one comparison, whose rows of the summary are `rows`."""
+    headline, gap = rows.set_index("route"), notes.get("gap")
+    routes = list(seeds["route"].unique())
+    figure = new_figure(4.4 + 0.4 * bool(gap))
+    grid = figure.subplots(1, len(routes), squeeze=False)[0]
+    for axes, route in zip(grid, routes, strict=True):
+        _histogram(axes, seeds[seeds["route"] == route], headline, notes)
+        axes.set_title(f"{ROUTES[route].title}\n{axes.get_title()}", fontsize=10)
+        axes.xaxis.set_major_locator(MaxNLocator(6 // len(routes)))
+    first = headline.iloc[0]
+    figure.suptitle(wrapped(f"M1: {first['model']}; M0: {first['against']}"), fontsize=11)
+    handles, labels = grid[0].get_legend_handles_labels()
+    reason = gap and wrapped(gap, 90)
+    figure.legend(
+        handles, labels, loc="outside lower center", ncols=2, title=reason, title_fontsize=9
+    )
+    return figure
 
 
-def plot_histogram(
-    estimates: pd.DataFrame, summary: pd.DataFrame, classic: bool, png: PathLike
+def _histogram(
+    axes: Axes, seeds: pd.DataFrame, headline: pd.DataFrame, notes: Mapping[str, str]
 ) -> None:
-    """A panel for each sampled route. `summary` is the analysis's own."""
-    headline = summary[summary["model"] == summary["model"].iloc[0]].set_index("route")
-    routes = [route for route in SAMPLED if route in set(estimates["route"])]
-    with saved_figure(png, 4.4 + 0.4 * classic) as figure:
-        grid = figure.subplots(1, len(routes), squeeze=False)[0]
-        for axes, route in zip(grid, routes, strict=True):
-            _histogram(axes, estimates[estimates["route"] == route], headline, classic)
-            axes.set_title(f"{ROUTE_NAMES[route]}\n{axes.get_title()}", fontsize=10)
-            axes.xaxis.set_major_locator(MaxNLocator(6 // len(routes)))
-        first = headline.iloc[0]
-        figure.suptitle(wrapped(f"M1: {first['model']}; M0: {first['against']}"), fontsize=11)
-        handles, labels = grid[0].get_legend_handles_labels()
-        reason = wrapped(_CLASSIC_GAP, 90) if classic else None
-        figure.legend(
-            handles, labels, loc="outside lower center", ncols=2, title=reason, title_fontsize=9
-        )
-
-
-def _histogram(axes: Axes, seeds: pd.DataFrame, headline: pd.DataFrame, classic: bool) -> None:
     reliable = seeds[seeds["reliable"]]
     values = (seeds if reliable.empty else reliable)["log_bf10"].dropna().to_numpy()
     plain = values.size > 0 and np.abs(values).max() < math.log(1e4) and np.ptp(values) < 2
@@ -84,15 +74,17 @@ def _histogram(axes: Axes, seeds: pd.DataFrame, headline: pd.DataFrame, classic:
     else:
         axes.vlines(placed(values), 0, values.size, color=BLUE, linewidth=6, label="Estimate")
     marks = {
-        "exact": ("Exact, mu bounded" if classic else "Exact", INK, "-"),
-        "bayesfactor": ("R's anovaBF, mu flat" if classic else "R's BayesFactor", ORANGE, "--"),
+        "exact": ("Exact", INK, "-"),
+        "bayesfactor": ("R's BayesFactor", ORANGE, "--"),
     }
     for route, (name, colour, dashes) in marks.items():
         if route not in headline.index or math.isnan(value := headline.at[route, "log_bf10"]):
             continue
-        label = f"{name}: BF10 = {format_bf(value, 6)}"
+        label = f"{notes.get(route, name)}: BF10 = {format_bf(value, 6)}"
         # A value far away would squeeze the seeds into one bar.
-        if classic or (values.size and abs(value - values.mean()) <= 8 * np.ptp(values) + 1e-3):
+        if "gap" in notes or (
+            values.size and abs(value - values.mean()) <= 8 * np.ptp(values) + 1e-3
+        ):
             axes.axvline(float(placed(value)), color=colour, linestyle=dashes, label=label)
         else:
             axes.plot([], [], " ", label=f"{label} (off the scale)")
@@ -103,17 +95,26 @@ def _histogram(axes: Axes, seeds: pd.DataFrame, headline: pd.DataFrame, classic:
     axes.set(xlabel="BF10" if plain else "log BF10", ylabel="Seeds", title=title)
 
 
-def plot_traces(draws: DrawsByModel, summary: pd.DataFrame, png: PathLike) -> None:
-    names = {"M1": summary["model"].iloc[0], "M0": summary["against"].iloc[0]}
+@styled()
+def traces(draws: Mapping[str, Mapping[str, Floats]], names: Mapping[str, str]) -> Figure:
+    """Each model's first variables, thinned."""
+    draws = {
+        model: {
+            name: values[:, :: -(-values.shape[1] // _SHOWN_DRAWS)]
+            for name, values in list(variables.items())[:_SHOWN_VARIABLES]
+        }
+        for model, variables in draws.items()
+        if variables
+    }
     if not draws:
-        notice(png, "There are no draws to show.")
-        return
+        return notice("There are no draws to show.")
     heights = [0.4 + ROW_HEIGHT * len(variables) for variables in draws.values()]
-    with saved_figure(png, sum(heights)) as figure:
-        parts = figure.subfigures(len(draws), height_ratios=heights, squeeze=False).ravel()
-        for part, (model, variables) in zip(parts, draws.items(), strict=True):
-            part.suptitle(short(f"{model}: {names[model]}", 70), fontsize=11, fontweight="bold")
-            draw_traces(part, variables, combined=False)
+    figure = new_figure(sum(heights))
+    parts = figure.subfigures(len(draws), height_ratios=heights, squeeze=False).ravel()
+    for part, (model, variables) in zip(parts, draws.items(), strict=True):
+        part.suptitle(short(f"{model}: {names[model]}", 70), fontsize=11, fontweight="bold")
+        draw_traces(part, variables, combined=False)
+    return figure
 
 
 def draw_traces(figure: FigureBase, variables: Mapping[str, Floats], combined: bool) -> None:

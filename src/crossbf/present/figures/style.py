@@ -17,7 +17,6 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
 from crossbf.present.wording import printable
 from crossbf.records import format_bf
-from crossbf.study.store.files import PathLike, replacing
 
 # Okabe and Ito's colours. Lines also differ by dash and marker, so that colour is never alone.
 BLUE, ORANGE, GREEN, PINK, SKY, AMBER, INK, GREY = (
@@ -51,23 +50,22 @@ def styled() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def saved_figure(png: PathLike, height: float = 3.8) -> Iterator[Figure]:
-    """A new figure, which is saved afterwards as a PNG and, beside it, as a PDF."""
-    with styled():
-        figure = Figure(figsize=(WIDTH, height), layout="constrained")
-        yield figure
-        with replacing(png) as partial:
-            figure.savefig(partial, dpi=150)
-        figure.set_layout_engine("none")  # the layout is already worked out
-        with replacing(Path(png).with_suffix(".pdf")) as partial:
-            figure.savefig(partial, dpi=150, metadata={"CreationDate": None})
+def new_figure(height: float = 3.8) -> Figure:
+    return Figure(figsize=(WIDTH, height), layout="constrained")
 
 
-def notice(png: PathLike, text: str) -> None:
+@styled()
+def save(figure: Figure, stem: Path) -> None:
+    figure.savefig(stem.with_suffix(".png"), dpi=150)
+    figure.set_layout_engine("none")  # the layout is already worked out
+    figure.savefig(stem.with_suffix(".pdf"), dpi=150, metadata={"CreationDate": None})
+
+
+def notice(text: str) -> Figure:
     """Stands in for a figure that cannot be drawn."""
-    with saved_figure(png, 1.0) as figure:
-        figure.text(0.5, 0.5, fill(text, 85), ha="center", va="center", color=GREY)
+    figure = new_figure(1.0)
+    figure.text(0.5, 0.5, fill(text, 85), ha="center", va="center", color=GREY)
+    return figure
 
 
 def short(label: str, width: int = 32) -> str:

@@ -1,0 +1,17 @@
+from .bridge.sampler import bridge_sampler as bridge_sampler
+from .errors import CrossbfError as CrossbfError
+from .errors import InputError as InputError
+from .errors import ToolError as ToolError
+from .kinds.anova.functions import anova as anova
+from .kinds.anova.functions import anova_from_f as anova_from_f
+from .kinds.stan import marginal_likelihood as marginal_likelihood
+from .kinds.stan import marginal_likelihood_from_fit as marginal_likelihood_from_fit
+from .kinds.ttest.functions import ttest as ttest
+from .kinds.ttest.functions import ttest_from_t as ttest_from_t
+from .kinds.ttest.savage_dickey import savage_dickey_t_test as savage_dickey_t_test
+from .records import BayesFactor as BayesFactor
+from .records import MarginalLikelihood as MarginalLikelihood
+from .records import bayes_factor as bayes_factor
+from .records import posterior_probabilities as posterior_probabilities
+
+__version__: str

@@ -1,0 +1,146 @@
+"""The settings that say where a table comes from, and which column plays which part."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from crossbf.settings import (
+    BY_SHAPE,
+    Distinct,
+    Finite,
+    Flag,
+    Keyed,
+    Listed,
+    Many,
+    Name,
+    One,
+    Positive,
+    Probability,
+    Settings,
+    Whole,
+    key,
+)
+
+MAX_SIMULATED_ROWS = 10_000_000
+Row = Annotated[Whole, Field(ge=1)]
+Size = Annotated[Whole, Field(ge=1, le=MAX_SIMULATED_ROWS)]
+Numbers = Annotated[list[Finite], Field(min_length=1)]
+Columns = Annotated[
+    Many[Annotated[list[Name], Field(min_length=2)]]
+    | Keyed[Annotated[dict[Name, Listed[Name]], Field(min_length=2)]],
+    BY_SHAPE,
+]
+
+
+def _settles(metavar: str, count: str | None = None) -> Flag:
+    return Flag(metavar, count, group="when a file is ambiguous")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Column names in the long table. The first of `measures` is the response.
+
+    In a wide file, the columns (all, or those in `columns`) are the levels of `across_columns`.
+    """
+
+    measures: list[str]
+    between: list[str] = field(default_factory=list)
+    within: list[str] = field(default_factory=list)
+    subject: str | None = None
+    columns_with_labels: list[str] = field(default_factory=list)
+    across_columns: list[str] = field(default_factory=list)
+    columns: list[str] | dict[str, list[str]] | None = None
+
+    @property
+    def response(self) -> str:
+        return self.measures[0]
+
+    @property
+    def factors(self) -> list[str]:
+        return self.between + self.within
+
+    @property
+    def labels(self) -> list[str]:
+        return self.factors if self.subject is None else [*self.factors, self.subject]
+
+
+class File(Settings):
+    data: Name | None = key(None, "a CSV, TSV, xlsx or SPSS file")
+    sheet: Name | None = key(None, "a workbook's sheet, by name or number", _settles("NAME"))
+    decimal: Literal[".", ","] | None = key(None, "the decimal mark: . or ,", _settles("MARK"))
+    encoding: Name | None = key(None, "if not UTF-8, UTF-16 or Windows-1252", _settles("NAME"))
+    header_row: Row | None = key(None, "the row of column names, counted from 1", _settles("ROW"))
+    last_row: Row | None = key(None, "the last row of data", _settles("ROW"))
+    skip_rows: Listed[Row] = key([], "rows to leave out", _settles("ROW", "+"))
+    missing: Distinct[Name] = key([], "more codes for missing, such as -99", _settles("TEXT", "+"))
+    missing_labels: Literal["stop", "drop", "keep"] = key(
+        "stop", "for a label that is empty or NA", _settles("drop|keep")
+    )
+    similar_labels: Literal["stop", "merge", "keep"] = key(
+        "stop", "for labels such as Control and control", _settles("merge|keep")
+    )
+
+
+class Simulation(Settings):
+    n: Annotated[One[Size] | Many[list[Size]], BY_SHAPE] = key(..., "each group's size")
+    means: Numbers | None = key(None, "a mean a group")
+    effect: Annotated[One[Finite] | Many[Numbers], BY_SHAPE] | None = key(None, "Cohen's d")
+    power: Probability | None = key(None, "the power of a two-sided t-test at alpha")
+    alpha: Probability = key(0.05, "the level that goes with power")
+    groups: Whole | None = key(None, "the number of groups", ge=1, le=1_000_000)
+    mean: Finite = key(0, "the first group's mean")
+    sd: Positive = key(1, "the common SD")
+    seed: Whole = key(1, "as in R's set.seed", ge=1 - 2**31, le=2**31 - 1)
+
+
+class Subjects(Settings):
+    subject: Name | None = key(None, "the column that says whose row it is", Flag("S"))
+    levels: dict[Name, Listed[Name]] = key(
+        {}, "the order of a factor's levels: Time=pre,post", Flag("A=a,b", "+", pairs=list)
+    )
+
+
+class Responses(Subjects, File):
+    """One response in groups or conditions: from a long file, from a wide one, or simulated."""
+
+    simulate: Simulation | None = key(None, "groups to simulate, in place of a file")
+    response: Name | None = key(None, "the column of measurements", Flag("Y"))
+    wide: bool = key(False, "the file has a column for each level", Flag())
+    columns: Columns | None = key(None, "which columns those are", Flag("NAME", "+", pairs=list))
+
+    def roles_of(self, between: list[str], within: list[str], repeated: bool) -> Roles:
+        measures, subject = [self.response or "response"], self.subject
+        identity = [] if subject is None else [subject]
+        if self.simulate:
+            return Roles(measures, between or ["group"])
+        if not self.wide:
+            return Roles(measures, between, within, subject, between + within + identity)
+        if repeated:
+            within, labels = within or ["condition"], between + identity
+            return Roles(
+                measures, between, within, subject or "subject", labels, within, self.columns
+            )
+        between = between or ["group"]
+        return Roles(measures, between, [], None, [], between, self.columns)
+
+    def layout_conflicts(self, roles: Roles, repeated: bool) -> Iterator[str]:
+        if (self.data is None) == (self.simulate is None):
+            yield "give either data or simulate."
+        elif recipe := self.simulate:
+            if [recipe.means, recipe.effect, recipe.power].count(None) != 2:
+                yield "simulate needs exactly one of means, effect and power."
+            if repeated or self.wide or len(roles.between) > 1:
+                yield "simulate makes independent groups of one factor, in the long layout."
+        elif not self.wide and self.response is None:
+            yield "response must name the column of measurements (or set wide)."
+
+        if self.columns is not None and not self.wide:
+            yield "columns needs wide."
+        widths = set(map(len, self.columns.values())) if isinstance(self.columns, dict) else {1}
+        if self.wide and widths != {len(roles.across_columns)}:
+            factors = ", ".join(roles.across_columns)
+            yield f"columns must give each column one level of each of these factors: {factors}."
+        if roles.within and roles.subject is None:
+            yield "subject must name the column that says whose row it is."

@@ -1,0 +1,84 @@
+"""Bayesian ANOVA with default priors.
+
+References
+----------
+Rouder, Morey, Speckman and Province (2012). Journal of Mathematical Psychology 56, 356-374.
+van den Bergh, Wagenmakers and Aust (2023). Advances in Methods and Practices in Psychological
+Science 6(2).
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from crossbf.data.dataset import from_frame
+from crossbf.data.source import Roles
+from crossbf.errors import InputError
+from crossbf.kinds.anova.analysis import Anova
+from crossbf.kinds.anova.result import AnovaResult, make_result
+from crossbf.kinds.anova.settings import AnovaOptions, factor_conflicts
+from crossbf.models.linear import balanced
+from crossbf.models.linear.comparison import Comparison
+from crossbf.models.linear.terms import marginal_models
+from crossbf.models.priors import ANOVA_SCALES, resolve_scale
+from crossbf.numerics.checks import finite_number, whole_number
+
+
+def anova(
+    frame: pd.DataFrame,
+    response: str,
+    *,
+    between: str | Sequence[str] = (),
+    within: str | Sequence[str] = (),
+    subject: str | None = None,
+    effects: str = "fixed",
+    scale: float | str | Mapping[str, float | str] | None = None,
+    slopes: bool = True,
+    trials: str = "average",
+    levels: Mapping[str, Sequence[Any]] | None = None,
+) -> AnovaResult:
+    """Bayes factors for every model of up to five factors.
+
+    Parameters
+    ----------
+    frame
+        A long table. Rows without a response are dropped and counted.
+    between, within, subject
+        Column names. Within factors need `subject`.
+    effects
+        "fixed" (default scale 0.5) or "random" (default scale 1).
+    scale
+        A number, "medium", "wide" or "ultrawide", or a mapping from terms such as "A:B" to those.
+    slopes
+        Whether subjects may differ in their within effects. False gives the model of R's anovaBF.
+    trials
+        With several rows in a subject's cell, "average" analyses their means. "keep" analyses the
+        rows, with default and named scales that refer to a cell's mean. `slopes=False` keeps both
+        the rows and R's scales.
+    levels
+        The order of a factor's levels, such as {"time": ["pre", "post"]}.
+    """
+    options = AnovaOptions.of_call(locals())
+    roles = Roles([str(response)], options.between, options.within, options.subject)
+    for conflict in factor_conflicts(roles):
+        raise InputError(conflict)
+    if roles.within and roles.subject is None:
+        raise InputError("A within factor needs subject: the column that says whose row it is.")
+    return Anova(options, roles, from_frame(frame, roles, options.levels)).result
+
+
+def anova_from_f(
+    f: float, n_per_group: int, groups: int, *, scale: float | str = "medium"
+) -> AnovaResult:
+    """The Bayes factor for a published F from a one-way design with equal groups."""
+    if not 0 <= finite_number(f, "f") <= 1e30:
+        raise InputError(f"f must be a number from 0 to 1e30; got {f!r}.")
+    size = whole_number(n_per_group, "n_per_group", 2, 10**8)
+    levels = whole_number(groups, "groups", 2, 10**6)
+    term, number = ("group",), resolve_scale(scale, ANOVA_SCALES)
+    source = balanced.Source(f * (levels - 1), levels - 1, size, number)
+    table = balanced.AnovaTable(size * levels, levels * (size - 1), {term: source}, {None: (term,)})
+    models = marginal_models((term,))
+    comparison = Comparison(models, *balanced.log_evidence(table, models))
+    return make_result(comparison, {term: number}, (), {"group": levels}, (), n_used=table.n)

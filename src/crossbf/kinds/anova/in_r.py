@@ -1,0 +1,138 @@
+"""An ANOVA in R's BayesFactor, and the region in which that is right."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from crossbf.backends import r
+from crossbf.models.linear.design import Design
+from crossbf.models.linear.terms import NULL_NAME, Model, Term, marginal_models, model_name
+from crossbf.numerics.arrays import Floats
+from crossbf.routes import Estimate, too_slow
+
+_RUNS = 10
+_MAX_SECONDS = 240
+# Where R is right, and precise enough to see a 25% error: benchmarks/r_region.py maps it.
+_MAX_TERMS = 6
+_WITHOUT_SUBJECTS = {"groups": 100, "rows": 100_000, "F": 500}
+
+
+def audit(design: Design, listed: list[Model], required: bool) -> list[Estimate]:
+    """`listed` has the models to compare with the null, the full one first."""
+    limits = {model: _limit(design, model) for model in listed}
+    models = [model for model, limit in limits.items() if required or not limit]
+    rows = [
+        Estimate(model_name(m), NULL_NAME, note=limits[m] or "") for m in listed if m not in models
+    ]
+    if not models:
+        return rows[:1]
+    runs = _RUNS if len(design.scales) > 1 else 1
+    if runs * anova_seconds(design, len(models)) > _MAX_SECONDS:
+        models = models[:1]
+    if (seconds := runs * anova_seconds(design, len(models))) > _MAX_SECONDS and not required:
+        return [Estimate(model_name(listed[0]), NULL_NAME, note=too_slow(seconds, "in R"))]
+
+    function = anova_function(design, len(models) == len(marginal_models(design.terms)) - 1)
+    values, errors = anova_bf(design, models, function, range(1, runs + 1))
+    for model, value, error in zip(models, values.T, errors.T, strict=True):
+        row = r.pool_runs(value, error, (model_name(model), NULL_NAME), limits[model])
+        rows.append(replace(row, note=f"R's {function}. {row.note}".strip()))
+    return rows
+
+
+def _limit(design: Design, model: Model) -> str | None:
+    """Why R cannot audit this model."""
+    if len(model + design.subject_terms) > _MAX_TERMS:
+        return f"R's sampler is precise enough for models of up to {_MAX_TERMS} terms."
+    if design.subject is None:
+        groups = design.counts.size
+        between = (design.n - 1 - design.ss_within) / (groups - 1)
+        f = between / (design.ss_within / (design.n - groups))
+        for name, value in (("groups", groups), ("rows", design.n), ("F", f)):
+            if value > _WITHOUT_SUBJECTS[name]:
+                return (
+                    f"R's integral is accurate only for {name} up to {_WITHOUT_SUBJECTS[name]:,}."
+                )
+    return r.scale_limit(design.scales.values())
+
+
+def anova_function(design: Design, all_models: bool) -> str:
+    """`anovaBF` takes fixed factors without slopes. Anything else goes through `lmBF`."""
+    crossed_random = design.random_effects and len(design.factors) > 1
+    return (
+        "anovaBF" if all_models and len(design.subject_terms) < 2 and not crossed_random else "lmBF"
+    )
+
+
+def anova_bf(
+    design: Design, models: list[Model], function: str, seeds: range
+) -> tuple[Floats, Floats]:
+    """Log Bayes factors against the null, and R's stated errors: a row a seed, a column a model."""
+    robjects = r.session()
+    factors = {f"f{i}": factor for i, factor in enumerate(design.factors, start=1)}
+    # A lone factor gives the same model whether it is fixed or random.
+    random = list(factors) if design.random_effects and len(factors) > 1 else []
+    if design.subject is not None:
+        factors["s"] = design.subject
+        random.append("s")
+    alias = {factor.name: name for name, factor in factors.items()}
+    columns = {
+        name: robjects.r["factor"](robjects.IntVector(factor.codes.tolist()))
+        for name, factor in factors.items()
+    }
+    frame = robjects.DataFrame({"y": robjects.FloatVector(design.y), **columns})
+
+    def label(term: Term) -> str:
+        return ":".join(sorted(alias[name] for name in term))
+
+    def run(model: Model) -> dict[str, tuple[float, float]]:
+        terms = model + design.subject_terms
+        formula = robjects.r["reformulate"](robjects.StrVector(list(map(label, terms))), "y")
+        # R names an interaction by the order in which the formula first mentions its factors.
+        names = robjects.r["labels"](robjects.r["terms"](formula))
+        by_label = {label(term): design.scales[term] for term in terms}
+        scales = robjects.FloatVector([by_label[_sorted_label(name)] for name in names])
+        scales.names = names
+        which = robjects.StrVector(random) if random else robjects.NULL
+        return r.table(
+            r.call(
+                function, formula, frame, whichRandom=which, rscaleEffects=scales, progress=False
+            )
+        )
+
+    def one_run() -> list[tuple[float, float]]:
+        if function == "anovaBF":
+            found = {
+                frozenset(map(_sorted_label, name.split(" + "))) - {"s"}: value
+                for name, value in run(design.terms).items()
+            }
+            return [found[frozenset(map(label, model))] for model in models]
+        (null,) = run(()).values() if design.subject_terms else [(0.0, 0.0)]
+        values = [value for model in models for value in run(model).values()]
+        return [(value - null[0], math.hypot(error, null[1])) for value, error in values]
+
+    runs = []
+    for seed in seeds:
+        robjects.r["set.seed"](seed)
+        runs.append(one_run())
+    value, error = np.moveaxis(np.array(runs), 2, 0)
+    return value, error
+
+
+def _sorted_label(name: str) -> str:
+    return ":".join(sorted(name.split(":")))
+
+
+def anova_seconds(design: Design, n_models: int) -> float:
+    """The rough cost of one run: R factorises the dense design at each of its evaluations.
+
+    The constants are seconds for those operations. benchmarks/costs.py checks them.
+    """
+    columns = math.prod(len(factor) + design.random_effects for factor in design.factors)
+    levels = {factor.name: len(factor) - 1 + design.random_effects for factor in design.within}
+    for term in design.subject_terms:
+        columns += len(design.counts) * math.prod(levels[name] for name in term[1:])
+    evaluations = 10_000 if len(design.scales) > 1 else 500
+    per_model = 0.05 + evaluations * (6e-11 * columns**3 + 3e-9 * columns**2)
+    return (n_models + 1) * (per_model + design.n * (2e-6 + 1e-7 * columns + 1e-9 * columns**2))

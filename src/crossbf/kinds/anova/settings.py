@@ -1,0 +1,112 @@
+"""An ANOVA's keys."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from crossbf.data.dataset import Dataset
+from crossbf.data.source import Roles, Subjects
+from crossbf.kinds.base import (
+    ExactAnalysis,
+    Iterations,
+    Kind,
+    Published,
+    ResponseSettings,
+    Result,
+    SamplerSettings,
+)
+from crossbf.models.priors import EFFECT_SCALES
+from crossbf.settings import (
+    BY_SHAPE,
+    Finite,
+    Flag,
+    Keyed,
+    Listed,
+    Name,
+    One,
+    Scale,
+    Settings,
+    Whole,
+    key,
+)
+
+_PUBLISHED = "from a published one-way F, without FILE"
+_EXAMPLES = """\
+examples:
+  crossbf anova data.csv --response Score --between Diet Age
+  crossbf anova data.csv --response RT --within Shape Color --subject ID
+  crossbf anova data.csv --wide                                     a column a group
+  crossbf anova data.csv --wide --subject ID --within Drink Mood \\
+      --columns a=beer,good b=beer,bad c=wine,good d=wine,bad       a column a cell
+  crossbf anova --f 3.2 --n-per-group 10 --groups 3                 a published F
+"""
+
+
+class Prior(Settings):
+    effects: Literal["fixed", "random"] = key(
+        "fixed", "random widens the default scale from 0.5 to 1", Flag("fixed|random")
+    )
+    scale: Annotated[One[Scale] | Keyed[dict[Name, Scale]], BY_SHAPE] | None = key(
+        None, "of the prior, or by term: A=0.5 A:B=wide", Flag("R", "+", pairs=str)
+    )
+
+
+class AnovaOptions(Prior, Subjects):
+    between: Listed[Name] = key([], "factors on which subjects differ", Flag("A", "+"))
+    within: Listed[Name] = key([], "factors that vary within a subject", Flag("C", "+"))
+    slopes: bool = key(True, "false gives anovaBF's model", Flag())
+    trials: Literal["average", "keep"] = key(
+        "average", "for several rows in a subject's cell", Flag("average|keep")
+    )
+
+
+class AnovaSampler(SamplerSettings):
+    # The program's coordinates are standardised, which leaves little to adapt.
+    warmup: Iterations = key(200, "warm-up iterations a chain")
+
+
+class AnovaSettings(AnovaOptions, ResponseSettings):
+    test: Literal["anova"] = "anova"
+    recipe: Literal["default", "classic"] = key("default", "classic bounds the mean")
+    sampler: AnovaSampler = key(AnovaSampler.model_construct(), "Stan's settings")
+
+    @property
+    def _repeated(self) -> bool:
+        return self.subject is not None or bool(self.within)
+
+    @property
+    def roles(self) -> Roles:
+        return self.roles_of(self.between, self.within, self._repeated)
+
+    def conflicts(self) -> Iterator[str]:
+        roles = self.roles
+        yield from self.layout_conflicts(roles, self._repeated)
+        if self.recipe == "classic" and (len(roles.factors) > 1 or roles.subject):
+            yield "the classic recipe takes one between factor and no subject."
+        yield from factor_conflicts(roles)
+        yield from super().conflicts()
+
+    def open(self, data: Dataset) -> ExactAnalysis:
+        from crossbf.kinds.anova.analysis import Anova
+        from crossbf.kinds.classic import Classic
+
+        return (Classic if self.recipe == "classic" else Anova)(self, self.roles, data)
+
+
+def factor_conflicts(roles: Roles) -> Iterator[str]:
+    if not 1 <= len(roles.factors) <= 5:
+        yield f"between and within must name one to five factors; got {len(roles.factors)}."
+
+
+class PublishedF(Prior, Published):
+    f: Finite = key(..., "the statistic", Flag(group=_PUBLISHED))
+    n_per_group: Whole = key(..., "the size of each group", Flag("N", group=_PUBLISHED))
+    groups: Whole = key(..., "the number of groups", Flag("K", group=_PUBLISHED))
+
+    def result(self) -> Result:
+        from crossbf.kinds.anova.functions import anova_from_f
+
+        scale = EFFECT_SCALES[self.effects] if self.scale is None else self.scale
+        return anova_from_f(self.f, self.n_per_group, self.groups, scale=scale)  # type: ignore[arg-type]
+
+
+KIND = Kind(AnovaSettings, "exact Bayes factors for an ANOVA", _EXAMPLES, PublishedF)

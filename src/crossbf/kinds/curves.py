@@ -1,0 +1,95 @@
+"""The figures that kinds share: the data, and the evidence as the prior or the sample changes."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crossbf.data.descriptives import Groups
+from crossbf.errors import InputError
+from crossbf.kinds.base import Output
+from crossbf.numerics.arrays import Floats
+from crossbf.present import figures
+from crossbf.present.progress import progress_bar
+
+Evidence = dict[str, float]
+DATA, MOVES, POSTERIOR = "The data", "How the evidence moves", "The posterior"
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Both functions give a log Bayes factor for each effect.
+
+    `on_first` takes a number of `counted`, within `sizes`. `scale` is None if terms differ in it.
+    """
+
+    title: str
+    at_multiple: Callable[[float], Evidence]
+    scale: float | None
+    on_first: Callable[[int], Evidence]
+    sizes: tuple[Any, Any]
+    counted: str
+    points: tuple[int, int] = (17, 30)
+
+    def by_prior_scale(self) -> pd.DataFrame:
+        """A row for each multiple of the prior scale, and a column an effect."""
+        return _tabulate(self.at_multiple, np.geomspace(0.25, 4, self.points[0]), "Prior scales")
+
+    def by_sample_size(self) -> pd.DataFrame:
+        sizes = np.unique(np.linspace(*self.sizes[::-1], self.points[1]).round().astype(int))
+        return _tabulate(self.on_first, sizes, "Sample sizes")
+
+    def outputs(self) -> list[Output]:
+        return [
+            Output(
+                "prior_scale",
+                "A conclusion that holds along the curve does not hinge on the prior's scale.",
+                lambda: figures.prior_scale(self.by_prior_scale(), self.scale, self.title),
+                MOVES,
+            ),
+            Output(
+                "sequential",
+                "It starts once the model is defined, and follows time only if the file does.",
+                lambda: figures.sequential(self.by_sample_size(), self.counted, self.title),
+                MOVES,
+            ),
+        ]
+
+
+def _tabulate(evidence: Callable[[Any], Evidence], points: Any, label: str) -> pd.DataFrame:
+    rows = {}
+    with progress_bar(label, len(points)) as tick:
+        for point in points.tolist():
+            with suppress(InputError):  # too few rows to define the model
+                rows[point] = evidence(point)
+            tick()
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def data_outputs(
+    groups: Callable[[], Groups], residuals: Callable[[], Floats], response: str
+) -> list[Output]:
+    return [
+        Output(
+            "data",
+            "Diamonds are means, and lines span one SD on each side.",
+            lambda: figures.observations(groups(), response),
+            DATA,
+        ),
+        Output(
+            "residuals",
+            "The models assume normal residuals, which would lie near the line.",
+            lambda: figures.residuals(residuals()),
+            DATA,
+        ),
+    ]
+
+
+def posterior_output(make: Callable[[], Any]) -> Output:
+    caption = (
+        "How large an effect is, if it exists. Whether it does is the Bayes factor's question."
+    )
+    return Output("posterior", caption, make, POSTERIOR)

@@ -1,0 +1,36 @@
+"""The two-sample test with a half-normal sigma and a bounded intercept."""
+
+from functools import partial
+from typing import Any
+
+from crossbf.kinds.ttest.analysis import TTest
+from crossbf.kinds.ttest.observations import Observations
+from crossbf.kinds.ttest.result import TTestResult
+from crossbf.kinds.ttest.settings import TTestOptions
+from crossbf.models.bounded import Nuisance
+from crossbf.models.ttest import half_normal
+from crossbf.models.ttest.hypotheses import Hypotheses
+from crossbf.models.ttest.samples import Samples
+
+
+class HalfNormal(TTest):
+    def __init__(
+        self, options: TTestOptions, observations: Observations, beta_0_range: Any, sigma_scale: Any
+    ) -> None:
+        self.beta_0_range, self.sigma_scale = beta_0_range, sigma_scale
+        super().__init__(options, observations)
+
+    def nuisance_of(self, samples: Samples) -> Nuisance:
+        return half_normal.half_normal_nuisance(samples, self.beta_0_range, self.sigma_scale)
+
+    def test(self, samples: Samples, prior: Hypotheses, /, **given: Any) -> TTestResult:
+        priors, centre, unit = self.nuisance_of(samples), samples.centre, samples.unit
+        evidence = half_normal.half_normal_evidence(samples, priors, prior.scale)
+        likelihood = partial(half_normal.half_normal_log_likelihood, samples=samples, priors=priors)
+        text = (
+            f"{prior}; half-normal prior on sigma, scale {unit * priors.sigma_scale:.4g}; "
+            f"intercept uniform from {centre + unit * priors.lower:.4g} "
+            f"to {centre + unit * priors.upper:.4g}"
+        )
+        own = {"log_bf10": evidence.log_bf10, "error": evidence.error, "prior": text}
+        return super().test(samples, prior, **given | own, log_likelihood=likelihood)

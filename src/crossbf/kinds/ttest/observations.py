@@ -1,0 +1,133 @@
+"""A t-test's one or two samples: from a long table, or as a caller gave them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crossbf.data.dataset import Dataset
+from crossbf.data.reading.numbers import is_number
+from crossbf.data.source import Roles
+from crossbf.errors import InputError
+from crossbf.models.factors import find_level, is_ordered, make_factor, sorted_labels
+from crossbf.models.trials import Trials, average_trials
+from crossbf.models.ttest.samples import given_samples
+from crossbf.numerics.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Rows with a value. Subjects are numbered as they came in, and groups in the test's order.
+
+    `names` label the groups, and `terms` name them in a sentence.
+    """
+
+    values: Floats
+    subjects: Ints
+    groups: Ints
+    paired: bool
+    names: list[str]
+    terms: list[str]
+    response: str
+    n_rows: int
+    counted: str = "observations"
+    remarks: tuple[str, ...] = ()
+
+    @cached_property
+    def used(self) -> Any:
+        """Marks the rows that enter the test: in a paired one, those of subjects in both groups."""
+        if not self.paired:
+            return np.ones(self.values.size, dtype=bool)
+        both = np.intersect1d(*(self.subjects[self.groups == group] for group in (0, 1)))
+        return np.isin(self.subjects, both)
+
+    @cached_property
+    def _means(self) -> tuple[Floats, Ints, Ints]:
+        subjects, groups = self.subjects[self.used], self.groups[self.used]
+        means, rows = average_trials(self.values[self.used], subjects, groups)
+        order = np.argsort(subjects[rows], kind="stable")
+        return means[order], subjects[rows][order], groups[rows][order]
+
+    def by_group(self, first: float = np.inf) -> list[Floats]:
+        """Each group's values, one for each of the `first` subjects. Pairs are in one order."""
+        means, subjects, groups = self._means
+        return [means[(groups == i) & (subjects < first)] for i in range(len(self.names))]
+
+    @property
+    def on_trials(self) -> list[str]:
+        trials = Trials.of(self.subjects[self.used], self.groups[self.used])
+        return [trials.averaged] if trials.repeat else []
+
+    @property
+    def design(self) -> str:
+        return "paired" if self.paired else "two-sample" if len(self.names) == 2 else "one-sample"
+
+
+def from_arrays(x: Any, y: Any, paired: bool, names: tuple[str, str]) -> Observations:
+    given = given_samples(x, y, paired, names)
+    values, sizes, terms = np.concatenate(given), list(map(len, given)), list(names[: len(given)])
+    groups = np.repeat(np.arange(len(given)), sizes)
+    # Without a file's order, the samples are taken to have grown side by side.
+    place = np.concatenate([np.arange(size) / size for size in sizes])
+    subjects = np.unique(place if paired else place + 1j * groups, return_inverse=True)[1]
+    seen = ~np.isnan(values)
+    rows = values[seen], subjects[seen], groups[seen]
+    counted = "pairs" if paired else "observations"
+    return Observations(*rows, paired, terms, terms, "value", values.size, counted)
+
+
+def from_table(data: Dataset, roles: Roles, order: list[str] | None, paired: bool) -> Observations:
+    used, remarks = data.frame.dropna(), data.remarks
+    if used.empty:
+        raise InputError(f"{roles.response!r} has no observations.")
+    names = terms = [roles.response]
+    subjects = (
+        np.arange(len(used)) if roles.subject is None else pd.factorize(used[roles.subject])[0]
+    )
+    groups = np.zeros(len(used), dtype=int)
+    for factor in roles.factors:
+        names = _group_names(used[factor], order)
+        # "1 minus 2" would read as arithmetic.
+        terms = [f"{factor} {name}" for name in names] if any(map(is_number, names)) else names
+        groups[used[factor] != names[0]] = 1
+        if not (paired := _is_paired(subjects, groups, paired)) and roles.subject:
+            remarks += ("No subject is in both groups, so the test is for independent groups.",)
+    rows = used[roles.response].to_numpy(), subjects, groups
+    counted = "observations" if roles.subject is None else "subjects"
+    return Observations(
+        *rows, paired, names, terms, roles.response, len(data.frame), counted, remarks
+    )
+
+
+def _group_names(column: pd.Series, order: list[str] | None) -> list[str]:
+    levels = list(make_factor(str(column.name), column.array).levels)
+    if len(levels) != 2:
+        shown = ", ".join(map(repr, levels[:6]))
+        raise InputError(
+            f"A t-test compares two groups, but {column.name!r} has {len(levels)} with data: "
+            f"{shown}. "
+            + ("Use an ANOVA." if len(levels) > 2 else "For one sample, leave out group.")
+        )
+    if order is None:
+        return levels if is_ordered(column) else sorted_labels(levels)
+    first, second = (find_level(level, levels, "order") for level in order)
+    if first == second:
+        raise InputError(f"order names {first!r} twice.")
+    return [first, second]
+
+
+def _is_paired(subjects: Ints, groups: Ints, must_be: bool) -> bool:
+    first, second = (np.unique(subjects[groups == group]) for group in (0, 1))
+    both, fewest = np.isin(first, second).sum(), min(first.size, second.size)
+    if must_be and not both:
+        raise InputError("No subject is in both groups. For separate groups, leave out paired.")
+    # Dropouts leave most of the smaller group paired. A slip in the IDs does not.
+    if 0 < both < fewest / 2:
+        raise InputError(
+            f"Only {both:,} of {subjects.max() + 1:,} subjects are in both groups, so the test "
+            "is neither paired nor independent. Give each person one ID of their own, or "
+            "remove the subjects who lack a pair."
+        )
+    return bool(both)

@@ -1,0 +1,116 @@
+"""A t-test's keys."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import model_validator
+
+from crossbf.data.dataset import Dataset
+from crossbf.data.source import Roles
+from crossbf.kinds.base import ExactAnalysis, Kind, Published, ResponseSettings, Result
+from crossbf.models.priors import Alternative
+from crossbf.models.ttest.hypotheses import Hypotheses
+from crossbf.routes import BAYESFACTOR, BRIDGE, EXACT, SAVAGE_DICKEY, Route
+from crossbf.settings import Finite, Flag, Name, Number, Pair, Positive, Scale, Settings, Whole, key
+
+_PUBLISHED = "from a published t, without FILE"
+_EXAMPLES = """\
+The effect is the first group minus the second: in the order that you give, or else sorted.
+
+examples:
+  crossbf ttest data.csv --response Score --mu 100                  one sample
+  crossbf ttest data.csv --response Score --group Drug              two groups
+  crossbf ttest data.csv --response Score --group Time --subject ID paired
+  crossbf ttest data.csv --wide --columns Pre Post --paired         a column a condition
+  crossbf ttest --t 2.5 --n1 20 --n2 24 --alternative greater       a published t
+"""
+
+
+class Prior(Settings):
+    alternative: Alternative = key(
+        "two-sided", "the sign of the effect under M1", Flag("two-sided|greater|less")
+    )
+    null_interval: Pair[Number] | None = key(
+        None, "an interval null, in SDs", Flag(("LOW", "HIGH"), 2)
+    )
+    scale: Scale = key("medium", "of the prior: medium, wide, ultrawide or a number", Flag("R"))
+
+    @property
+    def hypotheses(self) -> Hypotheses:
+        return Hypotheses.of(self.alternative, self.scale, self.null_interval)
+
+
+class TTestOptions(Prior):
+    paired: bool = key(False, "in a wide file, each row is a pair", Flag())
+    mu: Finite = key(0, "the mean, or the difference, under the null", Flag())
+
+
+class TTestSettings(TTestOptions, ResponseSettings):
+    test: Literal["ttest"] = "ttest"
+    group: Name | None = key(None, "the column with the two groups or conditions", Flag("G"))
+    order: Pair[Name] | None = key(None, "the groups, first then second", Flag("LEVEL", 2))
+    prior: Literal["jzs", "half_normal"] = key("jzs", "half_normal is savage_dickey_t_test's model")
+    sigma_scale: Positive | None = key(None, "of sigma's half-normal prior")
+    beta_0_range: Pair[Number] | None = key(None, "of the intercept's uniform prior")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _wide_if_half_normal(cls, given: Any) -> Any:
+        half_normal = isinstance(given, dict) and given.get("prior") == "half_normal"
+        return {"scale": "wide"} | given if half_normal else given
+
+    @property
+    def _repeated(self) -> bool:
+        return self.subject is not None or self.paired
+
+    @property
+    def roles(self) -> Roles:
+        groups = [] if self.group is None else [self.group]
+        between, within = ([], groups) if self._repeated else (groups, [])
+        return self.roles_of(between, within, self._repeated)
+
+    @property
+    def applicable(self) -> list[Route]:
+        if self.null_interval:
+            return [EXACT, BRIDGE, BAYESFACTOR]
+        return [EXACT, SAVAGE_DICKEY, BRIDGE, *[BAYESFACTOR] * (self.prior == "jzs")]
+
+    def conflicts(self) -> Iterator[str]:
+        roles = self.roles
+        yield from self.layout_conflicts(roles, self._repeated)
+        if not roles.factors and (self.order or self.paired):
+            yield "order and paired need group: the column with the two conditions."
+        if self.prior == "jzs":
+            if self.sigma_scale or self.beta_0_range:
+                yield "sigma_scale and beta_0_range need prior: half_normal."
+        elif not roles.between or self.alternative != "two-sided" or self.null_interval:
+            yield "the half_normal prior takes two independent groups, two-sided, and a point null."
+        yield from super().conflicts()
+
+    def open(self, data: Dataset) -> ExactAnalysis:
+        from crossbf.kinds.ttest.analysis import TTest
+        from crossbf.kinds.ttest.half_normal import HalfNormal
+        from crossbf.kinds.ttest.observations import from_table
+
+        observations = from_table(data, self.roles, self.order, self.paired)
+        if self.prior == "jzs":
+            return TTest(self, observations)
+        return HalfNormal(self, observations, self.beta_0_range, self.sigma_scale)
+
+
+class PublishedT(Prior, Published):
+    t: Finite = key(..., "the statistic", Flag(group=_PUBLISHED))
+    n1: Whole = key(
+        ...,
+        "the sample size, the number of pairs, or the first group's size",
+        Flag(group=_PUBLISHED, alias="--n"),
+    )
+    n2: Whole | None = key(None, "the second group's size", Flag(group=_PUBLISHED))
+
+    def result(self) -> Result:
+        from crossbf.kinds.ttest.functions import ttest_from_t
+
+        return ttest_from_t(**self.as_dict())
+
+
+KIND = Kind(TTestSettings, "the exact Bayes factor for a t-test", _EXAMPLES, PublishedT)

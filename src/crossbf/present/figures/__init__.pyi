@@ -1,0 +1,10 @@
+from .data import interaction as interaction
+from .data import observations as observations
+from .data import residuals as residuals
+from .evidence import cell_posteriors as cell_posteriors
+from .evidence import prior_and_posterior as prior_and_posterior
+from .evidence import prior_scale as prior_scale
+from .evidence import sequential as sequential
+from .style import save as save
+from .sweep import histogram as histogram
+from .sweep import traces as traces

@@ -1,0 +1,115 @@
+"""Figures of the data themselves."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import seaborn as sns
+from matplotlib.figure import Figure
+from scipy.special import ndtri
+
+from crossbf.data.descriptives import Groups
+from crossbf.models.factors import Factor
+from crossbf.numerics.arrays import Floats
+from crossbf.present.figures.style import (
+    BLUE,
+    GREY,
+    INK,
+    line_style,
+    new_figure,
+    notice,
+    short,
+    styled,
+)
+
+MAX_GROUPS = 32
+_MAX_POINTS = 3000
+_MAX_PANELS = 9
+_MAX_LINES = 12
+
+
+@styled()
+def observations(groups: Groups, response: str) -> Figure:
+    rng = np.random.default_rng(0)  # only to jitter and to thin the points
+    names = groups.names[:MAX_GROUPS]
+    shown = np.flatnonzero(groups.codes < len(names))
+    what = "Subjects' cell means" if groups.values.size < groups.n_used else "Observations"
+    title = f"{what}, with each group's mean and SD"
+    if shown.size > _MAX_POINTS:
+        shown = rng.choice(shown, _MAX_POINTS, replace=False)
+        title += f" ({_MAX_POINTS:,} points at random)"
+    if (total := len(groups.table)) > len(names):
+        title += f"\nThe first {len(names)} of {total:,} groups"
+    table = groups.table.head(len(names))
+    figure = new_figure(1.4 + max(0.3, 1.3 / len(names)) * len(names))
+    axes = figure.subplots()
+    position = groups.codes[shown] + rng.uniform(-0.28, 0.05, shown.size)
+    size = 22 if shown.size < 500 else 6
+    sns.scatterplot(
+        x=groups.values[shown], y=position, color=BLUE, alpha=0.6, s=size, linewidth=0, ax=axes
+    )
+    axes.errorbar(
+        table["mean"],
+        table.index + 0.22,
+        xerr=table["sd"].fillna(0),
+        fmt="D",
+        color=INK,
+        markersize=4,
+    )
+    axes.set_yticks(range(len(names)), list(map(short, names)))
+    axes.set(xlabel=short(response, 70), ylim=(len(names) - 0.5, -0.5))
+    figure.suptitle(title, fontsize=11)
+    return figure
+
+
+@styled()
+def residuals(values: Floats) -> Figure:
+    residuals = np.sort(values) / values.std()
+    # Evenly spaced on the normal scale, so that thinning keeps both tails whole.
+    expected = ndtri((np.arange(residuals.size) + 0.5) / residuals.size)
+    shown = np.arange(residuals.size)
+    if residuals.size > _MAX_POINTS:
+        shown = np.unique(np.searchsorted(expected, np.linspace(expected[0], expected[-1], 1000)))
+    figure = new_figure()
+    axes = figure.subplots()
+    axes.axline((0, 0), slope=1, color=GREY, linewidth=1, zorder=0)
+    sns.scatterplot(x=expected[shown], y=residuals[shown], color=BLUE, s=18, linewidth=0, ax=axes)
+    axes.set(xlabel="Normal quantile", ylabel="Residual, in SDs", title="Q-Q plot of the residuals")
+    return figure
+
+
+@styled()
+def interaction(factors: Sequence[Factor], groups: Groups, response: str) -> Figure:
+    """The factor with most levels runs along the axis, the next has lines, and the rest panels."""
+    order = sorted(range(len(factors)), key=lambda i: -len(factors[i]))
+    across, lines, *rest = (factors[i] for i in order)
+    if len(lines) > _MAX_LINES:
+        return notice(f"An interaction plot is drawn for up to {_MAX_LINES} lines.")
+    means = groups.table["mean"].to_numpy().reshape(list(map(len, factors))).transpose(order)
+    panels = list(np.ndindex(means.shape[2:]))
+    shown = panels[:_MAX_PANELS]
+    n_columns = min(len(shown), 2 if len(shown) in (2, 4, 8) else 3)
+    n_rows = math.ceil(len(shown) / n_columns)
+    ticks = range(0, len(across), -(-len(across) // 12))
+    labels = [short(across.levels[i], 16) for i in ticks]
+    crowded = sum(map(len, labels)) * n_columns > 45
+    figure = new_figure(1.6 + 2.2 * n_rows)
+    grid = figure.subplots(n_rows, n_columns, sharey=True, squeeze=False).ravel()
+    for axes, panel in zip(grid, shown, strict=False):
+        drawn = [axes.plot(means[:, i, *panel], **line_style(i))[0] for i in range(len(lines))]
+        axes.set_xticks(ticks, labels, rotation=40 * crowded, ha="right" if crowded else "center")
+        where = [
+            f"{short(f.name, 14)} = {short(f.levels[i], 14)}"
+            for f, i in zip(rest, panel, strict=True)
+        ]
+        axes.set_title("\n".join(where), fontsize=9)
+        axes.set_xlabel(short(across.name))
+        axes.margins(x=0.15)
+    for axes in grid[len(shown) :]:
+        axes.remove()
+    some = f" (the first {len(shown)} of {len(panels)} panels)" if panels != shown else ""
+    figure.suptitle(f"Observed cell means{some}", fontsize=11)
+    figure.supylabel(short(response, 40), fontsize=10)
+    names = [short(level, 20) for level in lines.levels]
+    figure.legend(drawn, names, title=short(lines.name, 20), loc="outside right center")
+    return figure

@@ -1,0 +1,163 @@
+"""Figures of the exact route: how the evidence moves, and the posterior."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from crossbf.models.effect_size import EffectPosterior
+from crossbf.models.linear.posterior import MAX_CELLS, AnovaPosterior
+from crossbf.models.linear.terms import term_name
+from crossbf.models.priors import Region
+from crossbf.numerics.arrays import Floats
+from crossbf.present.figures.data import MAX_GROUPS
+from crossbf.present.figures.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    bayes_factor_axis,
+    line_style,
+    new_figure,
+    notice,
+    short,
+    styled,
+    wrapped,
+)
+from crossbf.records import format_bf
+
+_MAX_SHARED_RANGE = 12.0
+
+
+def _plot_curves(
+    curves: pd.DataFrame, title: str, xlabel: str, finish: Callable[[Axes], None]
+) -> Figure:
+    """A curve of log Bayes factors a column. `finish` sets up each panel's x axis."""
+    several = curves.shape[1] > 1
+    # A huge effect would flatten the others' curves, so then each gets its own panel.
+    apart = several and (curves.shape[1] > 7 or np.ptp(curves.to_numpy()) > _MAX_SHARED_RANGE)
+    n_columns = 3 if apart else 1
+    n_rows = math.ceil(curves.shape[1] / 3) if apart else 1
+    label = "Inclusion BF" if several else "BF10"
+    figure = new_figure(1.2 + 1.9 * n_rows if apart else 3.8)
+    grid = figure.subplots(n_rows, n_columns, squeeze=False).ravel()
+    drawn = []
+    for i, (effect, values) in enumerate(curves.items()):
+        axes = grid[i * apart]
+        drawn += axes.plot(curves.index, values.to_numpy(), **line_style(0 if apart else i))
+        axes.set_title(short(str(effect), 24) if apart else "", fontsize=9)
+    for i, axes in enumerate(grid):
+        if not axes.lines:
+            axes.remove()
+            continue
+        finish(axes)
+        bayes_factor_axis(axes, "" if i % n_columns else label)
+    figure.supxlabel(xlabel, fontsize=10)
+    figure.suptitle(wrapped(title), fontsize=11)
+    if several and not apart:
+        figure.legend(drawn, [short(e, 24) for e in curves.columns], loc="outside right center")
+    return figure
+
+
+@styled()
+def prior_scale(curves: pd.DataFrame, scale: float | None, title: str) -> Figure:
+    """`scale` is the one scale in use, or None when terms have different ones."""
+
+    def finish(axes: Axes) -> None:
+        marks = np.geomspace(0.25, 4, 3 if len(axes.figure.axes) > 1 else 5)
+        axes.axvline(0, color=GREY, linestyle=":", linewidth=1)
+        axes.set_xticks(np.log(marks), [f"{mark * (scale or 1):.3g}" for mark in marks])
+
+    what = "Prior scale" if scale else "Multiple of each term's prior scale"
+    xlabel = f"{what} (the dotted line is the one used)"
+    return _plot_curves(curves.rename(index=math.log), title, xlabel, finish)
+
+
+@styled()
+def sequential(curves: pd.DataFrame, counted: str, title: str) -> Figure:
+    def finish(axes: Axes) -> None:
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+
+    return _plot_curves(curves, title, f"Number of {counted}, in file order", finish)
+
+
+@styled()
+def prior_and_posterior(
+    posterior: EffectPosterior,
+    log_prior: Callable[[Any], Floats],
+    label: str,
+    log_bf10: float | None,
+    null: Region | None = None,
+) -> Figure:
+    """Both are unrestricted. `log_bf10` is given when it is their ratio at 0."""
+    size = posterior.summary
+    low, high = posterior.quantile(0.002), posterior.quantile(0.998)
+    margin = 0.25 * (max(high, 0) - min(low, 0))
+    low, high = min(low, 0) - margin, max(high, 0) + margin
+    inside = (low < posterior.effect) & (posterior.effect < high)
+    grid = np.union1d(np.linspace(low, high, 400), posterior.effect[inside])
+
+    figure = new_figure(4.2)
+    axes = figure.subplots()
+    density = np.interp(grid, posterior.effect, posterior.density)
+    axes.plot(grid, np.exp(log_prior(grid)), "--", color=ORANGE, label="Prior")
+    axes.plot(grid, density, color=BLUE, label="Posterior")
+    band = (size.lower <= grid) & (grid <= size.upper)
+    interval = f"95% credible interval [{size.lower:#.3g}, {size.upper:#.3g}]"
+    axes.fill_between(
+        grid, density, where=band, color=BLUE, alpha=0.15, linewidth=0, label=interval
+    )
+    title = "The effect size, with no restriction on its sign or size"
+    if null is not None:
+        ends = np.clip([null.lower, null.upper], low, high)
+        axes.axvspan(*ends, color=GREY, alpha=0.2, linewidth=0, label="Null interval")
+    elif log_bf10 is not None:
+        at_zero = float(log_prior(0.0))
+        marks = (
+            ("Prior", at_zero, ORANGE, "s"),
+            ("Posterior", at_zero - log_bf10, BLUE, "o"),
+        )
+        for name, value, colour, marker in marks:
+            text = f"{name} density at 0: {format_bf(value, 3)}"
+            axes.plot(0, math.exp(value), marker, color=colour, label=text, clip_on=False)
+        title = f"The ratio of the densities at 0 is BF10 = {format_bf(log_bf10)}"
+    axes.set(xlabel=wrapped(label), ylabel="Density", title=title)
+    axes.set(xlim=(low, high), ylim=(0, None))
+    figure.legend(loc="outside lower center", ncols=2)
+    return figure
+
+
+@styled()
+def cell_posteriors(posterior: AnovaPosterior | None, cells: list[str], response: str) -> Figure:
+    if posterior is None:
+        return notice(f"The posterior is drawn for designs of up to {MAX_CELLS} cells.")
+    shown = cells[:MAX_GROUPS]
+    heights = [1.0 + 0.25 * len(shown), 1.0 + 0.25 * len(posterior.eta_squared)]
+    figure = new_figure(sum(heights) + 0.6)
+    top, bottom = figure.subplots(2, height_ratios=heights)
+    _intervals(top, shown, posterior.cell_means[:, : len(shown)].T)
+    some = f" (the first {len(shown)} groups)" if shown != cells else ""
+    top.set_xlabel(f"Mean of {short(response, 40)}{some}")
+    names = list(map(term_name, posterior.eta_squared))
+    _intervals(bottom, names, np.array(list(posterior.eta_squared.values())))
+    bottom.set(xlabel="Generalised eta squared", xlim=(0, None))
+    figure.suptitle(
+        "Posterior medians with 50% and 95% intervals, under the full model", fontsize=11
+    )
+    return figure
+
+
+def _intervals(axes: Axes, names: list[str], draws: Floats) -> None:
+    outer_low, low, median, high, outer_high = np.quantile(
+        draws, [0.025, 0.25, 0.5, 0.75, 0.975], axis=1
+    )
+    rows = np.arange(len(names))
+    axes.hlines(rows, outer_low, outer_high, color=BLUE, linewidth=1.2)
+    axes.hlines(rows, low, high, color=BLUE, linewidth=4)
+    axes.plot(median, rows, "o", color="white", markeredgecolor=BLUE, markersize=6)
+    axes.set_yticks(rows, list(map(short, names)))
+    axes.set_ylim(len(names) - 0.5, -0.5)

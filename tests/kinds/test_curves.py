@@ -1,0 +1,44 @@
+"""The curves of the report, against the noncentral t and published values."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from audits import analysis_of
+from datasets import RECALL, SIMULATED, from_r, long
+from scipy import integrate, stats
+
+
+def by_noncentral_t(x, y, scale):
+    t, df = stats.ttest_ind(x, y).statistic, len(x) + len(y) - 2
+    effect = np.linspace(-1, 1, 2001) * 7 + t * (root := (1 / len(x) + 1 / len(y)) ** 0.5)
+    density = stats.nct.pdf(t, df, effect / root) * stats.cauchy.pdf(effect, scale=scale)
+    return np.log(integrate.trapezoid(density, effect) / stats.t.pdf(t, df))
+
+
+@pytest.mark.parametrize("keys", [{"test": "ttest", "group": "g"}, {"between": "g"}])
+def test_both_curves_of_two_groups(keys):
+    frame = long(SIMULATED).sample(frac=1, random_state=0)
+    curves = analysis_of(frame, **keys).curves()
+    for multiple, found in curves.by_prior_scale().iloc[::4, 0].items():
+        assert found == pytest.approx(by_noncentral_t(*SIMULATED, multiple * 0.5**0.5), abs=1e-5)
+    sequence = curves.by_sample_size().iloc[:, 0]
+    assert sequence.index[-1] == 48
+    for size, found in sequence.iloc[10::6].items():
+        groups = frame.head(size).groupby("g")["y"].agg(list)
+        assert found == pytest.approx(by_noncentral_t(*groups, 0.5**0.5), abs=1e-5)
+
+
+def test_twice_the_fixed_scale_is_the_random_one():
+    curve = analysis_of(long(RECALL), between="g").curves().by_prior_scale()["g"]
+    assert curve.iloc[[8, 12]].tolist() == pytest.approx([-1.0757327357, -1.9060746299], abs=1e-8)
+
+
+@pytest.mark.r
+def test_each_effect_follows_its_matched_factor_as_subjects_come_in():
+    puzzles = from_r("puzzles", "BayesFactor").rename(columns={"RT": "y"})
+    later = puzzles.query("ID <= 5").assign(
+        ID=lambda rows: rows["ID"] + 100, y=lambda rows: -rows["y"]
+    )
+    analysis = analysis_of(pd.concat([puzzles, later]), within=["shape", "color"], subject="ID")
+    found = analysis.curves().by_sample_size().loc[12]
+    assert found.tolist() == pytest.approx([0.5902284, 0.7520126, -0.9857328], abs=1e-6)
