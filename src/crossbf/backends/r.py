@@ -19,7 +19,7 @@ from crossbf.numerics.arrays import Floats
 from crossbf.routes import STANDARD_ERRORS, Compared, Estimate
 
 # What R misses by even when its stated error and its spread are tiny: see benchmarks/r_region.py.
-_QUADRATURE_ACCURACY = 1e-4
+_QUADRATURE_ACCURACY = 0.01
 _SAMPLER_ACCURACY = 0.02
 _SAMPLER_ERRORS = 2.5
 _NOT_FINITE = "R gives no finite value here."
