@@ -55,7 +55,9 @@ def main() -> None:
             for row in found:
                 miss = np.nan_to_num(abs(row.log_bf10 - exact[row.model]), nan=np.inf)
                 inside = row.doubt is None or "no finite" in row.doubt
-                rows.append((kind, "inside" if inside else "outside", miss, float(miss) / row.allowance))
+                rows.append(
+                    (kind, "inside" if inside else "outside", miss, float(miss) / row.allowance)
+                )
     table = pd.DataFrame(rows, columns=["kind", "region", "miss", "share"])
     worst = table.groupby(["kind", "region"], sort=False).agg(
         **{"values": ("miss", "size"), "largest miss": ("miss", "max")},

@@ -112,7 +112,7 @@ def key(default: Any, description: str, flag: Flag | None = None, **limits: Any)
 
 
 class Settings(pydantic.BaseModel):
-    # Building only the models in use saves the command line 30 ms.
+    # A model takes some 10 ms to build, so only those in use are.
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @pydantic.model_validator(mode="before")

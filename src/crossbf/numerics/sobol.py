@@ -14,7 +14,7 @@ class SobolCopies:
     """One scrambled sequence under several random digital shifts."""
 
     def __init__(self, dimension: int, rng: np.random.Generator) -> None:
-        from scipy.stats import qmc  # slow to import, and most exact results never need it
+        from scipy.stats import qmc  # 0.9 s to import, and most exact results never need it
 
         self._engine = qmc.Sobol(dimension, bits=_BITS, rng=rng)
         self._shifts = rng.integers(2**_BITS, size=(COPIES, 1, dimension))

@@ -126,7 +126,7 @@ def run_job(job: Job) -> None:
     step = getattr(import_module(module), function)
     if any(code_fingerprint(name) != planned for name, planned in job.code.items()):
         raise CrossbfError("crossbf's own code changed during the run. Repeat the command.")
-    # A job is short, and a tenth of it would go on searching the imported libraries for garbage.
+    # Searching the imported libraries for garbage costs a job 0.1 s: see benchmarks/costs.py.
     gc.freeze()
     with TemporaryDirectory(prefix="crossbf-") as name:
         folder = Path(name)

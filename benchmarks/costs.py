@@ -1,0 +1,77 @@
+"""Each cost model's prediction beside the measured time, and what each speed hack saves."""
+
+import subprocess
+import sys
+
+import numpy as np
+from measure import show, timed
+
+# isort: split
+from audits import analysis_of, fit_seeds
+from datasets import SIMULATED, factorial, long
+
+from crossbf.kinds.anova import in_r
+from crossbf.models.linear.evidence import expected_seconds
+from crossbf.models.linear.mixed_model import _invert
+
+SHAPES = [((2, 3), (), 10), ((2,), (3,), 15), ((), (2, 2), 12), ((2,), (2, 2), 6)]
+
+
+def row(name: str, model: str, predicted: float, work: object) -> dict:
+    measured = timed(work)[0]
+    return {
+        "case": name,
+        "model": model,
+        "s": measured,
+        "predicted / measured": predicted / measured,
+    }
+
+
+def seed_row(name: str, analysis: object) -> dict:
+    fit_seeds(analysis, [1], ["bridge"])  # compiles
+    sampler = analysis.settings.sampler
+    predicted = sampler.chains * (sampler.warmup + sampler.draws) * analysis.stan_cost()[0]
+    return row(name, "a seed in Stan", predicted, lambda: fit_seeds(analysis, [2], ["bridge"]))
+
+
+def rows_of(between: tuple, within: tuple, n: int) -> list[dict]:
+    frame, roles = factorial(np.random.default_rng(0), between, within, n=n, keep=0.9)
+    analysis, name = analysis_of(frame, **roles), f"{between} x {within}, n = {n}"
+    design, full = analysis.design, analysis.models[-1:]
+    analysis.compare()  # imports
+    in_r.anova_bf(design, full, "lmBF", range(1))
+    return [
+        row(name, "exact", expected_seconds(design, len(analysis.models)), analysis.compare),
+        seed_row(name, analysis),
+        row(
+            name,
+            "R",
+            in_r.anova_seconds(design, 1),
+            lambda: in_r.anova_bf(design, full, "lmBF", range(1)),
+        ),
+    ]
+
+
+def hacks() -> list[dict]:
+    root = np.random.default_rng(0).normal(size=(20, 2000, 4, 4))
+    matrices = root @ root.mT + np.eye(4)
+    last = np.moveaxis(matrices, 1, -1)
+    lapack = timed(lambda: (np.linalg.inv(matrices), np.linalg.slogdet(matrices)), 5)[0]
+    sweep = timed(lambda: _invert(last.copy()), 5)[0]
+
+    def job(end: str) -> float:
+        code = f"import gc, crossbf.study.sweep; {end}"
+        return timed(lambda: subprocess.run([sys.executable, "-c", code], check=True), 5)[0]
+
+    return [
+        {"hack": "the sweep operator, for LAPACK", "with": sweep, "without": lapack},
+        {"hack": "gc.freeze in a job", "with": job("gc.freeze()"), "without": job("")},
+    ]
+
+
+if __name__ == "__main__":
+    rows = [one for shape in SHAPES for one in rows_of(*shape)]
+    rows.append(seed_row("t-test", analysis_of(long(SIMULATED), test="ttest", group="g")))
+    rows.append(seed_row("classic", analysis_of(long(SIMULATED), between="g", recipe="classic")))
+    show("Cost models", rows)
+    show("Speed hacks, in CPU seconds", hacks())
