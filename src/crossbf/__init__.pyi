@@ -4,6 +4,8 @@ from .errors import InputError as InputError
 from .errors import ToolError as ToolError
 from .kinds.anova.functions import anova as anova
 from .kinds.anova.functions import anova_from_f as anova_from_f
+from .kinds.correlation import correlation as correlation
+from .kinds.correlation import correlation_from_r as correlation_from_r
 from .kinds.stan import marginal_likelihood as marginal_likelihood
 from .kinds.stan import marginal_likelihood_from_fit as marginal_likelihood_from_fit
 from .kinds.ttest.functions import ttest as ttest

@@ -13,6 +13,7 @@ MODULES = {
     "anova": "crossbf.kinds.anova.settings",
     "ttest": "crossbf.kinds.ttest.settings",
     "stan": "crossbf.kinds.stan",
+    "correlation": "crossbf.kinds.correlation",
 }
 DEFAULT = "anova"
 

@@ -1,0 +1,276 @@
+"""Pearson's correlation."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from crossbf.backends import r as in_r
+from crossbf.backends.stan.model import StanModel, Variables
+from crossbf.backends.stan.source import PROGRAMS
+from crossbf.data.dataset import Dataset
+from crossbf.data.descriptives import Groups
+from crossbf.data.source import Roles
+from crossbf.kinds.base import ExactAnalysis, Kind, Output, Published, Result, TableSettings
+from crossbf.kinds.curves import DATA, Curves, posterior_output
+from crossbf.models.correlation import SCALES, Correlation, log_prior, pearson
+from crossbf.models.effect_size import EffectPosterior, EffectSize
+from crossbf.models.priors import Alternative, Region, resolve_scale
+from crossbf.models.ttest.samples import given_samples
+from crossbf.numerics.arrays import Floats, standardise
+from crossbf.present import figures, wording
+from crossbf.routes import Compared, Estimate
+from crossbf.settings import Finite, Flag, Name, Pair, Scale, Settings, Whole, key
+
+_PUBLISHED = Flag(group="from a published r, without FILE")
+_EXAMPLES = """\
+examples:
+  crossbf correlation data.csv --columns Sleep Mood
+  crossbf correlation --r 0.31 --n 80 --alternative greater         a published r
+"""
+_MAX_POINTS = 3000
+
+
+class Prior(Settings):
+    alternative: Alternative = key(
+        "two-sided", "the sign of the correlation under M1", Flag("two-sided|greater|less")
+    )
+    scale: Scale = key("medium", "of the prior: medium, wide, ultrawide or a number", Flag("R"))
+
+    @property
+    def width(self) -> float:
+        return resolve_scale(self.scale, SCALES)
+
+    @property
+    def side(self) -> int:
+        return Region.of(self.alternative).side
+
+    @property
+    def claims(self) -> tuple[str, str]:
+        return {0: "nonzero", 1: "positive", -1: "negative"}[self.side], "0"
+
+    def __str__(self) -> str:
+        return f"stretched beta prior on the correlation, scale {self.width:.3g}"
+
+
+class CorrelationSettings(Prior, TableSettings):
+    test: Literal["correlation"] = "correlation"
+    data: Name = key(..., "a CSV, TSV, xlsx or SPSS file")
+    columns: Pair[Name] = key(..., "the two columns of measurements", Flag(("X", "Y"), 2))
+
+    @property
+    def roles(self) -> Roles:
+        return Roles(self.columns)
+
+    def open(self, data: Dataset) -> ExactAnalysis:
+        x, y = data.frame[self.columns].to_numpy().T
+        return Pairs(self, x, y, self.columns, data.remarks)
+
+
+class PublishedR(Prior, Published):
+    r: Finite = key(..., "the correlation", _PUBLISHED, gt=-1, lt=1)
+    n: Whole = key(..., "the number of pairs", _PUBLISHED, ge=3, le=10**9)
+
+    def result(self) -> "CorrelationResult":
+        return _test(Correlation(self.r, self.n), self, "the correlation")
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class CorrelationResult(Result):
+    """`effect_size` estimates rho, from the unrestricted posterior. The counts are of pairs."""
+
+    r: float
+    n: int
+    scale: float
+    evidence: str
+
+    @cached_property
+    def posterior(self) -> EffectPosterior:
+        return Correlation(self.r, self.n).posterior(self.scale)
+
+    @property
+    def effect_size(self) -> EffectSize:
+        return self.posterior.summary
+
+    @property
+    def findings(self) -> list[str]:
+        return [wording.sentence(self.evidence)]
+
+    @property
+    def facts(self) -> dict[str, str]:
+        return super().facts | {"Rho": f"{self.effect_size}; r = {self.r:.4g}, n = {self.n:,}"}
+
+    def as_json(self) -> dict[str, Any]:
+        own = {"r": self.r, "n": self.n, "effect_size": self.effect_size.as_json()}
+        return super().as_json() | own
+
+    def _lines(self) -> list[str]:
+        return [*super()._lines(), self.prior, f"rho = {self.facts['Rho']}"]
+
+
+def _test(sample: Correlation, prior: Prior, effect: str) -> CorrelationResult:
+    log_bf10, error = sample.log_bf10(prior.width, prior.side)
+    lost = prior.side and log_bf10 < 0
+    other_side = sample.log_bf10(prior.width, -prior.side)[0] if lost else -math.inf
+    return CorrelationResult(
+        log_bf10=log_bf10,
+        error=error,
+        model=f"{effect} is {prior.claims[0]}",
+        against=f"{effect} is 0",
+        prior=str(prior),
+        n_used=sample.n,
+        remarks=tuple(wording.how_to_read(log_bf10, other_side)),
+        r=sample.r,
+        n=sample.n,
+        scale=prior.width,
+        evidence=wording.evidence_that(log_bf10, effect, prior.claims, other_side),
+    )
+
+
+class Pairs(ExactAnalysis):
+    def __init__(
+        self, prior: Prior, x: Floats, y: Floats, names: list[str], remarks: tuple[str, ...] = ()
+    ) -> None:
+        complete = ~np.isnan(x + y)
+        self.x, self.y, self.n_dropped = x[complete], y[complete], int((~complete).sum())
+        self.prior, self.names, self.remarks = prior, names, remarks
+        self.sample = self.first(self.x.size)
+
+    def first(self, n: int) -> Correlation:
+        return Correlation(pearson(self.x[:n], self.y[:n], self.names), n)
+
+    @cached_property
+    def result(self) -> CorrelationResult:
+        result = _test(self.sample, self.prior, "the correlation of {} with {}".format(*self.names))
+        return replace(result, n_dropped=self.n_dropped, remarks=self.remarks + result.remarks)
+
+    @property
+    def compared(self) -> Compared:
+        return self.result.model, self.result.against
+
+    @property
+    def groups(self) -> Groups:
+        n, both = self.sample.n, np.append(self.x, self.y)
+        return Groups(both, np.repeat([0, 1], n), self.names, n, self.n_dropped, "Column")
+
+    def paragraph(self) -> list[str]:
+        result, free = self.result, "unrestricted " * abs(self.prior.side)
+        sample = f"Pearson's r = {result.r:.3f} in {result.n:,} pairs"
+        method = f"A Bayesian test of {sample} ({result.prior})"
+        rest = wording.median_clause(f"the {free}correlation", result.effect_size)
+        return [
+            wording.paper_sentence(method, result.evidence, result.log_bf10, result.error, rest)
+        ]
+
+    def curves(self) -> Curves:
+        scale, side = self.prior.width, self.prior.side
+        return Curves(
+            "M1: {}; M0: {}".format(*self.compared),
+            lambda multiple: {"rho": self.sample.log_bf10(scale * multiple, side)[0]},
+            scale,
+            lambda n: {"rho": self.first(n).log_bf10(scale, side)[0]},
+            (3, self.sample.n),
+            "pairs",
+        )
+
+    def outputs(self) -> list[Output]:
+        def density(rho: Any) -> Floats:
+            inside = log_prior(np.arctanh(np.clip(rho, -0.999, 0.999)), self.prior.width)
+            return np.where(np.abs(rho) < 1, inside, -np.inf)
+
+        def posterior() -> Any:
+            ratio = None if self.prior.side else self.result.log_bf10
+            label = "Correlation of {} with {}".format(*self.names)
+            figure = figures.prior_and_posterior(self.result.posterior, density, label, ratio)
+            figure.axes[0].set_xlim(*np.clip(figure.axes[0].get_xlim(), -1, 1))
+            return figure
+
+        caption = "The test assumes a straight line, and a few outliers can make or break it."
+        scatter = Output("data", caption, self._scatter, DATA)
+        return [scatter, *self.curves().outputs(), posterior_output(posterior)]
+
+    def _scatter(self) -> Any:
+        from crossbf.present.figures.style import BLUE, INK, new_figure, short, styled
+
+        n, (_, x_mean, x_sd), (_, y_mean, y_sd) = self.sample.n, *map(standardise, (self.x, self.y))
+        shown = np.random.default_rng(0).choice(n, min(n, _MAX_POINTS), replace=False)
+        some = f" ({_MAX_POINTS:,} pairs at random)" * (n > _MAX_POINTS)
+        with styled():
+            axes = new_figure(4.4).subplots()
+            axes.scatter(self.x[shown], self.y[shown], 22 if n < 500 else 6, BLUE, alpha=0.6, lw=0)
+            axes.axline((x_mean, y_mean), slope=self.sample.r * y_sd / x_sd, color=INK, lw=1)
+            axes.set(xlabel=short(self.names[0], 70), ylabel=short(self.names[1], 45))
+            axes.set_title(f"r = {self.sample.r:.3f}, with the least-squares line{some}")
+        return axes.figure
+
+    def stan_model(self, has_effect: bool) -> StanModel:
+        (x, *of_x), (y, *of_y), n = standardise(self.x), standardise(self.y), self.sample.n
+        data = {"n": n, "r": np.corrcoef(x, y)[0, 1], "has_effect": int(has_effect)}
+        data |= {"prior_scale": self.prior.width, "side": self.prior.side}
+
+        def in_data_units(draws: Variables) -> Variables:
+            shown = {"rho": draws["rho"]} if has_effect else {}
+            for i, (name, (centre, unit)) in enumerate(
+                zip(self.names, (of_x, of_y), strict=True), 1
+            ):
+                shown[f"mu[{name}]"] = centre + unit * draws[f"mu[{i}]"]
+                shown[f"sigma[{name}]"] = unit * draws[f"sigma[{i}]"]
+            return shown
+
+        log_jacobian = -(n - 1) * (math.log(of_x[1]) + math.log(of_y[1]))
+        return StanModel(PROGRAMS / "correlation.stan", data, log_jacobian, in_data_units)
+
+    def stan_cost(self) -> tuple[float, int]:
+        return 2e-4, 5  # as the t-test's, with 2 x 2 matrices
+
+    def bayesfactor(self, required: bool) -> list[Estimate]:
+        limit, side = self._r_limit(), self.prior.side
+        if limit and not required:
+            return [Estimate(*self.compared, note=limit)]
+        session = in_r.session()
+        x, y = (session.FloatVector(standardise(values)[0]) for values in (self.x, self.y))
+        ends = session.FloatVector(sorted([0, side])) if side else session.NULL
+        found = in_r.call("correlationBF", x, y, rscale=self.prior.width, nullInterval=ends)
+        value, accuracy = next(iter(in_r.table(found).values()))[0], 0.05 if side else 0.002
+        return [in_r.single_value(self.compared, value, accuracy, "correlationBF", limit)]
+
+    def _r_limit(self) -> str | None:
+        """Why R cannot audit this test. The tests map where it can."""
+        sample, scale, side = self.sample, self.prior.width, self.prior.side
+        whole = sample.log_bf10(scale, 0)[0]
+        if abs(sample.r) > 0.95 or whole > 200:
+            return "The correlation is too clear for R, whose formula overflows."
+        if sample.log_bf10(scale, side)[0] - whole < math.log(2e-4):
+            return "The tested side has under 0.0001 of the posterior, too small a tail for R."
+        return in_r.scale_limit([scale])
+
+
+def correlation(
+    x: Any, y: Any, *, alternative: str = "two-sided", scale: float | str = "medium"
+) -> CorrelationResult:
+    """The Bayes factor for Pearson's correlation.
+
+    Parameters
+    ----------
+    x, y
+        The pairs' values. A pair with a NaN is dropped. Series are matched by their index.
+    alternative
+        "two-sided", "greater" or "less".
+    scale
+        Of the stretched beta prior: "medium" (1/3), "wide", "ultrawide" (1, uniform) or a number.
+    """
+    prior = Prior.of_call(locals())
+    x, y = given_samples(x, y, True, ("x", "y"))
+    return Pairs(prior, x, y, ["x", "y"]).result
+
+
+def correlation_from_r(
+    r: float, n: int, *, alternative: str = "two-sided", scale: float | str = "medium"
+) -> CorrelationResult:
+    """The Bayes factor for a published correlation of `n` pairs."""
+    return PublishedR.of_call(locals()).result()
+
+
+KIND = Kind(CorrelationSettings, "the exact Bayes factor for a correlation", _EXAMPLES, PublishedR)
