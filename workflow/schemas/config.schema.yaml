@@ -8,7 +8,7 @@ properties:
   block_size: {"default": 10, "description": "seeds a job", "minimum": 1, "title": "Block Size", "type": "integer"}
   keep_draws: {"default": false, "description": "keep CmdStan's files for every seed", "title": "Keep Draws", "type": "boolean"}
   output: {"default": "results", "description": "the folder for results", "minLength": 1, "title": "Output", "type": "string"}
-  analyses: {"additionalProperties": {"anyOf": [{"$ref": "#/$defs/AnovaSettings"}, {"$ref": "#/$defs/TTestSettings"}, {"$ref": "#/$defs/StanSettings"}]}, "description": "by name", "minProperties": 1, "title": "Analyses", "type": "object"}
+  analyses: {"additionalProperties": {"anyOf": [{"$ref": "#/$defs/AnovaSettings"}, {"$ref": "#/$defs/TTestSettings"}, {"$ref": "#/$defs/StanSettings"}, {"$ref": "#/$defs/CorrelationSettings"}]}, "description": "by name", "minProperties": 1, "title": "Analyses", "type": "object"}
 $defs:
   AnovaSampler:
     additionalProperties: false
@@ -52,6 +52,29 @@ $defs:
       slopes: {"default": true, "description": "false gives anovaBF's model", "title": "Slopes", "type": "boolean"}
       trials: {"default": "average", "description": "for several rows in a subject's cell", "enum": ["average", "keep"], "title": "Trials", "type": "string"}
       recipe: {"default": "default", "description": "classic bounds the mean", "enum": ["default", "classic"], "title": "Recipe", "type": "string"}
+  CorrelationSettings:
+    additionalProperties: false
+    required: ["data", "columns"]
+    title: "CorrelationSettings"
+    type: "object"
+    properties:
+      data: {"description": "a CSV, TSV, xlsx or SPSS file", "minLength": 1, "title": "Data", "type": "string"}
+      sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
+      decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
+      encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
+      header_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the row of column names, counted from 1", "title": "Header Row"}
+      last_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the last row of data", "title": "Last Row"}
+      skip_rows: {"default": [], "description": "rows to leave out", "items": {"ge": 1, "type": "integer"}, "title": "Skip Rows", "type": "array"}
+      missing: {"default": [], "description": "more codes for missing, such as -99", "items": {"minLength": 1, "type": "string"}, "title": "Missing", "type": "array"}
+      missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "enum": ["stop", "drop", "keep"], "title": "Missing Labels", "type": "string"}
+      similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
+      test: {"const": "correlation", "default": "correlation", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      alternative: {"default": "two-sided", "description": "the sign of the correlation under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
+      scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
+      columns: {"description": "the two columns of measurements", "items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "title": "Columns", "type": "array"}
   SamplerSettings:
     additionalProperties: false
     title: "SamplerSettings"
