@@ -47,8 +47,9 @@ def cli(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def cli(command, status=0):
-        assert main(command.split()) == status
+        found = main(command.split() if isinstance(command, str) else command)
         printed = capsys.readouterr()
+        assert found == status, printed.err or printed.out
         if status:
             return printed.err
         strict = {"parse_constant": lambda name: pytest.fail(f"{name} is not JSON")}

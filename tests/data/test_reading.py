@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossbf import InputError
-from crossbf.data.reading import sheets
+from crossbf.data.reading import workbooks
 from crossbf.kinds import analysis_settings
 
 CLEAN = "Hair color,Score\nZoë,1.5\nZoë,-2.25\n007,1234.5\n007,4\n7,5\n"
@@ -171,10 +171,6 @@ def test_a_fault_names_its_cause(read, content, message):
         read(content)
 
 
-def test_other_columns_can_show_the_decimal_mark(read):
-    assert read("Hair color;Score;age\na;1,234;20,5\n")["Score"].tolist() == [1.234]
-
-
 def test_a_doubled_column_is_chosen_by_position(read):
     assert read("Hair color,y,y\na,1,2\n", response="#3")["#3"].tolist() == [2]
 
@@ -306,7 +302,7 @@ def test_files_past_the_limit_are_refused_unread(read, tmp_path, monkeypatch):
         file.truncate(10**9 + 1)
     with pytest.raises(InputError, match="over the limit of 1 GB"):
         read(None, "huge.csv")
-    monkeypatch.setattr(sheets, "MAX_BYTES", 10**5)
+    monkeypatch.setattr(workbooks, "MAX_BYTES", 10**5)
     with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", bytes(10**6))
     with pytest.raises(InputError, match="unpacks to more"):

@@ -26,6 +26,8 @@ $defs:
     type: "object"
     properties:
       data: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a CSV, TSV, xlsx or SPSS file", "title": "Data"}
+      where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "title": "Where", "type": "array"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, before any averaging", "title": "Transform"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
       encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
@@ -34,11 +36,13 @@ $defs:
       skip_rows: {"default": [], "description": "rows to leave out", "items": {"ge": 1, "type": "integer"}, "title": "Skip Rows", "type": "array"}
       missing: {"default": [], "description": "more codes for missing, such as -99", "items": {"minLength": 1, "type": "string"}, "title": "Missing", "type": "array"}
       missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "enum": ["stop", "drop", "keep"], "title": "Missing Labels", "type": "string"}
+      real: {"default": [], "description": "values that are real, though doubted", "items": {"minLength": 1, "type": "string"}, "title": "Real", "type": "array"}
+      weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says whose row it is", "title": "Subject"}
       levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of a factor's levels: Time=pre,post", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
       simulate: {"anyOf": [{"$ref": "#/$defs/Simulation"}, {"type": "null"}], "default": null, "description": "groups to simulate, in place of a file"}
-      response: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column of measurements", "title": "Response"}
+      response: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "the column of measurements, or several", "title": "Response"}
       wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
       columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "which columns those are", "title": "Columns"}
       test: {"const": "anova", "default": "anova", "title": "Test", "type": "string"}
@@ -50,6 +54,8 @@ $defs:
       between: {"default": [], "description": "factors on which subjects differ", "items": {"minLength": 1, "type": "string"}, "title": "Between", "type": "array"}
       within: {"default": [], "description": "factors that vary within a subject", "items": {"minLength": 1, "type": "string"}, "title": "Within", "type": "array"}
       slopes: {"default": true, "description": "false gives anovaBF's model", "title": "Slopes", "type": "boolean"}
+      categorical: {"default": [], "description": "factors that look like measurements", "items": {"minLength": 1, "type": "string"}, "title": "Categorical", "type": "array"}
+      incomplete: {"default": "keep", "description": "for subjects who lack a cell; JASP drops them", "enum": ["keep", "drop"], "title": "Incomplete", "type": "string"}
       trials: {"default": "average", "description": "for several rows in a subject's cell", "enum": ["average", "keep"], "title": "Trials", "type": "string"}
       recipe: {"default": "default", "description": "classic bounds the mean", "enum": ["default", "classic"], "title": "Recipe", "type": "string"}
   CorrelationSettings:
@@ -59,6 +65,8 @@ $defs:
     type: "object"
     properties:
       data: {"description": "a CSV, TSV, xlsx or SPSS file", "minLength": 1, "title": "Data", "type": "string"}
+      where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "title": "Where", "type": "array"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, before any averaging", "title": "Transform"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
       encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
@@ -67,6 +75,8 @@ $defs:
       skip_rows: {"default": [], "description": "rows to leave out", "items": {"ge": 1, "type": "integer"}, "title": "Skip Rows", "type": "array"}
       missing: {"default": [], "description": "more codes for missing, such as -99", "items": {"minLength": 1, "type": "string"}, "title": "Missing", "type": "array"}
       missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "enum": ["stop", "drop", "keep"], "title": "Missing Labels", "type": "string"}
+      real: {"default": [], "description": "values that are real, though doubted", "items": {"minLength": 1, "type": "string"}, "title": "Real", "type": "array"}
+      weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
       test: {"const": "correlation", "default": "correlation", "title": "Test", "type": "string"}
       routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
@@ -129,6 +139,8 @@ $defs:
     type: "object"
     properties:
       data: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a CSV, TSV, xlsx or SPSS file", "title": "Data"}
+      where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "title": "Where", "type": "array"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, before any averaging", "title": "Transform"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
       encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
@@ -137,11 +149,13 @@ $defs:
       skip_rows: {"default": [], "description": "rows to leave out", "items": {"ge": 1, "type": "integer"}, "title": "Skip Rows", "type": "array"}
       missing: {"default": [], "description": "more codes for missing, such as -99", "items": {"minLength": 1, "type": "string"}, "title": "Missing", "type": "array"}
       missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "enum": ["stop", "drop", "keep"], "title": "Missing Labels", "type": "string"}
+      real: {"default": [], "description": "values that are real, though doubted", "items": {"minLength": 1, "type": "string"}, "title": "Real", "type": "array"}
+      weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says whose row it is", "title": "Subject"}
       levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of a factor's levels: Time=pre,post", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
       simulate: {"anyOf": [{"$ref": "#/$defs/Simulation"}, {"type": "null"}], "default": null, "description": "groups to simulate, in place of a file"}
-      response: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column of measurements", "title": "Response"}
+      response: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "the column of measurements, or several", "title": "Response"}
       wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
       columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "which columns those are", "title": "Columns"}
       test: {"const": "ttest", "default": "ttest", "title": "Test", "type": "string"}
@@ -154,7 +168,7 @@ $defs:
       paired: {"default": false, "description": "in a wide file, each row is a pair", "title": "Paired", "type": "boolean"}
       mu: {"default": 0, "description": "the mean, or the difference, under the null", "title": "Mu", "type": "number"}
       group: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column with the two groups or conditions", "title": "Group"}
-      order: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "the groups, first then second", "title": "Order"}
+      order: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "two of the groups, first then second", "title": "Order"}
       prior: {"default": "jzs", "description": "half_normal is savage_dickey_t_test's model", "enum": ["jzs", "half_normal"], "title": "Prior", "type": "string"}
       sigma_scale: {"anyOf": [{"gt": 0, "type": "number"}, {"type": "null"}], "default": null, "description": "of sigma's half-normal prior", "title": "Sigma Scale"}
       beta_0_range: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "of the intercept's uniform prior", "title": "Beta 0 Range"}

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from crossbf.data.descriptives import Groups
 from crossbf.errors import InputError
 from crossbf.kinds import kind_named
 from crossbf.kinds.base import Kind, Result, TableSettings
@@ -14,14 +13,14 @@ _WHERE = "the command"
 
 def analyse(test: str, json: bool = False, **flags: Any) -> int:
     kind = kind_named(test)
-    if result := _from_statistic(kind, flags):
-        groups = None
-    else:
+    if (result := _from_statistic(kind, flags)) is None:
         settings = kind.settings.checked(flags, _WHERE)
         assert isinstance(settings, TableSettings)
-        analysis = settings.open(settings.load())
-        result, groups = analysis.result, analysis.groups
-    (_print_json if json else _print)(result, groups)
+        result = settings.open(settings.load()).result
+    if json:
+        print(strict_json(result.as_json()))
+    else:
+        _print(result)
     return 0
 
 
@@ -41,21 +40,14 @@ def _from_statistic(kind: Kind, flags: dict[str, Any]) -> Result | None:
     return kind.published.checked(flags, _WHERE).result() if given else None
 
 
-def _print_json(result: Result, groups: Groups | None) -> None:
-    content = result.as_json()
-    if groups is not None:
-        # Rows of the file, also when the test counts pairs.
-        content |= {"n_used": groups.n_used, "n_dropped": groups.n_dropped}
-        content["groups"] = groups.table.dropna(subset="group").to_dict("records")
-    print(strict_json(content))
-
-
-def _print(result: Result, groups: Groups | None) -> None:
+def _print(result: Result) -> None:
     from crossbf.present.terminal import Terminal
 
-    terminal, factors = Terminal(), wording.both_factors(result.log_bf10)
-    terminal.headline(None if result.basis else factors, result.findings, result.basis)
+    terminal = Terminal()
+    factors = None if result.basis else wording.both_factors(result.log_bf10)
+    terminal.headline(factors, result.findings, result.basis)
     terminal.line()
-    terminal.facts(result.facts | ({"Rows": groups.account} if groups else {}), result.remarks)
-    for table in [*([tables.group_table(groups)] if groups else []), *result.text_tables]:
+    terminal.facts(result.facts | result.read, result.remarks)
+    groups = [tables.group_table(result.analysis.groups)] if result.analysis else []
+    for table in [*result.text_tables, *groups]:
         terminal.table(table)

@@ -1,6 +1,7 @@
 """The command line's flags. An analysis's are its kind's settings."""
 
 import argparse
+import re
 from typing import Any
 
 from crossbf import __version__, kinds
@@ -59,6 +60,7 @@ def make_parser(first_word: str | None) -> argparse.ArgumentParser:
             **_LAYOUT,
         )
         sub.set_defaults(handler=handler)
+        sub._negative_number_matcher = re.compile(r"-(\.?\d|inf$)")  # also -2e0 and -inf
         return sub
 
     known = first_word in (*kinds.MODULES, "init", "run", "install-tools", "--version")

@@ -11,14 +11,24 @@ from crossbf.models.factors import is_ordered, with_levels
 from crossbf.models.remarks import ignored_subjects
 
 SIMULATED = "The data are simulated, not observed."
+PERCENTAGES = "Percentages were read as they are written: 10% is 10."
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """A factor whose order the user gave is an ordered Categorical."""
+    """A factor whose order the user gave is an ordered Categorical.
+
+    `methods` say what was done to the rows, for a paper. `columns` names those that were read.
+    """
 
     frame: pd.DataFrame
+    methods: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
+    columns: str | None = None
+    transform: str | None = None
+
+    def label(self, measure: str) -> str:
+        return f"{self.transform}({measure})" if self.transform else measure
 
     @property
     def levels(self) -> dict[str, list[str]]:
@@ -43,4 +53,8 @@ def from_frame(frame: pd.DataFrame, roles: Roles, levels: Mapping[str, list[str]
     ignored = (
         [] if roles.subject else ignored_subjects(used.drop(columns=names), used[roles.factors])
     )
-    return Dataset(with_levels(frame[names], levels, roles.factors), tuple(ignored))
+    return Dataset(
+        with_levels(frame[names], levels, roles.factors),
+        remarks=tuple(ignored),
+        columns=", ".join(names),
+    )

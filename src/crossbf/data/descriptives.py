@@ -1,5 +1,6 @@
 """What the data look like before any model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,8 @@ from crossbf.numerics.arrays import Floats, Ints, standardise
 class Groups:
     """The observations, after any averaging, each with its group's index. Counts are of rows.
 
-    `names` may cover the first groups only, as a design can have thousands.
+    `names` may cover the first groups only, as a design can have thousands. `design` gives
+    the factors with their levels, and the subjects.
     """
 
     values: Floats
@@ -20,6 +22,7 @@ class Groups:
     names: list[str]
     n_used: int
     n_dropped: int
+    design: str
     noun: str = "Group"
 
     @property
@@ -32,5 +35,10 @@ class Groups:
         by_group = pd.Series(self.values / unit).groupby(self.codes)
         table = by_group.agg(n="size", mean="mean", sd="std")
         table[["mean", "sd"]] *= unit
+        table[["min", "max"]] = pd.Series(self.values).groupby(self.codes).agg(["min", "max"])
         table.insert(0, "group", pd.Series(self.names))
         return table
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f", ... ({len(names):,} in all)" if len(names) > most else "")

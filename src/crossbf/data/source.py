@@ -26,6 +26,7 @@ from crossbf.settings import (
 MAX_SIMULATED_ROWS = 10_000_000
 Row = Annotated[Whole, Field(ge=1)]
 Size = Annotated[Whole, Field(ge=1, le=MAX_SIMULATED_ROWS)]
+Names = Annotated[Distinct[Name], Field(min_length=1)]
 Numbers = Annotated[list[Finite], Field(min_length=1)]
 Columns = Annotated[
     Many[Annotated[list[Name], Field(min_length=2)]]
@@ -40,7 +41,7 @@ def _settles(metavar: str, count: str | None = None) -> Flag:
 
 @dataclass(frozen=True)
 class Roles:
-    """Column names in the long table. The first of `measures` is the response.
+    """Column names in the long table. `measures` hold numbers, and labels the others.
 
     In a wide file, the columns (all, or those in `columns`) are the levels of `across_columns`.
     """
@@ -68,6 +69,10 @@ class Roles:
 
 class File(Settings):
     data: Name | None = key(None, "a CSV, TSV, xlsx or SPSS file")
+    where: Listed[Name] = key([], "keep only rows that meet each: 'rt >= 0.25'", Flag("RULE", "+"))
+    transform: Literal["log", "sqrt", "inverse"] | None = key(
+        None, "of the measurements, before any averaging", Flag("log|sqrt|inverse")
+    )
     sheet: Name | None = key(None, "a workbook's sheet, by name or number", _settles("NAME"))
     decimal: Literal[".", ","] | None = key(None, "the decimal mark: . or ,", _settles("MARK"))
     encoding: Name | None = key(None, "if not UTF-8, UTF-16 or Windows-1252", _settles("NAME"))
@@ -77,6 +82,10 @@ class File(Settings):
     missing: Distinct[Name] = key([], "more codes for missing, such as -99", _settles("TEXT", "+"))
     missing_labels: Literal["stop", "drop", "keep"] = key(
         "stop", "for a label that is empty or NA", _settles("drop|keep")
+    )
+    real: Distinct[Name] = key([], "values that are real, though doubted", _settles("VALUE", "+"))
+    weights: Literal["stop", "expand", "ignore"] = key(
+        "stop", "for SPSS's case weights", _settles("expand|ignore")
     )
     similar_labels: Literal["stop", "merge", "keep"] = key(
         "stop", "for labels such as Control and control", _settles("merge|keep")
@@ -106,12 +115,15 @@ class Responses(Subjects, File):
     """One response in groups or conditions: from a long file, from a wide one, or simulated."""
 
     simulate: Simulation | None = key(None, "groups to simulate, in place of a file")
-    response: Name | None = key(None, "the column of measurements", Flag("Y"))
+    response: Annotated[One[Name] | Many[Names], BY_SHAPE] | None = key(
+        None, "the column of measurements, or several", Flag("Y", "+")
+    )
     wide: bool = key(False, "the file has a column for each level", Flag())
     columns: Columns | None = key(None, "which columns those are", Flag("NAME", "+", pairs=list))
 
     def roles_of(self, between: list[str], within: list[str], repeated: bool) -> Roles:
-        measures, subject = [self.response or "response"], self.subject
+        response, subject = self.response or "response", self.subject
+        measures = [response] if isinstance(response, str) else response
         identity = [] if subject is None else [subject]
         if self.simulate:
             return Roles(measures, between or ["group"])
@@ -133,8 +145,15 @@ class Responses(Subjects, File):
                 yield "simulate needs exactly one of means, effect and power."
             if repeated or self.wide or len(roles.between) > 1:
                 yield "simulate makes independent groups of one factor, in the long layout."
+            if self.where or self.transform:
+                yield "where and transform apply to a file, not to simulate."
         elif not self.wide and self.response is None:
-            yield "response must name the column of measurements (or set wide)."
+            yield (
+                "no design is chosen: response must name the column of measurements (or set wide). "
+                "If crossbf init listed designs, take the # off the lines of one."
+            )
+        if len(roles.measures) > 1 and (self.wide or self.simulate):
+            yield "a list of responses needs a long file."
 
         if self.columns is not None and not self.wide:
             yield "columns needs wide."

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias
 
@@ -14,7 +14,7 @@ from crossbf.data.descriptives import Groups
 from crossbf.data.source import File, Responses, Roles
 from crossbf.models.factors import with_levels
 from crossbf.present import wording
-from crossbf.present.tables import TextTable
+from crossbf.present.tables import TextTable, as_text, group_table
 from crossbf.records import BayesFactor
 from crossbf.routes import BAYESFACTOR, BRIDGE, EXACT, ROUTES, Compared, Estimate, Route
 from crossbf.settings import Distinct, Probability, Settings, Whole, key
@@ -120,6 +120,33 @@ class Result(BayesFactor):
     prior: str
     n_used: Any
     n_dropped: int = 0
+    analysis: "ExactAnalysis | None" = field(default=None, compare=False)
+
+    @property
+    def tested(self) -> list[tuple[str, float, float]]:
+        """Each effect's name, with the log Bayes factor behind its finding, and its error."""
+        return [("an effect", self.log_bf10, self.error)]
+
+    @property
+    def read(self) -> dict[str, str]:
+        """What was analysed. A published statistic has nothing to say here."""
+        if self.analysis is None:
+            return {}
+        groups, columns = self.analysis.groups, self.analysis.data.columns
+        return ({"Read": columns} if columns else {}) | {
+            "Design": groups.design,
+            "Rows": groups.account,
+        }
+
+    @property
+    def groups(self) -> "DataFrame | None":
+        """Each group's n, mean, SD and range."""
+        return None if self.analysis is None else self.analysis.groups.table.dropna(subset="group")
+
+    def __repr__(self) -> str:
+        shown = [f"{name}: {text}" for name, text in self.read.items()]
+        shown += [as_text(group_table(self.analysis.groups))] if self.analysis else []
+        return "\n".join([super().__repr__(), *shown])
 
     @property
     @abstractmethod
@@ -142,7 +169,12 @@ class Result(BayesFactor):
 
     def as_json(self) -> dict[str, Any]:
         values = ("log_bf10", "bf10", "bf01", "error", "prior", "n_used", "n_dropped", "remarks")
-        return {name: getattr(self, name) for name in ("model", "against", *values)}
+        content = {name: getattr(self, name) for name in ("model", "against", *values)}
+        if self.analysis is None or self.groups is None:
+            return content
+        # These count rows of the file, also when the test counts pairs.
+        counts = {name: getattr(self.analysis.groups, name) for name in ("n_used", "n_dropped")}
+        return content | counts | {"read": self.read, "groups": self.groups.to_dict("records")}
 
 
 @dataclass(frozen=True)
@@ -189,6 +221,8 @@ class Analysis(Protocol):
 
 
 class ExactAnalysis(Analysis, Protocol):
+    data: Dataset
+
     @property
     def result(self) -> Result: ...
 

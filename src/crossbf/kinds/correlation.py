@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from crossbf.backends import r as in_r
 from crossbf.backends.stan.model import StanModel, Variables
@@ -66,7 +67,7 @@ class CorrelationSettings(Prior, TableSettings):
 
     def open(self, data: Dataset) -> ExactAnalysis:
         x, y = data.frame[self.columns].to_numpy().T
-        return Pairs(self, x, y, self.columns, data.remarks)
+        return Pairs(self, x, y, list(map(data.label, self.columns)), data)
 
 
 class PublishedR(Prior, Published):
@@ -130,12 +131,10 @@ def _test(sample: Correlation, prior: Prior, effect: str) -> CorrelationResult:
 
 
 class Pairs(ExactAnalysis):
-    def __init__(
-        self, prior: Prior, x: Floats, y: Floats, names: list[str], remarks: tuple[str, ...] = ()
-    ) -> None:
+    def __init__(self, prior: Prior, x: Floats, y: Floats, names: list[str], data: Dataset) -> None:
         complete = ~np.isnan(x + y)
         self.x, self.y, self.n_dropped = x[complete], y[complete], int((~complete).sum())
-        self.prior, self.names, self.remarks = prior, names, remarks
+        self.prior, self.names, self.data = prior, names, data
         self.sample = self.first(self.x.size)
 
     def first(self, n: int) -> Correlation:
@@ -144,7 +143,8 @@ class Pairs(ExactAnalysis):
     @cached_property
     def result(self) -> CorrelationResult:
         result = _test(self.sample, self.prior, "the correlation of {} with {}".format(*self.names))
-        return replace(result, n_dropped=self.n_dropped, remarks=self.remarks + result.remarks)
+        remarks = (*self.data.methods, *self.data.remarks, *result.remarks)
+        return replace(result, n_dropped=self.n_dropped, remarks=remarks, analysis=self)
 
     @property
     def compared(self) -> Compared:
@@ -153,7 +153,9 @@ class Pairs(ExactAnalysis):
     @property
     def groups(self) -> Groups:
         n, both = self.sample.n, np.append(self.x, self.y)
-        return Groups(both, np.repeat([0, 1], n), self.names, n, self.n_dropped, "Column")
+        return Groups(
+            both, np.repeat([0, 1], n), self.names, n, self.n_dropped, f"{n:,} pairs", "Column"
+        )
 
     def paragraph(self) -> list[str]:
         result, free = self.result, "unrestricted " * abs(self.prior.side)
@@ -161,7 +163,8 @@ class Pairs(ExactAnalysis):
         method = f"A Bayesian test of {sample} ({result.prior})"
         rest = wording.median_clause(f"the {free}correlation", result.effect_size)
         return [
-            wording.paper_sentence(method, result.evidence, result.log_bf10, result.error, rest)
+            *self.data.methods,
+            wording.paper_sentence(method, result.evidence, result.log_bf10, result.error, rest),
         ]
 
     def curves(self) -> Curves:
@@ -263,7 +266,7 @@ def correlation(
     """
     prior = Prior.of_call(locals())
     x, y = given_samples(x, y, True, ("x", "y"))
-    return Pairs(prior, x, y, ["x", "y"]).result
+    return Pairs(prior, x, y, ["x", "y"], Dataset(pd.DataFrame())).result
 
 
 def correlation_from_r(

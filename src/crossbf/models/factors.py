@@ -90,3 +90,21 @@ def with_levels(
                 raise InputError(f"{argument} must list each once, and has {level!r} {fault}.")
         frame[name] = pd.Categorical(labels, order, ordered=True)
     return frame
+
+
+def refuse_measurement(factor: Factor) -> None:
+    """Many numbers as levels are a measurement, unless they are a design's or a numbering."""
+    values, counts = np.array(list(map(_as_number, factor.levels))), np.bincount(factor.codes)
+    if len(factor) <= 6 or np.isinf(values).any():
+        return
+    designed = counts.min() >= max(2, 0.6 * counts.max())
+    numbered = (
+        values.min() in (0, 1) and np.ptp(values) == len(factor) - 1 and np.median(counts) >= 3
+    )
+    if not (designed or numbered):
+        raise InputError(
+            f"The factor {factor.name!r} has {len(factor):,} different numbers in {counts.sum():,} "
+            "rows, so it looks like a measurement. As a factor, each number would be a group of "
+            "its own. An ANOVA has no --covariates yet, but see crossbf correlation. If the "
+            f"numbers do name groups, use --categorical {factor.name} (in a config, categorical)."
+        )

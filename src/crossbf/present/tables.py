@@ -6,10 +6,11 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from crossbf.data.descriptives import Groups
-from crossbf.records import format_bf
+from crossbf.present.wording import printable
+from crossbf.records import evidence_strength, format_bf
 from crossbf.routes import ROUTES
 
-_MAX_ROWS = 32
+_MAX_ROWS = 64
 _MAX_MODELS = 20
 
 
@@ -48,8 +49,28 @@ def group_table(groups: Groups) -> TextTable:
         "n": table["n"].map("{:,}".format),
         "Mean": map(_beside_spread, table["mean"], table["sd"]),
         "SD": table["sd"].map(number),
+        "Min": map(_beside_spread, table["min"], table["sd"]),
+        "Max": map(_beside_spread, table["max"], table["sd"]),
     }
     return _table(_first(f"{groups.noun}s", len(table), len(groups.table)), columns)
+
+
+def as_text(table: TextTable) -> str:
+    rows = pd.DataFrame(table["rows"], columns=table["header"]).map(printable)
+    return f"\n{rows.to_string(index=False)}"
+
+
+def response_table(responses: pd.DataFrame) -> TextTable:
+    values = responses["log_bf10"]
+    columns = {
+        "Response": responses["response"],
+        "Effect": responses["effect"],
+        "Evidence": [f"{evidence_strength(v)}, {'for' if v >= 0 else 'against'}" for v in values],
+        "BF for": values.map(format_bf),
+        "BF against": (-values).map(format_bf),
+        "Rows": responses["n_used"].map("{:,}".format),
+    }
+    return _table("Responses", columns, 3)
 
 
 def model_table(models: pd.DataFrame) -> TextTable:

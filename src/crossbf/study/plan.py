@@ -96,7 +96,7 @@ class Plan:
         settings, data = self.settings, self.settings.load()
         analysis, table = settings.open(data), []
         if data is not None:
-            about = {"levels": data.levels, "remarks": data.remarks}
+            about = {k: v for k, v in vars(data).items() if k != "frame"} | {"levels": data.levels}
             table = self._give("prepare_data", {"data.csv": table_bytes(data.frame)}, about)
             self.captions["data.csv"] = "The long table that was analysed."
         self.captions["estimates.csv"] = "A row for each seed and sampled route."

@@ -31,9 +31,9 @@ def _open(job: Job) -> Any:
         return settings.open(None)
     (about,) = job.results("table")
     frame = read_table(io.BytesIO(job.read("table", "data.csv")), settings.roles.labels)
-    for name, levels in about["levels"].items():
+    for name, levels in about.pop("levels").items():
         frame[name] = frame[name].cat.set_categories(levels, ordered=True)
-    return settings.open(Dataset(frame, tuple(about["remarks"])))
+    return settings.open(Dataset(frame, **about))
 
 
 def _write(name: str, made: Any, folder: Path) -> None:
@@ -53,7 +53,7 @@ def integrate(job: Job, folder: Path) -> dict[str, Any]:
         "sentences": analysis.paragraph(),
         "tables": result.text_tables,
         "groups": tables.group_table(analysis.groups),
-        "rows": analysis.groups.account,
+        "read": result.read,
     }
     return {"estimates": list(map(asdict, analysis.exact())), "section": section}
 

@@ -1,158 +1,142 @@
 """From a long or a wide file to one long table."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from crossbf.data.dataset import Dataset
-from crossbf.data.reading.labels import likeness, parse_labels
-from crossbf.data.reading.numbers import NumberFormat
-from crossbf.data.reading.sheets import as_text, open_sheet
-from crossbf.data.reading.table import Cells, Table, header_width, summary_row_message
+from crossbf.data.dataset import PERCENTAGES, Dataset
+from crossbf.data.reading.columns import Columns
+from crossbf.data.reading.footers import check_footer
+from crossbf.data.reading.formats import open_sheet
+from crossbf.data.reading.labels import likeness
+from crossbf.data.reading.sheets import as_text
+from crossbf.data.reading.table import Table, header_width
 from crossbf.data.reading.wide import level_columns
+from crossbf.data.selection import Condition, transform_account, transformed
 from crossbf.data.source import File, Roles
 from crossbf.errors import InputError
 from crossbf.models.remarks import ID_NAME, ignored_subjects
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Floats, Ints
 
 
-def read_file(settings: File, roles: Roles) -> Dataset:
-    """The columns that an analysis uses, a row an observation. A dropped row's response is NaN."""
+def read_file(file: File, roles: Roles) -> Dataset:
+    """The columns that an analysis uses, a row an observation. A missing measurement is NaN."""
     try:
-        return _Reader(settings, roles).read()
+        return _Reader(file, roles).read()
     except InputError as error:
-        raise InputError(f"{settings.data}: {error}") from None
+        raise InputError(f"{file.data}: {error}") from None
     except OSError as error:
-        raise InputError(f"{settings.data}: {error.strerror or error}.") from None
+        raise InputError(f"{file.data}: {error.strerror or error}.") from None
 
 
 class _Reader:
-    def __init__(self, settings: File, roles: Roles) -> None:
-        self.settings, self.roles = settings, roles
-        self.label_names = self.roles.columns_with_labels
-        values = list(roles.columns or ()) if roles.across_columns else roles.measures
-        names = [*values, *self.label_names]
+    def __init__(self, file: File, roles: Roles) -> None:
+        self.file, self.roles, self.wide = file, roles, bool(roles.across_columns)
+        self.conditions = list(map(Condition.parse, file.where))
+        values = list(roles.columns or ()) if self.wide else roles.measures
+        names = [*values, *roles.columns_with_labels]
+        sheet = open_sheet(file, partial(header_width, names=names))
+        self.table = table = Table(sheet, names, file.header_row)
 
-        path = Path(str(settings.data)).expanduser()
-        sheet = open_sheet(
-            path,
-            settings.sheet,
-            settings.encoding,
-            partial(header_width, names=names),
+        self.labelled = list(map(table.find, roles.columns_with_labels))
+        self.tested = [table.find(condition.column) for condition in self.conditions]
+        weights = [] if sheet.weights is None else [sheet.weights]
+        self.measured = list(map(table.find, values)) or level_columns(
+            table, self.labelled + weights, roles, file
         )
-        self.table = Table(sheet, names, settings.header_row)
-        self.label_columns = [self.table.find(name) for name in self.label_names]
-        self.value_columns = [self.table.find(name) for name in values] or level_columns(
-            self.table, self.label_columns, roles, settings.header_row
-        )
-        columns = self.value_columns + self.label_columns
-        for column in columns:
-            if columns.count(column) > 1:
-                name = self.table.names[column]
+        used = self.measured + self.labelled
+        for column in used:
+            if used.count(column) > 1:
+                name = table.names[column]
                 raise InputError(f"The column {name!r} is named twice; it can have only one role.")
-        self.id_columns = self._possible_ids(columns)
-        self.cells: Cells = self.table.read(
-            columns + self.id_columns, settings.skip_rows, settings.last_row
-        )
+        self.ids = self._possible_ids(used)
+        self.columns = Columns(table, used + self.tested, self.ids + weights, file)
 
     def _possible_ids(self, used: list[int]) -> list[int]:
         """Unused columns that may name subjects: by their name, or as the file's first column."""
-        if self.roles.subject is not None or self.roles.across_columns:
+        if self.roles.subject is not None or self.wide:
             return []
         named = [j for j, name in enumerate(self.table.names) if name]
         likely = [j for j in named if ID_NAME.fullmatch(likeness(self.table.names[j]))]
         return [j for j in likely[:2] or named[:1] if j not in used]
 
     def read(self) -> Dataset:
+        columns, roles = self.columns, self.roles
+        methods = list(map(columns.select, self.conditions, self.tested))
         values = self._values()
+        if self.file.transform:
+            place = columns.place(self.measured)
+            values = transformed(values.ravel(), self.file.transform, place).reshape(values.shape)
+            methods.append(transform_account(self.file.transform, roles.measures))
         used = ~np.isnan(values).all(axis=0)
         labels = {
-            name: parse_labels(
-                self.cells.columns[column],
-                used,
-                self._place([column]),
-                self.table.sheet.value_labels.get(column, {}),
-                self.settings.missing_labels,
-                self.settings.similar_labels,
-            )
-            for name, column in zip(self.label_names, self.label_columns, strict=True)
+            name: columns.labels(column, used, name == roles.subject)
+            for name, column in zip(roles.columns_with_labels, self.labelled, strict=True)
         }
         for column in labels.values():
             values[:, column.isna()] = np.nan
-        if self.roles.across_columns:
-            return Dataset(self._melt(values, labels))
-        values[:, np.isnan(values).any(axis=0)] = np.nan
-        frame = pd.DataFrame(labels | dict(zip(self.roles.measures, values, strict=True)))
-        kept = ~np.isnan(values[0])
-        ids = {self.table.names[j]: self.cells.columns[j] for j in self.id_columns}
-        others = pd.DataFrame(ids, frame.index, dtype=object)[kept]
-        ignored = ignored_subjects(others.mask(others == ""), frame.loc[kept, self.roles.factors])
-        return Dataset(frame, tuple(ignored))
+        repeats, weighted = columns.repeats(roles.subject in labels)
+        rows = np.repeat(np.arange(repeats.size), repeats)
+        remarks = [PERCENTAGES] * any(map(columns.has_percentages, self.measured))
 
-    def _place(self, columns: list[int]) -> Callable[[int], str]:
-        def place(index: int) -> str:
-            column, row = divmod(index, len(self.cells.row_numbers))
-            return f"Row {self.cells.row_numbers[row]} of {self.table.names[columns[column]]!r}"
-
-        return place
+        if self.wide:
+            frame = self._melt(values, labels, rows)
+        else:
+            frame = pd.DataFrame(labels | dict(zip(roles.measures, values, strict=True)))
+            remarks += self._ignored_subjects(frame, ~np.isnan(values).all(axis=0))
+            frame = frame if (repeats == 1).all() else frame.take(rows).reset_index(drop=True)
+        names = ", ".join(self.table.names[j] for j in self.measured + self.labelled)
+        sheet = f" of the sheet {self.table.sheet.name}" if self.table.sheet.name else ""
+        return Dataset(
+            frame, (*methods, *weighted), tuple(remarks), f"{names}{sheet}", self.file.transform
+        )
 
     def _values(self) -> Floats:
-        """The responses, a row a column of the file."""
-        # A single column has no delimiter, and so no hint of a locale.
-        delimiter = self.table.sheet.delimiter
-        number_format = NumberFormat(
-            self.settings.decimal,
-            self.settings.missing,
-            "," if delimiter and len(self.table.names) == 1 else delimiter,
-            [cell for row in self.table.body for cell in row],
-        )
-        cells = list(chain.from_iterable(self.cells.columns[j] for j in self.value_columns))
-        values = number_format.parse(cells, self._place(self.value_columns))
-        values = values.reshape(len(self.value_columns), -1)
-        # With labels, a row of totals gives itself away by lacking one.
-        if not self.label_columns and self.settings.last_row is None and values.shape[1] > 5:
-            self._check_last_row(values[:, :-1], values[:, -1])
-        return values
+        """The measurements, a row a column of the file."""
+        columns = self.columns
+        sets = [self.measured] if self.wide else [[j] for j in self.measured]
+        parts = [columns.numbers(together, columns.kept) for together in sets]
+        if self.file.last_row is None:
+            whole = parts
+            if self.conditions:
+                # A summary is of all rows, and a condition may keep it.
+                with suppress(InputError):
+                    whole = [columns.numbers(s, np.ones_like(columns.kept)) for s in sets]
+            check_footer(self.table, columns.cells, np.vstack(whole), self.labelled, columns.kept)
+        for together, part in zip(sets, parts, strict=True):
+            columns.check_observations(together, part)
+        return np.vstack(parts)
 
-    def _check_last_row(self, above: Floats, last: Floats) -> None:
-        """Small whole numbers can be a sum or a mean by chance, so those pass."""
-        sums, counts = np.nansum(above, axis=1), np.maximum((~np.isnan(above)).sum(axis=1), 1)
-        *_, before, number = self.cells.row_numbers
-        large = (np.abs(sums) > 2 * np.nan_to_num(np.abs(above)).max(axis=1)).all()
-        if large and np.allclose(last, sums, rtol=1e-4, atol=0):
-            raise InputError(summary_row_message(number, "holds the sum of the rows above it"))
-        set_apart = number > before + 1
-        is_mean = np.allclose(last, sums / counts, rtol=5e-3 if set_apart else 1e-8, atol=0)
-        if is_mean and (set_apart or (last * 20 % 1 > 1e-6).any()):
-            raise InputError(summary_row_message(number, "holds the mean of the rows above it"))
+    def _ignored_subjects(self, frame: pd.DataFrame, used: Any) -> list[str]:
+        ids = {self.table.names[j]: self.columns.cells.columns[j] for j in self.ids}
+        others = pd.DataFrame(ids, frame.index, dtype=object)[used]
+        return ignored_subjects(others.mask(others == ""), frame.loc[used, self.roles.factors])
 
-    def _melt(self, values: Floats, labels: dict[str, pd.Categorical]) -> pd.DataFrame:
-        kept = np.ones(values.shape, dtype=bool)
-        if not self.roles.within:
-            # Empty cells below a column's last entry only mean that its group is smaller.
-            for i, column in enumerate(self.value_columns):
-                filled = [bool(cell.strip()) for cell in as_text(self.cells.columns[column])]
-                kept[i] = np.logical_or.accumulate(filled[::-1])[::-1]
-        for i, column in enumerate(self.value_columns):
-            if np.isnan(values[i]).all() and self.roles.columns:
+    def _melt(self, values: Floats, labels: dict[str, pd.Categorical], rows: Ints) -> pd.DataFrame:
+        roles, present = self.roles, np.ones(values.shape, dtype=bool)
+        for i, column in enumerate(self.measured):
+            if np.isnan(values[i]).all() and roles.columns:
                 raise InputError(f"The column {self.table.names[column]!r} has no values.")
+            if not roles.within:
+                # Empty cells below a column's last entry only mean that its group is smaller.
+                filled = [
+                    bool(cell.strip()) for cell in as_text(self.columns.cells.columns[column])
+                ]
+                present[i] = np.logical_or.accumulate(filled[::-1])[::-1]
         # Row by row, which is the order in which the observations came in.
-        row, level = np.nonzero(kept.T)
-        frame = {name: column[row] for name, column in labels.items()}
-        if self.roles.subject is not None and self.roles.subject not in frame:
-            numbers = pd.Categorical(list(map(str, range(1, values.shape[1] + 1))))
-            frame[self.roles.subject] = numbers[row]
-        cells: Any = self.roles.columns
+        case, level = np.nonzero(present.T[rows])
+        frame = {name: column[rows[case]] for name, column in labels.items()}
+        if roles.subject is not None and roles.subject not in frame:
+            frame[roles.subject] = pd.Categorical(list(map(str, range(1, rows.size + 1))))[case]
+        cells: Any = roles.columns
         if not isinstance(cells, dict):
-            cells = {j: [self.table.names[j]] for j in self.value_columns}
+            cells = {j: [self.table.names[j]] for j in self.measured}
         for factor, levels in zip(
-            self.roles.across_columns, zip(*cells.values(), strict=True), strict=True
+            roles.across_columns, zip(*cells.values(), strict=True), strict=True
         ):
             given = list(dict.fromkeys(levels))
-            frame[factor] = pd.Categorical(levels, given, ordered=bool(self.roles.columns))[level]
-        return pd.DataFrame({**frame, self.roles.response: values[level, row]})
+            frame[factor] = pd.Categorical(levels, given, ordered=bool(roles.columns))[level]
+        return pd.DataFrame({**frame, roles.response: values[level, rows[case]]})

@@ -1,7 +1,7 @@
 """Responses as people write them: decimal commas, thousands marks, and words for missing."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
@@ -30,8 +30,10 @@ _SHOWS = {
     mark: re.compile(rf"^(?!{_pattern(other)}$){_pattern(mark)}$", re.MULTILINE)
     for mark, other in _OTHER.items()
 }
+_PERCENT = re.compile(r"\d ?%$", re.MULTILINE)
 _HUNDREDS = re.compile(r"^-?\d{3}$", re.MULTILINE)
-_NUMBER = re.compile(f"{_pattern('.')}|{_pattern(',')}")
+_NUMBER = re.compile(f"(?:{_pattern('.')}|{_pattern(',')})(?: ?%)?")
+_WITHOUT_PERCENT = re.compile(rf"^(?!0$)(?:{_pattern('.')}|{_pattern(',')})$", re.MULTILINE)
 
 
 def _plain(text: str) -> str:
@@ -46,12 +48,11 @@ def is_number(cell: str) -> bool:
 
 @dataclass(frozen=True)
 class NumberFormat:
-    """What is known of a file's numbers. `context` is a sample of all of its cells."""
+    """What is known of a column's numbers before it is read."""
 
     decimal: str | None
     missing: Sequence[object]
     delimiter: str
-    context: Iterable[str] = ()
 
     def parse(self, cells: Sequence[Any], place: Callable[[int], str]) -> Floats:
         """Numbers, with NaN where a cell is missing. `place` names a cell by its position."""
@@ -73,8 +74,7 @@ class NumberFormat:
             )
         if np.isinf(values).any():
             raise InputError(f"{place(int(np.isinf(values).argmax()))} is not finite.")
-        codes = [float(_plain(code).replace(",", ".")) for code in extra if _is_simple(code)]
-        values[np.isin(values, codes)] = np.nan
+        values[np.isin(values, list(map(typed_number, extra)))] = np.nan
         return values
 
     def _from_text(self, cells: list[str], place: Callable[[int], str]) -> Floats:
@@ -84,6 +84,13 @@ class NumberFormat:
             index = text.count("\n", 0, position)
             return f"{place(index)} holds {cells[index][:60]!r}"
 
+        if "%" in text and _PERCENT.search(text):
+            if bare := _WITHOUT_PERCENT.search(text):
+                raise InputError(
+                    f"{name(bare.start())}, among percentages. Give all of them the % sign, or "
+                    "none."
+                )
+            text = re.sub(" ?%$", "", text, flags=re.MULTILINE)
         mark = self.decimal or self._decimal_mark(text, name)
         if not text.translate(str.maketrans("", "", f"0123456789{mark}eE+-\n")):
             with suppress(ValueError):  # the usual case, which needs no closer look
@@ -106,7 +113,7 @@ class NumberFormat:
         return np.array(text.replace(mark, ".").split("\n"), dtype=float)
 
     def _decimal_mark(self, text: str, name: Callable[[int], str]) -> str:
-        """The mark that the response shows, or else the one that the rest of the file shows."""
+        """The mark that the column shows, or else the one that goes with the delimiter."""
         present = [mark for mark in _OTHER if mark in text]
         if not present:
             return "."
@@ -116,17 +123,14 @@ class NumberFormat:
         # Every value with a mark now looks like 1,234 or 1.234, or is no number at all.
         if _INVALID["."].search(text):
             return "."
-        context = _plain("\n".join(cell.strip() for cell in self.context)) if self.delimiter else ""
-        if len(elsewhere := [mark for mark in _OTHER if _shows(mark, context)]) == 1:
-            return elsewhere[0]
         # Semicolons suggest a European file, and so do tabs when 1.234 stands beside 987.
         european = self.delimiter == ";" or (self.delimiter == "\t" and _HUNDREDS.search(text))
         if present == ["."] and not european:
             return "."
         mark = present[-1]
         raise InputError(
-            f"{name(text.index(mark))}, and the file does not show whether {mark!r} is the decimal "
-            "mark or separates thousands. Name the decimal mark with "
+            f"{name(text.index(mark))}, and the column does not show whether {mark!r} is the "
+            "decimal mark or separates thousands. Name the decimal mark with "
             f"{option('decimal', repr(mark))} or {_OTHER[mark]!r}."
         )
 
@@ -140,5 +144,7 @@ def _shows(mark: str, text: str) -> re.Match[str] | None:
     return _SHOWS[mark].search(text)
 
 
-def _is_simple(code: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?\d+([.,]\d+)?", _plain(code)))
+def typed_number(text: str) -> float:
+    """A number that a user typed in an option, with either decimal mark; or else NaN."""
+    plain = _plain(text.strip()).replace(",", ".")
+    return float(plain) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", plain) else np.nan

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
@@ -15,11 +15,8 @@ from crossbf.data.reading.sheets import HEAD_ROWS, Row, Sheet, as_text
 from crossbf.errors import InputError, suggestion
 
 _ROWS_AT_ONCE = 500
-_LAST_ROWS = 6
+_LAST_ROWS = 12
 _POSITION = re.compile(r"#([1-9]\d*)")
-SUMMARY = re.compile(
-    r"(grand |overall )?(totals?|sum|mean|average|avg|median|sd|stdev|summe|gesamt|mittelwert):?"
-)
 
 
 def named_header(head: list[Row], names: Sequence[str]) -> int | None:
@@ -68,6 +65,7 @@ class Cells:
 
     row_numbers: list[int]
     columns: dict[int, list[Any]]
+    last_rows: list[Row]
 
 
 class Table:
@@ -81,11 +79,24 @@ class Table:
         index = named_header(self.head, names) if header_row is None else header_row - 1
         self.header_row = 1 + (likely_header(self.head) if index is None else index)
         self.names = [tidy(cell) for cell in self.head[self.header_row - 1]]
-        self.body = [row for row in self.head[self.header_row :] if _filled(row)]
+        self.first_row = self.header_row + 1 + self._further_header_rows()
+        self.body = [row for row in self.head[self.first_row - 1 :] if _filled(row)]
         if not self.body:
             raise InputError(f"There are no data below the header in row {self.header_row}.")
         if self._has_row_names():
             self.names.insert(0, "")
+
+    def sample(self, column: int) -> list[str]:
+        """A column's first cells."""
+        return [row[column].strip() if column < len(row) else "" for row in self.body]
+
+    def _further_header_rows(self) -> int:
+        """Qualtrics adds a row of questions and, except in workbooks, one of import IDs."""
+        below: list[Row] = [*self.head[self.header_row : self.header_row + 2], [], []]
+        questions, ids = below[:2]
+        if 2 * sum(cell.startswith('{"ImportId"') for cell in ids) > max(_filled(ids), 1):
+            return 2
+        return int(("StartDate", "Start Date") in zip(self.names, questions, strict=False))
 
     def _has_row_names(self) -> bool:
         """R's write.table starts each row with its number, and leaves the header a field short."""
@@ -119,10 +130,10 @@ class Table:
     def read(
         self, columns: Sequence[int], skip_rows: Collection[int], last_row: int | None
     ) -> Cells:
-        cells = Cells([], {column: [] for column in columns})
-        skipped, start = set(skip_rows), self.header_row + 1
+        cells = Cells([], {column: [] for column in columns}, [])
+        skipped, start = set(skip_rows), self.first_row
         last_rows: deque[Sequence[Any]] = deque(maxlen=_LAST_ROWS)
-        rows = islice(self.sheet.rows(), self.header_row, last_row)
+        rows = islice(self.sheet.rows(), self.first_row - 1, last_row)
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
             numbers: Sequence[int] = range(start, start + len(batch))
             start += len(batch)
@@ -139,21 +150,8 @@ class Table:
             last_rows.extend(batch[-_LAST_ROWS:])
         if not cells.row_numbers:
             raise InputError("No rows of data are left.")
-        if last_row is None:
-            self._check_summary_rows(cells.row_numbers[-len(last_rows) :], last_rows)
+        cells.last_rows.extend(map(as_text, last_rows))
         return cells
-
-    def _check_summary_rows(self, numbers: list[int], last_rows: Iterable[Sequence[Any]]) -> None:
-        """A word such as Total or Mean is a level if it recurs, and otherwise labels a summary."""
-        last = list(map(as_text, last_rows))
-        seen = self.head[self.header_row : numbers[0] - 1] + last
-        for number, row in zip(numbers, last, strict=True):
-            for j, cell in enumerate(row):
-                if (
-                    SUMMARY.fullmatch(likeness(cell))
-                    and sum(r[j : j + 1] == [cell] for r in seen) == 1
-                ):
-                    raise InputError(summary_row_message(number, f"is labelled {cell.strip()!r}"))
 
     def _is_regular(self, rows: list[Sequence[Any]], response: int) -> bool:
         """Whether every row is whole and holds something, which spares a look at each."""
@@ -181,10 +179,3 @@ class Table:
             if lines and all(line.count(delimiter) == width - 1 for line in lines[:-1] or lines):
                 raise InputError(f"Row {number} opens a quote that runs on over the next rows.")
         return [*row[:width], *[""] * (width - len(row))]
-
-
-def summary_row_message(number: int, reason: str) -> str:
-    return (
-        f"Row {number} {reason}, so it may be a summary and not an observation. Name the last row "
-        f"of data with {option('last_row', number - 1)}, or {number} to keep it."
-    )

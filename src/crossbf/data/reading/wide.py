@@ -1,26 +1,32 @@
 """Which columns of a wide file are levels, when the user has not listed them."""
 
 import re
+import shlex
 
+import numpy as np
+
+from crossbf.data.reading.footers import SUMMARY
 from crossbf.data.reading.labels import likeness
-from crossbf.data.reading.numbers import MISSING, is_number
+from crossbf.data.reading.numbers import MISSING, is_number, typed_number
 from crossbf.data.reading.options import option
-from crossbf.data.reading.table import SUMMARY, Table
-from crossbf.data.source import Roles
+from crossbf.data.reading.table import Table
+from crossbf.data.source import File, Roles
 from crossbf.errors import InputError
 from crossbf.models.remarks import ID_NAME
+from crossbf.numerics.arrays import Floats
 
 _REMARKS = re.compile(r"notes?|remarks?|comments?")
+_ABOUT_A_PERSON = re.compile(r"(age|alter|sex|gender|date|datum|birth|yob|dob|year$)(?![^\W_]).*")
 _LIKE_A_NUMBER = re.compile(r"\W{0,2}\d")
 _ROW_NAMES = re.compile(r"|unnamed: 0|\.\.\.1")
+DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(\D.*)?|\d{1,2}:\d\d(:\d\d.*)?")
+_MIN_ROWS = 6
 
 
-def level_columns(
-    table: Table, label_columns: list[int], roles: Roles, header_row: int | None
-) -> list[int]:
+def level_columns(table: Table, taken: list[int], roles: Roles, file: File) -> list[int]:
+    """All columns of numbers that have no other role. One of another kind stops the reading."""
     row = table.header_row
-    looks_like_data = all(is_number(name) or name in MISSING for name in table.names)
-    if looks_like_data and header_row is None:
+    if file.header_row is None and all(is_number(n) or n in MISSING for n in table.names):
         raise InputError(
             f"Row {row} holds only numbers, so it may be data and not names. "
             f"Add a row of names, or confirm it with {option('header_row', row)}."
@@ -31,38 +37,84 @@ def level_columns(
                 f"{factor!r} is a column of a wide file, so each row is one subject's. Name "
                 f"the other columns' factor with {option('within', 'NAME')}."
             )
-    others = (column for column in range(len(table.names)) if column not in label_columns)
-    levels = [column for column in others if _is_level(table, column, roles.subject is not None)]
+    others = [j for j in range(len(table.names)) if j not in taken]
+    levels = [j for j in others if _may_be_a_level(table, j, roles.subject is not None)]
+    if odd := odd_columns(table, levels, file):
+        column, reason = next(iter(odd.items()))
+        names = [table.names[j] for j in levels if j not in odd]
+        flag = shlex.join(["--columns", *names]) if len(names) > 1 else "--columns NAMES"
+        raise InputError(
+            f"The column {table.names[column] or column + 1!r} (row {row}) {reason}, so it may not "
+            f"be a level. If it names subjects, use {option('subject', 'NAME')}. Otherwise list "
+            f"the levels, with it or without: {flag} (in a config, columns)."
+        )
     if len(levels) < 2:
         raise InputError(f"A wide file needs at least two columns of numbers under row {row}.")
-    return levels
+    return [table.find(table.names[j]) for j in levels]  # a doubled name would merge two levels
 
 
-def _is_level(table: Table, column: int, has_subjects: bool) -> bool:
-    """Row names and remarks are not. A column that may or may not be stops the reading."""
-    name = likeness(table.names[column])
-    cells = [row[column].strip() if column < len(row) else "" for row in table.body]
-    is_text = any(cell not in MISSING for cell in cells) and not any(map(is_number, cells))
-    if (column == 0 and _ROW_NAMES.fullmatch(name)) or not (name or any(map(is_number, cells))):
+def _may_be_a_level(table: Table, column: int, has_subjects: bool) -> bool:
+    """Row names, remarks and empty columns are not."""
+    name, cells = likeness(table.names[column]), table.sample(column)
+    if column == 0 and _ROW_NAMES.fullmatch(name):
         return False
-    if is_text and _REMARKS.fullmatch(name):
+    if any(map(is_number, cells)) or (name and MISSING.issuperset(cells)):
+        return True
+    if not name or _REMARKS.fullmatch(name):
         return False
-    if is_text and (has_subjects or not all(cells) or len(set(cells)) == 1):
-        # Values such as "12 ms" are a level's, and reading them will name the cell at fault.
-        return any(map(_LIKE_A_NUMBER.match, cells))
+    labels_rows = not has_subjects and all(cells) and len(set(cells)) > 1
+    # Values such as "12 ms" are a level's, and reading them will name the cell at fault.
+    return labels_rows or any(map(_LIKE_A_NUMBER.match, cells))
 
-    list_them = f"list the levels with {option('columns', 'NAMES')}."
-    place = f"The column {table.names[column]!r} (row {table.header_row})"
-    counts_rows = any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
-    if is_text or ID_NAME.fullmatch(name) or (column == 0 and counts_rows and len(cells) > 5):
-        raise InputError(
-            f"{place} looks like labels, not responses. "
-            f"If it names subjects, use {option('subject', 'NAME')}; otherwise {list_them}"
-        )
-    if not name:
-        raise InputError(f"Column {column + 1} has numbers and no name. Name it, or {list_them}")
-    # "Average" is also a common name for a middle level, so only a last column is doubted.
-    if SUMMARY.fullmatch(name) and not any(table.names[column + 1 :]):
-        raise InputError(f"{place} may summarise the others. To settle it, {list_them}")
-    table.find(table.names[column])  # a doubled name would merge two levels
-    return True
+
+def numbers_in(table: Table, column: int, file: File) -> Floats:
+    values = np.array([typed_number(cell.removesuffix("%")) for cell in table.sample(column)])
+    return values[~np.isnan(values) & ~np.isin(values, list(map(typed_number, file.missing)))]
+
+
+def is_counter(values: Floats) -> bool:
+    """Whole numbers that rise from row to row, or that fill a range once each in any order."""
+    if values.size < _MIN_ROWS or (values % 1).any():
+        return False
+    rising = values.size >= 2 * _MIN_ROWS and (np.diff(values) > 0).all()
+    return bool(rising or (np.diff(np.sort(values)) == 1).all())
+
+
+def odd_columns(table: Table, columns: list[int], file: File) -> dict[int, str]:
+    """Those that differ in kind from the rest, each with the reason."""
+    numbers = {j: numbers_in(table, j, file) for j in columns}
+    odd = {}
+    for j in columns:
+        name, cells = likeness(table.names[j]), [cell for cell in table.sample(j) if cell]
+        if not name:
+            odd[j] = "has no name"
+        elif cells and all(map(DATE.fullmatch, cells)):
+            odd[j] = "holds dates or times"
+        elif ID_NAME.fullmatch(name) or is_counter(numbers[j]):
+            odd[j] = "looks like a numbering"
+        elif not MISSING.issuperset(cells) and not any(map(_LIKE_A_NUMBER.match, cells)):
+            odd[j] = "holds labels"
+        elif _ABOUT_A_PERSON.fullmatch(name):
+            odd[j] = "seems to describe the subjects"
+        # "Average" is also a common name for a middle level, so only a last column is doubted.
+        elif SUMMARY.fullmatch(name) and not any(table.names[j + 1 :]):
+            odd[j] = "may summarise the others"
+    judged = {j: v for j, v in numbers.items() if j not in odd and v.size >= _MIN_ROWS}
+    for j, own in judged.items():
+        if reason := _difference(own, [values for k, values in judged.items() if k != j]):
+            odd[j] = reason
+    return odd
+
+
+def _difference(own: Floats, others: list[Floats]) -> str | None:
+    if not others:
+        return None
+    rest = np.concatenate(others)
+    if not (own % 1).any() and (rest % 1 > 0).mean() > 0.6:
+        return "holds whole numbers, where the others have decimals"
+    if len(set(own)) <= 2 and all(len(set(values)) > 5 for values in others):
+        return "holds only one or two different values"
+    together = max(map(min, others)) <= min(map(max, others))
+    if len(others) > 1 and together and (own.min() > rest.max() or own.max() < rest.min()):
+        return "lies wholly outside the others' range"
+    return None

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from crossbf.backends.stan.model import StanModel
-from crossbf.data.dataset import SIMULATED, Dataset
-from crossbf.data.descriptives import Groups
+from crossbf.data.dataset import Dataset
+from crossbf.data.descriptives import Groups, listed
 from crossbf.data.source import Roles
 from crossbf.kinds.anova import in_r
 from crossbf.kinds.anova.result import AnovaResult, make_result
@@ -16,6 +16,7 @@ from crossbf.kinds.anova.settings import AnovaOptions
 from crossbf.kinds.base import ExactAnalysis, Output, exact_estimate
 from crossbf.kinds.curves import DATA, Curves, data_outputs, posterior_output
 from crossbf.models.effect_size import EffectSize
+from crossbf.models.factors import refuse_measurement
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.design import Design, cell_codes, make_design, n_cells
 from crossbf.models.linear.evidence import expected_seconds, has_strata, log_evidence
@@ -43,6 +44,13 @@ class Anova(ExactAnalysis):
     def __init__(self, options: AnovaOptions, roles: Roles, data: Dataset) -> None:
         self.options, self.roles, self.data = options, roles, data
         self.design = self.design_of(data.frame)
+        for factor in self.design.factors:
+            if factor.name not in options.categorical:
+                refuse_measurement(factor)
+        self.response, self.methods = (
+            data.label(roles.response),
+            [*data.methods, *self.design.methods],
+        )
         self.models = marginal_models(self.design.terms)
 
     def design_of(self, frame: pd.DataFrame) -> Design:
@@ -57,6 +65,7 @@ class Anova(ExactAnalysis):
             scale=options.scale,
             slopes=options.slopes,
             trials=options.trials,
+            incomplete=options.incomplete,
         )
 
     def compare(self) -> AnovaResult:
@@ -64,8 +73,8 @@ class Anova(ExactAnalysis):
         steps = None if has_strata(design) else len(models)
         with progress_bar(f"Comparing {len(models):,} models", steps) as tick:
             comparison = Comparison(models, *log_evidence(design, models, tick=tick))
-        remarks = [*self.data.remarks, *design.on_trials]
-        if not self.options.slopes and design.within and design.on_trials:
+        remarks = [*self.methods, *self.data.remarks]
+        if not self.options.slopes and design.within and design.counts.max() > 1:
             remarks.append(
                 "Without slopes, all subjects are taken to have the very same effect. "
                 "If they do not, trials make the evidence look far stronger than it is."
@@ -78,6 +87,7 @@ class Anova(ExactAnalysis):
             remarks + unequal_spreads(self.groups.table["sd"]),
             n_used=design.n_used,
             n_dropped=design.n_dropped,
+            analysis=self,
         )
 
     @cached_property
@@ -109,7 +119,20 @@ class Anova(ExactAnalysis):
         cells = zip(*np.unravel_index(named, list(map(len, factors))), strict=True)
         names = [", ".join(f.levels[i] for f, i in zip(factors, at, strict=True)) for at in cells]
         codes = cell_codes(factors, design.n)
-        return Groups(design.values, codes, names, design.n_used, design.n_dropped)
+        return Groups(
+            design.values, codes, names, design.n_used, design.n_dropped, self._design_in_words()
+        )
+
+    def _design_in_words(self) -> str:
+        design = self.design
+        kinds = ["between"] * len(design.between) + ["within"] * len(design.within)
+        parts = [
+            f"{f.name} ({listed(f.levels)}) {k}" for f, k in zip(design.factors, kinds, strict=True)
+        ]
+        subjects = len(design.subject) if design.subject else design.n
+        return "; ".join(
+            [*parts, f"{subjects:,} {'subjects' if self.roles.subject else 'observations'}"]
+        )
 
     def residuals(self) -> Floats:
         left, subject = self.design.y, self.design.subject
@@ -126,8 +149,8 @@ class Anova(ExactAnalysis):
     def paragraph(self) -> list[str]:
         result, draws = self.result, self.posterior
         sizes = [draws and EffectSize.of_draws(draws.eta_squared[t]) for t in self.design.terms]
-        method = f"A Bayesian ANOVA of {self.roles.response} ({result.prior})"
-        first = [*[SIMULATED] * (SIMULATED in self.data.remarks), *self.design.on_trials]
+        method = f"A Bayesian ANOVA of {self.response} ({result.prior})"
+        first = self.methods
         if not result.is_factorial:
             size = wording.median_clause("generalised eta squared", sizes[0])
             values = (result.log_bf10, result.error)
@@ -165,7 +188,7 @@ class Anova(ExactAnalysis):
         )
 
     def outputs(self) -> list[Output]:
-        response = self.roles.response
+        response = self.response
         interaction = Output(
             "interaction",
             "Lines that are not parallel would suggest an interaction.",

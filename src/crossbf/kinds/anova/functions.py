@@ -8,6 +8,7 @@ Science 6(2).
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -18,6 +19,7 @@ from crossbf.errors import InputError
 from crossbf.kinds.anova.analysis import Anova
 from crossbf.kinds.anova.result import AnovaResult, make_result
 from crossbf.kinds.anova.settings import AnovaOptions, factor_conflicts
+from crossbf.kinds.several import each_response
 from crossbf.models.linear import balanced
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.terms import marginal_models
@@ -27,7 +29,7 @@ from crossbf.numerics.checks import finite_number, whole_number
 
 def anova(
     frame: pd.DataFrame,
-    response: str,
+    response: str | Sequence[str],
     *,
     between: str | Sequence[str] = (),
     within: str | Sequence[str] = (),
@@ -36,6 +38,8 @@ def anova(
     scale: float | str | Mapping[str, float | str] | None = None,
     slopes: bool = True,
     trials: str = "average",
+    incomplete: str = "keep",
+    categorical: Sequence[str] = (),
     levels: Mapping[str, Sequence[Any]] | None = None,
 ) -> AnovaResult:
     """Bayes factors for every model of up to five factors.
@@ -44,6 +48,8 @@ def anova(
     ----------
     frame
         A long table. Rows without a response are dropped and counted.
+    response
+        A column, or a list of them for the same analysis of each.
     between, within, subject
         Column names. Within factors need `subject`.
     effects
@@ -56,16 +62,23 @@ def anova(
         With several rows in a subject's cell, "average" analyses their means. "keep" analyses the
         rows, with default and named scales that refer to a cell's mean. `slopes=False` keeps both
         the rows and R's scales.
+    incomplete
+        "keep" uses the cells that a subject has. "drop" leaves out a subject who lacks one.
+    categorical
+        Factors that are to be taken as such, although their levels look like measurements.
     levels
         The order of a factor's levels, such as {"time": ["pre", "post"]}.
     """
     options = AnovaOptions.of_call(locals())
-    roles = Roles([str(response)], options.between, options.within, options.subject)
+    responses = list(map(str, response)) if isinstance(response, list) else [str(response)]
+    roles = Roles(responses, options.between, options.within, options.subject)
     for conflict in factor_conflicts(roles):
         raise InputError(conflict)
     if roles.within and roles.subject is None:
         raise InputError("A within factor needs subject: the column that says whose row it is.")
-    return Anova(options, roles, from_frame(frame, roles, options.levels)).result
+    return each_response(
+        roles, from_frame(frame, roles, options.levels), partial(Anova, options)
+    ).result
 
 
 def anova_from_f(

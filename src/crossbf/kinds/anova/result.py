@@ -56,6 +56,11 @@ class AnovaResult(Result):
         return list(map(wording.sentence, self.evidence))
 
     @property
+    def tested(self) -> list[tuple[str, float, float]]:
+        table = self.effects[["effect", "log_bf_matched", "error_matched"]]
+        return [(f"an effect of {name}", value, error) for name, value, error in table.values]
+
+    @property
     def basis(self) -> str | None:
         return _MATCHED if self.is_factorial else None
 
@@ -74,10 +79,9 @@ class AnovaResult(Result):
         return super().as_json() | {name: table.to_dict("records") for name, table in both.items()}
 
     def _lines(self) -> list[str]:
-        about = [self.prior, f"n = {self.n_used} rows, {self.n_dropped} dropped"]
         if not self.is_factorial:
-            return [*super()._lines(), *about]
-        return [*self.findings, _MATCHED, *about, "The tables are in .effects and .models."]
+            return [*super()._lines(), self.prior]
+        return [*self.findings, _MATCHED, self.prior, "The tables are in .effects and .models."]
 
 
 def make_result(

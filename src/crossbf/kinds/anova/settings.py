@@ -1,6 +1,7 @@
 """An ANOVA's keys."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Literal
 
 from crossbf.data.dataset import Dataset
@@ -54,6 +55,10 @@ class AnovaOptions(Prior, Subjects):
     between: Listed[Name] = key([], "factors on which subjects differ", Flag("A", "+"))
     within: Listed[Name] = key([], "factors that vary within a subject", Flag("C", "+"))
     slopes: bool = key(True, "false gives anovaBF's model", Flag())
+    categorical: Listed[Name] = key([], "factors that look like measurements", Flag("A", "+"))
+    incomplete: Literal["keep", "drop"] = key(
+        "keep", "for subjects who lack a cell; JASP drops them", Flag("keep|drop")
+    )
     trials: Literal["average", "keep"] = key(
         "average", "for several rows in a subject's cell", Flag("average|keep")
     )
@@ -88,8 +93,10 @@ class AnovaSettings(AnovaOptions, ResponseSettings):
     def open(self, data: Dataset) -> ExactAnalysis:
         from crossbf.kinds.anova.analysis import Anova
         from crossbf.kinds.classic import Classic
+        from crossbf.kinds.several import each_response
 
-        return (Classic if self.recipe == "classic" else Anova)(self, self.roles, data)
+        kind = Classic if self.recipe == "classic" else Anova
+        return each_response(self.roles, data, partial(kind, self))
 
 
 def factor_conflicts(roles: Roles) -> Iterator[str]:

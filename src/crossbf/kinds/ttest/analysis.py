@@ -9,7 +9,6 @@ import numpy as np
 
 from crossbf.backends import r
 from crossbf.backends.stan.model import DrawAudit, StanModel
-from crossbf.data.dataset import SIMULATED
 from crossbf.data.descriptives import Groups
 from crossbf.kinds.base import ExactAnalysis, Output
 from crossbf.kinds.curves import Curves, data_outputs, posterior_output
@@ -29,6 +28,10 @@ class TTest(ExactAnalysis):
     def __init__(self, options: TTestOptions, observations: Observations) -> None:
         self.observations, self.mu, self.prior = observations, options.mu, options.hypotheses
         self.effect = " minus ".join([*observations.terms, *([f"{self.mu:g}"] if self.mu else [])])
+        self.data, self.methods = (
+            observations.data,
+            [*observations.data.methods, *observations.on_trials],
+        )
         self.samples = self.samples_of(math.inf)
         self.nuisance = self.nuisance_of(self.samples)
 
@@ -51,7 +54,8 @@ class TTest(ExactAnalysis):
             self.prior,
             means=samples.observed_means,
             n_dropped=self.groups.n_dropped // (1 + seen.paired),
-            remarks=(*seen.on_trials, *seen.remarks, *samples.remarks),
+            remarks=(*self.methods, *self.data.remarks, *samples.remarks),
+            analysis=self,
         )
 
     @property
@@ -62,7 +66,9 @@ class TTest(ExactAnalysis):
     def groups(self) -> Groups:
         seen, parts = self.observations, self.observations.by_group()
         codes, used = np.repeat(range(len(parts)), list(map(len, parts))), int(seen.used.sum())
-        return Groups(np.concatenate(parts), codes, seen.names, used, seen.n_rows - used)
+        count = len(parts[0]) if seen.paired else len(codes)
+        design = f"{seen.design}, {' and '.join(seen.terms)}; {count:,} {seen.counted}"
+        return Groups(np.concatenate(parts), codes, seen.names, used, seen.n_rows - used, design)
 
     def paragraph(self) -> list[str]:
         seen, result = self.observations, self.result
@@ -75,7 +81,7 @@ class TTest(ExactAnalysis):
             result.error,
             wording.median_clause(f"the {free}effect size ({self.effect})", result.estimate),
         )
-        return [*[SIMULATED] * (SIMULATED in seen.remarks), *seen.on_trials, sentence]
+        return [*self.methods, sentence]
 
     def curves(self) -> Curves:
         def evidence(samples: Samples, multiple: float) -> dict[str, float]:

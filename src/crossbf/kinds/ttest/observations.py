@@ -1,6 +1,6 @@
 """A t-test's one or two samples: from a long table, or as a caller gave them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -32,8 +32,8 @@ class Observations:
     terms: list[str]
     response: str
     n_rows: int
-    counted: str = "observations"
-    remarks: tuple[str, ...] = ()
+    counted: str
+    data: Dataset
 
     @cached_property
     def used(self) -> Any:
@@ -75,20 +75,32 @@ def from_arrays(x: Any, y: Any, paired: bool, names: tuple[str, str]) -> Observa
     seen = ~np.isnan(values)
     rows = values[seen], subjects[seen], groups[seen]
     counted = "pairs" if paired else "observations"
-    return Observations(*rows, paired, terms, terms, "value", values.size, counted)
+    return Observations(
+        *rows, paired, terms, terms, "value", values.size, counted, Dataset(pd.DataFrame())
+    )
 
 
 def from_table(data: Dataset, roles: Roles, order: list[str] | None, paired: bool) -> Observations:
-    used, remarks = data.frame.dropna(), data.remarks
+    frame, methods, remarks = data.frame, tuple(data.methods), tuple(data.remarks)
+    used, response = frame.dropna(), data.label(roles.response)
     if used.empty:
         raise InputError(f"{roles.response!r} has no observations.")
-    names = terms = [roles.response]
+    names = terms = [response]
+    for factor in roles.factors:
+        names = _group_names(used[factor], order)
+        if (others := frame[factor].notna() & ~frame[factor].isin(names)).any() and order:
+            chosen = " and ".join(names)
+            methods += (
+                f"Only {chosen} were compared, which left out {others.sum():,} rows of other "
+                "groups.",
+            )
+            frame = frame[~others]
+            used = frame.dropna()
     subjects = (
         np.arange(len(used)) if roles.subject is None else pd.factorize(used[roles.subject])[0]
     )
     groups = np.zeros(len(used), dtype=int)
     for factor in roles.factors:
-        names = _group_names(used[factor], order)
         # "1 minus 2" would read as arithmetic.
         terms = [f"{factor} {name}" for name in names] if any(map(is_number, names)) else names
         groups[used[factor] != names[0]] = 1
@@ -96,19 +108,22 @@ def from_table(data: Dataset, roles: Roles, order: list[str] | None, paired: boo
             remarks += ("No subject is in both groups, so the test is for independent groups.",)
     rows = used[roles.response].to_numpy(), subjects, groups
     counted = "observations" if roles.subject is None else "subjects"
-    return Observations(
-        *rows, paired, names, terms, roles.response, len(data.frame), counted, remarks
-    )
+    data = replace(data, methods=methods, remarks=remarks)
+    return Observations(*rows, paired, names, terms, response, len(frame), counted, data)
 
 
 def _group_names(column: pd.Series, order: list[str] | None) -> list[str]:
     levels = list(make_factor(str(column.name), column.array).levels)
-    if len(levels) != 2:
+    if len(levels) < 2 or (len(levels) > 2 and order is None):
         shown = ", ".join(map(repr, levels[:6]))
         raise InputError(
             f"A t-test compares two groups, but {column.name!r} has {len(levels)} with data: "
             f"{shown}. "
-            + ("Use an ANOVA." if len(levels) > 2 else "For one sample, leave out group.")
+            + (
+                "Choose two with order, or use an ANOVA."
+                if len(levels) > 2
+                else "For one sample, leave out group."
+            )
         )
     if order is None:
         return levels if is_ordered(column) else sorted_labels(levels)

@@ -72,6 +72,10 @@ class TTestResult(Result):
         return [wording.sentence(self.evidence)]
 
     @property
+    def tested(self) -> list[tuple[str, float, float]]:
+        return [(f"an effect that is {self.hypotheses.claims[0]}", self.log_bf10, self.error)]
+
+    @property
     def estimate(self) -> str:
         """The effect size in words."""
         paired = len(self.means) > len(self.n)
@@ -96,9 +100,6 @@ class TTestResult(Result):
         if np.ndim(self.t):
             return lines
         sample = f"t({self.df:g}) = {self.t:.4g}, n = {' and '.join(map(str, self.n))}"
-        if self.means:
-            sample += f", mean {' and '.join(f'{mean:.6g}' for mean in self.means)}"
-            sample += f", {self.n_dropped} dropped"
         return [*lines, f"Effect size {self.estimate}", sample]
 
 

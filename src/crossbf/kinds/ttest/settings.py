@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from pydantic import model_validator
 
-from crossbf.data.dataset import Dataset
+from crossbf.data.dataset import PERCENTAGES, Dataset
 from crossbf.data.source import Roles
+from crossbf.errors import InputError
 from crossbf.kinds.base import ExactAnalysis, Kind, Published, ResponseSettings, Result
 from crossbf.models.priors import Alternative
 from crossbf.models.ttest.hypotheses import Hypotheses
@@ -48,7 +49,7 @@ class TTestOptions(Prior):
 class TTestSettings(TTestOptions, ResponseSettings):
     test: Literal["ttest"] = "ttest"
     group: Name | None = key(None, "the column with the two groups or conditions", Flag("G"))
-    order: Pair[Name] | None = key(None, "the groups, first then second", Flag("LEVEL", 2))
+    order: Pair[Name] | None = key(None, "two of the groups, first then second", Flag("LEVEL", 2))
     prior: Literal["jzs", "half_normal"] = key("jzs", "half_normal is savage_dickey_t_test's model")
     sigma_scale: Positive | None = key(None, "of sigma's half-normal prior")
     beta_0_range: Pair[Number] | None = key(None, "of the intercept's uniform prior")
@@ -88,14 +89,23 @@ class TTestSettings(TTestOptions, ResponseSettings):
         yield from super().conflicts()
 
     def open(self, data: Dataset) -> ExactAnalysis:
+        from crossbf.kinds.several import each_response
         from crossbf.kinds.ttest.analysis import TTest
         from crossbf.kinds.ttest.half_normal import HalfNormal
         from crossbf.kinds.ttest.observations import from_table
 
-        observations = from_table(data, self.roles, self.order, self.paired)
-        if self.prior == "jzs":
-            return TTest(self, observations)
-        return HalfNormal(self, observations, self.beta_0_range, self.sigma_scale)
+        def open_one(roles: Roles, data: Dataset) -> ExactAnalysis:
+            observations = from_table(data, roles, self.order, self.paired)
+            if self.prior == "jzs":
+                return TTest(self, observations)
+            return HalfNormal(self, observations, self.beta_0_range, self.sigma_scale)
+
+        if PERCENTAGES in data.remarks and 0 < abs(self.mu) < 1:
+            raise InputError(
+                f"10% is read as 10, so mu = {self.mu:g} would mean {self.mu:g}%. Give mu in the "
+                "same units or, if that is what you mean, take the % signs out of the file."
+            )
+        return each_response(self.roles, data, open_one)
 
 
 class PublishedT(Prior, Published):

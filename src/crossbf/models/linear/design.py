@@ -31,7 +31,7 @@ class Design:
 
     `counts` and `means` have a row a cluster and a column a cell of the within factors, and `group`
     is each cluster's cell of the between factors. The response, after any averaging, is `values` or
-    `centre + unit * y`. `n_used` counts the rows before that, and `on_trials` says what was done.
+    `centre + unit * y`. `n_used` counts the rows before that, and `methods` say what was done.
     """
 
     between: tuple[Factor, ...]
@@ -50,7 +50,7 @@ class Design:
     random_effects: bool
     n_used: int
     n_dropped: int
-    on_trials: list[str]
+    methods: list[str]
 
     @property
     def factors(self) -> tuple[Factor, ...]:
@@ -86,6 +86,7 @@ def make_design(
     scale: Any,
     slopes: bool,
     trials: str,
+    incomplete: str,
 ) -> Design:
     """Check a long table and reduce it. The arguments are those of `crossbf.anova`."""
     labels = [*between, *within, *([] if subject is None else [subject])]
@@ -96,6 +97,11 @@ def make_design(
         if (missing := pd.isna(column)).any():
             row = frame.index[used][missing.argmax()]
             raise InputError(f"{name!r} has no value in row {row}, which has a response.")
+    methods: list[str] = []
+    if within and subject is not None:
+        whole, methods = _complete_subjects(columns, subject, within, incomplete)
+        used[np.flatnonzero(used)[~whole]] = False
+        columns = columns if whole.all() else {name: c[whole] for name, c in columns.items()}
     values = values[used]
     if np.ptp(values) == 0:
         raise InputError(f"The response {response!r} is constant, so there is nothing to explain.")
@@ -105,22 +111,21 @@ def make_design(
     person = None if subject is None else factors[subject]
     _check_factors(outer, inner, person)
 
-    on_trials: list[str] = []
     shrink = 1.0
     if person is not None:
         cells = cell_codes(inner, values.size)
         if (found := Trials.of(person.codes, cells)).repeat:
             if not slopes:
-                on_trials = [f"{found.kept}, with R's prior scales, in SDs of one row."]
+                methods += [f"{found.kept}, with R's prior scales, in SDs of one row."]
             elif trials == "keep":
                 # Otherwise a slope's prior outweighs all the subjects, and hides real effects.
                 shrink = 1 / math.sqrt(found.counts.mean())
-                on_trials = [
+                methods += [
                     f"{found.kept}. Default and named prior scales were divided by "
                     f"{1 / shrink:.3g}, so that they refer to a cell's mean."
                 ]
             else:
-                on_trials = [found.averaged]
+                methods += [found.averaged]
                 values, rows = average_trials(values, person.codes, cells)
                 if is_rounding_noise(np.ptp(values), values):
                     raise InputError(f"The subjects' means of {response!r} are all the same.")
@@ -166,7 +171,7 @@ def make_design(
         random_effects=effects == "random",
         n_used=int(used.sum()),
         n_dropped=int((~used).sum()),
-        on_trials=on_trials,
+        methods=methods,
     )
 
 
@@ -180,6 +185,25 @@ def cell_codes(factors: Sequence[Factor], n: int) -> Ints:
 
 def n_cells(factors: Sequence[Factor]) -> int:
     return math.prod(map(len, factors))
+
+
+def _complete_subjects(
+    columns: dict[str, Any], subject: str, within: list[str], incomplete: str
+) -> tuple[Any, list[str]]:
+    """Marks the rows to keep, and says what was done about subjects who lack a cell."""
+    people = pd.factorize(columns[subject])[0]
+    cells = cell_codes([make_factor(name, columns[name]) for name in within], people.size)
+    cells = pd.factorize(cells)[0]
+    width = cells.max() + 1
+    lacking = np.bincount(pd.unique(people * width + cells) // width) < width
+    drops = incomplete == "drop"
+    if drops and (~lacking).sum() < 2:
+        raise InputError("incomplete: drop leaves fewer than two subjects who have every cell.")
+    some = f"{lacking.sum():,} of {lacking.size:,} subjects lacked a cell, and"
+    fate = "were left out" if drops else "were kept with the cells that they have"
+    return ~(lacking[people] & drops), [f"{some} {fate} (incomplete: {incomplete})."] * int(
+        lacking.any()
+    )
 
 
 def _check_factors(

@@ -83,6 +83,10 @@ def make_samples(values: list[Floats], paired: bool, mu: float, what: str) -> Sa
         what = f"The differences of {what}" if paired else f"The values in {what}"
         raise InputError(f"{what} are constant: with no variance, no effect size is defined.")
 
+    if abs(mu) > 1e12 * unit:
+        raise InputError(
+            f"mu = {mu:g} is over 1e12 SDs of the data, too far for them to be compared."
+        )
     centre = float(np.concatenate(groups).mean()) if len(groups) == 2 else 0.0
     shifted = [groups[0] - centre - mu, *(group - centre for group in groups[1:])]
     means = tuple(float(sample.mean()) for sample in values)

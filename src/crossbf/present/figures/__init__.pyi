@@ -2,6 +2,7 @@ from .data import interaction as interaction
 from .data import observations as observations
 from .data import residuals as residuals
 from .evidence import cell_posteriors as cell_posteriors
+from .evidence import overview as overview
 from .evidence import prior_and_posterior as prior_and_posterior
 from .evidence import prior_scale as prior_scale
 from .evidence import sequential as sequential

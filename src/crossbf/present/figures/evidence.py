@@ -24,6 +24,7 @@ from crossbf.present.figures.style import (
     line_style,
     new_figure,
     notice,
+    plain_number,
     short,
     styled,
     wrapped,
@@ -161,3 +162,29 @@ def _intervals(axes: Axes, names: list[str], draws: Floats) -> None:
     axes.plot(median, rows, "o", color="white", markeredgecolor=BLUE, markersize=6)
     axes.set_yticks(rows, list(map(short, names)))
     axes.set_ylim(len(names) - 0.5, -0.5)
+
+
+@styled()
+def overview(responses: pd.DataFrame) -> Figure:
+    """A row a response, and a mark an effect."""
+    names = list(responses["response"].unique())
+    figure = new_figure(1.6 + 0.25 * len(names))
+    axes = figure.subplots()
+    axes.axvspan(-math.log(3), math.log(3), color=GREY, alpha=0.2, linewidth=0)
+    # Beyond a thousand, more evidence changes no conclusion, and would squeeze the rest.
+    marks = np.log([1 / 1000, 1 / 100, 1 / 10, 1, 10, 100, 1000])
+    effects, drawn = responses.groupby("effect", sort=False), []
+    for i, (_, own) in enumerate(effects):
+        place = np.arange(len(own)) + 0.5 * ((i + 0.5) / effects.ngroups - 0.5)
+        style: dict[str, Any] = {**line_style(i), "linestyle": "", "markersize": 5}
+        drawn += axes.plot(own["log_bf10"].clip(marks[0], marks[-1]), place, **style)
+    labels = list(map(plain_number, marks))
+    axes.set_xticks(marks, [f"≤ {labels[0]}", *labels[1:-1], f"≥ {labels[-1]}"])
+    axes.set_yticks(range(len(names)), list(map(short, names)))
+    axes.set(xlabel="Bayes factor for the effect", ylim=(len(names) - 0.5, -0.5))
+    axes.set_xlim(marks[0] - 0.4, marks[-1] + 0.4)
+    axes.grid(axis="y", linewidth=0.4)
+    figure.legend(
+        drawn, [short(str(e), 60) for e in effects.groups], loc="outside upper center", ncols=3
+    )
+    return figure

@@ -1,0 +1,92 @@
+"""Conditions on rows, which are parsed and never evaluated, and transformations."""
+
+import csv
+import math
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from crossbf.data.reading.numbers import typed_number
+from crossbf.errors import InputError
+from crossbf.numerics.arrays import Floats
+
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_CONDITION = re.compile(r"""\s*("[^"]+"|'[^']+'|`[^`]+`|.+?)\s*(==|!=|<=|>=|<|>|=)\s*(.*\S)\s*""")
+_MEMBERSHIP = re.compile(r"""\s*("[^"]+"|'[^']+'|`[^`]+`|[^=<>]+)\s(in)\s+(.*\S)\s*""")
+# What each does, where it is defined, and how a paper says so.
+_TRANSFORMS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Any], str]] = {
+    "log": (np.log, lambda values: values > 0, "natural logarithm"),
+    "sqrt": (np.sqrt, lambda values: values >= 0, "square root"),
+    "inverse": (
+        np.reciprocal,
+        lambda values: values > 1e-300,
+        "reciprocal, which reverses its direction",
+    ),
+}
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'`" else text
+
+
+@dataclass(frozen=True)
+class Condition:
+    """It keeps the rows whose `column` stands in `relation` to one of `values`."""
+
+    text: str
+    column: str
+    relation: str
+    values: list[str]
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        if not (found := _CONDITION.fullmatch(text) or _MEMBERSHIP.fullmatch(text)):
+            raise InputError(
+                f"where cannot read {text!r}. Write a column, one of == != < <= > >= in, and a "
+                "value: 'phase == test', 'rt >= 0.25', 'site in [Oslo, Bern]'."
+            )
+        column, relation, value = found.groups()
+        values = [value]
+        if relation == "in":
+            listed = value[1:-1] if value[0] + value[-1] in ("[]", "()", "{}") else value
+            values = next(csv.reader([listed], skipinitialspace=True), [])
+            if (column := column.strip()).endswith(" not"):
+                column, relation = column.removesuffix(" not"), "!="
+        condition = cls(text.strip(), _unquoted(column), relation, list(map(_unquoted, values)))
+        if not values or (condition.is_numeric and math.isnan(typed_number(condition.values[0]))):
+            raise InputError(
+                f"where needs {'a number' if values else 'a value'} after {relation} in {text!r}. "
+                "Give each condition on its own; a row must meet all of them."
+            )
+        return condition
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.relation in _ORDERS
+
+    def met_by(self, numbers: Floats) -> Any:
+        return _ORDERS[self.relation](numbers, typed_number(self.values[0]))
+
+    def account(self, removed: int, of: int) -> str:
+        return f"The condition {self.text} removed {removed:,} of {of:,} rows."
+
+
+def transformed(values: Floats, transform: str, place: Callable[[int], str]) -> Floats:
+    function, allows, _ = _TRANSFORMS[transform]
+    if (outside := ~allows(values) & ~np.isnan(values)).any():
+        first, least = int(outside.argmax()), "of 0 or more" if transform == "sqrt" else "above 0"
+        raise InputError(
+            f"{place(first)} holds {values[first]:g}, and transform {transform} needs values "
+            f"{least}. Leave such rows out with where, or choose another transform."
+        )
+    return function(values)
+
+
+def transform_account(transform: str, names: list[str]) -> str:
+    each = "Each of " * (len(names) > 1)
+    return f"{each}{', '.join(names)} was replaced by its {_TRANSFORMS[transform][2]}."
