@@ -242,6 +242,7 @@ dependencies:
     - librt==0.17.0
     - markdown-it-py==4.4.0
     - mdurl==0.1.2
+    - lxml==6.2.1
     - mypy==2.5.0
     - mypy_extensions==1.2.0
     - nbformat==5.11.1
@@ -260,6 +261,7 @@ dependencies:
     - pytest==9.2.0
     - pytest-xdist==3.9.0
     - python-calamine==0.12.0
+    - python-docx==1.2.0
     - pytokens==0.4.1
     - referencing==0.37.0
     - requests==2.34.2

@@ -1,5 +1,7 @@
 """An analysis of a DataFrame, and its audits, in this process."""
 
+from functools import partial
+
 import pandas as pd
 
 from crossbf.backends.stan.marginal import scratch_folder
@@ -19,11 +21,13 @@ def analysis_of(frame, **keys):
 
 def fit_seeds(analysis, seeds, routes):
     """A row a seed, route and comparison; and the last seed's draws."""
-    audits = [audit for audit in analysis.draw_audits() if audit.route.name in routes]
+    audits = [
+        audit for audit in analysis.draw_audits() if audit.route.name in routes and not audit.limit
+    ]
     names = [(audit.route.name, *audit.compared) for audit in audits]
     names += [("bridge", *analysis.compared)] * ("bridge" in routes)
     models = {m: analysis.stan_model(m == "M1") for m in ["M1", "M0"][: 1 + ("bridge" in routes)]}
-    calls = [(audit.estimate, audit.data) for audit in audits]
+    calls = [partial(audit.estimate, **audit.arguments) for audit in audits]
     sweep = Sweep(models, calls, analysis.settings.sampler.sampler, analysis.settings.proposal)
     rows = []
     for seed in seeds:

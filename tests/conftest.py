@@ -26,6 +26,7 @@ AVAILABLE = {
     "stan": (lambda: tools.is_installed("stan"), "CmdStan is not installed"),
     "r": (lambda: tools.is_installed("r"), "R is not installed"),
     "browser": (lambda: shutil.which("chromium"), "chromium is not on PATH"),
+    "latex": (lambda: shutil.which("pdflatex"), "pdflatex is not on PATH"),
     # It starts daemons as root, so it runs only when asked for.
     "slurm": (lambda: "slurm" in REQUIRED, "the Slurm test is left out: .ci/run runs it, as root"),
 }

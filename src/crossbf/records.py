@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from crossbf import __version__, apa
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats, saturating_exp
 from crossbf.numerics.checks import finite_number
@@ -32,6 +33,11 @@ def evidence_strength(log_bf: float) -> str:
     return next((word for bf, word in _STRENGTHS if abs(log_bf) >= math.log(bf)), "anecdotal")
 
 
+def error_in_words(error: float) -> str:
+    """An error on the log scale is a relative error of the Bayes factor."""
+    return "below 0.0001%" if error < 1e-6 else f"{float(f'{100 * error:.2g}'):g}%"
+
+
 def inconclusive(*log_bfs: float) -> list[str]:
     """A remark, if any of these is too weak to be read as support for either side."""
     if all(evidence_strength(log_bf) != "anecdotal" for log_bf in log_bfs):
@@ -49,7 +55,15 @@ class Printable:
         return "\n".join(self._lines())
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(repr(self))}</pre>"
+        text = "".join(f"<p>{html.escape(line)}</p>" for line in self._lines())
+        return text + self.to_frame().to_html(index=False, float_format="{:.4g}".format, na_rep="")
+
+    def to_frame(self) -> pd.DataFrame:
+        """The main table."""
+        return pd.DataFrame([{k: v for k, v in vars(self).items() if np.isscalar(v)}])
+
+    def plot(self, name: str) -> Any:
+        raise InputError(f"This result has no figure {name!r}.")
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -87,18 +101,39 @@ class BayesFactor(Printable):
             )
         return self.bf10 > significance_level
 
+    def summary(self) -> str:
+        """The result in words, for a paper."""
+        if not self.reliable:
+            return f"This estimate is unreliable, and should not be reported. {self.note}"
+        winner, loser = (self.model, self.against)[:: 1 if self.log_bf10 >= 0 else -1]
+        return (
+            f"There was {evidence_strength(self.log_bf10)} evidence for {winner} over {loser}, "
+            f"{apa.factor(self.log_bf10)} (numerical error {error_in_words(self.error)}; "
+            f"crossbf {__version__})."
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The main table."""
+        numbers = {
+            name: np.ravel(getattr(self, name)) for name in ("bf10", "bf01", "log_bf10", "error")
+        }
+        return pd.DataFrame({"model": self.model, "against": self.against, **numbers})
+
     def __repr__(self) -> str:
         return "\n".join([*self._lines(), *(f"Note: {remark}" for remark in self.remarks)])
 
     def _lines(self) -> list[str]:
         lines = [f"M1: {self.model}", f"M0: {self.against}"]
         if np.ndim(self.log_bf10):
-            return [*lines, f"log BF10 = {np.array2string(self.log_bf10, precision=4)}"]
+            factors = np.array2string(
+                self.log_bf10, formatter={"float": lambda v: format_bf(float(v))}
+            )
+            return [*lines, f"BF10 = {factors}"]
         favoured = "M1" if self.log_bf10 >= 0 else "M0"
         lines += [
             f"BF10 = {format_bf(self.log_bf10)}, BF01 = {format_bf(-self.log_bf10)}: "
             f"{evidence_strength(self.log_bf10)} evidence for {favoured}",
-            f"log BF10 = {self.log_bf10:.6g}, error {self.error:.1g}",
+            f"Numerical error {error_in_words(self.error)}",
         ]
         return lines + _caveat(self.reliable, self.note)
 
@@ -139,6 +174,12 @@ class MarginalLikelihood(Printable, Diagnostics):
     mcse: float
     model: str = "model"
 
+    def summary(self) -> str:
+        """The result in words, for a paper."""
+        value = f"{apa.number(self.log_ml, self.mcse)} (MCSE = {apa.number(self.mcse, self.mcse)})"
+        text = f"Bridge sampling gave {self.model} a log marginal likelihood of {value}."
+        return " ".join([text, *_caveat(self.reliable, self.note)])
+
     def _lines(self) -> list[str]:
         return [
             f"{self.model}: log marginal likelihood = {self.log_ml:.4f}, MCSE {self.mcse:.2g}",
@@ -153,7 +194,16 @@ def _caveat(reliable: bool, note: str) -> list[str]:
 
 
 def bayes_factor(m1: MarginalLikelihood, m0: MarginalLikelihood) -> BayesFactor:
-    """The Bayes factor of `m1` against `m0`, from their independent estimates."""
+    """The Bayes factor of `m1` against `m0`, from their independent estimates.
+
+    Examples
+    --------
+    >>> draws = np.random.default_rng(1).normal(size=(4, 1000, 1))
+    >>> m1 = crossbf.bridge_sampler(2 * draws, lambda x: -0.5 * (x / 2) ** 2, rng=1)
+    >>> m0 = crossbf.bridge_sampler(draws, lambda x: -0.5 * x**2, rng=2)
+    >>> round(crossbf.bayes_factor(m1, m0).bf10, 1)
+    2.0
+    """
     return BayesFactor(
         log_bf10=m1.log_ml - m0.log_ml,
         error=math.hypot(m1.mcse, m0.mcse),
@@ -172,7 +222,15 @@ def probability_error(probability: Floats, log_error: Floats) -> Floats:
 
 
 def posterior_probabilities(*models: MarginalLikelihood, prior: Any = None) -> pd.DataFrame:
-    """A DataFrame of each model's posterior probability; all are equally likely by default."""
+    """A DataFrame of each model's posterior probability; all are equally likely by default.
+
+    Examples
+    --------
+    >>> draws = np.random.default_rng(1).normal(size=(4, 1000, 1))
+    >>> model = crossbf.bridge_sampler(draws, lambda x: -0.5 * x**2, rng=1)
+    >>> crossbf.posterior_probabilities(model, model, prior=[3, 1])["probability"].round(2).tolist()
+    [0.75, 0.25]
+    """
     weights = np.ones(len(models)) if prior is None else np.asarray(prior, dtype=float)
     if len(models) < 2:
         raise InputError("Give at least two models to compare.")

@@ -18,9 +18,10 @@ class Route:
 
 EXACT = Route("exact", "Exact integral")
 SAVAGE_DICKEY = Route("savage_dickey", "Savage-Dickey ratio (Stan)", sampled=True)
+DRAWS = Route("draws", "Share of draws (Stan)", sampled=True)
 BRIDGE = Route("bridge", "Bridge sampling (Stan)", sampled=True)
 BAYESFACTOR = Route("bayesfactor", "BayesFactor (R)")
-ROUTES = {route.name: route for route in (EXACT, SAVAGE_DICKEY, BRIDGE, BAYESFACTOR)}
+ROUTES = {route.name: route for route in (EXACT, SAVAGE_DICKEY, DRAWS, BRIDGE, BAYESFACTOR)}
 
 
 @dataclass(frozen=True)

@@ -138,7 +138,7 @@ def test_arrays_broadcast():
     result = ttest_from_t([[0.5], [3.0]], [10, 20, 30], 15)
     assert result.log_bf10.shape == result.error.shape == (2, 3)
     assert result.log_bf10[1, 2] == pytest.approx(ttest_from_t(3.0, 30, 15).log_bf10, abs=1e-10)
-    assert "log BF10" in repr(result)
+    assert "BF10 = [[0.4" in repr(result)
 
 
 @pytest.mark.parametrize("container", [list, tuple, np.array, pd.Series])

@@ -13,7 +13,6 @@ from scipy.stats import invgamma
 
 from crossbf.models.linear import evidence
 from crossbf.models.linear.mixed_model import Likelihood, MixedModel
-from crossbf.models.linear.posterior import draw_posterior
 from crossbf.models.linear.terms import marginal_models
 
 SHAPES = [((2, 3), ()), ((2, 2, 2), ()), ((), (3,)), ((2,), (3,)), ((), (2, 2)), ((2,), (2, 2))]
@@ -99,15 +98,12 @@ def test_the_stated_error_covers_an_independent_value_over_random_designs(balanc
 
 def test_the_posterior_approaches_the_sample_values_with_many_rows():
     frame, roles = factorial(np.random.default_rng(4), between=(2, 3), n=2000)
-    posterior = draw_posterior(
-        analysis_of(frame, **roles, trials="keep").design, np.random.default_rng(0)
-    )
-    cells = frame.groupby(["B0", "B1"])["y"]
+    analysis = analysis_of(frame, **roles)
+    cells, means = frame.groupby(["B0", "B1"])["y"], analysis.result.means()
     residual = cells.var().mean()
-    np.testing.assert_allclose(posterior.cell_means.mean(axis=0), cells.mean(), atol=0.005)
-    np.testing.assert_allclose(
-        posterior.cell_means.std(axis=0), (residual / 2000) ** 0.5, rtol=0.03
-    )
+    np.testing.assert_allclose(means["median"], cells.mean(), atol=0.005)
+    width = 2 * 1.96 * (residual / 2000) ** 0.5
+    np.testing.assert_allclose(means["upper"] - means["lower"], width, rtol=0.003)
     explained = frame.groupby("B1")["y"].mean().var(ddof=0)
     expected = explained / (explained + residual)
-    assert np.median(posterior.eta_squared["B1",]) == pytest.approx(expected, abs=0.002)
+    assert analysis.eta_squared["B1",][0] == pytest.approx(expected, abs=0.002)

@@ -100,7 +100,7 @@ def test_ctrl_c_and_a_kill_keep_the_last_report_and_the_finished_blocks(folder):
         if stop == signal.SIGINT:
             lines = (folder.path / "printed.txt").read_text().splitlines()
             assert (process.returncode, lines[-1][:8]) == (130, "Stopped.")
-            assert all("done" in line or "profile" in line for line in lines[:-1])
+            assert all("done" in line or "profile" in line for line in lines[:-1] if line)
     folder.run()
     assert finished.items() <= folder.block_times("a").items()
     assert folder.table("a/estimates.csv")["seed"].tolist() == [1, 2, 3, 4, 5]

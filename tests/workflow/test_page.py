@@ -36,7 +36,9 @@ def test_the_page_holds_the_answer_the_sentences_and_the_figures(folder):
     page = folder.result("report.html").read_text()
     first_screen, rest = page.split("<main>")
     for part in (first_screen, rest):
-        assert len(re.findall(r"evidence (for|against) (a main effect|the interaction)", part)) == 3
+        assert (
+            len(re.findall(r"evidence (for|against) (a main effect|the .*?interaction)", part)) == 3
+        )
     assert "the model with" not in first_screen
     assert "BF10 = " in first_screen
     assert "95% credible interval" in page

@@ -177,4 +177,4 @@ def test_users_programs_give_a_verdict_or_stans_message(tmp_path):
     assert "classic_m1.stan with m0.json" in printed
     assert "variable name=prior_scale" in printed
     assert folder.result("good/trace.png").exists()
-    assert folder.result("report.html").read_text().count("Bridge sampling, with the priors") == 1
+    assert folder.result("report.html").read_text().count("bridge sampling, with the priors") == 1

@@ -46,11 +46,15 @@ $defs:
       wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
       columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "which columns those are", "title": "Columns"}
       test: {"const": "anova", "default": "anova", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
       sampler: {"$ref": "#/$defs/AnovaSampler", "default": {"chains": 4, "warmup": 200, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       effects: {"default": "fixed", "description": "random widens the default scale from 0.5 to 1", "enum": ["fixed", "random"], "title": "Effects", "type": "string"}
       scale: {"anyOf": [{"oneOf": [{"anyOf": [{"type": "number"}, {"type": "string"}]}, {"additionalProperties": {"anyOf": [{"type": "number"}, {"type": "string"}]}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "of the prior, or by term: A=0.5 A:B=wide", "title": "Scale"}
+      means: {"default": [], "description": "estimate the means of a factor, or of A:B", "items": {"minLength": 1, "type": "string"}, "title": "Means", "type": "array"}
+      hypotheses: {"default": [], "description": "in level names: 'low < medium = high'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
+      posthoc: {"default": [], "description": "compare each pair of a factor's levels", "items": {"minLength": 1, "type": "string"}, "title": "Posthoc", "type": "array"}
+      simple_effects: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "test A at each level of B", "propertyNames": {"minLength": 1}, "title": "Simple Effects", "type": "object"}
       between: {"default": [], "description": "factors on which subjects differ", "items": {"minLength": 1, "type": "string"}, "title": "Between", "type": "array"}
       within: {"default": [], "description": "factors that vary within a subject", "items": {"minLength": 1, "type": "string"}, "title": "Within", "type": "array"}
       slopes: {"default": true, "description": "false gives anovaBF's model", "title": "Slopes", "type": "boolean"}
@@ -79,7 +83,7 @@ $defs:
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
       test: {"const": "correlation", "default": "correlation", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
       sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       alternative: {"default": "two-sided", "description": "the sign of the correlation under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
@@ -127,7 +131,7 @@ $defs:
     type: "object"
     properties:
       test: {"const": "stan", "default": "stan", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
       sampler: {"$ref": "#/$defs/StanSampler", "default": {"chains": 4, "warmup": 1000, "draws": 2000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       m0: {"description": "the null model's program", "minLength": 1, "title": "M0", "type": "string"}
@@ -159,7 +163,7 @@ $defs:
       wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
       columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "which columns those are", "title": "Columns"}
       test: {"const": "ttest", "default": "ttest", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
       sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       alternative: {"default": "two-sided", "description": "the sign of the effect under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}

@@ -54,6 +54,13 @@ def bridge_sampler(
         infinity outside the support. It may take rows of points, which is fastest, or one point.
     proposal
         "fitted", "normal" or "warp3".
+
+    Examples
+    --------
+    >>> draws = np.random.default_rng(1).normal(size=(4, 1000, 1))
+    >>> result = crossbf.bridge_sampler(draws, lambda x: -0.5 * x**2, rng=1)
+    >>> round(result.log_ml, 2)  # the log of the root of 2 pi
+    0.92
     """
     try:
         draws = np.asarray(draws, dtype=float)

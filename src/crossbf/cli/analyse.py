@@ -5,7 +5,7 @@ from typing import Any
 from crossbf.errors import InputError
 from crossbf.kinds import kind_named
 from crossbf.kinds.base import Kind, Result, TableSettings
-from crossbf.present import tables, wording
+from crossbf.present import wording
 from crossbf.study.store.files import strict_json
 
 _WHERE = "the command"
@@ -48,6 +48,5 @@ def _print(result: Result) -> None:
     terminal.headline(factors, result.findings, result.basis)
     terminal.line()
     terminal.facts(result.facts | result.read, result.remarks)
-    groups = [tables.group_table(result.analysis.groups)] if result.analysis else []
-    for table in [*result.text_tables, *groups]:
+    for table in result.shown_tables:
         terminal.table(table)

@@ -14,7 +14,7 @@ class Groups:
     """The observations, after any averaging, each with its group's index. Counts are of rows.
 
     `names` may cover the first groups only, as a design can have thousands. `design` gives
-    the factors with their levels, and the subjects.
+    the factors with their levels, and `noun` names them. `subjects` says whose each value is.
     """
 
     values: Floats
@@ -24,6 +24,7 @@ class Groups:
     n_dropped: int
     design: str
     noun: str = "Group"
+    subjects: Ints | None = None
 
     @property
     def account(self) -> str:

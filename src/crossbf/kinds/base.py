@@ -1,5 +1,6 @@
 """What a kind of analysis provides. Nothing outside `kinds/` knows more of one than this."""
 
+import html
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -8,14 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias
 
 from pydantic import Field
 
+from crossbf import apa
 from crossbf.backends.stan.model import DrawAudit, Sampler, StanModel
 from crossbf.data.dataset import SIMULATED, Dataset
 from crossbf.data.descriptives import Groups
 from crossbf.data.source import File, Responses, Roles
+from crossbf.errors import InputError, suggestion
 from crossbf.models.factors import with_levels
-from crossbf.present import wording
-from crossbf.present.tables import TextTable, as_text, group_table
-from crossbf.records import BayesFactor
+from crossbf.present.tables import TextTable, as_frame, as_text, group_table
+from crossbf.records import BayesFactor, error_in_words
 from crossbf.routes import BAYESFACTOR, BRIDGE, EXACT, ROUTES, Compared, Estimate, Route
 from crossbf.settings import Distinct, Probability, Settings, Whole, key
 
@@ -143,10 +145,45 @@ class Result(BayesFactor):
         """Each group's n, mean, SD and range."""
         return None if self.analysis is None else self.analysis.groups.table.dropna(subset="group")
 
+    @abstractmethod
+    def passage(self) -> apa.Passage: ...
+
+    def summary(self) -> str:
+        """The method and the results in words, for a paper."""
+        return str(self.passage())
+
+    def outputs(self) -> list["Output"]:
+        return self.analysis.outputs() if self.analysis else []
+
+    def plot(self, name: str = "posterior") -> Any:
+        """One of the report's figures, as a Matplotlib figure."""
+        figures = {output.name: output for output in self.outputs() if output.heading}
+        if name not in figures:
+            hint = suggestion(name, figures) if figures else ""
+            raise InputError(f"This result has no figure {name!r}. {hint}".strip())
+        return figures[name].make()
+
+    @property
+    def shown_tables(self) -> list[TextTable]:
+        return [*self.text_tables, *([group_table(self.analysis.groups)] if self.analysis else [])]
+
     def __repr__(self) -> str:
-        shown = [f"{name}: {text}" for name, text in self.read.items()]
-        shown += [as_text(group_table(self.analysis.groups))] if self.analysis else []
-        return "\n".join([super().__repr__(), *shown])
+        read = (f"{name}: {text}" for name, text in self.read.items())
+        return "\n".join([super().__repr__(), *read, *map(as_text, self.shown_tables)])
+
+    def _repr_html_(self) -> str:
+        lines = [
+            *self._lines(),
+            *self.remarks,
+            *(f"{name}: {text}" for name, text in self.read.items()),
+        ]
+        parts = [f"<p>{html.escape(line)}</p>" for line in lines]
+        for table in self.shown_tables:
+            parts += [
+                f"<h4>{html.escape(table['title'])}</h4>",
+                as_frame(table).to_html(index=False),
+            ]
+        return "".join(parts) if self.shown_tables else super()._repr_html_()
 
     @property
     @abstractmethod
@@ -160,12 +197,17 @@ class Result(BayesFactor):
 
     @property
     def facts(self) -> dict[str, str]:
-        error = f"{wording.error_in_words(self.error)} (log BF10 = {self.log_bf10:.6g})"
+        error = error_in_words(self.error)
         return {"M1": self.model, "M0": self.against, "Prior": self.prior, "Error": error}
 
     @property
-    def text_tables(self) -> list[TextTable]:
+    def requested_tables(self) -> list[TextTable]:
+        """Those of the follow-ups that the settings ask for."""
         return []
+
+    @property
+    def text_tables(self) -> list[TextTable]:
+        return self.requested_tables
 
     def as_json(self) -> dict[str, Any]:
         values = ("log_bf10", "bf10", "bf01", "error", "prior", "n_used", "n_dropped", "remarks")
@@ -228,9 +270,6 @@ class ExactAnalysis(Analysis, Protocol):
 
     @property
     def groups(self) -> Groups: ...
-
-    def paragraph(self) -> list[str]:
-        """The sentences for a paper."""
 
     def bayesfactor(self, required: bool) -> list[Estimate]:
         """R's values. Unless `required`, R is left out where it is slow or not to be trusted."""

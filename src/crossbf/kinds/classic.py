@@ -19,6 +19,8 @@ from crossbf.routes import Estimate
 
 
 class Classic(Anova):
+    further_priors = ("The mean had a uniform prior within 6 SDs of the sample's.",)
+
     @cached_property
     def flat(self) -> AnovaResult:
         return self.compare()

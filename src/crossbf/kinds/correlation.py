@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from crossbf import apa
 from crossbf.backends import r as in_r
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
@@ -32,6 +33,7 @@ examples:
   crossbf correlation --r 0.31 --n 80 --alternative greater         a published r
 """
 _MAX_POINTS = 3000
+_RHO = "\u03c1"
 
 
 class Prior(Settings):
@@ -85,6 +87,8 @@ class CorrelationResult(Result):
     r: float
     n: int
     scale: float
+    side: int
+    effect: str
     evidence: str
 
     @cached_property
@@ -102,6 +106,42 @@ class CorrelationResult(Result):
     @property
     def facts(self) -> dict[str, str]:
         return super().facts | {"Rho": f"{self.effect_size}; r = {self.r:.4g}, n = {self.n:,}"}
+
+    def passage(self) -> apa.Passage:
+        test, cited = self.analysis, "Ly et al., 2016"
+        method = [
+            f"We ran a Bayesian test of Pearson's correlation (N = {self.n:,}), with a "
+            f"{self.prior} ({cited})."
+        ]
+        method += [*test.data.methods, *wording.left_out(self.n_dropped)] if test else []
+        size = self.effect_size
+        results = [
+            f"There was {self.evidence}, {apa.factor(self.log_bf10)}, r = "
+            f"{apa.number(self.r, bounded=True)}.",
+            "With no restriction on its sign, the correlation was "
+            f"{apa.estimate(_RHO, size, bounded=True)}.",
+            *(wording.describe_groups(test.groups) if test else []),
+        ]
+        return apa.Passage(method, [" ".join(results)], self.error, [cited])
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row."""
+        return super().to_frame().assign(r=self.r, n=self.n, **self.effect_size.as_json())
+
+    def posterior_figure(self) -> Any:
+        def density(rho: Any) -> Floats:
+            inside = log_prior(np.arctanh(np.clip(rho, -0.999, 0.999)), self.scale)
+            return np.where(np.abs(rho) < 1, inside, -np.inf)
+
+        ratio = None if self.side else self.log_bf10
+        figure = figures.prior_and_posterior(
+            self.posterior, density, wording.sentence(self.effect), ratio
+        )
+        figure.axes[0].set_xlim(*np.clip(figure.axes[0].get_xlim(), -1, 1))
+        return figure
+
+    def outputs(self) -> list[Output]:
+        return super().outputs() or [posterior_output(self.posterior_figure)]
 
     def as_json(self) -> dict[str, Any]:
         own = {"r": self.r, "n": self.n, "effect_size": self.effect_size.as_json()}
@@ -126,6 +166,8 @@ def _test(sample: Correlation, prior: Prior, effect: str) -> CorrelationResult:
         r=sample.r,
         n=sample.n,
         scale=prior.width,
+        side=prior.side,
+        effect=effect,
         evidence=wording.evidence_that(log_bf10, effect, prior.claims, other_side),
     )
 
@@ -157,17 +199,15 @@ class Pairs(ExactAnalysis):
             both, np.repeat([0, 1], n), self.names, n, self.n_dropped, f"{n:,} pairs", "Column"
         )
 
-    def paragraph(self) -> list[str]:
-        result, free = self.result, "unrestricted " * abs(self.prior.side)
-        sample = f"Pearson's r = {result.r:.3f} in {result.n:,} pairs"
-        method = f"A Bayesian test of {sample} ({result.prior})"
-        rest = wording.median_clause(f"the {free}correlation", result.effect_size)
-        return [
-            *self.data.methods,
-            wording.paper_sentence(method, result.evidence, result.log_bf10, result.error, rest),
-        ]
-
     def curves(self) -> Curves:
+        def running() -> Floats:
+            n, x, y = (
+                np.arange(self.sample.n) + 1,
+                *(pd.Series(standardise(v)[0]) for v in (self.x, self.y)),
+            )
+            z = x.expanding().corr(y).to_numpy() * np.sqrt(n)
+            return np.column_stack([z, np.square(z) - np.log(n)])
+
         scale, side = self.prior.width, self.prior.side
         return Curves(
             "M1: {}; M0: {}".format(*self.compared),
@@ -176,23 +216,18 @@ class Pairs(ExactAnalysis):
             lambda n: {"rho": self.first(n).log_bf10(scale, side)[0]},
             (3, self.sample.n),
             "pairs",
+            (17, max(min(400, 60_000_000 // self.sample.n), 30)),
+            running,
         )
 
     def outputs(self) -> list[Output]:
-        def density(rho: Any) -> Floats:
-            inside = log_prior(np.arctanh(np.clip(rho, -0.999, 0.999)), self.prior.width)
-            return np.where(np.abs(rho) < 1, inside, -np.inf)
-
-        def posterior() -> Any:
-            ratio = None if self.prior.side else self.result.log_bf10
-            label = "Correlation of {} with {}".format(*self.names)
-            figure = figures.prior_and_posterior(self.result.posterior, density, label, ratio)
-            figure.axes[0].set_xlim(*np.clip(figure.axes[0].get_xlim(), -1, 1))
-            return figure
-
         caption = "The test assumes a straight line, and a few outliers can make or break it."
         scatter = Output("data", caption, self._scatter, DATA)
-        return [scatter, *self.curves().outputs(), posterior_output(posterior)]
+        return [
+            scatter,
+            *self.curves().outputs(),
+            posterior_output(lambda: self.result.posterior_figure()),
+        ]
 
     def _scatter(self) -> Any:
         from crossbf.present.figures.style import BLUE, INK, new_figure, short, styled
@@ -263,6 +298,11 @@ def correlation(
         "two-sided", "greater" or "less".
     scale
         Of the stretched beta prior: "medium" (1/3), "wide", "ultrawide" (1, uniform) or a number.
+
+    Examples
+    --------
+    >>> crossbf.correlation([1, 2, 3, 4, 5, 6, 7, 8], [2, 1, 4, 3, 7, 8, 5, 9]).findings
+    ['Moderate evidence that the correlation of x with y is nonzero rather than 0']
     """
     prior = Prior.of_call(locals())
     x, y = given_samples(x, y, True, ("x", "y"))
@@ -272,7 +312,13 @@ def correlation(
 def correlation_from_r(
     r: float, n: int, *, alternative: str = "two-sided", scale: float | str = "medium"
 ) -> CorrelationResult:
-    """The Bayes factor for a published correlation of `n` pairs."""
+    """The Bayes factor for a published correlation of `n` pairs.
+
+    Examples
+    --------
+    >>> round(crossbf.correlation_from_r(0.31, 80, alternative="greater").bf10, 1)
+    19.9
+    """
     return PublishedR.of_call(locals()).result()
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 from crossbf.data.descriptives import Groups
 from crossbf.errors import InputError
 from crossbf.kinds.base import Output
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Floats, Ints
 from crossbf.present import figures
 from crossbf.present.progress import progress_bar
 
@@ -24,6 +25,8 @@ class Curves:
     """Both functions give a log Bayes factor for each effect.
 
     `on_first` takes a number of `counted`, within `sizes`. `scale` is None if terms differ in it.
+    `points` are the most that each curve can afford. `running` has a row for each size from 1, and
+    columns that peak and dip where the evidence does.
     """
 
     title: str
@@ -32,15 +35,30 @@ class Curves:
     on_first: Callable[[int], Evidence]
     sizes: tuple[Any, Any]
     counted: str
-    points: tuple[int, int] = (17, 30)
+    points: tuple[int, int] = (17, 400)
+    running: Callable[[], Floats | None] = lambda: None
 
     def by_prior_scale(self) -> pd.DataFrame:
         """A row for each multiple of the prior scale, and a column an effect."""
         return _tabulate(self.at_multiple, np.geomspace(0.25, 4, self.points[0]), "Prior scales")
 
     def by_sample_size(self) -> pd.DataFrame:
-        sizes = np.unique(np.linspace(*self.sizes[::-1], self.points[1]).round().astype(int))
-        return _tabulate(self.on_first, sizes, "Sample sizes")
+        return _tabulate(self.on_first, self._sizes(), "Sample sizes")
+
+    def _sizes(self) -> Ints:
+        """All of them or, if they are too many, each stretch's ends with its peaks and dips."""
+        first, last = self.sizes
+        if last - first < self.points[1] or (running := self.running()) is None:
+            return np.unique(np.linspace(last, first, self.points[1]).round().astype(int))
+        count = max(self.points[1] // (2 * running.shape[1] + 1), 2)
+        edges = np.unique((np.linspace(first**0.5, last**0.5, count + 1) ** 2).round().astype(int))
+        stretches = (
+            (start, np.nan_to_num(running[start - 1 : end])) for start, end in pairwise(edges)
+        )
+        turns = [
+            start + np.append(part.argmin(axis=0), part.argmax(axis=0)) for start, part in stretches
+        ]
+        return np.union1d(edges, turns)
 
     def outputs(self) -> list[Output]:
         return [
@@ -75,7 +93,8 @@ def data_outputs(
     return [
         Output(
             "data",
-            "Diamonds are means, and lines span one SD on each side.",
+            "Diamonds are means, and bars span one SD on each side. Look for outliers and "
+            "unequal spreads.",
             lambda: figures.observations(groups(), response),
             DATA,
         ),

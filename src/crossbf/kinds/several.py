@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crossbf import apa
 from crossbf.backends.stan.model import StanModel
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
@@ -79,14 +80,42 @@ class SeveralResults(Result):
 
     @property
     def text_tables(self) -> list[tables.TextTable]:
-        return [tables.response_table(self.table)]
+        own = [
+            table | {"title": f"{name}: {table['title']}"}
+            for name, result in self.results.items()
+            for table in result.requested_tables
+        ]
+        return [tables.response_table(self.table), *own]
 
     def as_json(self) -> dict[str, Any]:
         each = [{"response": name} | result.as_json() for name, result in self.results.items()]
         return {"responses": each, "remarks": self.remarks}
 
     def _lines(self) -> list[str]:
-        return [*self.findings, self.basis, self.prior, tables.as_text(self.text_tables[0])]
+        return [*self.findings, self.basis, self.prior]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each response and effect."""
+        return self.table
+
+    def plot(self, name: str = "overview") -> Any:
+        return super().plot(name)
+
+    def passage(self) -> apa.Passage:
+        each = {name: result.passage() for name, result in self.results.items()}
+        shared = [
+            s for s in next(iter(each.values())).method if all(s in p.method for p in each.values())
+        ]
+        method = [
+            f"Each of {len(each)} responses was analysed separately, without correction.",
+            *shared,
+        ]
+        results = [
+            " ".join([*(s for s in own.method if s not in shared), *own.results])
+            for own in each.values()
+        ]
+        cited = [work for own in each.values() for work in own.cited]
+        return apa.Passage(method, results, max(own.error for own in each.values()), cited)
 
 
 class Several(ExactAnalysis):
@@ -148,9 +177,6 @@ class Several(ExactAnalysis):
 
     def bayesfactor(self, required: bool) -> list[Estimate]:
         return self._prefixed(lambda one: one.bayesfactor(required))
-
-    def paragraph(self) -> list[str]:
-        return list(dict.fromkeys(s for one in self.analyses.values() for s in one.paragraph()))
 
     def outputs(self) -> list[Output]:
         caption = "Points beyond the grey band are at least moderate evidence, for or against."

@@ -90,6 +90,12 @@ def marginal_likelihood(
     """Fit a Stan program and estimate its log marginal likelihood by bridge sampling.
 
     `data` is a mapping or the path of a JSON file. `warmup` and `draws` count iterations a chain.
+
+    Examples
+    --------
+    >>> data = {"n": 5, "y": [1, 2, 3, 5, 8]}
+    >>> round(crossbf.marginal_likelihood(PROGRAMS / "classic_m0.stan", data, seed=1).log_ml, 1)
+    -14.1
     """
     from crossbf.backends.stan.marginal import fit_model, scratch_folder, seeded
 
@@ -112,6 +118,13 @@ def marginal_likelihood_from_fit(
     `model` is the `CmdStanModel` or its Stan file, and `data` is what the fit was given. Sample
     with `save_latent_dynamics=True`: without it CmdStan has not kept the unconstrained draws, and
     the chains are run again, from the fit's own seed and settings, to recover them.
+
+    Examples
+    --------
+    >>> program, data = PROGRAMS / "classic_m0.stan", {"n": 5, "y": [1, 2, 3, 5, 8]}
+    >>> fit = model.sample(data, seed=1, save_latent_dynamics=True, show_progress=False)
+    >>> round(crossbf.marginal_likelihood_from_fit(fit, program, data, seed=1).log_ml, 1)
+    -14.1
     """
     from crossbf.backends.stan.marginal import bridge_existing_fit, seeded
 

@@ -1,7 +1,7 @@
 """The posterior of an effect size, tabulated."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,20 +16,17 @@ class EffectSize:
     median: float
     lower: float
     upper: float
-    number_format: str = field(default="#.3g", repr=False)
 
-    @classmethod
-    def of_draws(cls, draws: Floats) -> "EffectSize":
-        median, lower, upper = np.quantile(draws, [0.5, 0.025, 0.975])
-        return cls(median, lower, upper, number_format=".3f")
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.median, self.lower, self.upper))
 
     def as_json(self) -> dict[str, float]:
         return {"median": self.median, "lower": self.lower, "upper": self.upper}
 
     def __str__(self) -> str:
-        median, lower, upper = (
-            format(v, self.number_format).rstrip(".") for v in (self.median, self.lower, self.upper)
-        )
+        # Enough digits to tell the ends apart.
+        digits = 3 + int(np.log10(max(abs(self.median) / (self.upper - self.lower), 1)))
+        median, lower, upper = (f"{value:#.{digits}g}".rstrip(".") for value in self)
         return f"{median}, 95% credible interval [{lower}, {upper}]"
 
 

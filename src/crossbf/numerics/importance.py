@@ -8,6 +8,7 @@ few subjects, an effect's g and its slope's g trade off along a bent ridge; then
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy.special import exprel, logsumexp, ndtri, softmax
@@ -90,29 +91,46 @@ class _RefittedProposal:
         return points, log_det - 0.5 * (np.square(z) + LOG_2PI).sum(axis=1)
 
 
+def within_limits(points: Floats) -> Any:
+    return ((_LOG_G_LIMITS[0] < points) & (points < _LOG_G_LIMITS[1])).all(axis=1)
+
+
 def weighted_points(
-    log_density: LogDensity, proposal: SliceProposal | _RefittedProposal, uniform: Floats
+    log_density: Callable[..., Floats],
+    proposal: SliceProposal | _RefittedProposal,
+    uniform: Floats,
+    extra: int = 0,
 ) -> tuple[Floats, Floats]:
-    """Points and their log importance weights."""
-    points, log_proposal = proposal.transform(uniform.reshape(-1, uniform.shape[-1]))
-    inside = ((_LOG_G_LIMITS[0] < points) & (points < _LOG_G_LIMITS[1])).all(axis=1)
+    """Points and their log importance weights. The `extra` last uniforms go to the density."""
+    uniform = uniform.reshape(-1, uniform.shape[-1])
+    own = uniform.shape[1] - extra
+    points, log_proposal = proposal.transform(uniform[:, :own])
+    inside = within_limits(points)
     log_weight = np.full(len(points), -np.inf)
-    log_weight[inside] = log_density(points[inside]) - log_proposal[inside]
+    values = log_density(points[inside], *[uniform[inside, own:]] * bool(extra))
+    log_weight[inside] = values - log_proposal[inside]
     return points, log_weight
 
 
 def log_integrate_qmc(
-    log_density: LogDensity, start: Floats, tolerance: float, rng: np.random.Generator
+    log_density: Callable[..., Floats],
+    start: Floats,
+    tolerance: float,
+    rng: np.random.Generator,
+    extra: int = 0,
 ) -> tuple[float, float]:
-    """The log integral and its standard error. Points double until the error meets `tolerance`."""
+    """The log integral and its standard error. Points double until the error meets `tolerance`.
+
+    A density that is itself an estimate takes `extra` uniforms a point, and is smooth without them.
+    """
     proposal: SliceProposal | _RefittedProposal = SliceProposal.fit(log_density, start)
     refits = list(_REFIT_AT)
     while True:
-        sobol = SobolCopies(start.size, rng)
+        sobol = SobolCopies(start.size + extra, rng)
         sums, count = np.full(COPIES, -np.inf), 0
         while True:
             more = max(count, _FIRST_POINTS)
-            points, log_weight = weighted_points(log_density, proposal, sobol.take(more))
+            points, log_weight = weighted_points(log_density, proposal, sobol.take(more), extra)
             sums = np.logaddexp(sums, logsumexp(log_weight.reshape(COPIES, more), axis=1))
             count += more
             error = relative_error(softmax(sums))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from crossbf.data.descriptives import Groups
 from crossbf.present.wording import printable
-from crossbf.records import evidence_strength, format_bf
+from crossbf.records import error_in_words, evidence_strength, format_bf
 from crossbf.routes import ROUTES
 
 _MAX_ROWS = 64
@@ -27,37 +27,44 @@ def number(value: Any, digits: int = 4) -> str:
     return "" if math.isnan(value) else f"{value:.{digits}g}"
 
 
-def _table(title: str, columns: dict[str, Any], n_text: int = 1) -> TextTable:
+def _percent(error: float) -> str:
+    return "" if math.isnan(error) else "<0.0001%" if error < 1e-6 else error_in_words(error)
+
+
+def text_table(title: str, columns: dict[str, Any], n_text: int = 1) -> TextTable:
     rows = [list(map(str, row)) for row in zip(*columns.values(), strict=True)]
-    return {"title": title, "header": list(columns), "rows": rows, "n_text": n_text}
+    return {"title": title, "header": list(map(str.strip, columns)), "rows": rows, "n_text": n_text}
 
 
 def _first(title: str, shown: int, total: int, which: str = "first") -> str:
     return title if shown == total else f"{title}: the {which} {shown} of {total:,}"
 
 
-def _beside_spread(mean: float, spread: float) -> str:
+def beside_spread(mean: float, spread: float) -> str:
     """Enough digits of a mean to show differences that are small next to its spread."""
-    extra = math.log10(abs(mean) / spread) if mean and spread > 0 else 0
+    extra = math.log10(abs(mean) / spread) if abs(mean) > 0 and spread > 0 else 0
     return number(mean, min(4 + max(int(extra), 0), 15))
 
 
 def group_table(groups: Groups) -> TextTable:
     table = groups.table.head(_MAX_ROWS)
     columns = {
-        groups.noun: table["group"],
+        f"{groups.noun} ": table["group"],
         "n": table["n"].map("{:,}".format),
-        "Mean": map(_beside_spread, table["mean"], table["sd"]),
+        "Mean": map(beside_spread, table["mean"], table["sd"]),
         "SD": table["sd"].map(number),
-        "Min": map(_beside_spread, table["min"], table["sd"]),
-        "Max": map(_beside_spread, table["max"], table["sd"]),
+        "Min": map(beside_spread, table["min"], table["sd"]),
+        "Max": map(beside_spread, table["max"], table["sd"]),
     }
-    return _table(_first(f"{groups.noun}s", len(table), len(groups.table)), columns)
+    return text_table(_first("Descriptive statistics", len(table), len(groups.table)), columns)
+
+
+def as_frame(table: TextTable) -> pd.DataFrame:
+    return pd.DataFrame(table["rows"], columns=table["header"]).map(printable)
 
 
 def as_text(table: TextTable) -> str:
-    rows = pd.DataFrame(table["rows"], columns=table["header"]).map(printable)
-    return f"\n{rows.to_string(index=False)}"
+    return f"\n{printable(table['title'])}\n{as_frame(table).to_string(index=False)}"
 
 
 def response_table(responses: pd.DataFrame) -> TextTable:
@@ -70,7 +77,7 @@ def response_table(responses: pd.DataFrame) -> TextTable:
         "BF against": (-values).map(format_bf),
         "Rows": responses["n_used"].map("{:,}".format),
     }
-    return _table("Responses", columns, 3)
+    return text_table("Responses", columns, 3)
 
 
 def model_table(models: pd.DataFrame) -> TextTable:
@@ -80,9 +87,9 @@ def model_table(models: pd.DataFrame) -> TextTable:
         "BF against null": table["log_bf10"].map(format_bf),
         "BF against best": table["log_bf_best"].map(format_bf),
         "Posterior probability": [number(value, 3) for value in table["probability"]],
-        "Error (log)": [number(value, 1) for value in table["error"]],
+        "Error": table["error"].map(_percent),
     }
-    return _table(
+    return text_table(
         _first(
             "Models (a model's BF is not evidence for each of its terms)",
             len(table),
@@ -98,12 +105,10 @@ def effect_table(effects: pd.DataFrame) -> TextTable:
         "Effect": effects["effect"],
         "BF, matched models": effects["log_bf_matched"].map(format_bf),
         "BF, all models": effects["log_bf_inclusion"].map(format_bf),
-        "Error (log)": [
-            number(v, 1) for v in effects[["error_inclusion", "error_matched"]].max(axis=1)
-        ],
+        "Error": effects[["error_inclusion", "error_matched"]].max(axis=1).map(_percent),
     }
     title = "Effects (across all models, an effect also gets credit for those that come with it)"
-    return _table(title, columns)
+    return text_table(title, columns)
 
 
 def route_table(summary: pd.DataFrame) -> TextTable:
@@ -114,9 +119,9 @@ def route_table(summary: pd.DataFrame) -> TextTable:
         "Verdict": summary["verdict"],
         "Why": summary["note"],
         "BF10": [format_bf(value, 6) for value in summary["log_bf10"]],
-        "Error (log)": [number(value, 2) for value in summary["error"]],
+        "Error": summary["error"].map(_percent),
     }
-    return _table("Each route's value", columns, len(columns) - 2)
+    return text_table("Each route's value", columns, len(columns) - 2)
 
 
 def verdict_table(summary: pd.DataFrame) -> TextTable:
@@ -129,9 +134,9 @@ def verdict_table(summary: pd.DataFrame) -> TextTable:
         "Route": shown["route"] + others.mask(is_first, ""),
         "Verdict": shown["verdict"],
         "BF10": [format_bf(value, 6) for value in shown["log_bf10"]],
-        "Error (log)": [number(value, 2) for value in shown["error"]],
+        "Error": shown["error"].map(_percent),
     }
-    return _table(f"Cross-check of [{model}] against [{against}]", columns, 2)
+    return text_table(f"Cross-check of [{model}] against [{against}]", columns, 2)
 
 
 def diagnostic_table(estimates: pd.DataFrame) -> TextTable:
@@ -146,7 +151,7 @@ def diagnostic_table(estimates: pd.DataFrame) -> TextTable:
         "Divergences": routes["divergences"].sum().map("{:,}".format),
         "Median Pareto k": routes["pareto_k"].median().map("{:.2f}".format),
     }
-    return _table("Diagnostics over all seeds", columns)
+    return text_table("Diagnostics over all seeds", columns)
 
 
 def posterior_table(posterior: pd.DataFrame) -> TextTable:
@@ -154,8 +159,8 @@ def posterior_table(posterior: pd.DataFrame) -> TextTable:
     columns = {"Model": table["model"], "Parameter": table["parameter"]}
     spread = table["q75"] - table["q25"]
     for name, key in {"Median": "median", "2.5%": "q2.5", "97.5%": "q97.5"}.items():
-        columns[name] = list(map(_beside_spread, table[key], spread))
+        columns[name] = list(map(beside_spread, table[key], spread))
     columns["ESS"] = ["" if math.isnan(value) else f"{value:,.0f}" for value in table["ess"]]
     columns["R-hat"] = ["" if math.isnan(value) else f"{value:.3f}" for value in table["rhat"]]
     title = "The first seed's draws, under each model's own restrictions"
-    return _table(_first(title, len(table), len(posterior)), columns, 2)
+    return text_table(_first(title, len(table), len(posterior)), columns, 2)

@@ -2,19 +2,16 @@
 
 import re
 
+from crossbf import apa
+from crossbf.data.descriptives import Groups
 from crossbf.records import evidence_strength, format_bf, inconclusive
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
     """Show control characters as escapes, so that a label cannot steer a terminal."""
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
-
-
-def error_in_words(error: float) -> str:
-    """An error on the log scale is a relative error of the Bayes factor."""
-    return "below 0.0001%" if error < 1e-6 else f"{float(f'{100 * error:.2g}'):g}%"
 
 
 def both_factors(log_bf10: float) -> str:
@@ -30,18 +27,20 @@ def evidence_for(log_bf10: float, model: str, against: str) -> str:
     return f"{evidence_strength(log_bf10)} evidence for {winner} over {loser}"
 
 
-def paper_sentence(
-    method: str, evidence: str, log_bf10: float, error: float, rest: str = ""
-) -> str:
-    """`method` names the analysis and its prior, and `rest` adds the estimate."""
-    return (
-        f"{method} gave {evidence}, {both_factors(log_bf10)} "
-        f"(numerical error {error_in_words(error)}){rest}."
-    )
+def left_out(n_rows: int, unpaired: bool = False) -> list[str]:
+    why = " or ".join(["had a missing value", *["no partner"] * unpaired])
+    return [f"We left out {n_rows:,} row{'s' * (n_rows > 1)} that {why}."] * bool(n_rows)
 
 
-def median_clause(name: str, estimate: object) -> str:
-    return "" if estimate is None else f"; the posterior median of {name} was {estimate}"
+def describe_groups(groups: Groups) -> list[str]:
+    """Each group's mean and SD, if they are few enough for a sentence."""
+    if len(table := groups.table) > 8:
+        return []
+    parts = [
+        f"{name} (M = {apa.number(mean, sd)}{f', SD = {apa.number(sd, sd)}' * (n > 1)}, n = {n:,})"
+        for name, n, mean, sd in table[["group", "n", "mean", "sd"]].to_numpy()
+    ]
+    return [f"The descriptive statistics were: {'; '.join(parts)}."]
 
 
 def evidence_that(log_bf10: float, effect: str, claims: tuple[str, str], other_side: float) -> str:

@@ -1,4 +1,4 @@
-"""The self-contained HTML report."""
+"""The self-contained HTML report, and its tables as Word and LaTeX."""
 
 import base64
 import math
@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from crossbf.present import tables, wording
+from crossbf.present import documents, tables, wording
+from crossbf.records import BayesFactor
 from crossbf.routes import EXACT, ROUTES
 from crossbf.study.jobs import result_of
 from crossbf.study.plan import Plan
@@ -43,12 +44,19 @@ class Section:
             self.figures.setdefault(heading, []).append((file, plan.captions[file], image))
 
     @property
+    def tables(self) -> list[tables.TextTable]:
+        groups = [self.text["groups"]] if "groups" in self.text else []
+        return [*groups, *self.text["tables"], *self.checks]
+
+    @property
     def audits(self) -> list[tuple[str, str, str | None]]:
         """Each audit's worst verdict over the comparisons that it covers, with any reason."""
         audits = []
         for route, own in self.rows[self.rows["route"] != EXACT.name].groupby("route", sort=False):
             row = min(own.itertuples(), key=lambda r: _WORST_FIRST.index(r.verdict))
             reason = row.note if row.verdict in _WORST_FIRST[:3] else None
+            if reason and own["verdict"].nunique() > 1:
+                reason = f"for {row.model}. {reason} Its other comparisons are below."
             audits.append((ROUTES[route].title, row.verdict, reason))
         return audits
 
@@ -57,16 +65,22 @@ def _from_sweep(row: pd.Series) -> dict[str, Any]:
     """The text for an analysis that has no exact value."""
     factors = None if math.isnan(row.log_bf10) else wording.both_factors(row.log_bf10)
     text: dict[str, Any] = {"factors": factors, "basis": None, "remarks": [], "tables": []}
+    text["references"] = []
     if row.verdict != "reference":
         return text | {"findings": ["Unreliable: do not report this value"], "sentences": []}
-    method = "Bridge sampling, with the priors that the two Stan programs state,"
-    evidence = wording.evidence_for(row.log_bf10, row.model, row.against)
-    sentence = wording.paper_sentence(method, evidence, row.log_bf10, row.error)
-    return text | {"findings": [wording.sentence(evidence)], "sentences": [sentence]}
+    found = BayesFactor(
+        log_bf10=row.log_bf10, error=row.error, model=row.model, against=row.against
+    )
+    method = (
+        "Marginal likelihoods were estimated by bridge sampling, with the priors that the "
+        "programs state."
+    )
+    findings = [wording.sentence(wording.evidence_for(row.log_bf10, row.model, row.against))]
+    return text | {"findings": findings, "sentences": [f"{method} {found.summary()}"]}
 
 
-def write_page(
-    parts: list[Section | Failed], provenance: Mapping[str, Any], left_out: list[str], path: Path
+def write_documents(
+    parts: list[Section | Failed], provenance: Mapping[str, Any], left_out: list[str], folder: Path
 ) -> None:
     templates = Environment(
         loader=PackageLoader("crossbf.present"),
@@ -77,4 +91,16 @@ def write_page(
     )
     templates.tests["failed"] = lambda part: isinstance(part, Failed)
     page = templates.get_template("report.html")
-    write_text(page.render(analyses=parts, provenance=provenance, left_out=left_out), path)
+    write_text(
+        page.render(analyses=parts, provenance=provenance, left_out=left_out),
+        folder / "report.html",
+    )
+    named: list[tables.TextTable] = [
+        table | {"title": f"{part.name}: " * (len(parts) > 1) + table["title"]}
+        for part in parts
+        if isinstance(part, Section)
+        for table in part.tables
+    ]
+    if named:
+        documents.write_word(named, folder / "tables.docx")
+        documents.write_latex(named, folder / "tables.tex")

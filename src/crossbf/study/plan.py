@@ -7,11 +7,12 @@ from typing import Any
 
 from crossbf import kinds
 from crossbf.backends import tools
+from crossbf.backends.stan.model import DrawAudit
 from crossbf.backends.stan.source import source_hash
 from crossbf.data.reading.sheets import check_file
 from crossbf.errors import CrossbfError, InputError, ToolError
 from crossbf.kinds.base import Analysis, Output
-from crossbf.routes import BAYESFACTOR, BRIDGE, EXACT, Route
+from crossbf.routes import BAYESFACTOR, BRIDGE, EXACT
 from crossbf.study import resources
 from crossbf.study.config import Config
 from crossbf.study.jobs import STEPS, Job
@@ -20,6 +21,7 @@ from crossbf.study.store.files import file_hash, table_bytes
 from crossbf.study.store.fingerprints import code_fingerprint, fingerprint
 
 RUN_ID = uuid.uuid4().hex[:8]
+DOCUMENTS = ("report.html", "tables.docx", "tables.tex")
 Needs = dict[str, list[str]]
 
 
@@ -48,7 +50,7 @@ class Plan:
     @property
     def files(self) -> list[str]:
         """What it publishes, besides its provenance and any draws that are kept."""
-        return [*self.captions, "report.html"]
+        return [*self.captions, *DOCUMENTS]
 
     def archives(self, *rules: str) -> list[str]:
         return [job.output for job in self.jobs if job.rule in rules]
@@ -122,14 +124,23 @@ class Plan:
             else:
                 not_run[BAYESFACTOR.name] = self._without("r")
         swept: list[tuple[str, ...]] = []
-        if sampled := [r for r in settings.wanted if r.sampled and r.name not in not_run]:
-            if sweep := self._add_sweep(analysis, sampled):
+        sampled = [
+            route for route in settings.wanted if route.sampled and route.name not in not_run
+        ]
+        audits = [a for a in (analysis.draw_audits() if sampled else ()) if a.route in sampled]
+        beyond = [
+            (audit.route.name, *audit.compared, audit.limit) for audit in audits if audit.limit
+        ]
+        audits = [audit for audit in audits if not audit.limit]
+        if audits or BRIDGE in sampled:
+            if sweep := self._add_sweep(analysis, audits, BRIDGE in sampled):
                 found["blocks"], swept = sweep
             else:
                 not_run |= {route.name: self._without("stan") for route in sampled}
 
-        params: dict[str, Any] = {"name": self.name, "compared": analysis.compared, "swept": swept}
-        params |= {"routes": [route.name for route in settings.wanted], "not_run": not_run}
+        beyond += [(route, *analysis.compared, reason) for route, reason in not_run.items()]
+        params: dict[str, Any] = {"name": self.name, "swept": swept}
+        params |= {"routes": [route.name for route in settings.wanted], "not_run": beyond}
         request = resources.for_seeds(sum(map(len, self.config.blocks)))
         judged = self._add(self._job("judge_routes", found, params, request))
         if swept:
@@ -142,7 +153,7 @@ class Plan:
         return tools.missing_message(tool)
 
     def _add_sweep(
-        self, analysis: Analysis, routes: list[Route]
+        self, analysis: Analysis, audits: list[DrawAudit], bridged: bool
     ) -> tuple[list[str], list[tuple[str, ...]]] | None:
         """The blocks' archives, and the route and comparison of a seed's rows. None without Stan.
 
@@ -151,14 +162,13 @@ class Plan:
         from crossbf.backends.stan.compile import is_compiled
         from crossbf.backends.stan.fit import data_as_json
 
-        audits = [audit for audit in analysis.draw_audits() if audit.route in routes]
-        names = ("M1", "M0") if BRIDGE in routes else ("M1",)
+        names = ("M1", "M0") if bridged else ("M1",)
         models = {name: analysis.stan_model(name == "M1") for name in names}
         sources = {name: source_hash(model.source) for name, model in models.items()}
         data = {f"_{name}.json": data_as_json(model) for name, model in models.items()}
         needs = {"data": self._give("prepare_fits", data)}
         params = {
-            "audits": [(a.estimate.__module__, a.estimate.__name__, a.data) for a in audits],
+            "audits": [(a.estimate.__module__, a.estimate.__name__, a.arguments) for a in audits],
             "models": {n: (sources[n], m.log_jacobian, m.max_variables) for n, m in models.items()},
             "sampler": self.settings.sampler.as_dict(),
             "proposal": self.settings.proposal,
@@ -188,7 +198,7 @@ class Plan:
             needs["programs"] = [job.output for job in builds]
         self.jobs += fits
         rows = [(audit.route.name, *audit.compared) for audit in audits]
-        rows += [(BRIDGE.name, *analysis.compared)] * (BRIDGE in routes)
+        rows += [(BRIDGE.name, *analysis.compared)] * bridged
         return [fit.output for fit in fits], list(rows)
 
     def _compile_job(self, digest: str, source: Path) -> Job:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from crossbf.study.jobs import opened
-from crossbf.study.page import Failed, Section, write_page
+from crossbf.study.page import Failed, Section, write_documents
 from crossbf.study.plan import Plan
 from crossbf.study.provenance import provenance
 from crossbf.study.run import Run
@@ -30,7 +30,7 @@ def publish(run: Run, failures: Mapping[str, str]) -> list[Section | Failed]:
                 if (staged / "data.csv").exists():
                     inputs[str(folder.path / "data.csv")] = file_hash(staged / "data.csv")
                 record = provenance(run, {name: inputs}, key)
-                write_page([part], record, [], staged / "report.html")
+                write_documents([part], record, [], staged)
                 folder.publish(staged, record)
         if failure is None:
             folder.prune([*plan.given, *(job.output for job in plan.jobs)])
@@ -43,7 +43,7 @@ def publish(run: Run, failures: Mapping[str, str]) -> list[Section | Failed]:
         )
         record = provenance(run, hashes, run.study_fingerprint(failures))
         write_table(summary, staged / "summary.csv")
-        write_page(parts, record, run.left_out, staged / "report.html")
+        write_documents(parts, record, run.left_out, staged)
         run.top.publish(staged, record)
     return parts
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from crossbf.errors import CrossbfError, InputError
 from crossbf.study.config import Config
 from crossbf.study.jobs import opened, save_jobs, write_archive
-from crossbf.study.plan import RUN_ID, Plan
+from crossbf.study.plan import DOCUMENTS, RUN_ID, Plan
 from crossbf.study.store import lock, version1
 from crossbf.study.store.files import check_writable
 from crossbf.study.store.fingerprints import fingerprint, package_fingerprint
 from crossbf.study.store.folders import PROVENANCE, ResultFolder, refuse_to_replace
 from crossbf.study.summary import disagreements, read_summary
 
-_STUDY_FILES = ("summary.csv", "report.html")
+_STUDY_FILES = ("summary.csv", *DOCUMENTS)
 
 
 def lock_file(config: Config) -> Path:

@@ -45,12 +45,14 @@ def integrate(job: Job, folder: Path) -> dict[str, Any]:
     result = analysis.result
     for output in analysis.outputs():
         _write(output.name, output.make(), folder)
+    passage = result.passage()
     section = {
         "factors": None if result.basis else wording.both_factors(result.log_bf10),
         "findings": result.findings,
         "basis": result.basis,
         "remarks": result.remarks,
-        "sentences": analysis.paragraph(),
+        "sentences": passage.paragraphs,
+        "references": passage.references,
         "tables": result.text_tables,
         "groups": tables.group_table(analysis.groups),
         "read": result.read,

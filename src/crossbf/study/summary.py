@@ -35,9 +35,9 @@ def judge_routes(job: Job, folder: Path) -> None:
         found[route] += [
             Estimate(**row) for done in job.results(route) for row in done["estimates"]
         ]
-        if route in params["not_run"]:
-            model, against = params["compared"]
-            found[route].append(Estimate(model, against, note=params["not_run"][route]))
+    for route, model, against, reason in params["not_run"]:
+        if route in found:
+            found[route].append(Estimate(model, against, note=reason))
     for (route, *compared), own in seeds.groupby(["route", "model", "against"], sort=False):
         found[route].append(pool_seeds(own, *compared))
     write_table(seeds, folder / "estimates.csv")

@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ class Sweep:
     """`models` has M1, and M0 if they are to be bridged. `audits` are `DrawAudit`s' calls."""
 
     models: Mapping[str, StanModel]
-    audits: Sequence[tuple[Callable[..., FromDraws], Any]]
+    audits: Sequence[Callable[..., FromDraws]]
     sampler: Sampler
     proposal: str
 
@@ -33,7 +34,7 @@ class Sweep:
             name: fit_model(model, self.sampler, streams[name], folder / name)
             for name, model in self.models.items()
         }
-        estimates = [fits["M1"].estimate(*audit) for audit in self.audits]
+        estimates = fits["M1"].estimates(self.audits)
         rows = [_row(one.log_bf10, one.mcse, {"M1": one.diagnostics}) for one in estimates]
         if "M0" in fits:
             m1, m0 = (fits[name].bridge(streams[name], self.proposal) for name in fits)
@@ -58,7 +59,9 @@ def fit_step(job: Job, folder: Path) -> dict[str, Any]:
         models[name] = StanModel(
             Path(source), data, log_jacobian, max_variables=most, digest=digest, label=label
         )
-    audits = [(getattr(import_module(m), name), data) for m, name, data in params["audits"]]
+    audits = [
+        partial(getattr(import_module(m), name), **more) for m, name, more in params["audits"]
+    ]
     sweep = Sweep(models, audits, Sampler(**params["sampler"]), params["proposal"])
     for seed in params["seeds"]:
         with scratch_folder() as scratch:

@@ -1,6 +1,6 @@
 """Marginal likelihoods of Stan programs. Built-in and users' models both come through here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,10 +30,13 @@ class FittedModel:
         result = _bridge(self.posterior, self.fit.draws, rng, proposal)
         return replace(result, log_ml=result.log_ml + self.model.log_jacobian)
 
-    def estimate(self, function: Callable[..., FromDraws], data: Any = None) -> FromDraws:
-        """Run a `DrawAudit`'s function."""
+    def estimates(self, audits: Sequence[Callable[..., FromDraws]]) -> list[FromDraws]:
+        """Run `DrawAudit`s' functions."""
+        if not audits:
+            return []
         sampling = diagnostics.diagnose(self.fit.draws.unconstrained, self.fit.draws.divergences)
-        return function(self.fit.variables(), sampling, self.model.data if data is None else data)
+        variables = self.fit.variables()
+        return [estimate(variables, sampling, self.model.data) for estimate in audits]
 
     def variables(self) -> Variables:
         return self.model.in_data_units(self.fit.variables())

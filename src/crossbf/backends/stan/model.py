@@ -1,12 +1,12 @@
 """A Stan program with its data, before anything is compiled or run."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from crossbf.numerics.arrays import Floats
-from crossbf.records import Diagnostics, FromDraws
+from crossbf.records import FromDraws
 from crossbf.routes import Compared, Route
 
 StanData = Mapping[str, Any] | str | Path | None
@@ -49,12 +49,13 @@ class StanModel:
 
 @dataclass(frozen=True)
 class DrawAudit:
-    """A Bayes factor from M1's draws: `estimate(draws, diagnostics, data)`.
+    """A Bayes factor from M1's draws: `estimate(draws, diagnostics, stan_data, **arguments)`.
 
-    That is a module's own function, so that a job can import it. Without `data`, it gets Stan's.
+    That is a module's own function, so that a job can import it. `limit` says why it cannot reach.
     """
 
     route: Route
     compared: Compared
-    estimate: Callable[[Variables, Diagnostics, Any], FromDraws]
-    data: Any = None
+    estimate: Callable[..., FromDraws]
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    limit: str | None = None

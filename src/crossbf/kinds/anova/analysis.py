@@ -1,12 +1,12 @@
 """An ANOVA on each route, and in the report."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from crossbf.backends.stan.model import StanModel
+from crossbf.backends.stan.model import DrawAudit, StanModel
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, listed
 from crossbf.data.source import Roles
@@ -15,35 +15,45 @@ from crossbf.kinds.anova.result import AnovaResult, make_result
 from crossbf.kinds.anova.settings import AnovaOptions
 from crossbf.kinds.base import ExactAnalysis, Output, exact_estimate
 from crossbf.kinds.curves import DATA, Curves, data_outputs, posterior_output
-from crossbf.models.effect_size import EffectSize
 from crossbf.models.factors import refuse_measurement
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.design import Design, cell_codes, make_design, n_cells
 from crossbf.models.linear.evidence import expected_seconds, has_strata, log_evidence
-from crossbf.models.linear.terms import NULL_NAME, Model, marginal_models, model_name
+from crossbf.models.linear.mixed_model import seconds_per_point
+from crossbf.models.linear.running import running_evidence
+from crossbf.models.linear.terms import NULL_NAME, Model, Term, marginal_models, model_name
 from crossbf.models.remarks import unequal_spreads
 from crossbf.models.trials import means_by
 from crossbf.numerics.arrays import Floats
-from crossbf.present import figures, wording
+from crossbf.present import figures
 from crossbf.present.progress import progress_bar
 from crossbf.routes import ROUTES, Compared, Estimate, too_slow
 
 if TYPE_CHECKING:
-    from crossbf.models.linear.posterior import AnovaPosterior
+    from crossbf.kinds.anova.follow_ups import FollowUps
+    from crossbf.kinds.anova.hypothesis_audits import HypothesisAudits
 
+_ANSWERS = {
+    "means": "Estimated means, with 95% credible intervals.",
+    "hypotheses": "Each hypothesis against the full model, the null and its complement.",
+    "posthoc": "Each pair of levels.",
+    "simple_effects": "An effect at each level of another factor.",
+}
 _MAX_FACTORS_LISTED = 3
 _MAX_CELLS_NAMED = 200
 # Finer than a plot can show.
 _CURVE_TOLERANCE = 0.02
-_SLOW_CURVE_SECONDS = 30
+_CURVE_SECONDS = 30
 # A sweep is left out if a seed of about the default length would take longer than this.
 _MAX_SECONDS_A_SEED, _ITERATIONS_A_SEED = 15, 5000
 
 
 class Anova(ExactAnalysis):
+    further_priors: tuple[str, ...] = ()
+
     def __init__(self, options: AnovaOptions, roles: Roles, data: Dataset) -> None:
         self.options, self.roles, self.data = options, roles, data
-        self.design = self.design_of(data.frame)
+        self.design = self.design_of(data.frame, roles, options.scale)
         for factor in self.design.factors:
             if factor.name not in options.categorical:
                 refuse_measurement(factor)
@@ -53,20 +63,34 @@ class Anova(ExactAnalysis):
         )
         self.models = marginal_models(self.design.terms)
 
-    def design_of(self, frame: pd.DataFrame) -> Design:
-        roles, options = self.roles, self.options
+        if options.asked:
+            self.follow_ups.check(options)
+
+    def design_of(self, frame: pd.DataFrame, roles: Roles, scale: Any) -> Design:
         return make_design(
             frame,
             roles.response,
             between=roles.between,
             within=roles.within,
             subject=roles.subject,
-            effects=options.effects,
-            scale=options.scale,
-            slopes=options.slopes,
-            trials=options.trials,
-            incomplete=options.incomplete,
+            effects=self.options.effects,
+            scale=scale,
+            slopes=self.options.slopes,
+            trials=self.options.trials,
+            incomplete=self.options.incomplete,
         )
+
+    @cached_property
+    def follow_ups(self) -> "FollowUps":
+        from crossbf.kinds.anova.follow_ups import FollowUps
+
+        return FollowUps(self)
+
+    @cached_property
+    def _hypotheses(self) -> "HypothesisAudits":
+        from crossbf.kinds.anova.hypothesis_audits import HypothesisAudits
+
+        return HypothesisAudits(self.follow_ups, self.options.hypotheses)
 
     def compare(self) -> AnovaResult:
         design, models = self.design, self.models
@@ -110,7 +134,7 @@ class Anova(ExactAnalysis):
             exact_estimate((model_name(model), NULL_NAME), log_bf10[i], error[i], self.result.note)
             for model in self.listed_models
             for i in [self.models.index(model)]
-        ]
+        ] + (self._hypotheses.exact() if self.options.hypotheses else [])
 
     @cached_property
     def groups(self) -> Groups:
@@ -119,9 +143,12 @@ class Anova(ExactAnalysis):
         cells = zip(*np.unravel_index(named, list(map(len, factors))), strict=True)
         names = [", ".join(f.levels[i] for f, i in zip(factors, at, strict=True)) for at in cells]
         codes = cell_codes(factors, design.n)
-        return Groups(
-            design.values, codes, names, design.n_used, design.n_dropped, self._design_in_words()
+        counts, noun = (
+            (design.n_used, design.n_dropped),
+            ", ".join(factor.name for factor in factors),
         )
+        whose = design.subject.codes if design.subject and design.counts.max() == 1 else None
+        return Groups(design.values, codes, names, *counts, self._design_in_words(), noun, whose)
 
     def _design_in_words(self) -> str:
         design = self.design
@@ -140,27 +167,28 @@ class Anova(ExactAnalysis):
             left = left - means_by(left, codes)[codes]
         return left
 
+    @property
+    def _has_estimates(self) -> bool:
+        from crossbf.models.linear.cell_means import MAX_CELLS
+
+        return n_cells(self.design.factors) <= MAX_CELLS
+
     @cached_property
-    def posterior(self) -> "AnovaPosterior | None":
-        from crossbf.models.linear.posterior import draw_posterior
+    def eta_squared(self) -> dict[Term, Floats]:
+        """Each effect's median and 95% interval."""
+        from crossbf.models.linear.posterior import eta_squared
 
-        return draw_posterior(self.design, np.random.default_rng(0))
+        rng = np.random.default_rng(0)
+        draws = eta_squared(self.follow_ups.cells, rng) if self._has_estimates else {}
+        return {term: np.quantile(values, [0.5, 0.025, 0.975]) for term, values in draws.items()}
 
-    def paragraph(self) -> list[str]:
-        result, draws = self.result, self.posterior
-        sizes = [draws and EffectSize.of_draws(draws.eta_squared[t]) for t in self.design.terms]
-        method = f"A Bayesian ANOVA of {self.response} ({result.prior})"
-        first = self.methods
-        if not result.is_factorial:
-            size = wording.median_clause("generalised eta squared", sizes[0])
-            values = (result.log_bf10, result.error)
-            return [*first, wording.paper_sentence(method, result.evidence[0], *values, size)]
-        effects = zip(result.evidence, result.effects["error_matched"], sizes, strict=True)
-        return [*first, f"{method} was run. {result.basis}"] + [
-            f"There was {evidence}, numerical error {wording.error_in_words(error)}"
-            f"{wording.median_clause('its generalised eta squared', size)}."
-            for evidence, error, size in effects
-        ]
+    @cached_property
+    def _cell_estimates(self) -> Floats | None:
+        return (
+            self.follow_ups.means([]).to_numpy()[:, -3:].astype(float)
+            if self._has_estimates
+            else None
+        )
 
     def curves(self) -> Curves:
         def matched(design: Design) -> dict[str, float]:
@@ -168,31 +196,43 @@ class Anova(ExactAnalysis):
             table = Comparison(self.models, *found).effect_table
             return dict(zip(table["effect"], table["log_bf_matched"], strict=True))
 
-        design, frame, subject = self.design, self.data.frame.dropna(), self.roles.subject
+        design, frame, subject = self.design, self.data.frame[self.design.used], self.roles.subject
         arrival = np.arange(len(frame)) if subject is None else pd.factorize(frame[subject])[0]
         cells = [frame[factor].to_numpy() for factor in self.roles.factors]
         start = pd.Series(arrival).groupby(cells, sort=False).min().max()
         scales, several = {design.scales[term] for term in design.terms}, len(design.terms) > 1
-        slow = expected_seconds(design, len(self.models)) > _SLOW_CURVE_SECONDS
-        slow |= len(design.subject_terms) > 8
+        # A part of a balanced design is unbalanced. The constants are seconds, as measured.
+        seconds = 0.003 + 3e-7 * len(frame) + len(self.models) * 2500 * seconds_per_point(design)
+        seconds += 0.006 * len(self.models) * (len(design.scales) > 1)
+        n_sizes = int(np.clip(_CURVE_SECONDS / seconds, 6, 400))
+        slow = (
+            expected_seconds(design, len(self.models)) > _CURVE_SECONDS
+            or len(design.subject_terms) > 8
+        )
         return Curves(
             "Each effect, across matched models"
             if several
             else "M1: {}; M0: {}".format(*self.compared),
             lambda multiple: matched(design.rescaled(multiple)),
             scales.pop() if len(scales) == 1 else None,
-            lambda size: matched(self.design_of(frame[arrival < size])),
+            lambda size: matched(
+                self.design_of(frame[arrival < size], self.roles, self.options.scale)
+            ),
             (start + 1, arrival.max() + 1),
             "observations" if subject is None else "subjects",
-            (3, 6) if slow else (17 if len(design.scales) == 1 else 9, 30),
+            (3 if slow else 17 if len(design.scales) == 1 else 9, n_sizes),
+            lambda: running_evidence(design),
         )
 
     def outputs(self) -> list[Output]:
         response = self.response
         interaction = Output(
             "interaction",
-            "Lines that are not parallel would suggest an interaction.",
-            lambda: figures.interaction(self.design.factors, self.groups, response),
+            "Lines that are not parallel would suggest an interaction. Bars are 95% credible "
+            "intervals of single means, so whether they overlap is no test of a difference.",
+            lambda: figures.interaction(
+                self.design.factors, self.groups, self._cell_estimates, response
+            ),
             DATA,
         )
         return [
@@ -202,11 +242,21 @@ class Anova(ExactAnalysis):
                 lambda: self.result.models,
             ),
             Output("effects.csv", "Each effect's inclusion factors.", lambda: self.result.effects),
+            *(
+                Output(
+                    f"{name}.csv",
+                    _ANSWERS[name],
+                    partial(lambda name: self.result.answer(name), name),
+                )
+                for name in self.options.asked
+            ),
             *data_outputs(lambda: self.groups, self.residuals, response),
             *[interaction] * (len(self.design.factors) > 1),
             *self.curves().outputs(),
             posterior_output(
-                lambda: figures.cell_posteriors(self.posterior, self.groups.names, response)
+                lambda: figures.cell_posteriors(
+                    self._cell_estimates, self.groups, self.eta_squared, response
+                )
             ),
         ]
 
@@ -231,4 +281,8 @@ class Anova(ExactAnalysis):
         return dict.fromkeys(sampled, reason) if seconds > _MAX_SECONDS_A_SEED else {}
 
     def bayesfactor(self, required: bool) -> list[Estimate]:
-        return in_r.audit(self.design, self.listed_models, required)
+        models = in_r.audit(self.design, self.listed_models, required)
+        return models + (self._hypotheses.in_r() if self.options.hypotheses else [])
+
+    def draw_audits(self) -> list[DrawAudit]:
+        return self._hypotheses.in_stan() if self.options.hypotheses else []

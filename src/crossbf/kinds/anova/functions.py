@@ -68,6 +68,15 @@ def anova(
         Factors that are to be taken as such, although their levels look like measurements.
     levels
         The order of a factor's levels, such as {"time": ["pre", "post"]}.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"dose": ["low", "mid", "high"] * 4, "y": [1, 3, 6, 2, 4, 5] * 2})
+    >>> result = crossbf.anova(frame, "y", between="dose")
+    >>> result.findings
+    ['Extreme evidence for the model with dose over the null model']
+    >>> round(result.hypothesis("low < mid < high").log_bf_full, 2)  # at most log 6
+    1.79
     """
     options = AnovaOptions.of_call(locals())
     responses = list(map(str, response)) if isinstance(response, list) else [str(response)]
@@ -84,7 +93,13 @@ def anova(
 def anova_from_f(
     f: float, n_per_group: int, groups: int, *, scale: float | str = "medium"
 ) -> AnovaResult:
-    """The Bayes factor for a published F from a one-way design with equal groups."""
+    """The Bayes factor for a published F from a one-way design with equal groups.
+
+    Examples
+    --------
+    >>> round(crossbf.anova_from_f(3, n_per_group=10, groups=3).bf10, 3)
+    1.353
+    """
     if not 0 <= finite_number(f, "f") <= 1e30:
         raise InputError(f"f must be a number from 0 to 1e30; got {f!r}.")
     size = whole_number(n_per_group, "n_per_group", 2, 10**8)

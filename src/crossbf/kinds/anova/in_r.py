@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import replace
+from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from crossbf.numerics.arrays import Floats
 from crossbf.routes import Estimate, too_slow
 
 _RUNS = 10
+_GIBBS_DRAWS = 40_000
 _MAX_SECONDS = 240
 # Where R is right, and precise enough to see a 25% error: benchmarks/r_region.py maps it.
 _MAX_TERMS = 6
@@ -65,41 +68,73 @@ def anova_function(design: Design, all_models: bool) -> str:
     )
 
 
+class _InR:
+    """A design's columns under R's fixed names: y, s, f1, f2, ..."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, self.session = design, (session := r.session())
+        self.factors = {f"f{i}": factor for i, factor in enumerate(design.factors, start=1)}
+        # A lone factor gives the same model whether it is fixed or random.
+        self.random = list(self.factors) if design.random_effects and len(self.factors) > 1 else []
+        named = self.factors | ({"s": design.subject} if design.subject else {})
+        self.random += ["s"] * bool(design.subject)
+        self.alias = {factor.name: name for name, factor in named.items()}
+        columns = {
+            name: session.r["factor"](session.IntVector(factor.codes.tolist()))
+            for name, factor in named.items()
+        }
+        self.frame = session.DataFrame({"y": session.FloatVector(design.y), **columns})
+
+    def label(self, term: Term) -> str:
+        return ":".join(sorted(self.alias[name] for name in term))
+
+    def fit(self, function: str, model: Model) -> Any:
+        session, terms = self.session, model + self.design.subject_terms
+        formula = session.r["reformulate"](session.StrVector(list(map(self.label, terms))), "y")
+        # R names an interaction by the order in which the formula first mentions its factors.
+        names = session.r["labels"](session.r["terms"](formula))
+        by_label = {self.label(term): self.design.scales[term] for term in terms}
+        scales = session.FloatVector([by_label[_sorted_label(name)] for name in names])
+        scales.names = names
+        which = session.StrVector(self.random) if self.random else session.NULL
+        options = {"whichRandom": which, "rscaleEffects": scales, "progress": False}
+        return r.call(function, formula, self.frame, **options)
+
+
+def posterior_cell_means(design: Design) -> Floats | None:
+    """The draws of R's Gibbs sampler for the full model, unless that would be slow."""
+    if _GIBBS_DRAWS / 10_000 * anova_seconds(design, 1) > _MAX_SECONDS / 4:
+        return None
+    in_r = _InR(design)
+    in_r.session.r["set.seed"](1)
+    chain = r.call(
+        "posterior", in_r.fit("lmBF", design.terms), iterations=_GIBBS_DRAWS, progress=False
+    )
+    names = list(in_r.session.r["colnames"](chain))
+    draws = np.array(in_r.session.r["as.numeric"](chain)).reshape(len(names), -1)
+    # An effect's column is named as f1:f2-0.&.3, for the levels 0 and 3.
+    column = {
+        frozenset(zip(factors.split(":"), levels.split(".&."), strict=False)): values
+        for (factors, _, levels), values in zip(
+            (n.partition("-") for n in names), draws, strict=True
+        )
+    }
+    means = []
+    for cell in product(*(map(str, range(len(factor))) for factor in design.factors)):
+        at = dict(zip(in_r.factors, cell, strict=True))
+        aliases = ([in_r.alias[name] for name in term] for term in design.terms)
+        means.append(sum(column[frozenset((f, at[f]) for f in term)] for term in aliases))
+    return np.column_stack(means)
+
+
 def anova_bf(
     design: Design, models: list[Model], function: str, seeds: range
 ) -> tuple[Floats, Floats]:
     """Log Bayes factors against the null, and R's stated errors: a row a seed, a column a model."""
-    robjects = r.session()
-    factors = {f"f{i}": factor for i, factor in enumerate(design.factors, start=1)}
-    # A lone factor gives the same model whether it is fixed or random.
-    random = list(factors) if design.random_effects and len(factors) > 1 else []
-    if design.subject is not None:
-        factors["s"] = design.subject
-        random.append("s")
-    alias = {factor.name: name for name, factor in factors.items()}
-    columns = {
-        name: robjects.r["factor"](robjects.IntVector(factor.codes.tolist()))
-        for name, factor in factors.items()
-    }
-    frame = robjects.DataFrame({"y": robjects.FloatVector(design.y), **columns})
-
-    def label(term: Term) -> str:
-        return ":".join(sorted(alias[name] for name in term))
+    in_r = _InR(design)
 
     def run(model: Model) -> dict[str, tuple[float, float]]:
-        terms = model + design.subject_terms
-        formula = robjects.r["reformulate"](robjects.StrVector(list(map(label, terms))), "y")
-        # R names an interaction by the order in which the formula first mentions its factors.
-        names = robjects.r["labels"](robjects.r["terms"](formula))
-        by_label = {label(term): design.scales[term] for term in terms}
-        scales = robjects.FloatVector([by_label[_sorted_label(name)] for name in names])
-        scales.names = names
-        which = robjects.StrVector(random) if random else robjects.NULL
-        return r.table(
-            r.call(
-                function, formula, frame, whichRandom=which, rscaleEffects=scales, progress=False
-            )
-        )
+        return r.table(in_r.fit(function, model))
 
     def one_run() -> list[tuple[float, float]]:
         if function == "anovaBF":
@@ -107,14 +142,14 @@ def anova_bf(
                 frozenset(map(_sorted_label, name.split(" + "))) - {"s"}: value
                 for name, value in run(design.terms).items()
             }
-            return [found[frozenset(map(label, model))] for model in models]
+            return [found[frozenset(map(in_r.label, model))] for model in models]
         (null,) = run(()).values() if design.subject_terms else [(0.0, 0.0)]
         values = [value for model in models for value in run(model).values()]
         return [(value - null[0], math.hypot(error, null[1])) for value, error in values]
 
     runs = []
     for seed in seeds:
-        robjects.r["set.seed"](seed)
+        in_r.session.r["set.seed"](seed)
         runs.append(one_run())
     value, error = np.moveaxis(np.array(runs), 2, 0)
     return value, error

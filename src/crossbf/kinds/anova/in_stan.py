@@ -71,9 +71,9 @@ def _orthogonal_last(gram: Floats) -> tuple[Ints, int]:
     return np.append(np.setdiff1d(np.arange(len(gram)), chosen), chosen).astype(int), len(chosen)
 
 
-def anova_model(design: Design, model: Model) -> StanModel:
+def _layout(design: Design, terms: Model) -> tuple[_Columns, Floats, Ints, Ints, int]:
+    """The matrix, each column's term, the program's order of them, and how many are orthogonal."""
     columns = _Columns(design)
-    terms = model + design.subject_terms
     if not columns.fits(terms):
         raise InputError(
             f"The design is too large for Stan: its matrix has over {_MAX_MATRIX:,} numbers. "
@@ -81,7 +81,19 @@ def anova_model(design: Design, model: Model) -> StanModel:
         )
     matrix = np.hstack([np.ones((columns.sizes.size, 1)), *map(columns.of, terms)])
     owner = np.repeat(np.arange(len(terms) + 1), [1, *map(columns.width, terms)])
-    order, n_orthogonal = _orthogonal_last(matrix.T @ (columns.sizes[:, None] * matrix))
+    return columns, matrix, owner, *_orthogonal_last(matrix.T @ (columns.sizes[:, None] * matrix))
+
+
+def cell_matrix(design: Design) -> Floats:
+    """From the full model's `beta` to the cell means."""
+    columns, matrix, owner, order, _ = _layout(design, design.terms + design.subject_terms)
+    cells = design.group[columns.clusters] * design.counts.shape[1] + columns.cells
+    return (matrix[np.unique(cells, return_index=True)[1]] * (owner <= len(design.terms)))[:, order]
+
+
+def anova_model(design: Design, model: Model) -> StanModel:
+    terms = model + design.subject_terms
+    columns, matrix, owner, order, n_orthogonal = _layout(design, terms)
     data = {
         "n_cells": columns.sizes.size,
         "size": columns.sizes,

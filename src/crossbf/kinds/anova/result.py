@@ -1,18 +1,28 @@
 """The result of an ANOVA."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
+import numpy as np
 import pandas as pd
 
+from crossbf import apa
+from crossbf.errors import InputError
+from crossbf.kinds.anova import passage as for_paper
+from crossbf.kinds.anova.settings import Questions
 from crossbf.kinds.base import Result
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.terms import NULL_NAME, Model, Term, model_name, term_name
+from crossbf.numerics.arrays import saturating_exp
 from crossbf.present import tables, wording
-from crossbf.records import evidence_strength, format_bf, inconclusive
+from crossbf.records import error_in_words, evidence_strength, format_bf, inconclusive
+
+if TYPE_CHECKING:
+    from crossbf.kinds.anova.analysis import Anova
+    from crossbf.kinds.anova.follow_ups import FollowUps, Hypothesis
 
 _MATCHED = (
     "Each inclusion BF compares the models that have the effect with the same models without it "
@@ -66,22 +76,94 @@ class AnovaResult(Result):
 
     @property
     def facts(self) -> dict[str, str]:
-        error = wording.error_in_words(self.effects["error_matched"].max())
+        error = error_in_words(self.effects["error_matched"].max())
         return {"Prior": self.prior, "Error": error} if self.is_factorial else super().facts
 
     @property
     def text_tables(self) -> list[tables.TextTable]:
         both = [tables.effect_table(self.effects), tables.model_table(self.models)]
-        return both if self.is_factorial else []
+        return both * self.is_factorial + self.requested_tables
+
+    @property
+    def _anova(self) -> "Anova | None":
+        return cast("Anova | None", self.analysis)
+
+    @property
+    def _follow_ups(self) -> "FollowUps":
+        if self._anova is None:
+            raise InputError("Follow-ups need the data themselves, not only an F.")
+        return self._anova.follow_ups
+
+    def means(self, *factors: str | Sequence[str]) -> pd.DataFrame:
+        """A row a level, or a cell of several factors: the mean's median and 95% interval."""
+        return self._follow_ups.means(
+            [name for given in factors for name in np.ravel(given).tolist()]
+        )
+
+    def hypothesis(self, text: str) -> "Hypothesis":
+        """The evidence for an order, an equality, a contrast, or several joined by commas."""
+        return self._follow_ups.hypothesis(text)
+
+    def hypotheses(self, texts: Sequence[str]) -> pd.DataFrame:
+        """A row a hypothesis, with its posterior probability among them."""
+        asked = Questions.checked({"hypotheses": texts}).hypotheses
+        return self._follow_ups.hypotheses(asked or [""])
+
+    def posthoc(self, factor: str) -> pd.DataFrame:
+        """A row a pair of levels: its test, Westfall's prior odds, and `a` minus `b`."""
+        return self._follow_ups.posthoc(factor)
+
+    def simple_effects(self, factor: str, by: str) -> pd.DataFrame:
+        """A row a level of `by`: the evidence for `factor` there."""
+        return self._follow_ups.simple_effects(factor, by)
+
+    @cached_property
+    def answers(self) -> for_paper.Answers:
+        """The follow-ups that the settings ask for."""
+        anova = self._anova
+        return anova.follow_ups.tables(anova.options) if anova and anova.options.asked else {}
+
+    def answer(self, name: str) -> pd.DataFrame:
+        return pd.concat(self.answers[name], ignore_index=True).pipe(_labels_first)
+
+    @property
+    def requested_tables(self) -> list[tables.TextTable]:
+        return list(for_paper.follow_up_tables(self.answers))
+
+    def passage(self) -> apa.Passage:
+        return for_paper.passage(self, self._anova, self.answers)
+
+    def summary(self, **follow_ups: Any) -> str:
+        """The method and the results in words, with any `means`, `hypotheses`, `posthoc` and
+        `simple_effects` that are given here as they would be in a config."""
+        if not follow_ups:
+            return super().summary()
+        answers = self._follow_ups.tables(Questions.checked(follow_ups, "summary"))
+        return str(for_paper.passage(self, self._anova, answers))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row an effect, with its inclusion factors across matched and across all models."""
+        logs = self.effects
+        factors = {
+            f"bf_{over}": saturating_exp(logs[f"log_bf_{over}"])
+            for over in ("matched", "inclusion")
+        }
+        return pd.DataFrame({"effect": logs["effect"], **factors}).join(logs.drop(columns="effect"))
 
     def as_json(self) -> dict[str, Any]:
-        both = {"models": self.models, "effects": self.effects}
-        return super().as_json() | {name: table.to_dict("records") for name, table in both.items()}
+        every = {"models": self.models, "effects": self.effects}
+        every |= {name: self.answer(name) for name in self.answers}
+        return super().as_json() | {name: table.to_dict("records") for name, table in every.items()}
 
     def _lines(self) -> list[str]:
-        if not self.is_factorial:
-            return [*super()._lines(), self.prior]
-        return [*self.findings, _MATCHED, self.prior, "The tables are in .effects and .models."]
+        return [
+            *([*self.findings, _MATCHED] if self.is_factorial else super()._lines()),
+            self.prior,
+        ]
+
+
+def _labels_first(table: pd.DataFrame) -> pd.DataFrame:
+    return table[sorted(table, key=lambda name: pd.api.types.is_numeric_dtype(table[name]))]
 
 
 def make_result(
@@ -124,7 +206,8 @@ def _how_to_read(comparison: Comparison, sizes: Mapping[str, int]) -> list[str]:
     if many := [t[0] for t in supported if len(t) == 1 and sizes[t[0]] > 2]:
         remarks.append(
             f"Evidence for an effect of {' or of '.join(many)} says only that its levels are not "
-            "all equal: not which of them differ, or in which direction."
+            "all equal: not which of them differ, or in which direction. For that, see posthoc "
+            "and hypotheses."
         )
     if crossed := dict.fromkeys(name for term in supported if len(term) > 1 for name in term):
         remarks.append(
@@ -140,7 +223,8 @@ def _describe_prior(scales: Mapping[Term, float], subject_terms: Model) -> str:
     text = f"Cauchy priors on standardised effects, {_scales_in_words(tested)}"
     if subject_terms:
         shared = {term: scales[term] for term in subject_terms}
-        text += f"; every model holds {model_name(subject_terms)}, {_scales_in_words(shared)}"
+        text += f"; random effects of {model_name(subject_terms)} in every model"
+        text += f", {_scales_in_words(shared)}"
     return text
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from crossbf.data.dataset import Dataset
 from crossbf.data.source import Roles, Subjects
@@ -16,8 +16,10 @@ from crossbf.kinds.base import (
     SamplerSettings,
 )
 from crossbf.models.priors import EFFECT_SCALES
+from crossbf.routes import BAYESFACTOR, BRIDGE, DRAWS, EXACT, SAVAGE_DICKEY, Route
 from crossbf.settings import (
     BY_SHAPE,
+    Distinct,
     Finite,
     Flag,
     Keyed,
@@ -51,7 +53,30 @@ class Prior(Settings):
     )
 
 
-class AnovaOptions(Prior, Subjects):
+def _follow_up(metavar: str, pairs: Any = None) -> Flag:
+    return Flag(metavar, "+", pairs, group="follow-ups")
+
+
+class Questions(Settings):
+    means: Distinct[Name] = key([], "estimate the means of a factor, or of A:B", _follow_up("A"))
+    hypotheses: Distinct[Name] = key(
+        [], "in level names: 'low < medium = high'", _follow_up("TEXT")
+    )
+    posthoc: Distinct[Name] = key([], "compare each pair of a factor's levels", _follow_up("A"))
+    simple_effects: dict[Name, Listed[Name]] = key(
+        {}, "test A at each level of B", _follow_up("A=B", list)
+    )
+
+    @property
+    def simple_pairs(self) -> list[tuple[str, str]]:
+        return [(name, by) for name, others in self.simple_effects.items() for by in others]
+
+    @property
+    def asked(self) -> list[str]:
+        return [name for name in Questions.model_fields if getattr(self, name)]
+
+
+class AnovaOptions(Questions, Prior, Subjects):
     between: Listed[Name] = key([], "factors on which subjects differ", Flag("A", "+"))
     within: Listed[Name] = key([], "factors that vary within a subject", Flag("C", "+"))
     slopes: bool = key(True, "false gives anovaBF's model", Flag())
@@ -82,11 +107,15 @@ class AnovaSettings(AnovaOptions, ResponseSettings):
     def roles(self) -> Roles:
         return self.roles_of(self.between, self.within, self._repeated)
 
+    @property
+    def applicable(self) -> list[Route]:
+        return [EXACT, BRIDGE, *[DRAWS, SAVAGE_DICKEY] * bool(self.hypotheses), BAYESFACTOR]
+
     def conflicts(self) -> Iterator[str]:
         roles = self.roles
         yield from self.layout_conflicts(roles, self._repeated)
-        if self.recipe == "classic" and (len(roles.factors) > 1 or roles.subject):
-            yield "the classic recipe takes one between factor and no subject."
+        if self.recipe == "classic" and (len(roles.factors) > 1 or roles.subject or self.asked):
+            yield "the classic recipe takes one between factor, no subject and no follow-ups."
         yield from factor_conflicts(roles)
         yield from super().conflicts()
 

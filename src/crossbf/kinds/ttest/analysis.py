@@ -17,10 +17,8 @@ from crossbf.kinds.ttest.observations import Observations
 from crossbf.kinds.ttest.result import TTestResult, make_result
 from crossbf.kinds.ttest.settings import TTestOptions
 from crossbf.models.bounded import Nuisance
-from crossbf.models.priors import Region, log_cauchy
 from crossbf.models.ttest.hypotheses import Hypotheses
-from crossbf.models.ttest.samples import Samples, make_samples
-from crossbf.present import figures, wording
+from crossbf.models.ttest.samples import Samples, make_samples, running_t
 from crossbf.routes import SAVAGE_DICKEY, Compared, Estimate
 
 
@@ -68,25 +66,18 @@ class TTest(ExactAnalysis):
         codes, used = np.repeat(range(len(parts)), list(map(len, parts))), int(seen.used.sum())
         count = len(parts[0]) if seen.paired else len(codes)
         design = f"{seen.design}, {' and '.join(seen.terms)}; {count:,} {seen.counted}"
-        return Groups(np.concatenate(parts), codes, seen.names, used, seen.n_rows - used, design)
-
-    def paragraph(self) -> list[str]:
-        seen, result = self.observations, self.result
-        of = f" of {seen.response}" * (len(seen.names) == 2)
-        free = "unrestricted " * (self.prior.alternative != (Region(),))
-        sentence = wording.paper_sentence(
-            f"A Bayesian {seen.design} t-test{of} ({result.prior})",
-            result.evidence,
-            result.log_bf10,
-            result.error,
-            wording.median_clause(f"the {free}effect size ({self.effect})", result.estimate),
-        )
-        return [*self.methods, sentence]
+        whose = np.concatenate(seen.arrivals) if seen.paired else None
+        counts = used, seen.n_rows - used
+        return Groups(np.concatenate(parts), codes, seen.names, *counts, design, seen.factor, whose)
 
     def curves(self) -> Curves:
         def evidence(samples: Samples, multiple: float) -> dict[str, float]:
             prior = replace(self.prior, scale=self.prior.scale * multiple)
             return {self.effect: self.test(samples, prior).log_bf10}
+
+        def running() -> Any:
+            t = running_t(self.samples, seen.arrivals, int(seen.subjects.max()) + 1)
+            return np.column_stack([t, np.square(t) - np.log(np.arange(t.size) + 1)])
 
         seen = self.observations
         start = max(seen.subjects[seen.groups == i].min() for i in range(len(seen.names)))
@@ -97,24 +88,20 @@ class TTest(ExactAnalysis):
             lambda size: evidence(self.samples_of(size), 1),
             (start + 1, seen.subjects.max() + 1),
             seen.counted,
+            (17, max(min(400, 60_000_000 // seen.n_rows), 30)),
+            running,
         )
 
     def outputs(self) -> list[Output]:
-        def posterior() -> Any:
-            result, point = self.result, self.prior.alternative == (Region(),)
-            return figures.prior_and_posterior(
-                result.posterior,
-                lambda effect: log_cauchy(effect, result.scale),
-                f"Effect size, in SDs: {self.effect}",
-                result.log_bf10 if point else None,
-                self.prior.null,
-            )
-
         def residuals() -> Any:
             return np.concatenate([group - group.mean() for group in self.samples.groups])
 
         shown = data_outputs(lambda: self.groups, residuals, self.observations.response)
-        return [*shown, *self.curves().outputs(), posterior_output(posterior)]
+        return [
+            *shown,
+            *self.curves().outputs(),
+            posterior_output(lambda: self.result.posterior_figure()),
+        ]
 
     def stan_model(self, has_effect: bool) -> StanModel:
         prior = self.prior

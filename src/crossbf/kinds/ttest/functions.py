@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from crossbf.errors import InputError
 from crossbf.kinds.ttest.analysis import TTest
@@ -39,6 +40,12 @@ def ttest(
         Of the Cauchy prior on the effect size: a number, "medium", "wide" or "ultrawide".
     null_interval
         Makes M0 an interval, in effect-size units. M1 is then what lies outside it.
+
+    Examples
+    --------
+    >>> result = crossbf.ttest([3, 4, 5, 6, 7, 9], [1, 2, 3, 4, 5, 6])
+    >>> round(result.bf10, 3)
+    1.256
     """
     options = TTestOptions.of_call(locals())
     return TTest(options, from_arrays(x, y, options.paired, ("x", "y"))).result
@@ -55,17 +62,26 @@ def ttest_from_t(
 ) -> TTestResult:
     """The Bayes factor for a published t statistic, or for arrays of them.
 
-    Give `n1` alone for a one-sample or paired test. The other arguments are those of `ttest`.
+    Give `n1` alone for a one-sample or paired test; in a table, leave `n2` missing in its row.
+    The other arguments are those of `ttest`.
+
+    Examples
+    --------
+    >>> crossbf.ttest_from_t([2.5, 3], n1=[20, 40], n2=[24, None]).bf10.round(2)
+    array([3.36, 7.84])
     """
     hypotheses = Prior.of_call(locals()).hypotheses
-    sizes = [_sizes(n1, "n1"), *([] if n2 is None else [_sizes(n2, "n2")])]
+    sizes = [_sizes(n1, "n1")]
+    if not (alone := np.asarray(pd.isna(n2))).all():
+        given = np.where(alone, 1, np.array(n2, dtype=object)).tolist()
+        sizes.append(_sizes(given, "n2") * ~alone)
     statistic = bounded_array(t, "t", _MAX_T)
     try:
         statistic, *sizes = np.broadcast_arrays(statistic, *sizes)
     except ValueError:
         raise InputError("t, n1 and n2 must have matching shapes.") from None
-    if np.any(sum(sizes) <= len(sizes)):
-        raise InputError(f"{'n1' if n2 is None else 'n1 + n2'} must be at least {len(sizes) + 1}.")
+    if np.any(sum(np.maximum(size - 1, 0) for size in sizes) < 1):
+        raise InputError("n1 must be at least 2, or with two samples n1 + n2 at least 3.")
     return make_result(hypotheses, "the effect", statistic, sizes)
 
 

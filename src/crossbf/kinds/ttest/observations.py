@@ -34,6 +34,7 @@ class Observations:
     n_rows: int
     counted: str
     data: Dataset
+    factor: str = "Sample"
 
     @cached_property
     def used(self) -> Any:
@@ -54,6 +55,12 @@ class Observations:
         """Each group's values, one for each of the `first` subjects. Pairs are in one order."""
         means, subjects, groups = self._means
         return [means[(groups == i) & (subjects < first)] for i in range(len(self.names))]
+
+    @property
+    def arrivals(self) -> list[Ints]:
+        """The subjects of `by_group`'s values."""
+        _, subjects, groups = self._means
+        return [subjects[groups == i] for i in range(len(self.names))]
 
     @property
     def on_trials(self) -> list[str]:
@@ -109,7 +116,9 @@ def from_table(data: Dataset, roles: Roles, order: list[str] | None, paired: boo
     rows = used[roles.response].to_numpy(), subjects, groups
     counted = "observations" if roles.subject is None else "subjects"
     data = replace(data, methods=methods, remarks=remarks)
-    return Observations(*rows, paired, names, terms, response, len(frame), counted, data)
+    return Observations(
+        *rows, paired, names, terms, response, len(frame), counted, data, *roles.factors
+    )
 
 
 def _group_names(column: pd.Series, order: list[str] | None) -> list[str]:

@@ -4,17 +4,24 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+import pandas as pd
 
+from crossbf import apa
 from crossbf.errors import InputError
-from crossbf.kinds.base import Result
+from crossbf.kinds.base import Output, Result
+from crossbf.kinds.curves import posterior_output
 from crossbf.models.effect_size import EffectPosterior, EffectSize
+from crossbf.models.priors import Region, log_cauchy
 from crossbf.models.ttest import jzs
 from crossbf.models.ttest.hypotheses import Hypotheses
 from crossbf.numerics.arrays import Floats
-from crossbf.present import wording
+from crossbf.present import figures, wording
+
+if TYPE_CHECKING:
+    from crossbf.kinds.ttest.analysis import TTest
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -81,14 +88,76 @@ class TTestResult(Result):
         paired = len(self.means) > len(self.n)
         text = f"{self.effect_size}, in SDs{' of the differences' * paired}"
         if self.mass_inside is not None:
-            percent = 100 * self.mass_inside
-            share = "under 0.1" if percent < 0.1 else "over 99.9" if percent > 99.9 else None
-            text += f", with {share or f'{percent:.1f}'}% of the posterior inside the null interval"
+            text += f", with {_share(self.mass_inside)} of the posterior inside the null interval"
         return text
 
     @property
     def facts(self) -> dict[str, str]:
         return super().facts | {"Effect": f"{self.estimate}; t({self.df:g}) = {self.t:.4g}"}
+
+    def passage(self) -> apa.Passage:
+        size, null, test = (
+            self.effect_size,
+            self.hypotheses.null,
+            cast("TTest | None", self.analysis),
+        )
+        sides = "two-sided" if self.hypotheses.untested is None else "one-sided"
+        cited = ["Rouder et al., 2009", *["Morey & Rouder, 2011"] * bool(null)]
+        design = (
+            test.observations.design
+            if test
+            else "two-sample"
+            if len(self.n) > 1
+            else "one-sample or paired"
+        )
+        method = [
+            f"We ran a {sides} Bayesian {design} t test (N = {self.n_used:,}), with a "
+            f"{self.prior} ({'; '.join(cited)})."
+        ]
+        start, described = "There", []
+        if test:
+            method += [
+                *test.methods,
+                *wording.left_out(test.groups.n_dropped, test.observations.paired),
+            ]
+            described = wording.describe_groups(test.groups)
+            start = (
+                f"For {test.observations.response}, there"
+                if test.data.columns and len(self.means) > 1
+                else start
+            )
+        paired = "of the differences " * (len(self.means) > len(self.n))
+        inside = self.mass_inside
+        rest = (
+            ""
+            if inside is None
+            else f", with {_share(inside)} of its posterior inside the null interval"
+        )
+        results = [
+            f"{start} was {self.evidence}, {apa.factor(self.log_bf10)}, t({self.df:,.0f}) = "
+            f"{apa.number(self.t)}.",
+            f"The effect size, in SDs {paired}and with no restriction on its sign or size, was "
+            f"{apa.estimate('δ', size)}{rest}.",
+        ]
+        return apa.Passage(method, [" ".join(results + described)], self.error, cited)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a test."""
+        table = super().to_frame().assign(t=np.ravel(self.t), df=np.ravel(self.df))
+        return table if np.ndim(self.t) else table.assign(**self.effect_size.as_json())
+
+    def posterior_figure(self) -> Any:
+        point = self.hypotheses.alternative == (Region(),)
+        return figures.prior_and_posterior(
+            self.posterior,
+            lambda effect: log_cauchy(effect, self.scale),
+            f"Effect size, in SDs: {self.effect}",
+            self.log_bf10 if point else None,
+            self.hypotheses.null,
+        )
+
+    def outputs(self) -> list[Output]:
+        return super().outputs() or [posterior_output(self.posterior_figure)]
 
     def as_json(self) -> dict[str, Any]:
         inside = {} if self.mass_inside is None else {"mass_inside": self.mass_inside}
@@ -103,16 +172,22 @@ class TTestResult(Result):
         return [*lines, f"Effect size {self.estimate}", sample]
 
 
+def _share(probability: float) -> str:
+    percent = 100 * probability
+    return "under 0.1%" if percent < 0.1 else "over 99.9%" if percent > 99.9 else f"{percent:.1f}%"
+
+
 def make_result(
     hypotheses: Hypotheses, effect: str, t: Floats, sizes: list[Floats], **given: Any
 ) -> TTestResult:
-    """`given` adds fields, or replaces those of the default model."""
+    """A size of 0 stands for no second sample. `given` adds fields, or replaces them."""
 
     def shaped(values: Any) -> Any:
         return np.reshape(values, t.shape) if t.ndim else np.asarray(values).item()
 
-    n_effective = 1 / np.sum(np.reciprocal(sizes), axis=0)
-    df = np.sum(sizes, axis=0) - len(sizes)
+    present = np.greater(sizes, 0)
+    n_effective = 1 / np.sum(present / np.maximum(sizes, 1), axis=0)
+    df = np.sum(sizes, axis=0) - present.sum(axis=0)
     value, error = hypotheses.log_bf10(t.ravel(), np.ravel(n_effective), np.ravel(df))
     model, against = hypotheses.describe(effect)
     n = tuple(shaped(size.astype(int)) for size in sizes)

@@ -67,6 +67,9 @@ class SavageDickeyResult(BayesFactor):
             plt.show()
         return figure
 
+    def plot(self, name: str = "trace") -> Any:
+        return self.plot_trace() if name == "trace" else super().plot(name)
+
     def _lines(self) -> list[str]:
         lines = super()._lines()
         if self.note:
@@ -103,6 +106,12 @@ def savage_dickey_t_test(
         Draws in each of four chains.
     n_prior_samples
         Draws in the trace's `prior` group. The ratio uses the prior's formula.
+
+    Examples
+    --------
+    >>> result = crossbf.savage_dickey_t_test([3, 4, 5, 6, 7, 9], [1, 2, 3, 4, 5, 6], random_seed=1)
+    >>> round(result.bf_10, 1), result.is_significant(3)
+    (1.1, False)
     """
     asked = _Arguments.of_call(locals())
     if group_2 is None:
@@ -114,7 +123,7 @@ def savage_dickey_t_test(
     sampler = SamplerSettings(warmup=_WARMUP, draws=asked.n_posterior_samples).sampler
     with scratch_folder() as folder:
         fitted = fit_model(test.stan_model(has_effect=True), sampler, rng, folder)
-        ratio = fitted.estimate(test.draw_audits()[0].estimate)
+        (ratio,) = fitted.estimates([test.draw_audits()[0].estimate])
         if asked.return_trace:
             prior = _draw_prior(test.samples, test.nuisance, scale, asked.n_prior_samples, rng)
             trace = _trace(fitted.variables(), prior)

@@ -31,7 +31,7 @@ class Design:
 
     `counts` and `means` have a row a cluster and a column a cell of the within factors, and `group`
     is each cluster's cell of the between factors. The response, after any averaging, is `values` or
-    `centre + unit * y`. `n_used` counts the rows before that, and `methods` say what was done.
+    `centre + unit * y`. `used` marks the rows that went into it, and `methods` say what was done.
     """
 
     between: tuple[Factor, ...]
@@ -48,8 +48,7 @@ class Design:
     subject_terms: Model
     scales: Mapping[Term, float]
     random_effects: bool
-    n_used: int
-    n_dropped: int
+    used: Any
     methods: list[str]
 
     @property
@@ -64,6 +63,14 @@ class Design:
     @property
     def n(self) -> int:
         return self.y.size
+
+    @property
+    def n_used(self) -> int:
+        return int(self.used.sum())
+
+    @property
+    def n_dropped(self) -> int:
+        return self.used.size - self.n_used
 
     @cached_property
     def balanced(self) -> bool:
@@ -169,8 +176,7 @@ def make_design(
         subject_terms=subject_terms,
         scales=_scales(terms, subject_terms, EFFECT_SCALES[effects], scale, shrink),
         random_effects=effects == "random",
-        n_used=int(used.sum()),
-        n_dropped=int((~used).sum()),
+        used=used,
         methods=methods,
     )
 

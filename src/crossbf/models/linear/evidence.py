@@ -11,7 +11,7 @@ from crossbf.models.linear import balanced
 from crossbf.models.linear.design import NO_VARIANCE, Design
 from crossbf.models.linear.mixed_model import Likelihood, MixedModel, seconds_per_point
 from crossbf.models.linear.terms import Model
-from crossbf.models.priors import log_g_range, log_prior
+from crossbf.models.priors import log_g_range
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.importance import LogDensity, log_integrate_qmc
 from crossbf.numerics.quadrature import log_integrate
@@ -70,7 +70,7 @@ def log_evidence_over_g(
 
 
 def log_posterior(likelihood: Likelihood) -> LogDensity:
-    return lambda log_g: likelihood(log_g) + log_prior(log_g, likelihood.scales).sum(axis=1)
+    return lambda log_g: likelihood(log_g) + likelihood.log_prior(log_g)
 
 
 def model_rng(likelihood: Likelihood) -> np.random.Generator:

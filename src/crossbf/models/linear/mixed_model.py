@@ -15,12 +15,13 @@ import numpy as np
 from crossbf.models.factors import Factor
 from crossbf.models.linear.design import Design, n_cells
 from crossbf.models.linear.terms import Model, Term
+from crossbf.models.priors import log_prior
 from crossbf.numerics.arrays import Floats, Ints
 
 _NUMBERS_AT_ONCE = 200_000
 
 
-def _cell_basis(factors: Sequence[Factor]) -> tuple[Floats, list[frozenset[str]]]:
+def cell_basis(factors: Sequence[Factor]) -> tuple[Floats, list[frozenset[str]]]:
     """A basis of the cells, and the factors along which each column varies."""
     from scipy.linalg import helmert  # a balanced design starts without it
 
@@ -86,8 +87,8 @@ class MixedModel:
         lone = design.subject is None and len(design.factors) == 1 and not keep_effects
         between = () if lone else design.between
         group = np.zeros_like(design.group) if lone else design.group
-        cluster_basis, cluster_varying = _cell_basis(design.within)
-        self.basis, self.varying = _cell_basis(between + design.within)
+        cluster_basis, cluster_varying = cell_basis(design.within)
+        self.basis, self.varying = cell_basis(between + design.within)
 
         indicators = design.random_effects
         self.cluster_loading = {
@@ -150,20 +151,25 @@ class Likelihood:
         if not cluster_loading.any():
             self._constant = self._eliminate_clusters(np.zeros((1, len(self.terms))))
 
+    @property
+    def numbers_a_point(self) -> int:
+        return self._columns.shape[2] ** 2 + (self._columns.size if self._constant is None else 0)
+
     def __call__(self, log_g: Floats) -> Floats:
-        size = self._columns.shape[2]
-        per_point = size**2 + (self._columns.size if self._constant is None else 0)
-        at_once = max(_NUMBERS_AT_ONCE // per_point, 16)
-        parts = []
-        for start in range(0, len(log_g), at_once):
-            log_det, root, _ = self.factorise(log_g[start : start + at_once])
-            log_diagonal = np.log(np.diagonal(root, axis1=1, axis2=2))
-            parts.append(
-                -0.5 * log_det
-                - log_diagonal[:, :-1].sum(axis=1)
-                - (self.mixed.design.n - 1) * log_diagonal[:, -1]
-            )
-        return np.concatenate(parts)
+        at_once = max(_NUMBERS_AT_ONCE // self.numbers_a_point, 16)
+        batches = (log_g[start : start + at_once] for start in range(0, len(log_g), at_once))
+        return np.concatenate([self.log_value(*self.factorise(batch)[:2]) for batch in batches])
+
+    def log_value(self, log_det: Floats, root: Floats) -> Floats:
+        log_diagonal = np.log(np.diagonal(root, axis1=1, axis2=2))
+        return (
+            -0.5 * log_det
+            - log_diagonal[:, :-1].sum(axis=1)
+            - (self.mixed.design.n - 1) * log_diagonal[:, -1]
+        )
+
+    def log_prior(self, log_g: Floats) -> Floats:
+        return log_prior(log_g, self.scales).sum(axis=1)
 
     def factorise(self, log_g: Floats) -> tuple[Floats, Floats, Floats]:
         """The prior's log determinant, the root of the bordered normal equations, and an origin.

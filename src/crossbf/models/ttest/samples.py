@@ -9,7 +9,7 @@ import pandas as pd
 
 from crossbf.errors import InputError
 from crossbf.models.remarks import unequal_spreads
-from crossbf.numerics.arrays import Floats, standardise
+from crossbf.numerics.arrays import Floats, Ints, standardise
 from crossbf.numerics.checks import is_rounding_noise, numeric_sample
 
 
@@ -115,3 +115,19 @@ def _pooled_sd(groups: list[Floats], df: int) -> float:
     if np.ptp(deviations) == 0:
         return 0.0
     return standardise(deviations)[2] * math.sqrt((deviations.size - 1) / df)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def running_t(samples: Samples, arrivals: list[Ints], count: int) -> Floats:
+    """The t statistic as each of `count` subjects comes in. `arrivals` has each value's turn."""
+    n, total, squares = (
+        np.array(
+            [
+                np.bincount(at, group**power, count).cumsum()
+                for group, at in zip(samples.groups, arrivals, strict=False)
+            ]
+        )
+        for power in (0, 1, 2)
+    )
+    variance = (squares - total**2 / n).sum(axis=0) / (n - 1).sum(axis=0)
+    return np.sign(samples.x) @ (total / n) / np.sqrt(variance * (1 / n).sum(axis=0))

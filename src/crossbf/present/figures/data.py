@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import seaborn as sns
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
@@ -15,6 +17,7 @@ from crossbf.present.figures.style import (
     BLUE,
     GREY,
     INK,
+    distinct,
     line_style,
     new_figure,
     notice,
@@ -23,9 +26,11 @@ from crossbf.present.figures.style import (
 )
 
 MAX_GROUPS = 32
+_ESTIMATED = "Estimated means with 95% credible intervals; crosses are observed means"
 _MAX_POINTS = 3000
 _MAX_PANELS = 9
 _MAX_LINES = 12
+_MAX_JOINED = 1000
 
 
 @styled()
@@ -44,6 +49,15 @@ def observations(groups: Groups, response: str) -> Figure:
     figure = new_figure(1.4 + max(0.3, 1.3 / len(names)) * len(names))
     axes = figure.subplots()
     position = groups.codes[shown] + rng.uniform(-0.28, 0.05, shown.size)
+    if groups.subjects is not None and shown.size <= _MAX_JOINED:
+        title += "\nA line joins one subject's points"
+        position = (
+            groups.codes[shown]
+            + rng.uniform(-0.2, 0.05, groups.subjects.max() + 1)[groups.subjects[shown]]
+        )
+        points = pd.DataFrame({"x": groups.values[shown], "y": position}).sort_values("y")
+        lines = [own.to_numpy() for _, own in points.groupby(pd.Series(groups.subjects[shown]))]
+        axes.add_collection(LineCollection(lines, color=GREY, linewidth=0.5, alpha=0.4, zorder=0))
     size = 22 if shown.size < 500 else 6
     sns.scatterplot(
         x=groups.values[shown], y=position, color=BLUE, alpha=0.6, s=size, linewidth=0, ax=axes
@@ -56,8 +70,10 @@ def observations(groups: Groups, response: str) -> Figure:
         color=INK,
         markersize=4,
     )
-    axes.set_yticks(range(len(names)), list(map(short, names)))
-    axes.set(xlabel=short(response, 70), ylim=(len(names) - 0.5, -0.5))
+    axes.set_yticks(range(len(names)), distinct(names))
+    axes.set(
+        xlabel=short(response, 70), ylabel=short(groups.noun, 30), ylim=(len(names) - 0.5, -0.5)
+    )
     figure.suptitle(title, fontsize=11)
     return figure
 
@@ -79,27 +95,41 @@ def residuals(values: Floats) -> Figure:
 
 
 @styled()
-def interaction(factors: Sequence[Factor], groups: Groups, response: str) -> Figure:
+def interaction(
+    factors: Sequence[Factor], groups: Groups, estimates: Floats | None, response: str
+) -> Figure:
     """The factor with most levels runs along the axis, the next has lines, and the rest panels."""
     order = sorted(range(len(factors)), key=lambda i: -len(factors[i]))
     across, lines, *rest = (factors[i] for i in order)
     if len(lines) > _MAX_LINES:
         return notice(f"An interaction plot is drawn for up to {_MAX_LINES} lines.")
-    means = groups.table["mean"].to_numpy().reshape(list(map(len, factors))).transpose(order)
+    observed = groups.table["mean"].to_numpy()
+    columns = [observed, *([observed] * 3 if estimates is None else estimates.T)]
+    means, medians, lower, upper = (
+        c.reshape(list(map(len, factors))).transpose(order) for c in columns
+    )
     panels = list(np.ndindex(means.shape[2:]))
     shown = panels[:_MAX_PANELS]
     n_columns = min(len(shown), 2 if len(shown) in (2, 4, 8) else 3)
     n_rows = math.ceil(len(shown) / n_columns)
     ticks = range(0, len(across), -(-len(across) // 12))
-    labels = [short(across.levels[i], 16) for i in ticks]
+    labels = distinct([across.levels[i] for i in ticks], 16)
     crowded = sum(map(len, labels)) * n_columns > 45
     figure = new_figure(1.6 + 2.2 * n_rows)
     grid = figure.subplots(n_rows, n_columns, sharey=True, squeeze=False).ravel()
     for axes, panel in zip(grid, shown, strict=False):
-        drawn = [axes.plot(means[:, i, *panel], **line_style(i))[0] for i in range(len(lines))]
+        drawn = []
+        for i in range(len(lines)):
+            x, at = (
+                np.arange(len(across)) + 0.2 * ((i + 0.5) / len(lines) - 0.5),
+                (slice(None), i, *panel),
+            )
+            drawn += axes.plot(x, medians[at], **line_style(i))
+            axes.vlines(x, lower[at], upper[at], color=drawn[-1].get_color(), linewidth=1)
+            axes.plot(x, means[at], "x", color=drawn[-1].get_color(), markersize=5)
         axes.set_xticks(ticks, labels, rotation=40 * crowded, ha="right" if crowded else "center")
         where = [
-            f"{short(f.name, 14)} = {short(f.levels[i], 14)}"
+            f"{short(f.name, 14)} = {distinct(f.levels, 14)[i]}"
             for f, i in zip(rest, panel, strict=True)
         ]
         axes.set_title("\n".join(where), fontsize=9)
@@ -108,8 +138,8 @@ def interaction(factors: Sequence[Factor], groups: Groups, response: str) -> Fig
     for axes in grid[len(shown) :]:
         axes.remove()
     some = f" (the first {len(shown)} of {len(panels)} panels)" if panels != shown else ""
-    figure.suptitle(f"Observed cell means{some}", fontsize=11)
+    figure.suptitle(f"{'Observed means' if estimates is None else _ESTIMATED}{some}", fontsize=11)
     figure.supylabel(short(response, 40), fontsize=10)
-    names = [short(level, 20) for level in lines.levels]
+    names = distinct(lines.levels, 20)
     figure.legend(drawn, names, title=short(lines.name, 20), loc="outside right center")
     return figure

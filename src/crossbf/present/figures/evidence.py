@@ -1,7 +1,7 @@
 """Figures of the exact route: how the evidence moves, and the posterior."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from crossbf.data.descriptives import Groups
 from crossbf.models.effect_size import EffectPosterior
-from crossbf.models.linear.posterior import MAX_CELLS, AnovaPosterior
-from crossbf.models.linear.terms import term_name
+from crossbf.models.linear.terms import Term, term_name
 from crossbf.models.priors import Region
 from crossbf.numerics.arrays import Floats
 from crossbf.present.figures.data import MAX_GROUPS
@@ -21,6 +21,7 @@ from crossbf.present.figures.style import (
     GREY,
     ORANGE,
     bayes_factor_axis,
+    distinct,
     line_style,
     new_figure,
     notice,
@@ -47,10 +48,12 @@ def _plot_curves(
     figure = new_figure(1.2 + 1.9 * n_rows if apart else 3.8)
     grid = figure.subplots(n_rows, n_columns, squeeze=False).ravel()
     drawn = []
-    for i, (effect, values) in enumerate(curves.items()):
+    for i, (_, values) in enumerate(curves.items()):
         axes = grid[i * apart]
-        drawn += axes.plot(curves.index, values.to_numpy(), **line_style(0 if apart else i))
-        axes.set_title(short(str(effect), 24) if apart else "", fontsize=9)
+        drawn += axes.plot(
+            curves.index, values.to_numpy(), **line_style(0 if apart else i), markevery=0.08
+        )
+        axes.set_title(distinct(curves.columns, 24)[i] if apart else "", fontsize=9)
     for i, axes in enumerate(grid):
         if not axes.lines:
             axes.remove()
@@ -60,7 +63,7 @@ def _plot_curves(
     figure.supxlabel(xlabel, fontsize=10)
     figure.suptitle(wrapped(title), fontsize=11)
     if several and not apart:
-        figure.legend(drawn, [short(e, 24) for e in curves.columns], loc="outside right center")
+        figure.legend(drawn, distinct(curves.columns, 24), loc="outside right center")
     return figure
 
 
@@ -83,7 +86,9 @@ def sequential(curves: pd.DataFrame, counted: str, title: str) -> Figure:
     def finish(axes: Axes) -> None:
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
 
-    return _plot_curves(curves, title, f"Number of {counted}, in file order", finish)
+    sparse = len(curves) < min(60, np.ptp(curves.index) / 2)
+    some = f" (only {len(curves)} sizes were computed)" * bool(sparse)
+    return _plot_curves(curves, title, f"Number of {counted}, in file order{some}", finish)
 
 
 @styled()
@@ -133,34 +138,30 @@ def prior_and_posterior(
 
 
 @styled()
-def cell_posteriors(posterior: AnovaPosterior | None, cells: list[str], response: str) -> Figure:
-    if posterior is None:
-        return notice(f"The posterior is drawn for designs of up to {MAX_CELLS} cells.")
-    shown = cells[:MAX_GROUPS]
-    heights = [1.0 + 0.25 * len(shown), 1.0 + 0.25 * len(posterior.eta_squared)]
+def cell_posteriors(
+    means: Floats | None, groups: Groups, eta_squared: Mapping[Term, Floats], response: str
+) -> Figure:
+    """Each row of `means` and value of `eta_squared` is a median and its interval."""
+    if means is None:
+        return notice("This design has too many cells for their posteriors to be drawn.")
+    shown = groups.names[:MAX_GROUPS]
+    heights = [1.0 + 0.25 * len(shown), 1.0 + 0.25 * len(eta_squared)]
     figure = new_figure(sum(heights) + 0.6)
     top, bottom = figure.subplots(2, height_ratios=heights)
-    _intervals(top, shown, posterior.cell_means[:, : len(shown)].T)
-    some = f" (the first {len(shown)} groups)" if shown != cells else ""
-    top.set_xlabel(f"Mean of {short(response, 40)}{some}")
-    names = list(map(term_name, posterior.eta_squared))
-    _intervals(bottom, names, np.array(list(posterior.eta_squared.values())))
+    _intervals(top, shown, means[: len(shown)])
+    some = f" (the first {len(shown)} groups)" if shown != groups.names else ""
+    top.set(xlabel=f"Mean of {short(response, 40)}{some}", ylabel=short(groups.noun, 24))
+    _intervals(bottom, list(map(term_name, eta_squared)), np.array(list(eta_squared.values())))
     bottom.set(xlabel="Generalised eta squared", xlim=(0, None))
-    figure.suptitle(
-        "Posterior medians with 50% and 95% intervals, under the full model", fontsize=11
-    )
+    figure.suptitle("Posterior medians with 95% intervals, under the full model", fontsize=11)
     return figure
 
 
-def _intervals(axes: Axes, names: list[str], draws: Floats) -> None:
-    outer_low, low, median, high, outer_high = np.quantile(
-        draws, [0.025, 0.25, 0.5, 0.75, 0.975], axis=1
-    )
-    rows = np.arange(len(names))
-    axes.hlines(rows, outer_low, outer_high, color=BLUE, linewidth=1.2)
-    axes.hlines(rows, low, high, color=BLUE, linewidth=4)
-    axes.plot(median, rows, "o", color="white", markeredgecolor=BLUE, markersize=6)
-    axes.set_yticks(rows, list(map(short, names)))
+def _intervals(axes: Axes, names: list[str], estimates: Floats) -> None:
+    (median, low, high), rows = estimates.T, np.arange(len(names))
+    axes.hlines(rows, low, high, color=BLUE, linewidth=1.5)
+    axes.plot(median, rows, "o", color=BLUE, markersize=5)
+    axes.set_yticks(rows, distinct(names))
     axes.set_ylim(len(names) - 0.5, -0.5)
 
 
@@ -180,11 +181,11 @@ def overview(responses: pd.DataFrame) -> Figure:
         drawn += axes.plot(own["log_bf10"].clip(marks[0], marks[-1]), place, **style)
     labels = list(map(plain_number, marks))
     axes.set_xticks(marks, [f"≤ {labels[0]}", *labels[1:-1], f"≥ {labels[-1]}"])
-    axes.set_yticks(range(len(names)), list(map(short, names)))
+    axes.set_yticks(range(len(names)), distinct(names))
     axes.set(xlabel="Bayes factor for the effect", ylim=(len(names) - 0.5, -0.5))
     axes.set_xlim(marks[0] - 0.4, marks[-1] + 0.4)
     axes.grid(axis="y", linewidth=0.4)
     figure.legend(
-        drawn, [short(str(e), 60) for e in effects.groups], loc="outside upper center", ncols=3
+        drawn, distinct(map(str, effects.groups), 40), loc="outside upper center", ncols=3
     )
     return figure

@@ -1,9 +1,11 @@
 """What all figures share."""
 
 import math
-import warnings
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from os.path import commonprefix
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -13,6 +15,7 @@ import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font, get_font_names
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
 from crossbf.present.wording import printable
@@ -27,6 +30,11 @@ WIDTH = 7.0
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv"
 
+_WIDE_FONTS = re.compile(
+    "CJK|Source Han|PingFang|Hiragino|YaHei|SimHei|WenQuanYi|Malgun|Arial Unicode"
+)
+_FONTS = ["DejaVu Sans", *sorted(filter(_WIDE_FONTS.search, get_font_names()))[:3]]
+
 _SETTINGS: dict[Any, Any] = {
     **sns.axes_style("ticks"),
     "axes.spines.top": False,
@@ -34,7 +42,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "axes.titlesize": 11,
     "font.size": 10,
-    "font.family": "DejaVu Sans",
+    "font.family": _FONTS,
     "legend.frameon": False,
     "legend.fontsize": 9,
     "pdf.fonttype": 42,
@@ -45,8 +53,7 @@ _SETTINGS: dict[Any, Any] = {
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with mpl.rc_context(_SETTINGS):
         yield
 
 
@@ -68,13 +75,39 @@ def notice(text: str) -> Figure:
     return figure
 
 
+@cache
+def _glyphs() -> set[int]:
+    return {code for name in _FONTS for code in get_font(findfont(name)).get_charmap()}
+
+
+def legible(text: str) -> str:
+    """A character that no installed font has is spelt by its code, not drawn as an empty box."""
+    return "".join(c if ord(c) in _glyphs() else f"<{ord(c):X}>" for c in printable(text))
+
+
 def short(label: str, width: int = 32) -> str:
-    text = printable(label)
+    text = legible(label)
     return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
 
+def distinct(labels: Iterable[str], width: int = 32) -> list[str]:
+    """Short labels that still differ: by showing where they part, or else by their numbers."""
+    whole = list(map(legible, labels))
+    start = max(len(commonprefix(whole)) - width // 4, 0)  # noqa: RUF071
+    for shown in (
+        [short(text, width) for text in whole],
+        [
+            "…" * bool(start) + text[start : start + width] + "…" * (len(text) > start + width)
+            for text in whole
+        ],
+    ):
+        if len(set(shown)) == len(set(whole)):
+            return shown
+    return [f"{i}. {short(text, width)}" for i, text in enumerate(whole, start=1)]
+
+
 def wrapped(text: str, width: int = 80) -> str:
-    return fill(printable(text), width, max_lines=3, placeholder=" …")
+    return fill(legible(text), width, max_lines=3, placeholder=" …")
 
 
 def line_style(index: int) -> dict[str, Any]:

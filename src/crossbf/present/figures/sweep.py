@@ -16,6 +16,7 @@ from crossbf.present.figures.style import (
     COLOURS,
     INK,
     ORANGE,
+    distinct,
     new_figure,
     notice,
     short,
@@ -120,7 +121,9 @@ def traces(draws: Mapping[str, Mapping[str, Floats]], names: Mapping[str, str]) 
 def draw_traces(figure: FigureBase, variables: Mapping[str, Floats], combined: bool) -> None:
     """A row a variable: its density, a curve a chain unless `combined`, and then its trace."""
     grid = figure.subplots(len(variables), 2, squeeze=False, width_ratios=[2, 3])
-    for (left, right), (name, values) in zip(grid, variables.items(), strict=True):
+    for (left, right), name, values in zip(
+        grid, distinct(variables, 26), variables.values(), strict=True
+    ):
         if not np.isfinite(values).all():
             values = np.where(np.isfinite(values), values, np.nan)
         # A variance such as g can span many orders of magnitude.
@@ -145,7 +148,7 @@ def draw_traces(figure: FigureBase, variables: Mapping[str, Floats], combined: b
         left.set(yticks=[], ylabel="")
         right.margins(x=0)
         for axes, what in ((left, "density"), (right, "trace")):
-            axes.set_title(f"{short(name, 26)}: {what}", fontsize=9, loc="left")
+            axes.set_title(f"{name}: {what}", fontsize=9, loc="left")
             axes.tick_params(labelsize=8)
             axes.xaxis.set_major_locator(MaxNLocator(4))
     grid[-1, 1].set_xlabel("Draw shown (a colour a chain)", fontsize=9)

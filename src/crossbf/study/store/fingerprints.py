@@ -42,7 +42,7 @@ def imported_files(module: str) -> list[Path]:
     for name in names:
         # The package's root only lists the public names, which would draw everything in.
         if name != "crossbf" and (file := _source(name)) and file not in files:
-            files.add(file)
+            files |= {file, file.with_suffix(".py")}
             names.append(name.rpartition(".")[0])
             for parent, members in _IMPORT.findall(file.read_text(encoding="utf-8")):
                 parent = name + parent if parent[0] == "." else parent

@@ -1,0 +1,94 @@
+"""Numbers and passages as a paper in APA style prints them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from crossbf import __version__
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_REFERENCES = {
+    "Klugkist et al., 2005": "Klugkist, I., Laudy, O., & Hoijtink, H. (2005). Inequality "
+    "constrained analysis of variance: A Bayesian approach. Psychological Methods, 10, 477-493.",
+    "Lee & Wagenmakers, 2013": "Lee, M. D., & Wagenmakers, E.-J. (2013). Bayesian cognitive "
+    "modeling: A practical course. Cambridge University Press.",
+    "Ly et al., 2016": "Ly, A., Verhagen, J., & Wagenmakers, E.-J. (2016). Harold Jeffreys's "
+    "default Bayes factor hypothesis tests: Explanation, extension, and application in psychology. "
+    "Journal of Mathematical Psychology, 72, 19-32.",
+    "Morey & Rouder, 2011": "Morey, R. D., & Rouder, J. N. (2011). Bayes factor approaches for "
+    "testing interval null hypotheses. Psychological Methods, 16, 406-419.",
+    "Rouder et al., 2009": "Rouder, J. N., Speckman, P. L., Sun, D., Morey, R. D., & Iverson, G. "
+    "(2009). Bayesian t tests for accepting and rejecting the null hypothesis. Psychonomic "
+    "Bulletin & Review, 16, 225-237.",
+    "Rouder et al., 2012": "Rouder, J. N., Morey, R. D., Speckman, P. L., & Province, J. M. "
+    "(2012). Default Bayes factors for ANOVA designs. Journal of "
+    "Mathematical Psychology, 56, 356-374.",
+    "van den Bergh et al., 2023": "van den Bergh, D., Wagenmakers, E.-J., & Aust, F. (2023). "
+    "Bayesian repeated-measures analysis of variance: An updated methodology implemented in "
+    "JASP. Advances in Methods and Practices in Psychological Science, 6(2).",
+    "Westfall et al., 1997": "Westfall, P. H., Johnson, W. O., & Utts, J. M. (1997). A Bayesian "
+    "perspective on the Bonferroni adjustment. Biometrika, 84, 419-427.",
+}
+_LABELS = "Lee & Wagenmakers, 2013"
+
+
+def number(value: float, spread: float = 1.0, bounded: bool = False) -> str:
+    """Two decimals, or as many as show `spread`. What cannot exceed 1 has no leading zero."""
+    decimals = max(2, 1 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 2
+    text = f"{value:z,.{decimals}f}" if decimals < 9 and abs(value) < 1e12 else f"{value:.3g}"
+    text = text.replace("0.", ".", 1) if bounded and text.lstrip("-").startswith("0.") else text
+    return text.replace("-", "\u2212")
+
+
+def ratio(log_value: float) -> str:
+    """From its log, so that any size prints."""
+    if math.log(0.001) <= log_value < math.log(1e5):
+        return number(value := math.exp(log_value), value)
+    exponent, fraction = divmod(log_value / math.log(10), 1)
+    mantissa, carry = f"{10**fraction:.2e}".split("e")
+    return f"{mantissa} \u00d7 10{str(int(exponent) + int(carry)).translate(_SUPERSCRIPTS)}"
+
+
+def factor(log_bf10: float) -> str:
+    """The one of the two that is above 1."""
+    return f"BF₁₀ = {ratio(log_bf10)}" if log_bf10 >= 0 else f"BF₀₁ = {ratio(-log_bf10)}"
+
+
+def estimate(name: str, values: Iterable[float], bounded: bool = False) -> str:
+    """`values` are a median and its 95% interval."""
+    median, lower, upper = values
+    middle, low, high = (number(v, upper - lower, bounded) for v in (median, lower, upper))
+    return f"{name} = {middle}, 95% CrI [{low}, {high}]"
+
+
+def joined(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)}{',' * (len(first) > 1)} and {last}" if first else last
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Sentences on the method, paragraphs of results, the largest error, and the works cited."""
+
+    method: Sequence[str]
+    results: Sequence[str]
+    error: float
+    cited: Sequence[str] = ()
+
+    @property
+    def paragraphs(self) -> list[str]:
+        bound = 10 ** max(math.ceil(math.log10(100 * max(self.error, 1e-9))), -3)
+        software = (
+            f"Bayes factors were computed with crossbf {__version__}, with a numerical error "
+            f"below {bound:g}%. BF₁₀ is the evidence for an effect and BF₀₁ that against it, "
+            f"labelled by convention ({_LABELS}); anecdotal evidence is inconclusive. Estimates "
+            "are posterior medians with central credible intervals (CrI)."
+        )
+        return [" ".join([*self.method, software]), *self.results]
+
+    @property
+    def references(self) -> list[str]:
+        return [text for key, text in _REFERENCES.items() if key in (*self.cited, _LABELS)]
+
+    def __str__(self) -> str:
+        return "\n\n".join([*self.paragraphs, "\n".join(["References", *self.references])])

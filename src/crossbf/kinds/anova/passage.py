@@ -1,0 +1,187 @@
+"""An ANOVA and its follow-ups, for a paper and as tables."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from crossbf import apa
+from crossbf.data.descriptives import listed
+from crossbf.models.linear.terms import Term
+from crossbf.present import tables, wording
+from crossbf.records import evidence_strength, format_bf
+
+if TYPE_CHECKING:
+    from crossbf.kinds.anova.analysis import Anova
+    from crossbf.kinds.anova.result import AnovaResult
+
+Answers = dict[str, list[pd.DataFrame]]
+
+
+def _term(term: Term) -> str:
+    return " \u00d7 ".join(term)
+
+
+def _evidence(log_bf: float, effect: str) -> str:
+    return f"{evidence_strength(log_bf)} evidence {'for' if log_bf >= 0 else 'against'} {effect}"
+
+
+def _scales(scales: dict[Term, float]) -> str:
+    if len(values := set(scales.values())) == 1:
+        return f"scale {values.pop():.3g}"
+    return "scales " + apa.joined(
+        f"{value:.3g} for {_term(term)}" for term, value in scales.items()
+    )
+
+
+def _design(anova: "Anova") -> Iterator[str]:
+    design = anova.design
+    kind = "mixed" if design.between and design.within else "between-subjects"
+    kind = kind if design.between else "repeated-measures"
+    size = (
+        " \u00d7 ".join(str(len(f)) for f in design.factors)
+        if len(design.factors) > 1
+        else "one-way"
+    )
+    roles = [
+        f"{apa.joined(f'{f.name} ({listed(f.levels)})' for f in factors)} {role} subjects"
+        for role, factors in (("between", design.between), ("within", design.within))
+        if factors
+    ]
+    count = len(design.subject) if design.subject else design.n
+    yield f"We ran a Bayesian {size} {kind} ANOVA (N = {count:,}), with {' and '.join(roles)}."
+    yield from anova.methods
+    yield from wording.left_out(int(anova.data.frame[anova.roles.response].isna().sum()))
+
+
+def passage(result: "AnovaResult", anova: "Anova | None", answers: Answers) -> apa.Passage:
+    terms, cited = result.comparison.models[-1], ["Rouder et al., 2012"]
+    method = (
+        list(_design(anova))
+        if anova
+        else [f"We reanalysed a one-way ANOVA (N = {result.n_used:,})."]
+    )
+    tested = _scales({term: result.scales[term] for term in terms})
+    method.append(f"Standardised effects had Cauchy priors with {tested} ({cited[0]}).")
+    method += anova.further_priors if anova else []
+    if shared := {term: scale for term, scale in result.scales.items() if term not in terms}:
+        slopes = [_term(term[1:]) for term in shared if len(term) > 1]
+        cited += ["van den Bergh et al., 2023"] * bool(slopes)
+        more = f" and random slopes for {apa.joined(slopes)} ({cited[-1]})" if slopes else ""
+        method.append(
+            f"Every model had a random intercept for subjects{more}, with {_scales(shared)}."
+        )
+    if result.is_factorial:
+        method.append(
+            "Each effect's inclusion Bayes factor compares the models that have it with the same "
+            "models without it (matched models)."
+        )
+
+    clauses, sizes = [], anova.eta_squared if anova else {}
+    for term, log_bf in zip(terms, result.effects["log_bf_matched"], strict=True):
+        effect = f"{'a main' if result.is_factorial else 'an'} effect of {term[0]}"
+        effect = effect if len(term) == 1 else f"the {_term(term)} interaction"
+        size = f", {apa.estimate('generalised η²', sizes[term], bounded=True)}" if sizes else ""
+        clauses.append(f"{_evidence(log_bf, effect)}, {apa.factor(log_bf)}{size}.")
+    start = f"For {anova.response}, there was" if anova else "There was"
+    effects = [f"{start} {clauses[0]}", *(f"There was {clause}" for clause in clauses[1:])]
+    paragraphs = [" ".join([*effects, *(wording.describe_groups(anova.groups) if anova else [])])]
+    if anova and answers:
+        paragraphs += _follow_ups(anova, answers)
+        cited += ["Klugkist et al., 2005"] * ("hypotheses" in answers)
+        cited += ["Westfall et al., 1997"] * ("posthoc" in answers)
+    errors = [table["error"].max() for own in answers.values() for table in own if "error" in table]
+    return apa.Passage(
+        method, paragraphs, max([result.effects["error_matched"].max(), *errors]), cited
+    )
+
+
+def _interval(name: str, row: Any) -> str:
+    return apa.estimate(name, row[-3:])
+
+
+def _follow_ups(anova: "Anova", answers: Answers) -> Iterator[str]:
+    for table in answers.get("means", ()):
+        names = table.columns[:-3]
+        cells = (_interval(", ".join(row[:-3]) + ": M", row) for row in table.to_numpy())
+        yield (
+            f"The estimated means of {anova.response} by {apa.joined(names)} were "
+            f"{'; '.join(cells)}."
+        )
+    for table in answers.get("hypotheses", ()):
+        sentences = ["Hypotheses were tested under the full model's prior (Klugkist et al., 2005)."]
+        sentences += [anova.follow_ups.hypothesis(text).summary() for text in table["hypothesis"]]
+        if len(table) > 1:
+            shares = (apa.number(value, bounded=True) for value in table["probability_with_full"])
+            sentences.append(
+                "With these and the unconstrained model equally likely beforehand, their posterior "
+                f"probabilities were {apa.joined(shares)}."
+            )
+        yield " ".join(sentences)
+    for table in answers.get("posthoc", ()):
+        name, odds = table.iloc[0][["factor", "prior_odds"]]
+        yield " ".join(
+            [
+                f"Post hoc comparisons for {name} were corrected for multiplicity by prior odds of "
+                f"{apa.number(odds, odds)} for each difference (Westfall et al., 1997); their "
+                "Bayes factors are uncorrected."
+            ]
+            + [
+                f"For {row.a} minus {row.b}, {_interval('difference', row)}, "
+                f"{apa.factor(row.log_bf10)}, posterior odds = "
+                f"{apa.ratio(row.log_bf10 + np.log(odds))}."
+                for row in table.itertuples()
+            ]
+        )
+    for table in answers.get("simple_effects", ()):
+        yield " ".join(
+            f"At {table.columns[1]} = {level}, there was "
+            f"{_evidence(log_bf, f'an effect of {name}')}, {apa.factor(log_bf)}."
+            for name, level, _, log_bf, _ in table.to_numpy()
+        )
+
+
+def _interval_columns(values: Any) -> dict[str, list[str]]:
+    texts = [
+        [tables.beside_spread(v, row[2] - row[1]) for v in row] for row in values.astype(float)
+    ]
+    return {
+        "Median": [median for median, _, _ in texts],
+        "95% credible interval": [f"[{low}, {high}]" * bool(low) for _, low, high in texts],
+    }
+
+
+def follow_up_tables(answers: Answers) -> Iterator[tables.TextTable]:
+    for table in answers.get("means", ()):
+        labels = {f"{name} ": table.iloc[:, i] for i, name in enumerate(table.columns[:-3])}
+        columns = labels | _interval_columns(table.to_numpy()[:, -3:])
+        yield tables.text_table("Estimated means, under the full model", columns, len(labels))
+    for table in answers.get("hypotheses", ()):
+        columns = {"Hypothesis": table["hypothesis"]}
+        for rival in ("full", "complement", "null"):
+            columns[f"BF against {rival}"] = table[f"log_bf_{rival}"].map(format_bf)
+        if len(table) > 1:
+            columns["Probability"] = table["probability_with_full"].map("{:.3f}".format)
+        if table["median"].notna().any():
+            columns |= _interval_columns(table[["median", "lower", "upper"]].to_numpy())
+        title = (
+            "Hypotheses (the full model shares the probability; a median is of left minus right)"
+        )
+        yield tables.text_table(title, columns)
+    for table in answers.get("posthoc", ()):
+        columns = {"Difference": table["a"] + " minus " + table["b"]}
+        columns |= _interval_columns(table.to_numpy()[:, -3:])
+        columns["BF10, uncorrected"] = table["log_bf10"].map(format_bf)
+        columns["Posterior odds"] = (table["log_bf10"] + np.log(table["prior_odds"])).map(format_bf)
+        name, odds = table.iloc[0][["factor", "prior_odds"]]
+        yield tables.text_table(f"Post hoc tests for {name}, with prior odds {odds:.3f}", columns)
+    for table in answers.get("simple_effects", ()):
+        values = table.iloc[:, 3]
+        columns = {f"{table.columns[1]} ": table.iloc[:, 1], "BF10": values.map(format_bf)}
+        columns["BF01"] = (-values).map(format_bf)
+        title = (
+            f"Simple effects of {table.iloc[0, 0]} (whether they differ is the interaction's "
+            "question)"
+        )
+        yield tables.text_table(title, columns)

@@ -1,0 +1,117 @@
+"""The posterior of an ANOVA's cell means under the full model, without MCMC.
+
+Given the g's, any linear function of the cell means is Student t with N - 1 degrees of freedom.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+from scipy.special import betaln, softmax, stdtr, stdtrit
+
+from crossbf.errors import InputError
+from crossbf.models.linear.design import Design, n_cells
+from crossbf.models.linear.evidence import log_posterior, model_rng
+from crossbf.models.linear.mixed_model import Likelihood, MixedModel
+from crossbf.numerics.arrays import Floats
+from crossbf.numerics.cubature import grid_rule
+from crossbf.numerics.importance import SliceProposal, weighted_points
+from crossbf.numerics.sobol import SobolCopies
+
+MAX_CELLS = 200
+_NUMBERS_AT_ONCE = 1_000_000
+
+
+def marginal_weights(design: Design, names: Sequence[str]) -> Floats:
+    """A row for each cell of these factors, in the design's order: the mean over all others."""
+    parts = [
+        np.eye(len(factor)) if factor.name in names else np.full((1, len(factor)), 1 / len(factor))
+        for factor in design.factors
+    ]
+    return reduce(np.kron, parts)
+
+
+@dataclass(frozen=True)
+class GivenG:
+    """A row a point. The functions are `mean + sigma * spread @ z`; `ss / sigma**2` is chi²."""
+
+    log_density: Floats
+    mean: Floats
+    spread: Floats
+    ss: Floats
+
+
+class CellMeans:
+    def __init__(self, design: Design) -> None:
+        if n_cells(design.factors) > MAX_CELLS:
+            raise InputError(f"Estimates and hypotheses take designs of up to {MAX_CELLS} cells.")
+        self.design, self.mixed = design, MixedModel(design, keep_effects=True)
+        self.likelihood = Likelihood(self.mixed, design.terms)
+        self.log_density = log_posterior(self.likelihood)
+
+    def given(self, log_g: Floats, weights: Floats) -> Iterator[GivenG]:
+        """The functions whose `weights` on the cells are given, for a batch of points at a time."""
+        rows, size = weights @ self.mixed.basis, self.likelihood.numbers_a_point
+        for batch in np.array_split(log_g, -(-len(log_g) * size // _NUMBERS_AT_ONCE)):
+            if len(batch):
+                log_det, root, origin = self.likelihood.factorise(batch)
+                spread = np.linalg.solve(root[:, :-1, :-1], rows.T).mT
+                mean = origin @ rows.T + (spread @ root[:, -1, :-1, None])[..., 0]
+                density = self.likelihood.log_value(log_det, root) + self.likelihood.log_prior(
+                    batch
+                )
+                yield GivenG(density, mean, spread, np.square(root[:, -1, -1]))
+
+    @cached_property
+    def nodes(self) -> tuple[Floats, Floats]:
+        """Values of log g that stand for their posterior, with their weights."""
+        start = np.zeros(len(self.likelihood.terms))
+        if start.size <= (3 if self.likelihood.numbers_a_point < 1000 else 2):
+            points, log_volume, _ = grid_rule(
+                self.log_density, start, 24 if start.size == 1 else 16
+            )
+            log_weight = log_volume + self.log_density(points)
+        else:
+            proposal = SliceProposal.fit(self.log_density, start)
+            count = 1024 if self.likelihood.numbers_a_point < 1000 else 256
+            uniform = SobolCopies(start.size, model_rng(self.likelihood)).take(count)
+            points, log_weight = weighted_points(self.log_density, proposal, uniform)
+        matters = log_weight > log_weight.max() - 22
+        return points[matters], softmax(log_weight[matters])
+
+    def quantiles(
+        self, weights: Floats, probabilities: Sequence[float] = (0.5, 0.025, 0.975)
+    ) -> Floats:
+        """In the data's units: a row a function, and a column a probability."""
+        design, (points, mass), df = self.design, self.nodes, self.design.n - 1
+        parts = [
+            (part.mean, np.linalg.norm(part.spread, axis=2) * np.sqrt(part.ss / df)[:, None])
+            for part in self.given(points, weights)
+        ]
+        centres, scales = (np.concatenate(side).T for side in zip(*parts, strict=True))
+        found = [
+            [_mixture_quantile(centre, scale, mass, df, p) for p in probabilities]
+            for centre, scale in zip(centres, scales, strict=True)
+        ]
+        return design.centre * weights.sum(axis=1, keepdims=True).round(9) + design.unit * np.array(
+            found
+        )
+
+
+def _mixture_quantile(centre: Floats, scale: Floats, mass: Floats, df: int, p: float) -> float:
+    """Newton's method, from the quantile of the t with the mixture's moments."""
+    mean = mass @ centre
+    spread = np.sqrt(mass @ (np.square(scale) + np.square(centre - mean)))
+    x, log_height = mean + spread * stdtrit(df, p), -betaln(0.5, df / 2) - np.log(df) / 2
+    low, high = -np.inf, np.inf
+    for _ in range(60):
+        z = (x - centre) / scale
+        miss = mass @ stdtr(df, z) - p
+        step = miss / (mass @ (np.exp(log_height - (df + 1) / 2 * np.log1p(z**2 / df)) / scale))
+        if abs(step) < 1e-4 * spread:
+            break
+        low, high = (low, x) if miss > 0 else (x, high)
+        moved = x - np.clip(step, -spread, spread)
+        x = moved if low < moved < high else (low + high) / 2
+    return float(x - step)

@@ -1,0 +1,106 @@
+"""The tables as a Word file and as LaTeX. Users' labels stay text in both."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from crossbf.present.tables import TextTable
+from crossbf.present.wording import printable
+
+_SUBSCRIPTED = re.compile(r"(?<=\bBF)(10|01)\b")
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {mark: f"{{{mark}}}" for mark in "[*-`'"}  # so that they start no option and no ligature
+)
+_PREAMBLE = r"""% Each table can be copied on its own. For labels beyond Latin letters, compile with
+% lualatex, and name a font that has them with \setmainfont.
+\documentclass{article}
+\usepackage[a4paper,margin=2cm]{geometry}
+\usepackage{array,booktabs,longtable,iftex}
+\ifPDFTeX\usepackage[T1]{fontenc}\usepackage{lmodern}\else\usepackage{fontspec}\fi
+\setlength{\LTcapwidth}{\textwidth}
+\begin{document}
+\footnotesize
+"""
+_CHARACTERS_A_LINE = 105
+
+
+def _widths(table: TextTable) -> list[float]:
+    """Each column's share of the page. Numbers get what they need, and words wrap."""
+    needs = [
+        2 + max(*map(len, name.split()), *(len(row[j]) for row in table["rows"]))
+        for j, name in enumerate(table["header"])
+    ]
+    kept = [min(need, 16) if j < table["n_text"] else need for j, need in enumerate(needs)]
+    spare = max(_CHARACTERS_A_LINE - 2 * len(needs) - sum(kept), 0) / max(sum(needs) - sum(kept), 1)
+    fitted = [own + (need - own) * min(spare, 1) for own, need in zip(kept, needs, strict=True)]
+    return [width / max(_CHARACTERS_A_LINE, sum(fitted) + 2 * len(needs)) for width in fitted]
+
+
+def write_latex(tables: Iterable[TextTable], path: Path) -> None:
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(printable(cell).translate(_LATEX) for cell in cells) + r" \\"
+
+    parts = [_PREAMBLE]
+    for table in tables:
+        columns = "".join(
+            rf">{{\ragged{'right' if j < table['n_text'] else 'left'}\arraybackslash}}p{{{width:.3f}\textwidth}}"  # noqa: E501
+            for j, width in enumerate(_widths(table))
+        )
+        header = _SUBSCRIPTED.sub(r"$_{\1}$", line(table["header"]))
+        parts += [
+            rf"\begin{{longtable}}{{{columns}}}",
+            rf"\caption{{{printable(table['title']).translate(_LATEX)}}} \\",
+            *(r"\toprule", header, r"\midrule", *map(line, table["rows"]), r"\bottomrule"),
+            "\\end{longtable}\n",
+        ]
+    path.write_text("\n".join([*parts, "\\end{document}\n"]), encoding="utf-8")
+
+
+def write_word(tables: Iterable[TextTable], path: Path) -> None:
+    """In APA style: a number, a title in italics, and horizontal rules only."""
+    import docx
+    from docx.enum.text import WD_ALIGN_PARAGRAPH
+    from docx.shared import Cm, Pt
+
+    document = docx.Document()
+    document.core_properties.author = document.core_properties.comments = ""
+    section, normal = document.sections[0], document.styles["Normal"]
+    section.left_margin = section.right_margin = Cm(2)
+    normal.font.name, normal.font.size = "Times New Roman", Pt(10)
+    normal.paragraph_format.space_before = normal.paragraph_format.space_after = Pt(2)
+    for number, content in enumerate(tables, start=1):
+        heading = document.add_paragraph()
+        heading.paragraph_format.keep_with_next, heading.paragraph_format.space_before = (
+            True,
+            Pt(18),
+        )
+        heading.add_run(f"Table {number}\n").bold = True
+        heading.add_run(printable(content["title"])).italic = True
+        table, rows = document.add_table(0, 0), [content["header"], *content["rows"]]
+        table.autofit = False
+        for width in _widths(content):
+            table.add_column(Cm(17.5 * (width + 2 / _CHARACTERS_A_LINE)))
+        for i, texts in enumerate(rows):
+            for j, (cell, text) in enumerate(zip(table.add_row().cells, texts, strict=True)):
+                paragraph = cell.paragraphs[0]
+                paragraph.paragraph_format.keep_with_next = i < min(len(rows) - 1, 25)
+                if j >= content["n_text"]:
+                    paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+                for k, part in enumerate([text] if i else _SUBSCRIPTED.split(text)):
+                    paragraph.add_run(printable(part)).font.subscript = bool(k % 2)
+                _rule(cell, ["top"] * (i == 0) + ["bottom"] * (i in (0, len(rows) - 1)))
+    document.save(str(path))
+
+
+def _rule(cell: Any, edges: list[str]) -> None:
+    from docx.oxml import parse_xml
+    from docx.oxml.ns import nsdecls
+
+    lines = "".join(f'<w:{edge} w:val="single" w:sz="6" w:color="000000"/>' for edge in edges)
+    if edges:
+        cell._tc.get_or_add_tcPr().append(
+            parse_xml(f"<w:tcBorders {nsdecls('w')}>{lines}</w:tcBorders>")
+        )

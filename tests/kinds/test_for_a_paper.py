@@ -1,0 +1,163 @@
+"""Paragraphs, tables and figures that go into a paper as they are, also from Python."""
+
+import doctest
+import re
+import subprocess
+
+import docx
+import numpy as np
+import pandas as pd
+import pytest
+from audits import analysis_of
+from datasets import RECALL, SIMULATED, factorial, long
+
+import crossbf
+from crossbf import apa
+from crossbf.backends.stan.source import PROGRAMS
+from crossbf.present import documents
+from crossbf.present.figures.style import distinct
+
+MIXED, ROLES = factorial(np.random.default_rng(0), between=(2,), within=(3,))
+RESULTS = {
+    "anova": lambda: crossbf.anova(MIXED, "y", **ROLES),
+    "several": lambda: crossbf.anova(MIXED.assign(z=np.sin(MIXED["y"])), ["y", "z"], **ROLES),
+    "ttest": lambda: crossbf.ttest(*SIMULATED, paired=True),
+    "published t": lambda: crossbf.ttest_from_t(3.9, 40),
+    "correlation": lambda: crossbf.correlation(*SIMULATED),
+    "published r": lambda: crossbf.correlation_from_r(0.4, 50),
+}
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_every_result_has_a_paragraph_a_table_and_figures(name):
+    result = RESULTS[name]()
+    assert re.search(
+        r"\(N = \d+\).*crossbf \d.*BF[₀₁]+ = .*References", result.summary(), re.DOTALL
+    )
+    assert any(column.startswith("bf") for column in result.to_frame())
+    assert "<table" in result._repr_html_()
+    assert not re.search("log.?bf", repr(result), re.IGNORECASE)
+    for output in result.outputs():
+        assert output.heading is None or result.plot(output.name).axes
+    with pytest.raises(crossbf.InputError, match="no figure 'pie'"):
+        result.plot("pie")
+
+
+def test_the_paragraph_holds_the_design_the_numbers_and_the_follow_ups():
+    frame = long(RECALL).assign(s=[*range(10)] * 3).reindex(range(31)).fillna({"g": "g0", "s": 0})
+    text = crossbf.anova(frame, "y", between="g").summary(posthoc="g", hypotheses="g0 < g1 < g2")
+    for part in (
+        "one-way between-subjects ANOVA (N = 30), with g (g0, g1, g2) between subjects",
+        "We left out 1 row that had a missing value",
+        "anecdotal evidence against an effect of g, BF₀₁ = 2.93, generalised η² = .0",
+        "g0 (M = 11.00, SD = 5.79, n = 10)",
+        "prior odds of 0.59",
+        "For g0 minus g1, difference = \u2212",
+        "under the hypothesis g0 < g1 < g2",
+        "Biometrika",
+    ):
+        assert part in text
+
+
+def test_apa_numbers():
+    assert apa.factor(np.log(1.3304e14)) == "BF₁₀ = 1.33 \u00d7 10¹⁴"
+    assert (apa.factor(-np.log(1234.5)), apa.ratio(np.log(0.0091))) == ("BF₀₁ = 1,234.50", "0.0091")
+    assert apa.estimate(
+        "r", [-0.31, -0.5, -0.001], True
+    ) == "r = -.31, 95% CrI [-.50, .00]".replace("-", "\u2212")
+    assert apa.estimate("M", [0.4512, 0.4498, 0.4531]) == "M = 0.4512, 95% CrI [0.4498, 0.4531]"
+
+
+def test_a_table_of_t_values_mixes_one_and_two_samples():
+    table = pd.DataFrame({"t": [3, 60], "n1": [1, 2000], "n2": [20, None]})
+    found = crossbf.ttest_from_t(table["t"], table["n1"], table["n2"]).to_frame()
+    assert found["log_bf10"].tolist() == pytest.approx([1.5144569894, 1024.7359140603], abs=1e-8)
+    assert found["df"].tolist() == [19, 1999]
+
+
+@pytest.mark.parametrize("keys", [{"test": "ttest", "group": "g"}, {"between": "g"}])
+def test_the_sequential_curve_misses_no_crossing(keys):
+    y = np.random.default_rng(3).normal(size=3000)
+    y[1000:1100:2] += 4
+    y[1100:1200:2] -= 4
+    frame = pd.DataFrame({"y": y, "g": ["a", "b"] * 1500})
+    curve = analysis_of(frame, **keys).curves().by_sample_size().iloc[:, 0]
+    a, b = (
+        frame["y"].where(frame["g"] == g).expanding().agg(["count", "mean", "var"])[5:]
+        for g in "ab"
+    )
+    pooled = ((a["count"] - 1) * a["var"] + (b["count"] - 1) * b["var"]) / (a.index - 1)
+    t = (a["mean"] - b["mean"]) / np.sqrt(pooled * (1 / a["count"] + 1 / b["count"]))
+    every = crossbf.ttest_from_t(t, a["count"], b["count"]).log_bf10
+    assert len(curve) < 500
+    assert every.max() > np.log(10)
+    assert (curve.max(), curve.min()) == pytest.approx((every.max(), every.min()), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["对照组", "实验组", "治疗组"],
+        [
+            f"Participants who were told that the dose was {dose} before the test began"
+            for dose in "123"
+        ],
+        [f"{'a' * 40}{i}{'b' * 40}{j}{'c' * 40}" for i in "12" for j in "12"],
+    ],
+)
+def test_labels_that_differ_look_different(labels):
+    assert len(set(distinct(labels, 16))) == len(labels)
+    frame = pd.DataFrame({"g": labels * 4, "y": np.sin(np.arange(4 * len(labels)))})
+    figure = crossbf.anova(frame, "y", between="g").plot("data")
+    figure.draw_without_rendering()  # a missing glyph would warn
+    assert len({label.get_text() for label in figure.axes[0].get_yticklabels()}) == len(labels)
+
+
+LABELS = [r"\input{/etc/hostname}", "50% & $x_1^2$ #~", "[1]", "<w:p/>", "Zoë -- a\x1bb"]
+TABLE = {
+    "title": "A & B_1",
+    "header": ["x_y", "BF10"],
+    "rows": [[a, "<1%"] for a in LABELS],
+    "n_text": 1,
+}
+
+
+def test_labels_stay_text_in_word(tmp_path):
+    documents.write_word([TABLE], tmp_path / "t.docx")
+    (table,) = docx.Document(tmp_path / "t.docx").tables
+    assert [cell.text for cell in table.columns[0].cells[1:]] == [*LABELS[:-1], r"Zoë -- a\x1bb"]
+    assert [run.text for run in table.cell(0, 1).paragraphs[0].runs if run.font.subscript] == ["10"]
+
+
+@pytest.mark.latex
+def test_labels_stay_text_in_latex(tmp_path):
+    documents.write_latex([TABLE], tmp_path / "t.tex")
+    subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, check=True)
+    printed = subprocess.check_output(["pdftotext", tmp_path / "t.pdf", "-"], text=True)
+    assert all(label in printed for label in ("A & B_1", LABELS[0], "50% & $x_1", "[1]", "Zoë --"))
+
+
+IN_STAN = {"marginal_likelihood", "marginal_likelihood_from_fit", "savage_dickey_t_test"}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.stan] * (name in IN_STAN))
+        for name in crossbf.__all__
+        if name.islower()
+    ],
+)
+def test_each_public_functions_example(name):
+    names = {"crossbf": crossbf, "np": np, "pd": pd, "PROGRAMS": PROGRAMS}
+    if name == "marginal_likelihood_from_fit":
+        from cmdstanpy import CmdStanModel
+
+        from crossbf.backends.stan.compile import compile_program
+
+        names["model"] = CmdStanModel(
+            exe_file=compile_program(PROGRAMS / "classic_m0.stan").executable
+        )
+    test = doctest.DocTestParser().get_doctest(getattr(crossbf, name).__doc__, names, name, None, 0)
+    failed, tried = doctest.DocTestRunner().run(test)
+    assert (failed, tried > 0) == (0, True)
