@@ -39,7 +39,7 @@ def rows_of(between: tuple, within: tuple, n: int) -> list[dict]:
     analysis, name = analysis_of(frame, **roles), f"{between} x {within}, n = {n}"
     design, full = analysis.design, analysis.models[-1:]
     analysis.compare()  # imports
-    in_r.anova_bf(design, full, "lmBF", range(1))
+    in_r.anova_bf(design, full, range(1))
     return [
         row(name, "exact", expected_seconds(design, len(analysis.models)), analysis.compare),
         seed_row(name, analysis),
@@ -47,7 +47,7 @@ def rows_of(between: tuple, within: tuple, n: int) -> list[dict]:
             name,
             "R",
             in_r.anova_seconds(design, 1),
-            lambda: in_r.anova_bf(design, full, "lmBF", range(1)),
+            lambda: in_r.anova_bf(design, full, range(1)),
         ),
     ]
 

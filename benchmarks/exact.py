@@ -83,8 +83,8 @@ def beside_r() -> None:
     for name, (frame, options) in designs.items():
         ours, result = timed(lambda: crossbf.anova(frame, "y", **options), 5)  # noqa: B023
         design = analysis_of(frame, **options).design
-        models, function = marginal_models(design.terms)[1:], r.anova_function(design, True)
-        theirs, (values, _) = timed(lambda: r.anova_bf(design, models, function, range(1)))  # noqa: B023
+        models = marginal_models(design.terms)[1:]
+        theirs, (values, _) = timed(lambda: r.anova_bf(design, models, range(1)))  # noqa: B023
         rows.append(
             {
                 "design": name,

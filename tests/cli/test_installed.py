@@ -60,6 +60,10 @@ def test_the_tutorial(shell, tmp_path):
     for shown in blocks("docs/tutorial.md", "text"):
         assert " ".join(shown.split()) in printed
     assert set(pd.read_csv(tmp_path / "results/summary.csv")["analysis"]) == {"naps"}
+    (quoted,) = re.findall("^> (.*)", (ROOT / "docs/tutorial.md").read_text(), re.MULTILINE)
+    assert quoted in (tmp_path / "results/report.html").read_text()
+    for name in ("tables.docx", "tables.tex", "naps/interaction.pdf", "naps/hypotheses.csv"):
+        assert (tmp_path / "results" / name).exists()
 
 
 def test_the_readmes_commands(shell, tmp_path):
@@ -71,7 +75,8 @@ def test_the_readmes_commands(shell, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/t-tests.md", "docs/anova.md", "docs/correlation.md"]
+    "page",
+    ["README.md", "docs/t-tests.md", "docs/anova.md", "docs/follow-ups.md", "docs/correlation.md"],
 )
 def test_the_python_examples_print_what_the_page_shows(shell, tmp_path, page):
     (tmp_path / "examples.txt").write_text("\n".join(blocks(page, "pycon")))

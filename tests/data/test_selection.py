@@ -90,8 +90,8 @@ def test_incomplete_subjects_are_kept_or_dropped():
     whole = crossbf.anova(frame.query("s not in (1, 10)"), "y", **roles)
     assert dropped.log_bf10 == pytest.approx(whole.log_bf10, abs=1e-9)
     assert (kept.n_used, dropped.n_used, dropped.n_dropped) == (34, 30, 5)
-    assert "2 of 12 subjects lacked a cell, and were kept" in repr(kept)
-    assert "2 of 12 subjects lacked a cell, and were left out" in repr(dropped)
+    assert "missing for 2 of 12 subjects, and we kept" in repr(kept)
+    assert "missing for 2 of 12 subjects, and we left those" in repr(dropped)
 
 
 def test_a_result_says_what_was_read(cli):

@@ -106,6 +106,17 @@ def test_r_agrees_on_puzzles(slopes, function):
 
 
 @pytest.mark.r
+def test_r_agrees_where_subjects_differ_far_more_than_their_rows():
+    # R's default sampler falls up to 20% short here, with a stated error of 5%.
+    rng = np.random.default_rng(0)
+    frame, roles = factorial(rng, between=(2,), within=(3,), n=7)
+    frame["y"] = rng.normal(rng.normal(0, 2.5, 99)[frame["s"]] + frame["W0"] * frame["B0"])
+    verdicts = r_verdicts(analysis_of(frame, **roles))
+    assert [verdict for verdict, _ in verdicts] == ["agrees"] * 4
+    assert not any("median" in note for _, note in verdicts)
+
+
+@pytest.mark.r
 def test_r_takes_each_terms_own_scale():
     frame = from_r("ToothGrowth").rename(columns={"len": "y"})
     analysis = analysis_of(frame, between=["supp", "dose"], scale={"dose:supp": 3, "supp": 0.1})

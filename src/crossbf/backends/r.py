@@ -78,7 +78,7 @@ def single_value(
 
 
 def pool_runs(values: Floats, stated: Floats, compared: Compared, doubt: str | None) -> Estimate:
-    """R's value: from its quadrature, which never varies, or from repeated runs of its sampler."""
+    """R's value: from one run whose stated error holds, or from repeats of its default sampler."""
     if not np.isfinite(values).all():
         return Estimate(*compared, doubt=doubt or _NOT_FINITE)
     value, error = float(np.median(values)), float(np.median(np.nan_to_num(stated)))

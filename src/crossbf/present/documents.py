@@ -1,7 +1,8 @@
 """The tables as a Word file and as LaTeX. Users' labels stay text in both."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from crossbf.present.tables import TextTable
 from crossbf.present.wording import printable
 
 _SUBSCRIPTED = re.compile(r"(?<=\bBF)(10|01)\b")
+_POWER = re.compile(r"(?<=\d)e([-+]\d+)")
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -34,14 +36,25 @@ def _widths(table: TextTable) -> list[float]:
         for j, name in enumerate(table["header"])
     ]
     kept = [min(need, 16) if j < table["n_text"] else need for j, need in enumerate(needs)]
-    spare = max(_CHARACTERS_A_LINE - 2 * len(needs) - sum(kept), 0) / max(sum(needs) - sum(kept), 1)
+    spare = max(_CHARACTERS_A_LINE - 3 * len(needs) - sum(kept), 0) / max(sum(needs) - sum(kept), 1)
     fitted = [own + (need - own) * min(spare, 1) for own, need in zip(kept, needs, strict=True)]
-    return [width / max(_CHARACTERS_A_LINE, sum(fitted) + 2 * len(needs)) for width in fitted]
+    return [width / max(_CHARACTERS_A_LINE, sum(fitted) + 3 * len(needs)) for width in fitted]
 
 
 def write_latex(tables: Iterable[TextTable], path: Path) -> None:
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(printable(cell).translate(_LATEX) for cell in cells) + r" \\"
+    def line(cells: list[str], n_text: int) -> str:
+        words = [printable(cell).translate(_LATEX) for cell in cells[:n_text]]
+        numbers = [
+            _POWER.sub(lambda m: rf"\times10^{{{int(m[1])}}}", cell).replace("%", r"\%")
+            for cell in cells[n_text:]
+        ]
+        return (
+            " & ".join(
+                words
+                + [f"${{{cell}}}$".replace(",", "{,}").replace(" ", r"\ ") for cell in numbers]
+            )
+            + r" \\"
+        )
 
     parts = [_PREAMBLE]
     for table in tables:
@@ -49,11 +62,17 @@ def write_latex(tables: Iterable[TextTable], path: Path) -> None:
             rf">{{\ragged{'right' if j < table['n_text'] else 'left'}\arraybackslash}}p{{{width:.3f}\textwidth}}"  # noqa: E501
             for j, width in enumerate(_widths(table))
         )
-        header = _SUBSCRIPTED.sub(r"$_{\1}$", line(table["header"]))
+        header = _SUBSCRIPTED.sub(r"$_{\1}$", line(table["header"], len(table["header"])))
         parts += [
             rf"\begin{{longtable}}{{{columns}}}",
             rf"\caption{{{printable(table['title']).translate(_LATEX)}}} \\",
-            *(r"\toprule", header, r"\midrule", *map(line, table["rows"]), r"\bottomrule"),
+            *(
+                r"\toprule",
+                header,
+                r"\midrule",
+                *(line(row, table["n_text"]) for row in table["rows"]),
+                r"\bottomrule",
+            ),
             "\\end{longtable}\n",
         ]
     path.write_text("\n".join([*parts, "\\end{document}\n"]), encoding="utf-8")
@@ -81,18 +100,37 @@ def write_word(tables: Iterable[TextTable], path: Path) -> None:
         heading.add_run(printable(content["title"])).italic = True
         table, rows = document.add_table(0, 0), [content["header"], *content["rows"]]
         table.autofit = False
-        for width in _widths(content):
-            table.add_column(Cm(17.5 * (width + 2 / _CHARACTERS_A_LINE)))
+        # A narrow table gets room and the full size of type, whatever font stands in for ours.
+        widths = [width + 3 / _CHARACTERS_A_LINE for width in _widths(content)]
+        stretch = min(1.3, 1 / sum(widths))
+        for width in widths:
+            table.add_column(Cm(17.5 * stretch * width))
         for i, texts in enumerate(rows):
             for j, (cell, text) in enumerate(zip(table.add_row().cells, texts, strict=True)):
                 paragraph = cell.paragraphs[0]
                 paragraph.paragraph_format.keep_with_next = i < min(len(rows) - 1, 25)
                 if j >= content["n_text"]:
                     paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-                for k, part in enumerate([text] if i else _SUBSCRIPTED.split(text)):
-                    paragraph.add_run(printable(part)).font.subscript = bool(k % 2)
+                for part, lift in _runs(text, is_header=i == 0, is_number=j >= content["n_text"]):
+                    font = paragraph.add_run(printable(part)).font
+                    font.size = Pt(round(10 * stretch / 1.3))
+                    if lift:
+                        setattr(font, lift, True)
                 _rule(cell, ["top"] * (i == 0) + ["bottom"] * (i in (0, len(rows) - 1)))
     document.save(str(path))
+
+
+def _runs(text: str, is_header: bool, is_number: bool) -> Iterator[tuple[str, str | None]]:
+    """A cell's pieces of text, with the subscript of BF10 and the power of 1e+5 set apart."""
+    if is_header or not is_number:
+        yield from zip(
+            _SUBSCRIPTED.split(text) if is_header else [text], cycle([None, "subscript"])
+        )
+        return
+    for part, is_power in zip(_POWER.split(text), cycle([False, True])):
+        yield from (
+            [("\u00d710", None), (str(int(part)), "superscript")] if is_power else [(part, None)]
+        )
 
 
 def _rule(cell: Any, edges: list[str]) -> None:

@@ -27,6 +27,10 @@ def number(value: Any, digits: int = 4) -> str:
     return "" if math.isnan(value) else f"{value:.{digits}g}"
 
 
+def probability(value: float) -> str:
+    return "<0.001" if value < 0.001 else ">0.999" if value > 0.999 else f"{value:.3f}"
+
+
 def _percent(error: float) -> str:
     return "" if math.isnan(error) else "<0.0001%" if error < 1e-6 else error_in_words(error)
 
@@ -40,10 +44,13 @@ def _first(title: str, shown: int, total: int, which: str = "first") -> str:
     return title if shown == total else f"{title}: the {which} {shown} of {total:,}"
 
 
-def beside_spread(mean: float, spread: float) -> str:
-    """Enough digits of a mean to show differences that are small next to its spread."""
-    extra = math.log10(abs(mean) / spread) if abs(mean) > 0 and spread > 0 else 0
-    return number(mean, min(4 + max(int(extra), 0), 15))
+def beside_spread(value: float, spread: float) -> str:
+    """With the decimals that show three digits of the spread, so that a column lines up."""
+    decimals = 2 - math.floor(math.log10(spread)) if 0 < spread < math.inf else math.inf
+    if decimals < 9 and abs(value) < 1e12:
+        return f"{value:z.{max(decimals, 0)}f}"
+    extra = math.log10(abs(value) / spread) if abs(value) > 0 and spread > 0 else 0
+    return number(value, min(4 + max(int(extra), 0), 15))
 
 
 def group_table(groups: Groups) -> TextTable:
@@ -51,11 +58,10 @@ def group_table(groups: Groups) -> TextTable:
     columns = {
         f"{groups.noun} ": table["group"],
         "n": table["n"].map("{:,}".format),
-        "Mean": map(beside_spread, table["mean"], table["sd"]),
-        "SD": table["sd"].map(number),
-        "Min": map(beside_spread, table["min"], table["sd"]),
-        "Max": map(beside_spread, table["max"], table["sd"]),
     }
+    spread = table["sd"][table["sd"] > 0].min()
+    for name in ("Mean", "SD", "Min", "Max"):
+        columns[name] = [beside_spread(value, spread) for value in table[name.lower()]]
     return text_table(_first("Descriptive statistics", len(table), len(groups.table)), columns)
 
 
@@ -86,7 +92,7 @@ def model_table(models: pd.DataFrame) -> TextTable:
         "Model": table["model"],
         "BF against null": table["log_bf10"].map(format_bf),
         "BF against best": table["log_bf_best"].map(format_bf),
-        "Posterior probability": [number(value, 3) for value in table["probability"]],
+        "Posterior probability": table["probability"].map(probability),
         "Error": table["error"].map(_percent),
     }
     return text_table(
@@ -140,16 +146,19 @@ def verdict_table(summary: pd.DataFrame) -> TextTable:
 
 
 def diagnostic_table(estimates: pd.DataFrame) -> TextTable:
-    routes = estimates.groupby("route", sort=False)
+    routes = estimates.groupby(["route", "model"], sort=False)
+    several = estimates["model"].nunique() > 1
     columns = {
-        "Route": [ROUTES[str(route)].title for route in routes.groups],
-        "Reliable seeds": [f"{seeds.sum():,} of {len(seeds):,}" for _, seeds in routes["reliable"]],
+        "Route": [
+            ROUTES[route].title + f": {model}" * several for route, model in routes.size().index
+        ],
+        "Reliable seeds": [f"{seeds.sum():,}/{len(seeds):,}" for _, seeds in routes["reliable"]],
         "SD of log BF10": [number(value, 2) for value in routes["log_bf10"].std()],
         "Median MCSE": [number(value, 2) for value in routes["mcse"].median()],
         "Largest R-hat": routes["rhat"].max().map("{:.3f}".format),
         "Smallest ESS": routes["ess"].min().map("{:,.0f}".format),
         "Divergences": routes["divergences"].sum().map("{:,}".format),
-        "Median Pareto k": routes["pareto_k"].median().map("{:.2f}".format),
+        "Median Pareto k": [number(value, 2) for value in routes["pareto_k"].median()],
     }
     return text_table("Diagnostics over all seeds", columns)
 

@@ -64,8 +64,8 @@ class Hypothesis(Printable):
             f"{apa.ratio(value)} times as likely under the hypothesis {self.text} as under {first}"
         ]
         ratios += [f"{apa.ratio(value)} times as likely as under {name}" for name, value in others]
-        size = self.estimate and apa.estimate("left side minus right", self.estimate)
-        return f"The data were {apa.joined(ratios)}{f' ({size})' * bool(size)}."
+        size = self.estimate and apa.estimate("its left side minus its right", self.estimate)
+        return f"The data were {apa.joined(ratios)}{f'; {size}' * bool(size)}."
 
     def to_frame(self) -> pd.DataFrame:
         values = {

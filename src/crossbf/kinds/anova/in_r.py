@@ -14,6 +14,7 @@ from crossbf.numerics.arrays import Floats
 from crossbf.routes import Estimate, too_slow
 
 _RUNS = 10
+_PILOT_ERROR = 0.11
 _GIBBS_DRAWS = 40_000
 _MAX_SECONDS = 240
 # Where R is right, and precise enough to see a 25% error: benchmarks/r_region.py maps it.
@@ -36,11 +37,27 @@ def audit(design: Design, listed: list[Model], required: bool) -> list[Estimate]
     if (seconds := runs * anova_seconds(design, len(models))) > _MAX_SECONDS and not required:
         return [Estimate(model_name(listed[0]), NULL_NAME, note=too_slow(seconds, "in R"))]
 
-    function = anova_function(design, len(models) == len(marginal_models(design.terms)) - 1)
-    values, errors = anova_bf(design, models, function, range(1, runs + 1))
+    # Draws from the prior have bounded weights, and so an honest error. R's default sampler can
+    # fall 20% short, and serves only where they are too imprecise.
+    from_prior = []
+    if runs > 1:
+        _, (errors,) = anova_bf(design, models, range(1), method="simple")
+        from_prior = [m for m, error in zip(models, errors, strict=True) if error < _PILOT_ERROR]
+    found = _rows(design, from_prior, limits, 1, method="simple", iterations=runs * 10_000)
+    found |= _rows(design, [m for m in models if m not in from_prior], limits, runs)
+    return rows + [found[model] for model in models]
+
+
+def _rows(
+    design: Design, models: list[Model], limits: dict[Model, str | None], runs: int, **options: Any
+) -> dict[Model, Estimate]:
+    if not models:
+        return {}
+    values, errors = anova_bf(design, models, range(1, runs + 1), **options)
+    rows = {}
     for model, value, error in zip(models, values.T, errors.T, strict=True):
         row = r.pool_runs(value, error, (model_name(model), NULL_NAME), limits[model])
-        rows.append(replace(row, note=f"R's {function}. {row.note}".strip()))
+        rows[model] = replace(row, note=f"R's {anova_function(design, models)}. {row.note}".strip())
     return rows
 
 
@@ -60,8 +77,9 @@ def _limit(design: Design, model: Model) -> str | None:
     return r.scale_limit(design.scales.values())
 
 
-def anova_function(design: Design, all_models: bool) -> str:
+def anova_function(design: Design, models: list[Model]) -> str:
     """`anovaBF` takes fixed factors without slopes. Anything else goes through `lmBF`."""
+    all_models = len(models) == len(marginal_models(design.terms)) - 1
     crossed_random = design.random_effects and len(design.factors) > 1
     return (
         "anovaBF" if all_models and len(design.subject_terms) < 2 and not crossed_random else "lmBF"
@@ -88,7 +106,7 @@ class _InR:
     def label(self, term: Term) -> str:
         return ":".join(sorted(self.alias[name] for name in term))
 
-    def fit(self, function: str, model: Model) -> Any:
+    def fit(self, function: str, model: Model, **options: Any) -> Any:
         session, terms = self.session, model + self.design.subject_terms
         formula = session.r["reformulate"](session.StrVector(list(map(self.label, terms))), "y")
         # R names an interaction by the order in which the formula first mentions its factors.
@@ -97,7 +115,7 @@ class _InR:
         scales = session.FloatVector([by_label[_sorted_label(name)] for name in names])
         scales.names = names
         which = session.StrVector(self.random) if self.random else session.NULL
-        options = {"whichRandom": which, "rscaleEffects": scales, "progress": False}
+        options |= {"whichRandom": which, "rscaleEffects": scales, "progress": False}
         return r.call(function, formula, self.frame, **options)
 
 
@@ -128,13 +146,13 @@ def posterior_cell_means(design: Design) -> Floats | None:
 
 
 def anova_bf(
-    design: Design, models: list[Model], function: str, seeds: range
+    design: Design, models: list[Model], seeds: range, **options: Any
 ) -> tuple[Floats, Floats]:
     """Log Bayes factors against the null, and R's stated errors: a row a seed, a column a model."""
-    in_r = _InR(design)
+    in_r, function = _InR(design), anova_function(design, models)
 
     def run(model: Model) -> dict[str, tuple[float, float]]:
-        return r.table(in_r.fit(function, model))
+        return r.table(in_r.fit(function, model, **options))
 
     def one_run() -> list[tuple[float, float]]:
         if function == "anovaBF":

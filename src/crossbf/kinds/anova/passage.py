@@ -143,9 +143,9 @@ def _follow_ups(anova: "Anova", answers: Answers) -> Iterator[str]:
 
 
 def _interval_columns(values: Any) -> dict[str, list[str]]:
-    texts = [
-        [tables.beside_spread(v, row[2] - row[1]) for v in row] for row in values.astype(float)
-    ]
+    values = values.astype(float)
+    narrowest = np.nanmin(values[:, 2] - values[:, 1])
+    texts = [[tables.beside_spread(value, narrowest) for value in row] for row in values]
     return {
         "Median": [median for median, _, _ in texts],
         "95% credible interval": [f"[{low}, {high}]" * bool(low) for _, low, high in texts],
@@ -162,7 +162,7 @@ def follow_up_tables(answers: Answers) -> Iterator[tables.TextTable]:
         for rival in ("full", "complement", "null"):
             columns[f"BF against {rival}"] = table[f"log_bf_{rival}"].map(format_bf)
         if len(table) > 1:
-            columns["Probability"] = table["probability_with_full"].map("{:.3f}".format)
+            columns["Probability"] = table["probability_with_full"].map(tables.probability)
         if table["median"].notna().any():
             columns |= _interval_columns(table[["median", "lower", "upper"]].to_numpy())
         title = (

@@ -205,11 +205,9 @@ def _complete_subjects(
     drops = incomplete == "drop"
     if drops and (~lacking).sum() < 2:
         raise InputError("incomplete: drop leaves fewer than two subjects who have every cell.")
-    some = f"{lacking.sum():,} of {lacking.size:,} subjects lacked a cell, and"
-    fate = "were left out" if drops else "were kept with the cells that they have"
-    return ~(lacking[people] & drops), [f"{some} {fate} (incomplete: {incomplete})."] * int(
-        lacking.any()
-    )
+    fate = "left those subjects out" if drops else "kept the cells that they had"
+    said = f"A cell was missing for {lacking.sum():,} of {lacking.size:,} subjects, and we {fate}."
+    return ~(lacking[people] & drops), [said] * int(lacking.any())
 
 
 def _check_factors(
