@@ -30,7 +30,7 @@ def test_anova_as_json_and_in_words(cli):
         "1 left out",
     ):
         assert part in words
-    assert "g0 10 11 5.793" in words
+    assert "g0 10 11.00 5.79" in words
 
 
 def test_a_mixed_design_long_and_wide(cli):

@@ -99,7 +99,11 @@ def test_a_result_says_what_was_read(cli):
     found = crossbf.anova(pd.read_csv("d.csv"), "y", within="g", subject="s")
     for printed in (cli("anova d.csv --response y --within g --subject s"), repr(found)):
         words = " ".join(printed.split())
-        for part in ("Read: y, g, s", "g (g0, g1, g2) within; 10 subjects", "g0 10 11 5.793 1 22"):
+        for part in (
+            "Read: y, g, s",
+            "g (g0, g1, g2) within; 10 subjects",
+            "g0 10 11.00 5.79 1.00 22.00",
+        ):
             assert part in words
 
 

@@ -66,10 +66,11 @@ def write_latex(tables: Iterable[TextTable], path: Path) -> None:
         parts += [
             rf"\begin{{longtable}}{{{columns}}}",
             rf"\caption{{{printable(table['title']).translate(_LATEX)}}} \\",
+            *(r"\toprule", header, r"\midrule\endfirsthead"),
             *(
                 r"\toprule",
                 header,
-                r"\midrule",
+                r"\midrule\endhead",
                 *(line(row, table["n_text"]) for row in table["rows"]),
                 r"\bottomrule",
             ),
