@@ -11,8 +11,8 @@ from audits import analysis_of, fit_seeds
 from datasets import SIMULATED, factorial, long
 
 from crossbf.kinds.anova import in_r
+from crossbf.models.linear.clusters import _invert
 from crossbf.models.linear.evidence import expected_seconds
-from crossbf.models.linear.mixed_model import _invert
 
 SHAPES = [((2, 3), (), 10), ((2,), (3,), 15), ((), (2, 2), 12), ((2,), (2, 2), 6)]
 

@@ -36,6 +36,15 @@ def sleep():
     return from_r("sleep")["extra"].to_numpy().reshape(2, 10)
 
 
+def crossed(rng, subjects, items, keep=1.0):
+    """Columns y, s, i and c: a counterbalanced experiment, with slopes for both."""
+    s, i = np.indices((subjects, items)).reshape(2, -1)
+    c = (s + i) % 2 - 0.5
+    by_subject, by_item = rng.normal(size=(2, subjects))[:, s], rng.normal(size=(2, items))[:, i]
+    y = rng.normal(by_subject[0] + by_item[0] / 2 + c * (0.3 + (by_subject[1] + by_item[1]) / 4))
+    return pd.DataFrame({"y": y, "s": s, "i": i, "c": c})[rng.random(y.size) < keep]
+
+
 def factorial(rng, between=(), within=(), n=6, trials=1, keep=1.0):
     """Columns y, s, B0, B1, ... and W0, W1, ...; and the arguments of `anova` for them."""
     outer = [f"B{i}" for i in range(len(between))]

@@ -8,6 +8,8 @@ from crossbf import __version__
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _REFERENCES = {
+    "Gronau et al., 2020": "Gronau, Q. F., Ly, A., & Wagenmakers, E.-J. (2020). Informed Bayesian "
+    "t-tests. The American Statistician, 74, 137-143.",
     "Klugkist et al., 2005": "Klugkist, I., Laudy, O., & Hoijtink, H. (2005). Inequality "
     "constrained analysis of variance: A Bayesian approach. Psychological Methods, 10, 477-493.",
     "Lee & Wagenmakers, 2013": "Lee, M. D., & Wagenmakers, E.-J. (2013). Bayesian cognitive "
@@ -15,8 +17,15 @@ _REFERENCES = {
     "Ly et al., 2016": "Ly, A., Verhagen, J., & Wagenmakers, E.-J. (2016). Harold Jeffreys's "
     "default Bayes factor hypothesis tests: Explanation, extension, and application in psychology. "
     "Journal of Mathematical Psychology, 72, 19-32.",
+    "Ly et al., 2019": "Ly, A., Etz, A., Marsman, M., & Wagenmakers, E.-J. (2019). Replication "
+    "Bayes factors from evidence updating. Behavior Research Methods, 51, 2498-2508.",
+    "Maier et al., 2024": "Maier, M., Bartoš, F., Quintana, D. S., Dablander, F., van den Bergh, "
+    "D., Marsman, M., Ly, A., & Wagenmakers, E.-J. (2024). Model-averaged Bayesian t tests. "
+    "Psychonomic Bulletin & Review.",
     "Morey & Rouder, 2011": "Morey, R. D., & Rouder, J. N. (2011). Bayes factor approaches for "
     "testing interval null hypotheses. Psychological Methods, 16, 406-419.",
+    "Rouder & Morey, 2012": "Rouder, J. N., & Morey, R. D. (2012). Default Bayes factors for model "
+    "selection in regression. Multivariate Behavioral Research, 47, 877-903.",
     "Rouder et al., 2009": "Rouder, J. N., Speckman, P. L., Sun, D., Morey, R. D., & Iverson, G. "
     "(2009). Bayesian t tests for accepting and rejecting the null hypothesis. Psychonomic "
     "Bulletin & Review, 16, 225-237.",

@@ -101,7 +101,7 @@ def test_fits_of_other_stan_data_are_never_pooled(tmp_path):
 
 def test_a_file_counts_as_it_was_when_it_was_read(folder, monkeypatch):
     def edit_then_run(job):
-        Path("d.csv").write_text(RECALL.replace("1 s,22", "1 s,99"))
+        Path("d.csv").write_text(RECALL.replace("1 s,22", "1 s,21"))
         run_job(job)
 
     monkeypatch.setattr("runs.run_job", edit_then_run)

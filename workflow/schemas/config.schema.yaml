@@ -8,7 +8,7 @@ properties:
   block_size: {"default": 10, "description": "seeds a job", "minimum": 1, "title": "Block Size", "type": "integer"}
   keep_draws: {"default": false, "description": "keep CmdStan's files for every seed", "title": "Keep Draws", "type": "boolean"}
   output: {"default": "results", "description": "the folder for results", "minLength": 1, "title": "Output", "type": "string"}
-  analyses: {"additionalProperties": {"anyOf": [{"$ref": "#/$defs/AnovaSettings"}, {"$ref": "#/$defs/TTestSettings"}, {"$ref": "#/$defs/StanSettings"}, {"$ref": "#/$defs/CorrelationSettings"}]}, "description": "by name", "minProperties": 1, "title": "Analyses", "type": "object"}
+  analyses: {"additionalProperties": {"anyOf": [{"$ref": "#/$defs/AnovaSettings"}, {"$ref": "#/$defs/TTestSettings"}, {"$ref": "#/$defs/StanSettings"}, {"$ref": "#/$defs/CorrelationSettings"}, {"$ref": "#/$defs/RegressionSettings"}]}, "description": "by name", "minProperties": 1, "title": "Analyses", "type": "object"}
 $defs:
   AnovaSampler:
     additionalProperties: false
@@ -27,7 +27,7 @@ $defs:
     properties:
       data: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a CSV, TSV, xlsx or SPSS file", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "title": "Where", "type": "array"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, before any averaging", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the response, before any averaging", "title": "Transform"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
       encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
@@ -51,12 +51,15 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       effects: {"default": "fixed", "description": "random widens the default scale from 0.5 to 1", "enum": ["fixed", "random"], "title": "Effects", "type": "string"}
       scale: {"anyOf": [{"oneOf": [{"anyOf": [{"type": "number"}, {"type": "string"}]}, {"additionalProperties": {"anyOf": [{"type": "number"}, {"type": "string"}]}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "of the prior, or by term: A=0.5 A:B=wide", "title": "Scale"}
+      variances: {"default": "equal", "description": "of independent groups", "enum": ["equal", "unequal"], "title": "Variances", "type": "string"}
       means: {"default": [], "description": "estimate the means of a factor, or of A:B", "items": {"minLength": 1, "type": "string"}, "title": "Means", "type": "array"}
       hypotheses: {"default": [], "description": "in level names: 'low < medium = high'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
       posthoc: {"default": [], "description": "compare each pair of a factor's levels", "items": {"minLength": 1, "type": "string"}, "title": "Posthoc", "type": "array"}
       simple_effects: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "test A at each level of B", "propertyNames": {"minLength": 1}, "title": "Simple Effects", "type": "object"}
       between: {"default": [], "description": "factors on which subjects differ", "items": {"minLength": 1, "type": "string"}, "title": "Between", "type": "array"}
       within: {"default": [], "description": "factors that vary within a subject", "items": {"minLength": 1, "type": "string"}, "title": "Within", "type": "array"}
+      covariates: {"default": [], "description": "measurements to adjust for", "items": {"minLength": 1, "type": "string"}, "maxItems": 20, "title": "Covariates", "type": "array"}
+      item: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column of stimuli, such as words", "title": "Item"}
       slopes: {"default": true, "description": "false gives anovaBF's model", "title": "Slopes", "type": "boolean"}
       categorical: {"default": [], "description": "factors that look like measurements", "items": {"minLength": 1, "type": "string"}, "title": "Categorical", "type": "array"}
       incomplete: {"default": "keep", "description": "for subjects who lack a cell; JASP drops them", "enum": ["keep", "drop"], "title": "Incomplete", "type": "string"}
@@ -70,7 +73,7 @@ $defs:
     properties:
       data: {"description": "a CSV, TSV, xlsx or SPSS file", "minLength": 1, "title": "Data", "type": "string"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "title": "Where", "type": "array"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, before any averaging", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the response, before any averaging", "title": "Transform"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
       encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
@@ -89,6 +92,33 @@ $defs:
       alternative: {"default": "two-sided", "description": "the sign of the correlation under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
       columns: {"description": "the two columns of measurements", "items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "title": "Columns", "type": "array"}
+  RegressionSettings:
+    additionalProperties: false
+    required: ["data", "response", "predictors"]
+    title: "RegressionSettings"
+    type: "object"
+    properties:
+      data: {"description": "a CSV, TSV, xlsx or SPSS file", "minLength": 1, "title": "Data", "type": "string"}
+      where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "title": "Where", "type": "array"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the response, before any averaging", "title": "Transform"}
+      sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
+      decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
+      encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
+      header_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the row of column names, counted from 1", "title": "Header Row"}
+      last_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the last row of data", "title": "Last Row"}
+      skip_rows: {"default": [], "description": "rows to leave out", "items": {"ge": 1, "type": "integer"}, "title": "Skip Rows", "type": "array"}
+      missing: {"default": [], "description": "more codes for missing, such as -99", "items": {"minLength": 1, "type": "string"}, "title": "Missing", "type": "array"}
+      missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "enum": ["stop", "drop", "keep"], "title": "Missing Labels", "type": "string"}
+      real: {"default": [], "description": "values that are real, though doubted", "items": {"minLength": 1, "type": "string"}, "title": "Real", "type": "array"}
+      weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
+      similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
+      test: {"const": "regression", "default": "regression", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/AnovaSampler", "default": {"chains": 4, "warmup": 200, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      response: {"description": "the column of measurements", "minLength": 1, "title": "Response", "type": "string"}
+      predictors: {"description": "columns of numbers", "items": {"minLength": 1, "type": "string"}, "maxItems": 20, "minItems": 1, "title": "Predictors", "type": "array"}
+      scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
   SamplerSettings:
     additionalProperties: false
     title: "SamplerSettings"
@@ -144,7 +174,7 @@ $defs:
     properties:
       data: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a CSV, TSV, xlsx or SPSS file", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "title": "Where", "type": "array"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, before any averaging", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the response, before any averaging", "title": "Transform"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
       encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
@@ -169,6 +199,10 @@ $defs:
       alternative: {"default": "two-sided", "description": "the sign of the effect under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       null_interval: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in SDs", "title": "Null Interval"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
+      prior_location: {"default": 0, "description": "the centre of an informed prior, in SDs", "maximum": 100, "minimum": -100, "title": "Prior Location", "type": "number"}
+      prior_df: {"default": 1, "description": "its degrees of freedom: 1 is a Cauchy, inf a normal", "minimum": 1, "title": "Prior Df", "type": "number"}
+      original: {"anyOf": [{"items": {"type": "number"}, "maxItems": 3, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "the study that this one replicates: T N1 [N2]", "title": "Original"}
+      variances: {"default": "equal", "description": "of independent groups", "enum": ["equal", "unequal"], "title": "Variances", "type": "string"}
       paired: {"default": false, "description": "in a wide file, each row is a pair", "title": "Paired", "type": "boolean"}
       mu: {"default": 0, "description": "the mean, or the difference, under the null", "title": "Mu", "type": "number"}
       group: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column with the two groups or conditions", "title": "Group"}

@@ -40,7 +40,7 @@ def from_frame(frame: pd.DataFrame, roles: Roles, levels: Mapping[str, list[str]
     """A caller's own table."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"frame must be a pandas DataFrame; got {type(frame).__name__}.")
-    frame, names = frame.rename(columns=str), roles.measures + roles.labels
+    frame, names = frame.rename(columns=str), roles.names
     present = list(frame.columns)
     for name in names:
         if name not in present:

@@ -41,7 +41,7 @@ def _settles(metavar: str, count: str | None = None) -> Flag:
 
 @dataclass(frozen=True)
 class Roles:
-    """Column names in the long table. `measures` hold numbers, and labels the others.
+    """Column names in the long table. `measures` and `covariates` hold numbers, the rest labels.
 
     In a wide file, the columns (all, or those in `columns`) are the levels of `across_columns`.
     """
@@ -53,6 +53,8 @@ class Roles:
     columns_with_labels: list[str] = field(default_factory=list)
     across_columns: list[str] = field(default_factory=list)
     columns: list[str] | dict[str, list[str]] | None = None
+    covariates: list[str] = field(default_factory=list)
+    item: str | None = None
 
     @property
     def response(self) -> str:
@@ -64,14 +66,18 @@ class Roles:
 
     @property
     def labels(self) -> list[str]:
-        return self.factors if self.subject is None else [*self.factors, self.subject]
+        return [*self.factors, *(name for name in (self.subject, self.item) if name is not None)]
+
+    @property
+    def names(self) -> list[str]:
+        return self.measures + self.covariates + self.labels
 
 
 class File(Settings):
     data: Name | None = key(None, "a CSV, TSV, xlsx or SPSS file")
     where: Listed[Name] = key([], "keep only rows that meet each: 'rt >= 0.25'", Flag("RULE", "+"))
     transform: Literal["log", "sqrt", "inverse"] | None = key(
-        None, "of the measurements, before any averaging", Flag("log|sqrt|inverse")
+        None, "of the response, before any averaging", Flag("log|sqrt|inverse")
     )
     sheet: Name | None = key(None, "a workbook's sheet, by name or number", _settles("NAME"))
     decimal: Literal[".", ","] | None = key(None, "the decimal mark: . or ,", _settles("MARK"))

@@ -14,6 +14,7 @@ MODULES = {
     "ttest": "crossbf.kinds.ttest.settings",
     "stan": "crossbf.kinds.stan",
     "correlation": "crossbf.kinds.correlation",
+    "regression": "crossbf.kinds.regression.settings",
 }
 DEFAULT = "anova"
 

@@ -99,7 +99,7 @@ class TableSettings(AnalysisSettings, File):
         return read_file(self, self.roles)
 
     def conflicts(self) -> Iterator[str]:
-        names = self.roles.measures + self.roles.labels
+        names = self.roles.names
         for name in names:
             if names.count(name) > 1:
                 yield f"{name!r} is named twice; a column can have only one role."

@@ -18,6 +18,9 @@ from crossbf.present.progress import progress_bar
 
 Evidence = dict[str, float]
 DATA, MOVES, POSTERIOR = "The data", "How the evidence moves", "The posterior"
+_IF_IT_EXISTS = (
+    "How large an effect is, if it exists. Whether it does is the Bayes factor's question."
+)
 
 
 @dataclass(frozen=True)
@@ -98,17 +101,14 @@ def data_outputs(
             lambda: figures.observations(groups(), response),
             DATA,
         ),
-        Output(
-            "residuals",
-            "The models assume normal residuals, which would lie near the line.",
-            lambda: figures.residuals(residuals()),
-            DATA,
-        ),
+        residual_output(residuals),
     ]
 
 
-def posterior_output(make: Callable[[], Any]) -> Output:
-    caption = (
-        "How large an effect is, if it exists. Whether it does is the Bayes factor's question."
-    )
+def residual_output(residuals: Callable[[], Floats]) -> Output:
+    caption = "The models assume normal residuals, which would lie near the line."
+    return Output("residuals", caption, lambda: figures.residuals(residuals()), DATA)
+
+
+def posterior_output(make: Callable[[], Any], caption: str = _IF_IT_EXISTS) -> Output:
     return Output("posterior", caption, make, POSTERIOR)

@@ -31,7 +31,7 @@ def each_response(
     analyses = {}
     for name in roles.measures:
         try:
-            frame = data.frame[[*roles.labels, name]]
+            frame = data.frame[[*roles.labels, *roles.covariates, name]]
             analyses[name] = open_one(replace(roles, measures=[name]), replace(data, frame=frame))
         except InputError as error:
             raise InputError(f"For the response {name!r}: {error}") from None

@@ -105,6 +105,7 @@ def refuse_measurement(factor: Factor) -> None:
         raise InputError(
             f"The factor {factor.name!r} has {len(factor):,} different numbers in {counts.sum():,} "
             "rows, so it looks like a measurement. As a factor, each number would be a group of "
-            "its own. An ANOVA has no --covariates yet, but see crossbf correlation. If the "
-            f"numbers do name groups, use --categorical {factor.name} (in a config, categorical)."
+            f"its own. To adjust for it, use --covariates {factor.name}; to test it, see crossbf "
+            f"regression. If the numbers do name groups, use --categorical {factor.name} (in a "
+            "config, categorical)."
         )

@@ -13,6 +13,7 @@ from crossbf.numerics.arrays import LOG_2PI, Floats
 
 TTEST_SCALES = {"medium": math.sqrt(2) / 2, "wide": 1.0, "ultrawide": math.sqrt(2)}
 ANOVA_SCALES = {"medium": 0.5, "wide": math.sqrt(2) / 2, "ultrawide": 1.0}
+SLOPE_SCALES = {"medium": math.sqrt(2) / 4, "wide": 0.5, "ultrawide": math.sqrt(2) / 2}
 EFFECT_SCALES = {"fixed": 0.5, "random": 1.0}
 Alternative = Literal["two-sided", "greater", "less"]
 _SCALE_LIMITS = (1e-6, 1e6)

@@ -21,6 +21,7 @@ _MAX_HALVINGS = 60
 _NEGLIGIBLE = 33.0
 _ROUNDING = 1e-14
 _ROWS_AT_ONCE = 400
+_REACH = 3.2
 
 
 def log_integrate(
@@ -35,6 +36,26 @@ def log_integrate(
     batches = np.array_split(np.arange(start.size), -(-start.size // _ROWS_AT_ONCE))
     parts = [_refine(log_integrand, rows, start[rows], end[rows], tolerance) for rows in batches]
     return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+
+
+def log_integrate_pieces(log_integrand: LogIntegrand, edges: Floats) -> tuple[Floats, Floats]:
+    """As `log_integrate`, between each row's sorted `edges`, where the integrand need not vanish.
+
+    Points crowd toward each edge, by the tanh-sinh rule, so a peak there is never missed.
+    """
+    rows, piece = np.nonzero(np.diff(edges) > 0)
+    start, end = edges[rows, piece], edges[rows, piece + 1]
+
+    def integrand(u: Floats, i: Ints) -> Floats:
+        nearness = np.pi * np.sinh(np.abs(u))
+        gap = (end[i] - start[i]) / (1 + np.exp(nearness))
+        log_slope = np.log(gap * np.pi * np.cosh(u)) - np.log1p(np.exp(-nearness))
+        return log_integrand(np.where(u < 0, start[i] + gap, end[i] - gap), rows[i]) + log_slope
+
+    parts, errors = log_integrate(integrand, np.full(rows.size, -_REACH), _REACH, INNER_TOLERANCE)
+    first = np.searchsorted(rows, np.arange(len(edges)))
+    total = np.logaddexp.reduceat(parts, first)
+    return total, np.add.reduceat(errors * np.exp(parts - total[rows]), first)
 
 
 def _refine(

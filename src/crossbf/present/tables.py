@@ -86,7 +86,7 @@ def response_table(responses: pd.DataFrame) -> TextTable:
     return text_table("Responses", columns, 3)
 
 
-def model_table(models: pd.DataFrame) -> TextTable:
+def model_table(models: pd.DataFrame, total: int = 0) -> TextTable:
     table = models.head(_MAX_MODELS)
     columns = {
         "Model": table["model"],
@@ -99,7 +99,7 @@ def model_table(models: pd.DataFrame) -> TextTable:
         _first(
             "Models (a model's BF is not evidence for each of its terms)",
             len(table),
-            len(models),
+            total or len(models),
             "best",
         ),
         columns,

@@ -18,6 +18,11 @@ def both_factors(log_bf10: float) -> str:
     return f"BF10 = {format_bf(log_bf10)}, BF01 = {format_bf(-log_bf10)}"
 
 
+def either_way(log_bf: float) -> str:
+    """With its inverse, when it is below 1."""
+    return format_bf(log_bf) + (f" (1/{format_bf(-log_bf)})" if log_bf < 0 else "")
+
+
 def sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}"
 
@@ -43,7 +48,13 @@ def describe_groups(groups: Groups) -> list[str]:
     return [f"The descriptive statistics were: {'; '.join(parts)}."]
 
 
-def evidence_that(log_bf10: float, effect: str, claims: tuple[str, str], other_side: float) -> str:
+def evidence_that(
+    log_bf10: float,
+    effect: str,
+    claims: tuple[str, str],
+    other_side: float,
+    where: str = "the other way",
+) -> str:
     """`claims` are what M1 and M0 say that the effect is.
 
     A one-sided test can favour M0 just because the effect has the other sign. `other_side` is then
@@ -52,15 +63,17 @@ def evidence_that(log_bf10: float, effect: str, claims: tuple[str, str], other_s
     evidence = f"{evidence_strength(log_bf10)} evidence"
     if other_side > 0:
         claim = f"{effect} is {claims[0]}"
-        return f"{evidence} against the claim that {claim}: the data point the other way"
+        return f"{evidence} against the claim that {claim}: the data point {where}"
     winner, loser = claims if log_bf10 >= 0 else claims[::-1]
     return f"{evidence} that {effect} is {winner} rather than {loser}"
 
 
-def how_to_read(log_bf10: float, other_side: float) -> list[str]:
+def how_to_read(
+    log_bf10: float, other_side: float, rival: str = "in the other direction"
+) -> list[str]:
     if other_side > 0:
         return [
-            "This is not evidence that there is no effect: one in the other direction predicts "
+            f"This is not evidence that there is no effect: one {rival} predicts "
             f"the data {format_bf(other_side, 3)} times better than M0 does."
         ]
     return inconclusive(log_bf10)

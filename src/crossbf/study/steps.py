@@ -43,7 +43,7 @@ def _write(name: str, made: Any, folder: Path) -> None:
 def integrate(job: Job, folder: Path) -> dict[str, Any]:
     analysis = _open(job)
     result = analysis.result
-    for output in analysis.outputs():
+    for output in result.outputs():
         _write(output.name, output.make(), folder)
     passage = result.passage()
     section = {

@@ -4,6 +4,8 @@
 // The sampler moves in coordinates that are standardised by the conditional posterior.
 // That shift only affects efficiency: the model block states prior times likelihood.
 data {
+  real<lower=1> n;
+  // Cell means, or any rows with the same sums of squares and products as the n observations.
   int<lower=1> n_cells;
   vector<lower=1>[n_cells] size;
   vector[n_cells] cell_mean;
@@ -17,7 +19,6 @@ data {
   array[n_columns - 1] int<lower=1, upper=n_terms> term;
 }
 transformed data {
-  real n = sum(size);
   int n_dense = n_columns - n_orthogonal;
   matrix[n_columns, n_columns] gram = X' * diag_pre_multiply(size, X);
   matrix[n_dense, n_dense] gram_dense = gram[ : n_dense,  : n_dense];

@@ -47,7 +47,9 @@ class Columns:
         # A single column has no delimiter, and so no hint of a locale.
         delimiter = self.table.sheet.delimiter
         delimiter = "," if delimiter and len(self.table.names) == 1 else delimiter
-        cells = list(chain.from_iterable(self.cells.columns[j] for j in columns))
+        cells = self.cells.columns[columns[0]]
+        if len(columns) > 1 or not kept.all():
+            cells = list(chain.from_iterable(self.cells.columns[j] for j in columns))
         for i in np.flatnonzero(~np.tile(kept, len(columns))):
             cells[i] = ""
         form = NumberFormat(self.file.decimal, self.file.missing, delimiter)

@@ -37,17 +37,18 @@ class _Reader:
         self.file, self.roles, self.wide = file, roles, bool(roles.across_columns)
         self.conditions = list(map(Condition.parse, file.where))
         values = list(roles.columns or ()) if self.wide else roles.measures
-        names = [*values, *roles.columns_with_labels]
+        names = [*values, *roles.columns_with_labels, *roles.covariates]
         sheet = open_sheet(file, partial(header_width, names=names))
         self.table = table = Table(sheet, names, file.header_row)
 
         self.labelled = list(map(table.find, roles.columns_with_labels))
+        self.covariates = list(map(table.find, roles.covariates))
         self.tested = [table.find(condition.column) for condition in self.conditions]
         weights = [] if sheet.weights is None else [sheet.weights]
         self.measured = list(map(table.find, values)) or level_columns(
-            table, self.labelled + weights, roles, file
+            table, self.labelled + self.covariates + weights, roles, file
         )
-        used = self.measured + self.labelled
+        self.used = used = self.measured + self.labelled + self.covariates
         for column in used:
             if used.count(column) > 1:
                 name = table.names[column]
@@ -72,12 +73,16 @@ class _Reader:
             values = transformed(values.ravel(), self.file.transform, place).reshape(values.shape)
             methods.append(transform_account(self.file.transform, roles.measures))
         used = ~np.isnan(values).all(axis=0)
-        labels = {
-            name: columns.labels(column, used, name == roles.subject)
+        labels: dict[str, Any] = {
+            name: columns.labels(column, used, name in (roles.subject, roles.item))
             for name, column in zip(roles.columns_with_labels, self.labelled, strict=True)
         }
         for column in labels.values():
             values[:, column.isna()] = np.nan
+        for name, j in zip(roles.covariates, self.covariates, strict=True):
+            numbers = columns.numbers([j], used)
+            columns.check_observations([j], numbers)
+            labels[name] = numbers[0]
         repeats, weighted = columns.repeats(roles.subject in labels)
         rows = np.repeat(np.arange(repeats.size), repeats)
         remarks = [PERCENTAGES] * any(map(columns.has_percentages, self.measured))
@@ -88,7 +93,7 @@ class _Reader:
             frame = pd.DataFrame(labels | dict(zip(roles.measures, values, strict=True)))
             remarks += self._ignored_subjects(frame, ~np.isnan(values).all(axis=0))
             frame = frame if (repeats == 1).all() else frame.take(rows).reset_index(drop=True)
-        names = ", ".join(self.table.names[j] for j in self.measured + self.labelled)
+        names = ", ".join(self.table.names[j] for j in self.used)
         sheet = f" of the sheet {self.table.sheet.name}" if self.table.sheet.name else ""
         return Dataset(
             frame, (*methods, *weighted), tuple(remarks), f"{names}{sheet}", self.file.transform
@@ -115,7 +120,7 @@ class _Reader:
         others = pd.DataFrame(ids, frame.index, dtype=object)[used]
         return ignored_subjects(others.mask(others == ""), frame.loc[used, self.roles.factors])
 
-    def _melt(self, values: Floats, labels: dict[str, pd.Categorical], rows: Ints) -> pd.DataFrame:
+    def _melt(self, values: Floats, labels: dict[str, Any], rows: Ints) -> pd.DataFrame:
         roles, present = self.roles, np.ones(values.shape, dtype=bool)
         for i, column in enumerate(self.measured):
             if np.isnan(values[i]).all() and roles.columns:

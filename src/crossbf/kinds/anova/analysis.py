@@ -1,6 +1,8 @@
 """An ANOVA on each route, and in the report."""
 
+from dataclasses import replace
 from functools import cached_property, partial
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,20 +12,23 @@ from crossbf.backends.stan.model import DrawAudit, StanModel
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, listed
 from crossbf.data.source import Roles
+from crossbf.errors import InputError
+from crossbf.kinds import variances
 from crossbf.kinds.anova import in_r
-from crossbf.kinds.anova.result import AnovaResult, make_result
-from crossbf.kinds.anova.settings import AnovaOptions
+from crossbf.kinds.anova.result import AnovaResult, OutweighedAnova, make_result
+from crossbf.kinds.anova.settings import AnovaOptions, is_one_way
 from crossbf.kinds.base import ExactAnalysis, Output, exact_estimate
 from crossbf.kinds.curves import DATA, Curves, data_outputs, posterior_output
 from crossbf.models.factors import refuse_measurement
+from crossbf.models.linear.cells import n_cells
 from crossbf.models.linear.comparison import Comparison
-from crossbf.models.linear.design import Design, cell_codes, make_design, n_cells
+from crossbf.models.linear.design import Design, make_design
 from crossbf.models.linear.evidence import expected_seconds, has_strata, log_evidence
 from crossbf.models.linear.mixed_model import seconds_per_point
 from crossbf.models.linear.running import running_evidence
 from crossbf.models.linear.terms import NULL_NAME, Model, Term, marginal_models, model_name
-from crossbf.models.remarks import unequal_spreads
 from crossbf.models.trials import means_by
+from crossbf.models.variances import Spreads
 from crossbf.numerics.arrays import Floats
 from crossbf.present import figures
 from crossbf.present.progress import progress_bar
@@ -67,7 +72,7 @@ class Anova(ExactAnalysis):
             self.follow_ups.check(options)
 
     def design_of(self, frame: pd.DataFrame, roles: Roles, scale: Any) -> Design:
-        return make_design(
+        design = make_design(
             frame,
             roles.response,
             between=roles.between,
@@ -78,7 +83,15 @@ class Anova(ExactAnalysis):
             slopes=self.options.slopes,
             trials=self.options.trials,
             incomplete=self.options.incomplete,
+            covariates=roles.covariates,
+            item=roles.item,
         )
+        if self.options.variances == "equal":
+            return design
+        if design.subject:
+            raise InputError("Unequal variances take one row a subject. Set trials to average.")
+        variances.require(Spreads.of(design.y, design.cells))
+        return replace(design, unequal_variances=True)
 
     @cached_property
     def follow_ups(self) -> "FollowUps":
@@ -106,9 +119,10 @@ class Anova(ExactAnalysis):
         return make_result(
             comparison,
             design.scales,
-            design.subject_terms,
+            design.random_terms,
             {factor.name: len(factor) for factor in design.factors},
-            remarks + unequal_spreads(self.groups.table["sd"]),
+            remarks,
+            self._further_clauses,
             n_used=design.n_used,
             n_dropped=design.n_dropped,
             analysis=self,
@@ -116,7 +130,47 @@ class Anova(ExactAnalysis):
 
     @cached_property
     def result(self) -> AnovaResult:
-        return self.compare()
+        design, found = self.design, self.compare()
+        covered = is_one_way(self.roles) and design.subject is None
+        spreads = Spreads.of(design.y, design.cells) if covered else None
+        if spreads and design.unequal_variances:
+            value, error = log_evidence(replace(design, unequal_variances=False), self.models)
+            (null, null_error), equal = spreads.log_bf_under_the_null(), value[1] - value[0]
+            slack = found.error + null_error + error.sum()
+            return replace(
+                found,
+                variances=variances.VarianceEvidence(null + found.log_bf10 - equal, slack, equal),
+            )
+        options = self.options.model_copy(update={"variances": "unequal"})
+        return variances.weighed(
+            found, spreads, lambda: Anova(options, self.roles, self.data).result, OutweighedAnova
+        )
+
+    @property
+    def _further_clauses(self) -> list[str]:
+        covariates, scales = self.design.covariates, self.design.scales
+        if covariates:
+            return [f"{covariates.term[0]} in every model, scale {scales[covariates.term]:.3g}"]
+        return [variances.PRIOR] * self.design.unequal_variances
+
+    @cached_property
+    def slopes(self) -> pd.DataFrame:
+        """Each covariate's least-squares slope in each cell. Repeated rows give no interval."""
+        design, groups = self.design, self.groups
+        if design.covariates is None:
+            raise InputError("Slopes need covariates.")
+        found = np.concatenate(
+            [
+                design.covariates.slopes_in(np.flatnonzero(groups.codes == i), design.values)
+                for i in range(len(groups.names))
+            ]
+        )
+        if design.item or (design.subject and design.counts.max() > 1):
+            found[:, 1:] = np.nan
+        cells = pd.DataFrame(
+            product(groups.names, design.covariates.names), columns=["group", "covariate"]
+        )
+        return cells.join(pd.DataFrame(found, columns=["slope", "lower", "upper"]))
 
     @property
     def compared(self) -> Compared:
@@ -130,11 +184,17 @@ class Anova(ExactAnalysis):
 
     def exact(self) -> list[Estimate]:
         log_bf10, error = self.result.comparison.against(0)
-        return [
-            exact_estimate((model_name(model), NULL_NAME), log_bf10[i], error[i], self.result.note)
-            for model in self.listed_models
-            for i in [self.models.index(model)]
-        ] + (self._hypotheses.exact() if self.options.hypotheses else [])
+        return (
+            [
+                exact_estimate(
+                    (model_name(model), NULL_NAME), log_bf10[i], error[i], self.result.note
+                )
+                for model in self.listed_models
+                for i in [self.models.index(model)]
+            ]
+            + variances.unequal_row(self.result)
+            + (self._hypotheses.exact() if self.options.hypotheses else [])
+        )
 
     @cached_property
     def groups(self) -> Groups:
@@ -142,7 +202,7 @@ class Anova(ExactAnalysis):
         named = range(min(n_cells(factors), _MAX_CELLS_NAMED))
         cells = zip(*np.unravel_index(named, list(map(len, factors))), strict=True)
         names = [", ".join(f.levels[i] for f, i in zip(factors, at, strict=True)) for at in cells]
-        codes = cell_codes(factors, design.n)
+        codes = design.cells
         counts, noun = (
             (design.n_used, design.n_dropped),
             ", ".join(factor.name for factor in factors),
@@ -156,15 +216,24 @@ class Anova(ExactAnalysis):
         parts = [
             f"{f.name} ({listed(f.levels)}) {k}" for f, k in zip(design.factors, kinds, strict=True)
         ]
+        parts += [f"adjusted for {listed(design.covariates.names)}"] if design.covariates else []
+        parts += [f"{len(design.item):,} items"] if design.item else []
         subjects = len(design.subject) if design.subject else design.n
         return "; ".join(
             [*parts, f"{subjects:,} {'subjects' if self.roles.subject else 'observations'}"]
         )
 
     def residuals(self) -> Floats:
-        left, subject = self.design.y, self.design.subject
-        for codes in [self.groups.codes, *([subject.codes] if subject else [])]:
+        design, left = self.design, self.design.y
+        if design.covariates:
+            left = design.covariates.residuals(left, design.cells)
+        for codes in [
+            design.cells,
+            *(unit.codes for unit in (design.subject, design.item) if unit),
+        ]:
             left = left - means_by(left, codes)[codes]
+        if design.unequal_variances:
+            return left / np.sqrt(Spreads.of(left, design.cells).variances)[design.cells]
         return left
 
     @property
@@ -203,7 +272,7 @@ class Anova(ExactAnalysis):
         scales, several = {design.scales[term] for term in design.terms}, len(design.terms) > 1
         # A part of a balanced design is unbalanced. The constants are seconds, as measured.
         seconds = 0.003 + 3e-7 * len(frame) + len(self.models) * 2500 * seconds_per_point(design)
-        seconds += 0.006 * len(self.models) * (len(design.scales) > 1)
+        seconds += 0.006 * len(self.models) * (len(design.scales) > 1 or not design.is_plain)
         n_sizes = int(np.clip(_CURVE_SECONDS / seconds, 6, 400))
         slow = (
             expected_seconds(design, len(self.models)) > _CURVE_SECONDS
@@ -251,12 +320,28 @@ class Anova(ExactAnalysis):
                 for name in self.options.asked
             ),
             *data_outputs(lambda: self.groups, self.residuals, response),
+            *self._covariate_outputs(),
             *[interaction] * (len(self.design.factors) > 1),
             *self.curves().outputs(),
             posterior_output(
                 lambda: figures.cell_posteriors(
                     self._cell_estimates, self.groups, self.eta_squared, response
                 )
+            ),
+        ]
+
+    def _covariate_outputs(self) -> list[Output]:
+        design, covariates = self.design, self.design.covariates
+        if covariates is None:
+            return []
+        return [
+            Output("slopes.csv", "Each covariate's slope in each group.", lambda: self.slopes),
+            Output(
+                "covariates",
+                "The model gives all groups the same slope, so their lines should be about "
+                "parallel.",
+                lambda: figures.scatter(covariates, design.values, self.response, self.groups),
+                DATA,
             ),
         ]
 

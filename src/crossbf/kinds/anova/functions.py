@@ -18,7 +18,7 @@ from crossbf.data.source import Roles
 from crossbf.errors import InputError
 from crossbf.kinds.anova.analysis import Anova
 from crossbf.kinds.anova.result import AnovaResult, make_result
-from crossbf.kinds.anova.settings import AnovaOptions, factor_conflicts
+from crossbf.kinds.anova.settings import AnovaOptions
 from crossbf.kinds.several import each_response
 from crossbf.models.linear import balanced
 from crossbf.models.linear.comparison import Comparison
@@ -41,6 +41,9 @@ def anova(
     incomplete: str = "keep",
     categorical: Sequence[str] = (),
     levels: Mapping[str, Sequence[Any]] | None = None,
+    covariates: str | Sequence[str] = (),
+    item: str | None = None,
+    variances: str = "equal",
 ) -> AnovaResult:
     """Bayes factors for every model of up to five factors.
 
@@ -68,6 +71,12 @@ def anova(
         Factors that are to be taken as such, although their levels look like measurements.
     levels
         The order of a factor's levels, such as {"time": ["pre", "post"]}.
+    covariates
+        Columns of numbers that every model holds. Rows that lack one are dropped and counted.
+    item
+        The column of stimuli, which then have random effects as subjects do. Trials are kept.
+    variances
+        "equal" or, for one between factor, "unequal".
 
     Examples
     --------
@@ -80,8 +89,8 @@ def anova(
     """
     options = AnovaOptions.of_call(locals())
     responses = list(map(str, response)) if isinstance(response, list) else [str(response)]
-    roles = Roles(responses, options.between, options.within, options.subject)
-    for conflict in factor_conflicts(roles):
+    roles = options.extended(Roles(responses, options.between, options.within, options.subject))
+    for conflict in options.design_conflicts(roles):
         raise InputError(conflict)
     if roles.within and roles.subject is None:
         raise InputError("A within factor needs subject: the column that says whose row it is.")

@@ -64,6 +64,8 @@ class HypothesisAudits:
 
         audits, cells = [], cell_matrix(self.design)
         for hypothesis in self.hypotheses:
+            if len(hypothesis.equal) and self.design.unequal_variances:
+                continue  # the ratio's algebra is that of one variance
             arguments = {
                 "equal": (hypothesis.equal @ cells).round(12).tolist(),
                 "greater": (hypothesis.greater @ cells).round(12).tolist(),

@@ -63,7 +63,7 @@ def _rows(
 
 def _limit(design: Design, model: Model) -> str | None:
     """Why R cannot audit this model."""
-    if len(model + design.subject_terms) > _MAX_TERMS:
+    if len(model + design.shared_terms) > _MAX_TERMS:
         return f"R's sampler is precise enough for models of up to {_MAX_TERMS} terms."
     if design.subject is None:
         groups = design.counts.size
@@ -82,38 +82,51 @@ def anova_function(design: Design, models: list[Model]) -> str:
     all_models = len(models) == len(marginal_models(design.terms)) - 1
     crossed_random = design.random_effects and len(design.factors) > 1
     return (
-        "anovaBF" if all_models and len(design.subject_terms) < 2 and not crossed_random else "lmBF"
+        "anovaBF"
+        if all_models and design.is_plain and len(design.subject_terms) < 2 and not crossed_random
+        else "lmBF"
     )
 
 
 class _InR:
-    """A design's columns under R's fixed names: y, s, f1, f2, ..."""
+    """A design's columns under R's fixed names: y, s, i, f1, f2, ..., x0, x1, ..."""
 
     def __init__(self, design: Design) -> None:
         self.design, self.session = design, (session := r.session())
         self.factors = {f"f{i}": factor for i, factor in enumerate(design.factors, start=1)}
         # A lone factor gives the same model whether it is fixed or random.
         self.random = list(self.factors) if design.random_effects and len(self.factors) > 1 else []
-        named = self.factors | ({"s": design.subject} if design.subject else {})
-        self.random += ["s"] * bool(design.subject)
+        units = {k: unit for k, unit in (("s", design.subject), ("i", design.item)) if unit}
+        named = self.factors | units
+        self.random += list(units)
         self.alias = {factor.name: name for name, factor in named.items()}
         columns = {
             name: session.r["factor"](session.IntVector(factor.codes.tolist()))
             for name, factor in named.items()
         }
+        measured = design.covariates.standard.T if design.covariates else np.empty((0, 0))
+        self.covariates = [f"x{j}" for j in range(len(measured))]
+        columns |= dict(zip(self.covariates, map(session.FloatVector, measured), strict=True))
         self.frame = session.DataFrame({"y": session.FloatVector(design.y), **columns})
 
     def label(self, term: Term) -> str:
         return ":".join(sorted(self.alias[name] for name in term))
 
     def fit(self, function: str, model: Model, **options: Any) -> Any:
-        session, terms = self.session, model + self.design.subject_terms
-        formula = session.r["reformulate"](session.StrVector(list(map(self.label, terms))), "y")
+        session, terms = self.session, model + self.design.random_terms
+        labels = session.StrVector([*map(self.label, terms), *self.covariates])
+        formula = session.r["reformulate"](labels, "y")
+        if covariates := self.design.covariates:
+            options["rscaleCont"] = self.design.scales[covariates.term]
+            if not terms:
+                return r.call(function, formula, self.frame, rscaleCont=options["rscaleCont"])
         # R names an interaction by the order in which the formula first mentions its factors.
-        names = session.r["labels"](session.r["terms"](formula))
+        names = [
+            x for x in session.r["labels"](session.r["terms"](formula)) if x not in self.covariates
+        ]
         by_label = {self.label(term): self.design.scales[term] for term in terms}
         scales = session.FloatVector([by_label[_sorted_label(name)] for name in names])
-        scales.names = names
+        scales.names = session.StrVector(names)
         which = session.StrVector(self.random) if self.random else session.NULL
         options |= {"whichRandom": which, "rscaleEffects": scales, "progress": False}
         return r.call(function, formula, self.frame, **options)
@@ -161,7 +174,7 @@ def anova_bf(
                 for name, value in run(design.terms).items()
             }
             return [found[frozenset(map(in_r.label, model))] for model in models]
-        (null,) = run(()).values() if design.subject_terms else [(0.0, 0.0)]
+        (null,) = run(()).values() if design.shared_terms else [(0.0, 0.0)]
         values = [value for model in models for value in run(model).values()]
         return [(value - null[0], math.hypot(error, null[1])) for value, error in values]
 
@@ -183,9 +196,9 @@ def anova_seconds(design: Design, n_models: int) -> float:
     The constants are seconds for those operations. benchmarks/costs.py checks them.
     """
     columns = math.prod(len(factor) + design.random_effects for factor in design.factors)
-    levels = {factor.name: len(factor) - 1 + design.random_effects for factor in design.within}
-    for term in design.subject_terms:
-        columns += len(design.counts) * math.prod(levels[name] for name in term[1:])
+    levels = {factor.name: len(factor) - 1 + design.random_effects for factor in design.factors}
+    levels |= {unit.name: len(unit) for unit in (design.subject, design.item) if unit}
+    columns += sum(math.prod(levels[name] for name in term) for term in design.random_terms)
     evaluations = 10_000 if len(design.scales) > 1 else 500
     per_model = 0.05 + evaluations * (6e-11 * columns**3 + 3e-9 * columns**2)
     return (n_models + 1) * (per_model + design.n * (2e-6 + 1e-7 * columns + 1e-9 * columns**2))

@@ -11,9 +11,9 @@ from scipy.linalg import helmert
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.errors import InputError
-from crossbf.models.factors import Factor
 from crossbf.models.linear.design import Design
 from crossbf.models.linear.terms import Model, Term, term_name
+from crossbf.models.variances import Spreads
 from crossbf.numerics.arrays import Floats, Ints
 
 _MAX_MATRIX = 5_000_000
@@ -22,23 +22,28 @@ _OUT_OF_REACH = 10.0
 
 
 class _Columns:
-    """The design matrix of a model, with a row for each cell that holds data."""
+    """The design matrix of a model: a row for each cell that holds data, if those say it all."""
 
     def __init__(self, design: Design) -> None:
         self.design = design
-        self.clusters, self.cells = np.nonzero(design.counts)
-        self.sizes = design.counts[self.clusters, self.cells]
-        self.factors = {factor.name: factor for factor in design.factors}
-        self.codes = _level_codes(design.between, design.group[self.clusters])
-        self.codes |= _level_codes(design.within, self.cells)
-        if design.subject is not None:
-            self.factors[design.subject.name] = design.subject
-            self.codes[design.subject.name] = self.clusters
+        self.units = {unit.name: unit for unit in (design.subject, design.item) if unit}
+        self.factors = {factor.name: factor for factor in design.factors} | self.units
+        if not design.is_plain:
+            self.sizes, self.y, self.cells = np.ones(design.n), design.y, design.cells
+            self.codes = {name: factor.codes for name, factor in self.factors.items()}
+            return
+        clusters, within = np.nonzero(design.counts)
+        self.sizes, self.y = design.counts[clusters, within], design.means[clusters, within]
+        self.cells = design.group[clusters] * design.counts.shape[1] + within
+        places = np.unravel_index(self.cells, list(map(len, design.factors)))
+        self.codes = dict(zip(self.factors, (*places, clusters), strict=False))
 
     def keeps_indicators(self, name: str) -> bool:
-        return self.design.random_effects or self.factors[name] is self.design.subject
+        return self.design.random_effects or name in self.units
 
     def width(self, term: Term) -> int:
+        if (covariates := self.design.covariates) and term == covariates.term:
+            return len(covariates.names)
         return math.prod(len(self.factors[f]) - (not self.keeps_indicators(f)) for f in term)
 
     def basis(self, term: Term) -> Floats:
@@ -48,18 +53,13 @@ class _Columns:
         return reduce(np.kron, bases)
 
     def of(self, term: Term) -> Floats:
+        if (covariates := self.design.covariates) and term == covariates.term:
+            return covariates.whitened()[0]
         shape = [len(self.factors[name]) for name in term]
         return self.basis(term)[np.ravel_multi_index([self.codes[name] for name in term], shape)]
 
     def fits(self, terms: Model) -> bool:
         return self.sizes.size * (1 + sum(map(self.width, terms))) <= _MAX_MATRIX
-
-
-def _level_codes(factors: tuple[Factor, ...], cells: Ints) -> dict[str, Ints]:
-    if not factors:
-        return {}
-    codes = np.unravel_index(cells, [len(factor) for factor in factors])
-    return {factor.name: code for factor, code in zip(factors, codes, strict=True)}
 
 
 def _orthogonal_last(gram: Floats) -> tuple[Ints, int]:
@@ -86,24 +86,33 @@ def _layout(design: Design, terms: Model) -> tuple[_Columns, Floats, Ints, Ints,
 
 def cell_matrix(design: Design) -> Floats:
     """From the full model's `beta` to the cell means."""
-    columns, matrix, owner, order, _ = _layout(design, design.terms + design.subject_terms)
-    cells = design.group[columns.clusters] * design.counts.shape[1] + columns.cells
-    return (matrix[np.unique(cells, return_index=True)[1]] * (owner <= len(design.terms)))[:, order]
+    if design.unequal_variances:
+        return np.eye(len(design.counts))
+    columns, matrix, owner, order, _ = _layout(design, design.terms + design.shared_terms)
+    one_each = matrix[np.unique(columns.cells, return_index=True)[1]]
+    return (one_each * (owner <= len(design.terms)))[:, order]
 
 
 def anova_model(design: Design, model: Model) -> StanModel:
-    terms = model + design.subject_terms
+    if design.unequal_variances:
+        return _unequal_model(design, bool(model))
+    terms = model + design.shared_terms
     columns, matrix, owner, order, n_orthogonal = _layout(design, terms)
+    rows = np.column_stack([matrix[:, order], columns.y])
+    if not design.is_plain:
+        # The triangular root has the same sums of squares and products as the rows.
+        rows = np.linalg.qr(rows, mode="r")
     data = {
-        "n_cells": columns.sizes.size,
-        "size": columns.sizes,
-        "cell_mean": design.means[columns.clusters, columns.cells],
-        "ss_within": design.ss_within,
+        "n": design.n,
+        "n_cells": len(rows),
+        "size": columns.sizes[: len(rows)],
+        "cell_mean": rows[:, -1],
+        "ss_within": design.ss_within * design.is_plain,
         "n_terms": len(terms),
         "prior_scale": [design.scales[term] for term in terms],
         "n_columns": order.size,
         "n_orthogonal": n_orthogonal,
-        "X": matrix[:, order],
+        "X": rows[:, :-1],
         "term": owner[order][1:],
     }
 
@@ -120,10 +129,33 @@ def anova_model(design: Design, model: Model) -> StanModel:
             prefix = "" if len(model) == 1 else f"{term_name(term)} = "
             for j, cell in zip(range(_MAX_LEVELS_SHOWN), cells, strict=False):
                 shown[f"effect[{prefix}{term_name(cell)}]"] = effects[..., j]
+        if covariates := design.covariates:
+            slopes = design.unit * beta[..., owner == len(model) + 1] @ covariates.whitened()[1].T
+            shown |= {f"slope[{name}]": slopes[..., j] for j, name in enumerate(covariates.names)}
         return shown
 
-    log_jacobian = -(design.n - 1) * math.log(design.unit)
-    return StanModel(PROGRAMS / "anova.stan", data, log_jacobian, in_data_units)
+    return StanModel(PROGRAMS / "anova.stan", data, _log_jacobian(design), in_data_units)
+
+
+def _log_jacobian(design: Design) -> float:
+    return -(design.n - 1) * math.log(design.unit)
+
+
+def _unequal_model(design: Design, has_effect: bool) -> StanModel:
+    spreads, (factor,) = Spreads.of(design.y, design.cells), design.factors
+    data = {"n_columns": len(factor), "size": spreads.n, "group_mean": spreads.means}
+    data |= {"ss": spreads.ss, "has_effect": int(has_effect)}
+
+    def in_data_units(draws: Variables) -> Variables:
+        shown = {"g": np.exp(draws["log_g[1]"])} if has_effect else {}
+        for i, level in enumerate(factor.levels, start=1):
+            name = f"mean[{level}]" if has_effect else "mu"
+            shown[name] = design.centre + design.unit * draws[f"beta[{i}]"]
+            shown[f"sigma[{level}]"] = design.unit * draws["sigma"] / np.sqrt(draws[f"weight[{i}]"])
+        return shown
+
+    data |= {"prior_scale": design.scales[design.terms[0]]}
+    return StanModel(PROGRAMS / "unequal.stan", data, _log_jacobian(design), in_data_units)
 
 
 def anova_cost(design: Design) -> tuple[float, int]:
@@ -131,12 +163,13 @@ def anova_cost(design: Design) -> tuple[float, int]:
 
     The constants are nanoseconds for the program's operations. benchmarks/costs.py checks them.
     """
-    columns = _Columns(design)
-    if not columns.fits(design.terms + design.subject_terms):
+    if design.unequal_variances:
+        return 2e-4 + 2e-5 * len(design.counts), 2 * len(design.counts) + 2
+    if not _Columns(design).fits(design.terms + design.shared_terms):
         return _OUT_OF_REACH, 0
     data: Any = anova_model(design, design.terms).data
     total, dense = data["n_columns"], data["n_columns"] - data["n_orthogonal"]
     gradient = 3e3 + 100 * total + data["n_cells"] * total + 8 * dense**2 * total
     leapfrogs = 5 + 2 * math.log2(total)
     seconds = 1e-9 * (7e4 + 0.5 * leapfrogs * gradient + 4e3 * total)
-    return seconds * (1 + bool(design.subject_terms)), total + 1 + data["n_terms"]
+    return seconds * (1 + bool(design.shared_terms)), total + 1 + data["n_terms"]

@@ -8,6 +8,8 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.data.descriptives import listed
+from crossbf.kinds import variances
+from crossbf.models.linear.design import Design
 from crossbf.models.linear.terms import Term
 from crossbf.present import tables, wording
 from crossbf.records import evidence_strength, format_bf
@@ -50,9 +52,34 @@ def _design(anova: "Anova") -> Iterator[str]:
         if factors
     ]
     count = len(design.subject) if design.subject else design.n
-    yield f"We ran a Bayesian {size} {kind} ANOVA (N = {count:,}), with {' and '.join(roles)}."
+    name = "ANCOVA" if design.covariates else "ANOVA"
+    items = f"; {len(design.item):,} items" if design.item else ""
+    yield (
+        f"We ran a Bayesian {size} {kind} {name} (N = {count:,}{items}), with "
+        f"{' and '.join(roles)}."
+    )
     yield from anova.methods
-    yield from wording.left_out(int(anova.data.frame[anova.roles.response].isna().sum()))
+    measured = anova.data.frame[[anova.roles.response, *anova.roles.covariates]]
+    yield from wording.left_out(int(measured.isna().any(axis=1).sum()))
+
+
+def _shared(design: Design) -> Iterator[tuple[str, str | None]]:
+    """What every model holds, each with the work to cite."""
+    for noun, terms in (("subjects", design.subject_terms), ("items", design.item_terms)):
+        if terms:
+            slopes = [_term(term[1:]) for term in terms[1:]]
+            more = f" and random slopes for {apa.joined(slopes)}" if slopes else ""
+            scales = _scales({term: design.scales[term] for term in terms})
+            work = "van den Bergh et al., 2023" if slopes and noun == "subjects" else None
+            yield f"Every model had a random intercept for {noun}{more}, with {scales}", work
+    if covariates := design.covariates:
+        yield (
+            f"Every model was adjusted for {apa.joined(covariates.names)}, with the same slope in "
+            f"all cells and a Cauchy prior with scale {design.scales[covariates.term]:.3g}",
+            "Rouder & Morey, 2012",
+        )
+    if design.unequal_variances:
+        yield f"The groups had {variances.PRIOR}", variances.CITED
 
 
 def passage(result: "AnovaResult", anova: "Anova | None", answers: Answers) -> apa.Passage:
@@ -65,13 +92,9 @@ def passage(result: "AnovaResult", anova: "Anova | None", answers: Answers) -> a
     tested = _scales({term: result.scales[term] for term in terms})
     method.append(f"Standardised effects had Cauchy priors with {tested} ({cited[0]}).")
     method += anova.further_priors if anova else []
-    if shared := {term: scale for term, scale in result.scales.items() if term not in terms}:
-        slopes = [_term(term[1:]) for term in shared if len(term) > 1]
-        cited += ["van den Bergh et al., 2023"] * bool(slopes)
-        more = f" and random slopes for {apa.joined(slopes)} ({cited[-1]})" if slopes else ""
-        method.append(
-            f"Every model had a random intercept for subjects{more}, with {_scales(shared)}."
-        )
+    for sentence, work in _shared(anova.design) if anova else ():
+        method.append(f"{sentence} ({work})." if work else f"{sentence}.")
+        cited += [work] if work else []
     if result.is_factorial:
         method.append(
             "Each effect's inclusion Bayes factor compares the models that have it with the same "
@@ -86,6 +109,8 @@ def passage(result: "AnovaResult", anova: "Anova | None", answers: Answers) -> a
         clauses.append(f"{_evidence(log_bf, effect)}, {apa.factor(log_bf)}{size}.")
     start = f"For {anova.response}, there was" if anova else "There was"
     effects = [f"{start} {clauses[0]}", *(f"There was {clause}" for clause in clauses[1:])]
+    if anova and anova.design.unequal_variances and result.variances:
+        effects.append(result.variances.for_paper)
     paragraphs = [" ".join([*effects, *(wording.describe_groups(anova.groups) if anova else [])])]
     if anova and answers:
         paragraphs += _follow_ups(anova, answers)
@@ -106,8 +131,8 @@ def _follow_ups(anova: "Anova", answers: Answers) -> Iterator[str]:
         names = table.columns[:-3]
         cells = (_interval(", ".join(row[:-3]) + ": M", row) for row in table.to_numpy())
         yield (
-            f"The estimated means of {anova.response} by {apa.joined(names)} were "
-            f"{'; '.join(cells)}."
+            f"The {'adjusted' if anova.design.covariates else 'estimated'} means of "
+            f"{anova.response} by {apa.joined(names)} were {'; '.join(cells)}."
         )
     for table in answers.get("hypotheses", ()):
         sentences = ["Hypotheses were tested under the full model's prior (Klugkist et al., 2005)."]
@@ -144,7 +169,7 @@ def _follow_ups(anova: "Anova", answers: Answers) -> Iterator[str]:
 
 def _interval_columns(values: Any) -> dict[str, list[str]]:
     values = values.astype(float)
-    narrowest = np.nanmin(values[:, 2] - values[:, 1])
+    narrowest = np.fmin.reduce(values[:, 2] - values[:, 1])
     texts = [[tables.beside_spread(value, narrowest) for value in row] for row in values]
     return {
         "Median": [median for median, _, _ in texts],
@@ -152,11 +177,22 @@ def _interval_columns(values: Any) -> dict[str, list[str]]:
     }
 
 
-def follow_up_tables(answers: Answers) -> Iterator[tables.TextTable]:
+def slope_table(slopes: pd.DataFrame) -> tables.TextTable:
+    table = slopes.sort_values("covariate", kind="stable")
+    parts = [_interval_columns(own.to_numpy()[:, -3:]) for _, own in table.groupby("covariate")]
+    columns = {"Covariate": table["covariate"], "Group": table["group"]}
+    for name, key in {"Slope": "Median", "95% interval": "95% credible interval"}.items():
+        columns[name] = [text for part in parts for text in part[key]]
+    title = "Least-squares slopes in each group (the model takes them to be the same)"
+    return tables.text_table(title, columns, 2)
+
+
+def follow_up_tables(answers: Answers, adjusted: bool) -> Iterator[tables.TextTable]:
     for table in answers.get("means", ()):
         labels = {f"{name} ": table.iloc[:, i] for i, name in enumerate(table.columns[:-3])}
         columns = labels | _interval_columns(table.to_numpy()[:, -3:])
-        yield tables.text_table("Estimated means, under the full model", columns, len(labels))
+        title = "Adjusted means, at the covariates' means" if adjusted else "Estimated means"
+        yield tables.text_table(f"{title}, under the full model", columns, len(labels))
     for table in answers.get("hypotheses", ()):
         columns = {"Hypothesis": table["hypothesis"]}
         for rival in ("full", "complement", "null"):

@@ -13,12 +13,12 @@ from crossbf import apa
 from crossbf.errors import InputError
 from crossbf.kinds.anova import passage as for_paper
 from crossbf.kinds.anova.settings import Questions
-from crossbf.kinds.base import Result
+from crossbf.kinds.variances import OfGroups, Outweighed
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.terms import NULL_NAME, Model, Term, model_name, term_name
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.present import tables, wording
-from crossbf.records import error_in_words, evidence_strength, format_bf, inconclusive
+from crossbf.records import error_in_words, evidence_strength, inconclusive
 
 if TYPE_CHECKING:
     from crossbf.kinds.anova.analysis import Anova
@@ -31,7 +31,7 @@ _MATCHED = (
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class AnovaResult(Result):
+class AnovaResult(OfGroups):
     """Tables of all `effects` and `models`. `log_bf10` is the full model's against the null.
 
     With several factors that says only whether anything matters: `findings` has a line an effect.
@@ -82,7 +82,14 @@ class AnovaResult(Result):
     @property
     def text_tables(self) -> list[tables.TextTable]:
         both = [tables.effect_table(self.effects), tables.model_table(self.models)]
-        return both * self.is_factorial + self.requested_tables
+        adjusted = self._anova and self._anova.design.covariates
+        slopes = [for_paper.slope_table(self.slopes)] if adjusted else []
+        return both * self.is_factorial + self.requested_tables + slopes
+
+    @property
+    def slopes(self) -> pd.DataFrame:
+        """Each covariate's least-squares slope in each group, to judge if they are parallel."""
+        return self._follow_ups.anova.slopes
 
     @property
     def _anova(self) -> "Anova | None":
@@ -128,7 +135,11 @@ class AnovaResult(Result):
 
     @property
     def requested_tables(self) -> list[tables.TextTable]:
-        return list(for_paper.follow_up_tables(self.answers))
+        return list(
+            for_paper.follow_up_tables(
+                self.answers, bool(self._anova and self._anova.design.covariates)
+            )
+        )
 
     def passage(self) -> apa.Passage:
         return for_paper.passage(self, self._anova, self.answers)
@@ -153,6 +164,8 @@ class AnovaResult(Result):
     def as_json(self) -> dict[str, Any]:
         every = {"models": self.models, "effects": self.effects}
         every |= {name: self.answer(name) for name in self.answers}
+        if self._anova and self._anova.design.covariates:
+            every["slopes"] = self.slopes
         return super().as_json() | {name: table.to_dict("records") for name, table in every.items()}
 
     def _lines(self) -> list[str]:
@@ -162,6 +175,13 @@ class AnovaResult(Result):
         ]
 
 
+@dataclass(frozen=True, repr=False, kw_only=True)
+class OutweighedAnova(Outweighed, AnovaResult):
+    @property
+    def _anova(self) -> "Anova | None":
+        return self.unequal.analysis
+
+
 def _labels_first(table: pd.DataFrame) -> pd.DataFrame:
     return table[sorted(table, key=lambda name: pd.api.types.is_numeric_dtype(table[name]))]
 
@@ -169,9 +189,10 @@ def _labels_first(table: pd.DataFrame) -> pd.DataFrame:
 def make_result(
     comparison: Comparison,
     scales: Mapping[Term, float],
-    subject_terms: Model,
+    random_terms: Model,
     n_levels: Mapping[str, int],
     remarks: Iterable[str],
+    further_priors: Iterable[str] = (),
     **counts: Any,
 ) -> AnovaResult:
     log_bf10, error = comparison.against(0)
@@ -180,7 +201,9 @@ def make_result(
         error=float(error[-1]),
         model=model_name(comparison.models[-1]),
         against=NULL_NAME,
-        prior=_describe_prior(scales, subject_terms),
+        prior="; ".join(
+            [_describe_prior(scales, comparison.models[-1], random_terms), *further_priors]
+        ),
         remarks=(*remarks, *_how_to_read(comparison, n_levels)),
         comparison=comparison,
         scales=scales,
@@ -191,10 +214,9 @@ def make_result(
 def _for_effect(term: Term, log_bf: float) -> str:
     side = "for" if log_bf >= 0 else "against"
     effect = "a main effect of" if len(term) == 1 else "the interaction"
-    inverse = "" if log_bf >= 0 else f" (1/{format_bf(-log_bf)})"
     return (
         f"{evidence_strength(log_bf)} evidence {side} {effect} {term_name(term)}: "
-        f"inclusion BF = {format_bf(log_bf)}{inverse}"
+        f"inclusion BF = {wording.either_way(log_bf)}"
     )
 
 
@@ -218,13 +240,13 @@ def _how_to_read(comparison: Comparison, sizes: Mapping[str, int]) -> list[str]:
     return remarks
 
 
-def _describe_prior(scales: Mapping[Term, float], subject_terms: Model) -> str:
-    tested = {term: scale for term, scale in scales.items() if term not in subject_terms}
-    text = f"Cauchy priors on standardised effects, {_scales_in_words(tested)}"
-    if subject_terms:
-        shared = {term: scales[term] for term in subject_terms}
-        text += f"; random effects of {model_name(subject_terms)} in every model"
-        text += f", {_scales_in_words(shared)}"
+def _describe_prior(scales: Mapping[Term, float], tested: Model, random: Model) -> str:
+    def words(terms: Model) -> str:
+        return _scales_in_words({term: scales[term] for term in terms})
+
+    text = f"Cauchy priors on standardised effects, {words(tested)}"
+    if random:
+        text += f"; random effects of {model_name(random)} in every model, {words(random)}"
     return text
 
 

@@ -1,6 +1,7 @@
 """An ANOVA's keys."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -15,6 +16,8 @@ from crossbf.kinds.base import (
     Result,
     SamplerSettings,
 )
+from crossbf.kinds.variances import Variances
+from crossbf.models.covariates import MAX_COLUMNS
 from crossbf.models.priors import EFFECT_SCALES
 from crossbf.routes import BAYESFACTOR, BRIDGE, DRAWS, EXACT, SAVAGE_DICKEY, Route
 from crossbf.settings import (
@@ -37,6 +40,7 @@ _EXAMPLES = """\
 examples:
   crossbf anova data.csv --response Score --between Diet Age
   crossbf anova data.csv --response RT --within Shape Color --subject ID
+  crossbf anova data.csv --response After --between Diet --covariates Before
   crossbf anova data.csv --wide                                     a column a group
   crossbf anova data.csv --wide --subject ID --within Drink Mood \\
       --columns a=beer,good b=beer,bad c=wine,good d=wine,bad       a column a cell
@@ -76,9 +80,13 @@ class Questions(Settings):
         return [name for name in Questions.model_fields if getattr(self, name)]
 
 
-class AnovaOptions(Questions, Prior, Subjects):
+class AnovaOptions(Questions, Variances, Prior, Subjects):
     between: Listed[Name] = key([], "factors on which subjects differ", Flag("A", "+"))
     within: Listed[Name] = key([], "factors that vary within a subject", Flag("C", "+"))
+    covariates: Distinct[Name] = key(
+        [], "measurements to adjust for", Flag("X", "+"), max_length=MAX_COLUMNS
+    )
+    item: Name | None = key(None, "the column of stimuli, such as words", Flag("I"))
     slopes: bool = key(True, "false gives anovaBF's model", Flag())
     categorical: Listed[Name] = key([], "factors that look like measurements", Flag("A", "+"))
     incomplete: Literal["keep", "drop"] = key(
@@ -87,6 +95,24 @@ class AnovaOptions(Questions, Prior, Subjects):
     trials: Literal["average", "keep"] = key(
         "average", "for several rows in a subject's cell", Flag("average|keep")
     )
+
+    def extended(self, roles: Roles) -> Roles:
+        labelled = [*roles.columns_with_labels, *filter(None, [self.item])]
+        return replace(
+            roles, covariates=self.covariates, item=self.item, columns_with_labels=labelled
+        )
+
+    def design_conflicts(self, roles: Roles) -> Iterator[str]:
+        if not 1 <= len(roles.factors) <= 5:
+            yield f"between and within must name one to five factors; got {len(roles.factors)}."
+        if self.item and roles.subject is None:
+            yield "item needs subject: the column that says whose row it is."
+        if self.variances == "unequal" and not is_one_way(roles):
+            yield "unequal variances take one between factor, with no covariates or items."
+
+
+def is_one_way(roles: Roles) -> bool:
+    return len(roles.between) == 1 and not (roles.within or roles.covariates or roles.item)
 
 
 class AnovaSampler(SamplerSettings):
@@ -105,18 +131,25 @@ class AnovaSettings(AnovaOptions, ResponseSettings):
 
     @property
     def roles(self) -> Roles:
-        return self.roles_of(self.between, self.within, self._repeated)
+        return self.extended(self.roles_of(self.between, self.within, self._repeated))
 
     @property
     def applicable(self) -> list[Route]:
+        if self.variances == "unequal":
+            return [EXACT, BRIDGE, *[DRAWS] * bool(self.hypotheses)]
         return [EXACT, BRIDGE, *[DRAWS, SAVAGE_DICKEY] * bool(self.hypotheses), BAYESFACTOR]
 
     def conflicts(self) -> Iterator[str]:
         roles = self.roles
         yield from self.layout_conflicts(roles, self._repeated)
-        if self.recipe == "classic" and (len(roles.factors) > 1 or roles.subject or self.asked):
-            yield "the classic recipe takes one between factor, no subject and no follow-ups."
-        yield from factor_conflicts(roles)
+        more = roles.subject or self.asked or self.variances == "unequal"
+        if self.recipe == "classic" and (not is_one_way(roles) or more):
+            yield (
+                "the classic recipe takes one between factor and equal variances, and nothing else."
+            )
+        if self.simulate and self.covariates:
+            yield "simulate makes no covariates."
+        yield from self.design_conflicts(roles)
         yield from super().conflicts()
 
     def open(self, data: Dataset) -> ExactAnalysis:
@@ -126,11 +159,6 @@ class AnovaSettings(AnovaOptions, ResponseSettings):
 
         kind = Classic if self.recipe == "classic" else Anova
         return each_response(self.roles, data, partial(kind, self))
-
-
-def factor_conflicts(roles: Roles) -> Iterator[str]:
-    if not 1 <= len(roles.factors) <= 5:
-        yield f"between and within must name one to five factors; got {len(roles.factors)}."
 
 
 class PublishedF(Prior, Published):

@@ -10,20 +10,26 @@ import numpy as np
 from crossbf.backends import r
 from crossbf.backends.stan.model import DrawAudit, StanModel
 from crossbf.data.descriptives import Groups
+from crossbf.errors import InputError
+from crossbf.kinds import variances
 from crossbf.kinds.base import ExactAnalysis, Output
 from crossbf.kinds.curves import Curves, data_outputs, posterior_output
 from crossbf.kinds.ttest import in_r, in_stan
 from crossbf.kinds.ttest.observations import Observations
-from crossbf.kinds.ttest.result import TTestResult, make_result
+from crossbf.kinds.ttest.result import OutweighedTTest, TTestResult, make_result
 from crossbf.kinds.ttest.settings import TTestOptions
 from crossbf.models.bounded import Nuisance
+from crossbf.models.priors import Region
 from crossbf.models.ttest.hypotheses import Hypotheses
 from crossbf.models.ttest.samples import Samples, make_samples, running_t
+from crossbf.models.ttest.unequal import TwoVariances
+from crossbf.models.variances import Spreads
 from crossbf.routes import SAVAGE_DICKEY, Compared, Estimate
 
 
 class TTest(ExactAnalysis):
     def __init__(self, options: TTestOptions, observations: Observations) -> None:
+        self.options = options
         self.observations, self.mu, self.prior = observations, options.mu, options.hypotheses
         self.effect = " minus ".join([*observations.terms, *([f"{self.mu:g}"] if self.mu else [])])
         self.data, self.methods = (
@@ -42,19 +48,66 @@ class TTest(ExactAnalysis):
 
     def test(self, samples: Samples, prior: Hypotheses, /, **given: Any) -> TTestResult:
         t, sizes = np.array(samples.t), list(map(np.array, samples.sizes))
+        if self.unequal:
+            model = self._two_variances(samples)
+            given |= (
+                dict(zip(("log_bf10", "error"), model.log_bf10(prior), strict=True)) | model.welch
+            )
+            given |= {
+                "prior": f"{prior}; {variances.PRIOR}",
+                "log_likelihood": model.log_likelihood,
+            }
         return make_result(prior, f"the mean of {self.effect}", t, sizes, **given)
+
+    @property
+    def unequal(self) -> bool:
+        return self.options.variances == "unequal"
+
+    @property
+    def spreads(self) -> Spreads | None:
+        """None where a model with unequal variances is not defined."""
+        return self.samples.spreads if len(self.samples.groups) == 2 else None
+
+    def _two_variances(self, samples: Samples) -> TwoVariances:
+        if len(samples.groups) < 2:
+            raise InputError("Unequal variances need two independent groups.")
+        variances.require(samples.spreads)
+        return TwoVariances(samples.spreads)
+
+    def _variance_evidence(self) -> variances.VarianceEvidence:
+        samples, free = self.samples, replace(self.prior, alternative=(Region(),), null=None)
+        statistics = np.array([[samples.t], [samples.n_effective], [samples.df]])
+        value, error = self._two_variances(samples).log_evidence(free, free.alternative)
+        (free_equal,), (equal,) = (prior.log_bf10(*statistics)[0] for prior in (free, self.prior))
+        return variances.VarianceEvidence(value - float(free_equal), error, float(equal))
 
     @cached_property
     def result(self) -> TTestResult:
         seen, samples = self.observations, self.samples
-        return self.test(
+        found = self.test(
             samples,
             self.prior,
             means=samples.observed_means,
             n_dropped=self.groups.n_dropped // (1 + seen.paired),
-            remarks=(*self.methods, *self.data.remarks, *samples.remarks),
+            remarks=(*self.methods, *self.data.remarks),
             analysis=self,
         )
+        if self.unequal:
+            return replace(found, variances=self._variance_evidence())
+        if len(samples.groups) == 1:
+            return found
+        options = self.options.model_copy(update={"variances": "unequal"})
+        return variances.weighed(
+            found, self.spreads, lambda: TTest(options, seen).result, OutweighedTTest
+        )
+
+    def exact(self) -> list[Estimate]:
+        return super().exact() + variances.unequal_row(self.result)
+
+    @property
+    def _is_usual(self) -> bool:
+        """Whether the Savage-Dickey ratio and its Stan program apply."""
+        return not (self.prior.null or self.prior.informed or self.unequal)
 
     @property
     def compared(self) -> Compared:
@@ -80,6 +133,7 @@ class TTest(ExactAnalysis):
             return np.column_stack([t, np.square(t) - np.log(np.arange(t.size) + 1)])
 
         seen = self.observations
+        nested = self.unequal and (self.prior.null or self.prior.informed)
         start = max(seen.subjects[seen.groups == i].min() for i in range(len(seen.names)))
         return Curves(
             "M1: {}; M0: {}".format(*self.compared),
@@ -88,13 +142,16 @@ class TTest(ExactAnalysis):
             lambda size: evidence(self.samples_of(size), 1),
             (start + 1, seen.subjects.max() + 1),
             seen.counted,
-            (17, max(min(400, 60_000_000 // seen.n_rows), 30)),
+            (5, 12) if nested else (17, max(min(400, 60_000_000 // seen.n_rows), 30)),
             running,
         )
 
     def outputs(self) -> list[Output]:
         def residuals() -> Any:
-            return np.concatenate([group - group.mean() for group in self.samples.groups])
+            groups = self.samples.groups
+            return np.concatenate(
+                [(own - own.mean()) / own.std() ** self.unequal for own in groups]
+            )
 
         shown = data_outputs(lambda: self.groups, residuals, self.observations.response)
         return [
@@ -105,21 +162,20 @@ class TTest(ExactAnalysis):
 
     def stan_model(self, has_effect: bool) -> StanModel:
         prior = self.prior
-        if prior.null is not None:
-            regions = prior.alternative if has_effect else (prior.null,)
-            return in_stan.interval_model(self.samples, prior.scale, regions)
+        if not self._is_usual:
+            return in_stan.effect_model(self.samples, prior, has_effect, self.unequal)
         side = prior.alternative[0].side
         return in_stan.ttest_model(self.samples, self.nuisance, prior.scale, side, has_effect)
 
     def draw_audits(self) -> list[DrawAudit]:
         from crossbf.models.ttest.density_ratio import from_draws
 
-        return [] if self.prior.null else [DrawAudit(SAVAGE_DICKEY, self.compared, from_draws)]
+        return [DrawAudit(SAVAGE_DICKEY, self.compared, from_draws)] * self._is_usual
 
     def out_of_reach(self) -> dict[str, str]:
         from crossbf.models.ttest.density_ratio import ratio_of
 
-        if self.prior.null or ratio_of(self.stan_model(True).data).reaches(self.result.log_bf10):
+        if not self._is_usual or ratio_of(self.stan_model(True).data).reaches(self.result.log_bf10):
             return {}
         reason = "The effect is too clear for this route, which needs posterior draws near zero."
         return {SAVAGE_DICKEY.name: reason}

@@ -1,5 +1,6 @@
 """Exact Bayesian t-tests, from Python."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,10 @@ def ttest(
     alternative: str = "two-sided",
     scale: float | str = "medium",
     null_interval: tuple[float, float] | None = None,
+    variances: str = "equal",
+    prior_location: float = 0,
+    prior_df: float = 1,
+    original: Sequence[float | None] | None = None,
 ) -> TTestResult:
     """The Bayes factor for a one-sample, paired or two-sample t-test.
 
@@ -40,6 +45,12 @@ def ttest(
         Of the Cauchy prior on the effect size: a number, "medium", "wide" or "ultrawide".
     null_interval
         Makes M0 an interval, in effect-size units. M1 is then what lies outside it.
+    variances
+        "equal" or, for two independent samples, "unequal".
+    prior_location, prior_df
+        With `scale`, they give an informed t prior. It is normal if `prior_df` is infinite.
+    original
+        `(t, n1, n2)` or `(t, n)` of a study that this one replicates. Its posterior is the prior.
 
     Examples
     --------
@@ -59,6 +70,9 @@ def ttest_from_t(
     alternative: str = "two-sided",
     scale: float | str = "medium",
     null_interval: tuple[float, float] | None = None,
+    prior_location: float = 0,
+    prior_df: float = 1,
+    original: Sequence[float | None] | None = None,
 ) -> TTestResult:
     """The Bayes factor for a published t statistic, or for arrays of them.
 

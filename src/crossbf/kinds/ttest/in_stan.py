@@ -3,10 +3,14 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.models.bounded import Nuisance
 from crossbf.models.priors import Region
+from crossbf.models.ttest import jzs
+from crossbf.models.ttest.hypotheses import Hypotheses
 from crossbf.models.ttest.samples import Samples
 
 
@@ -14,6 +18,8 @@ def ttest_model(
     samples: Samples, nuisance: Nuisance, scale: float, side: int, has_effect: bool
 ) -> StanModel:
     priors = {
+        "x": samples.x,
+        "ss_within": samples.df,
         "has_effect": int(has_effect),
         "prior_scale": scale,
         "side": side,
@@ -24,16 +30,31 @@ def ttest_model(
     return _of_samples("ttest.stan", samples, priors)
 
 
-def interval_model(samples: Samples, scale: float, regions: tuple[Region, ...]) -> StanModel:
-    upwards = [math.isfinite(region.lower) for region in regions]
+def effect_model(samples: Samples, prior: Hypotheses, is_m1: bool, unequal: bool) -> StanModel:
+    regions = prior.alternative if is_m1 else prior.nulls or prior.alternative
+    if regions == (Region(),):
+        regions = (Region(upper=0), Region(lower=0))
+    sizes: tuple[float, ...] = ()
+    means = np.empty(0)
+    if study := prior.original:
+        sizes, (effect, _) = study.sizes, jzs.observed_effect(*study.statistics)
+        means = effect * np.array([0.5, -0.5] if len(sizes) == 2 else [1])
     priors = {
-        "prior_scale": scale,
+        "ss": samples.spreads.ss,
+        "unequal": int(unequal),
+        "has_effect": int(is_m1 or prior.null is not None),
+        "n_original": len(sizes),
+        "original_size": list(sizes),
+        "original_mean": means,
+        "prior_location": prior.location,
+        "prior_scale": prior.scale,
+        "prior_df": prior.df,
         "n_parts": len(regions),
         "edge": [region.finite_ends[0] for region in regions],
-        "direction": [1 if up else -1 for up in upwards],
+        "direction": [1 if math.isfinite(region.lower) else -1 for region in regions],
         "width": regions[0].upper - regions[0].lower,
     }
-    return _of_samples("interval.stan", samples, priors)
+    return _of_samples("effect.stan", samples, priors)
 
 
 def _of_samples(program: str, samples: Samples, priors: dict[str, Any]) -> StanModel:
@@ -42,17 +63,17 @@ def _of_samples(program: str, samples: Samples, priors: dict[str, Any]) -> StanM
         "n_groups": len(samples.groups),
         "size": samples.sizes,
         "group_mean": samples.means,
-        "x": samples.x,
-        "ss_within": samples.df,
         **priors,
     }
 
     def in_data_units(draws: Variables) -> Variables:
         shown = {"beta_0": samples.centre + samples.unit * draws["beta_0"]} if two_groups else {}
         shown["sigma"] = samples.unit * draws["sigma"]
+        if "share[1]" in draws:
+            shown["sd_ratio"] = np.sqrt(draws["weight[2]"] / draws["weight[1]"])
         if "g[1]" in draws:
             shown["g"] = draws["g[1]"]
-        if priors.get("has_effect", True):
+        if priors["has_effect"]:
             shown["cohen_d"] = draws["cohen_d"]
             shown["beta_1"] = draws["cohen_d"] * shown["sigma"]
         return shown

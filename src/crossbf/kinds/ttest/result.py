@@ -11,10 +11,11 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.errors import InputError
-from crossbf.kinds.base import Output, Result
+from crossbf.kinds.base import Output
 from crossbf.kinds.curves import posterior_output
+from crossbf.kinds.variances import CITED, PRIOR, OfGroups, Outweighed
 from crossbf.models.effect_size import EffectPosterior, EffectSize
-from crossbf.models.priors import Region, log_cauchy
+from crossbf.models.priors import Region
 from crossbf.models.ttest import jzs
 from crossbf.models.ttest.hypotheses import Hypotheses
 from crossbf.numerics.arrays import Floats
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class TTestResult(Result):
+class TTestResult(OfGroups):
     """`n` has a size a sample, and `means` a mean each. When paired, all counts are of pairs."""
 
     hypotheses: Hypotheses
@@ -48,7 +49,8 @@ class TTestResult(Result):
             raise InputError("An effect size's posterior needs a single t, not an array.")
         usual = partial(jzs.log_likelihood, t=self.t, n=self.n_effective, df=self.df)
         likelihood = self.log_likelihood or usual
-        return jzs.tabulate_posterior(likelihood, self.t, self.n_effective, self.df, self.scale)
+        seen, prior = jzs.observed_effect(self.t, self.n_effective, self.df), self.hypotheses
+        return jzs.tabulate_posterior(likelihood, seen, prior.log_density, prior.peaks)
 
     @property
     def effect_size(self) -> EffectSize:
@@ -62,17 +64,18 @@ class TTestResult(Result):
 
     @cached_property
     def log_bf_other_side(self) -> float:
-        """When a one-sided test favours M0: the side that it left out, against M0."""
-        side = self.hypotheses.untested
-        if side is None or self.log_bf10 >= 0:
+        """When the test favours M0: the effects that M1 left out, against M0."""
+        rival = self.hypotheses.rival
+        if rival is None or self.log_bf10 >= 0:
             return -math.inf
         t, n, df = np.array([[self.t], [self.n_effective], [self.df]])
-        return float(replace(self.hypotheses, alternative=(side,)).log_bf10(t, n, df)[0][0])
+        return float(rival.log_bf10(t, n, df)[0][0])
 
     @property
     def evidence(self) -> str:
-        claims = self.hypotheses.claims
-        return wording.evidence_that(self.log_bf10, self.effect, claims, self.log_bf_other_side)
+        claims, rival = self.hypotheses.claims, self.log_bf_other_side
+        where = "elsewhere" if self.hypotheses.informed else "the other way"
+        return wording.evidence_that(self.log_bf10, self.effect, claims, rival, where)
 
     @property
     def findings(self) -> list[str]:
@@ -87,13 +90,22 @@ class TTestResult(Result):
         """The effect size in words."""
         paired = len(self.means) > len(self.n)
         text = f"{self.effect_size}, in SDs{' of the differences' * paired}"
+        text += ", under this prior" * bool(self.hypotheses.informed)
         if self.mass_inside is not None:
             text += f", with {_share(self.mass_inside)} of the posterior inside the null interval"
         return text
 
     @property
     def facts(self) -> dict[str, str]:
-        return super().facts | {"Effect": f"{self.estimate}; t({self.df:g}) = {self.t:.4g}"}
+        return super().facts | {"Effect": f"{self.estimate}; {self._t_name} = {self.t:.4g}"}
+
+    @property
+    def _is_unequal(self) -> bool:
+        return PRIOR in self.prior
+
+    @property
+    def _t_name(self) -> str:
+        return f"Welch's t({self.df:.1f})" if self._is_unequal else f"t({self.df:,.0f})"
 
     def passage(self) -> apa.Passage:
         size, null, test = (
@@ -103,6 +115,8 @@ class TTestResult(Result):
         )
         sides = "two-sided" if self.hypotheses.untested is None else "one-sided"
         cited = ["Rouder et al., 2009", *["Morey & Rouder, 2011"] * bool(null)]
+        cited += ["Gronau et al., 2020"] * bool(self.hypotheses.informed)
+        cited += ["Ly et al., 2019"] * bool(self.hypotheses.original) + [CITED] * self._is_unequal
         design = (
             test.observations.design
             if test
@@ -112,7 +126,7 @@ class TTestResult(Result):
         )
         method = [
             f"We ran a {sides} Bayesian {design} t test (N = {self.n_used:,}), with a "
-            f"{self.prior} ({'; '.join(cited)})."
+            f"{self.prior.replace('; ', ', and ')} ({'; '.join(sorted(cited))})."
         ]
         start, described = "There", []
         if test:
@@ -133,13 +147,15 @@ class TTestResult(Result):
             if inside is None
             else f", with {_share(inside)} of its posterior inside the null interval"
         )
+        under = "with no restriction on its sign or size"
+        under = "under that prior, uncut" if self.hypotheses.informed else under
+        weighed = [self.variances.for_paper] if self.variances and self._is_unequal else []
         results = [
-            f"{start} was {self.evidence}, {apa.factor(self.log_bf10)}, t({self.df:,.0f}) = "
+            f"{start} was {self.evidence}, {apa.factor(self.log_bf10)}, {self._t_name} = "
             f"{apa.number(self.t)}.",
-            f"The effect size, in SDs {paired}and with no restriction on its sign or size, was "
-            f"{apa.estimate('δ', size)}{rest}.",
+            f"The effect size, in SDs {paired}and {under}, was {apa.estimate('δ', size)}{rest}.",
         ]
-        return apa.Passage(method, [" ".join(results + described)], self.error, cited)
+        return apa.Passage(method, [" ".join(results + weighed + described)], self.error, cited)
 
     def to_frame(self) -> pd.DataFrame:
         """A row a test."""
@@ -150,7 +166,7 @@ class TTestResult(Result):
         point = self.hypotheses.alternative == (Region(),)
         return figures.prior_and_posterior(
             self.posterior,
-            lambda effect: log_cauchy(effect, self.scale),
+            self.hypotheses.log_density,
             f"Effect size, in SDs: {self.effect}",
             self.log_bf10 if point else None,
             self.hypotheses.null,
@@ -168,8 +184,13 @@ class TTestResult(Result):
         lines = [*super()._lines(), self.prior]
         if np.ndim(self.t):
             return lines
-        sample = f"t({self.df:g}) = {self.t:.4g}, n = {' and '.join(map(str, self.n))}"
+        sample = f"{self._t_name} = {self.t:.4g}, n = {' and '.join(map(str, self.n))}"
         return [*lines, f"Effect size {self.estimate}", sample]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class OutweighedTTest(Outweighed, TTestResult):
+    pass
 
 
 def _share(probability: float) -> str:
@@ -178,7 +199,7 @@ def _share(probability: float) -> str:
 
 
 def make_result(
-    hypotheses: Hypotheses, effect: str, t: Floats, sizes: list[Floats], **given: Any
+    hypotheses: Hypotheses, effect: str, t: Floats, sizes: list[Floats], /, **given: Any
 ) -> TTestResult:
     """A size of 0 stands for no second sample. `given` adds fields, or replaces them."""
 
@@ -205,5 +226,6 @@ def make_result(
     )
     if t.ndim:
         return result
-    advice = wording.how_to_read(result.log_bf10, result.log_bf_other_side)
+    rival = "from the default prior" if hypotheses.informed else "in the other direction"
+    advice = wording.how_to_read(result.log_bf10, result.log_bf_other_side, rival)
     return replace(result, remarks=(*result.remarks, *advice))

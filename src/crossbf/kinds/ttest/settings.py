@@ -1,18 +1,33 @@
 """A t-test's keys."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from crossbf.data.dataset import PERCENTAGES, Dataset
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
 from crossbf.kinds.base import ExactAnalysis, Kind, Published, ResponseSettings, Result
+from crossbf.kinds.variances import Variances
 from crossbf.models.priors import Alternative
 from crossbf.models.ttest.hypotheses import Hypotheses
+from crossbf.models.ttest.informed import Study
 from crossbf.routes import BAYESFACTOR, BRIDGE, EXACT, SAVAGE_DICKEY, Route
-from crossbf.settings import Finite, Flag, Name, Number, Pair, Positive, Scale, Settings, Whole, key
+from crossbf.settings import (
+    Finite,
+    Flag,
+    Listed,
+    Name,
+    Number,
+    Pair,
+    Positive,
+    Scale,
+    Settings,
+    Whole,
+    key,
+)
 
 _PUBLISHED = "from a published t, without FILE"
 _EXAMPLES = """\
@@ -35,13 +50,38 @@ class Prior(Settings):
         None, "an interval null, in SDs", Flag(("LOW", "HIGH"), 2)
     )
     scale: Scale = key("medium", "of the prior: medium, wide, ultrawide or a number", Flag("R"))
+    prior_location: Finite = key(
+        0, "the centre of an informed prior, in SDs", Flag("D"), ge=-100, le=100
+    )
+    prior_df: Number = key(
+        1, "its degrees of freedom: 1 is a Cauchy, inf a normal", Flag("DF"), ge=1
+    )
+    original: Listed[Finite] | None = key(
+        None,
+        "the study that this one replicates: T N1 [N2]",
+        Flag("NUMBER", "+"),
+        min_length=2,
+        max_length=3,
+    )
+
+    @field_validator("original", mode="before")
+    @classmethod
+    def _without_second_group(cls, given: Any) -> Any:
+        return given[:2] if isinstance(given, tuple | list) and list(given[2:]) == [None] else given
 
     @property
     def hypotheses(self) -> Hypotheses:
-        return Hypotheses.of(self.alternative, self.scale, self.null_interval)
+        if self.original and self.null_interval:
+            raise InputError("A replication Bayes factor takes a point null, not null_interval.")
+        return replace(
+            Hypotheses.of(self.alternative, self.scale, self.null_interval),
+            location=self.prior_location,
+            df=self.prior_df,
+            original=Study.of(self.original) if self.original else None,
+        )
 
 
-class TTestOptions(Prior):
+class TTestOptions(Variances, Prior):
     paired: bool = key(False, "in a wide file, each row is a pair", Flag())
     mu: Finite = key(0, "the mean, or the difference, under the null", Flag())
 
@@ -71,7 +111,14 @@ class TTestSettings(TTestOptions, ResponseSettings):
         return self.roles_of(between, within, self._repeated)
 
     @property
+    def _beyond_r(self) -> bool:
+        informed = self.prior_location or self.prior_df != 1 or self.original
+        return bool(informed) or self.variances == "unequal"
+
+    @property
     def applicable(self) -> list[Route]:
+        if self._beyond_r:
+            return [EXACT, BRIDGE]
         if self.null_interval:
             return [EXACT, BRIDGE, BAYESFACTOR]
         return [EXACT, SAVAGE_DICKEY, BRIDGE, *[BAYESFACTOR] * (self.prior == "jzs")]
@@ -86,6 +133,8 @@ class TTestSettings(TTestOptions, ResponseSettings):
                 yield "sigma_scale and beta_0_range need prior: half_normal."
         elif not roles.between or self.alternative != "two-sided" or self.null_interval:
             yield "the half_normal prior takes two independent groups, two-sided, and a point null."
+        elif self._beyond_r:
+            yield "the half_normal prior takes equal variances, and no informed prior."
         yield from super().conflicts()
 
     def open(self, data: Dataset) -> ExactAnalysis:

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from crossbf.errors import InputError
-from crossbf.models.linear.design import NO_VARIANCE, Design, n_cells
+from crossbf.models.linear.cells import n_cells
+from crossbf.models.linear.design import NO_VARIANCE, Design
 from crossbf.models.linear.terms import Model, Term, all_terms
 from crossbf.models.priors import log_g_range, log_prior
 from crossbf.numerics.arrays import Floats, Ints

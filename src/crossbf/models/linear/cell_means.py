@@ -8,15 +8,17 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
-from scipy.special import betaln, softmax, stdtr, stdtrit
+from scipy.special import softmax
 
 from crossbf.errors import InputError
-from crossbf.models.linear.design import Design, n_cells
+from crossbf.models.linear.cells import n_cells
+from crossbf.models.linear.design import Design
 from crossbf.models.linear.evidence import log_posterior, model_rng
 from crossbf.models.linear.mixed_model import Likelihood, MixedModel
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.cubature import grid_rule
 from crossbf.numerics.importance import SliceProposal, weighted_points
+from crossbf.numerics.mixtures import t_mixture_quantile
 from crossbf.numerics.sobol import SobolCopies
 
 MAX_CELLS = 200
@@ -50,9 +52,9 @@ class CellMeans:
         self.likelihood = Likelihood(self.mixed, design.terms)
         self.log_density = log_posterior(self.likelihood)
 
-    def given(self, log_g: Floats, weights: Floats) -> Iterator[GivenG]:
-        """The functions whose `weights` on the cells are given, for a batch of points at a time."""
-        rows, size = weights @ self.mixed.basis, self.likelihood.numbers_a_point
+    def given(self, log_g: Floats, rows: Floats) -> Iterator[GivenG]:
+        """The functions of the model's columns that `rows` hold, a batch of points at a time."""
+        size = self.likelihood.numbers_a_point
         for batch in np.array_split(log_g, -(-len(log_g) * size // _NUMBERS_AT_ONCE)):
             if len(batch):
                 log_det, root, origin = self.likelihood.factorise(batch)
@@ -66,7 +68,7 @@ class CellMeans:
     @cached_property
     def nodes(self) -> tuple[Floats, Floats]:
         """Values of log g that stand for their posterior, with their weights."""
-        start = np.zeros(len(self.likelihood.terms))
+        start = np.zeros(self.likelihood.dimensions)
         if start.size <= (3 if self.likelihood.numbers_a_point < 1000 else 2):
             points, log_volume, _ = grid_rule(
                 self.log_density, start, 24 if start.size == 1 else 16
@@ -87,31 +89,13 @@ class CellMeans:
         design, (points, mass), df = self.design, self.nodes, self.design.n - 1
         parts = [
             (part.mean, np.linalg.norm(part.spread, axis=2) * np.sqrt(part.ss / df)[:, None])
-            for part in self.given(points, weights)
+            for part in self.given(points, self.mixed.in_columns(weights))
         ]
         centres, scales = (np.concatenate(side).T for side in zip(*parts, strict=True))
         found = [
-            [_mixture_quantile(centre, scale, mass, df, p) for p in probabilities]
+            [t_mixture_quantile(centre, scale, mass, df, p) for p in probabilities]
             for centre, scale in zip(centres, scales, strict=True)
         ]
         return design.centre * weights.sum(axis=1, keepdims=True).round(9) + design.unit * np.array(
             found
         )
-
-
-def _mixture_quantile(centre: Floats, scale: Floats, mass: Floats, df: int, p: float) -> float:
-    """Newton's method, from the quantile of the t with the mixture's moments."""
-    mean = mass @ centre
-    spread = np.sqrt(mass @ (np.square(scale) + np.square(centre - mean)))
-    x, log_height = mean + spread * stdtrit(df, p), -betaln(0.5, df / 2) - np.log(df) / 2
-    low, high = -np.inf, np.inf
-    for _ in range(60):
-        z = (x - centre) / scale
-        miss = mass @ stdtr(df, z) - p
-        step = miss / (mass @ (np.exp(log_height - (df + 1) / 2 * np.log1p(z**2 / df)) / scale))
-        if abs(step) < 1e-4 * spread:
-            break
-        low, high = (low, x) if miss > 0 else (x, high)
-        moved = x - np.clip(step, -spread, spread)
-        x = moved if low < moved < high else (low + high) / 2
-    return float(x - step)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,31 +24,11 @@ class Comparison:
 
     def against(self, index: int) -> tuple[Floats, Floats]:
         """Every model's log Bayes factor against one of them, with its error."""
-        error = np.hypot(self.error, self.error[index])
-        error[index] = 0
-        return self.log_evidence - self.log_evidence[index], error
+        return _against(self.log_evidence, self.error, index)
 
     def model_table(self) -> pd.DataFrame:
         """A row a model, the best first. All models are equally likely beforehand."""
-        names = [model_name(model) for model in self.models]
-        best = int(self.log_evidence.argmax())
-        log_bf10, error = self.against(0)
-        log_bf_best, error_best = self.against(best)
-        probability = softmax(self.log_evidence)
-        table = pd.DataFrame(
-            {
-                "model": names,
-                "against": NULL_NAME,
-                "log_bf10": log_bf10,
-                "bf10": saturating_exp(log_bf10),
-                "error": error,
-                "best": names[best],
-                "log_bf_best": log_bf_best,
-                "error_best": error_best,
-                "probability": probability,
-                "error_probability": probability_error(probability, self.error),
-            }
-        )
+        table = model_table(list(map(model_name, self.models)), self.log_evidence, self.error)
         return table.sort_values("log_bf10", ascending=False, kind="stable", ignore_index=True)
 
     @cached_property
@@ -82,3 +63,33 @@ class Comparison:
             means.append(logsumexp(self.log_evidence[chosen]) - np.log(chosen.sum()))
             variance += np.square(softmax(self.log_evidence[chosen]) * self.error[chosen]).sum()
         return float(means[0] - means[1]), float(np.sqrt(variance))
+
+
+def _against(log_evidence: Floats, error: Floats, index: int) -> tuple[Floats, Floats]:
+    combined = np.hypot(error, error[index])
+    combined[index] = 0
+    return log_evidence - log_evidence[index], combined
+
+
+def model_table(
+    names: list[str], log_evidence: Floats, error: Floats, rows: Any = slice(None)
+) -> pd.DataFrame:
+    """For the models at `rows`, which `names` has and the best is among. The null is first."""
+    best, probability = int(log_evidence.argmax()), softmax(log_evidence)
+    (log_bf10, error10), (log_bf_best, error_best) = (
+        _against(log_evidence, error, index) for index in (0, best)
+    )
+    return pd.DataFrame(
+        {
+            "model": names,
+            "against": NULL_NAME,
+            "log_bf10": log_bf10[rows],
+            "bf10": saturating_exp(log_bf10[rows]),
+            "error": error10[rows],
+            "best": names[log_evidence[rows].argmax()],
+            "log_bf_best": log_bf_best[rows],
+            "error_best": error_best[rows],
+            "probability": probability[rows],
+            "error_probability": probability_error(probability, error)[rows],
+        }
+    )

@@ -4,16 +4,19 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from crossbf.errors import InputError, suggestion
+from crossbf.errors import InputError
+from crossbf.models.covariates import NEGLIGIBLE, Covariates
 from crossbf.models.factors import Factor, make_factor
+from crossbf.models.linear.cells import cell_codes, n_cells
+from crossbf.models.linear.crossing import check_factors, varies
+from crossbf.models.linear.scales import Family, term_scales
 from crossbf.models.linear.terms import NULL_NAME, Model, Term, all_terms, term_name
-from crossbf.models.priors import ANOVA_SCALES, EFFECT_SCALES, resolve_scale
+from crossbf.models.priors import ANOVA_SCALES, EFFECT_SCALES, SLOPE_SCALES
 from crossbf.models.trials import Trials, average_trials, means_by
 from crossbf.numerics.arrays import Floats, Ints, standardise
 from crossbf.numerics.checks import is_rounding_noise, numeric_sample
@@ -50,6 +53,10 @@ class Design:
     random_effects: bool
     used: Any
     methods: list[str]
+    item: Factor | None = None
+    item_terms: Model = ()
+    covariates: Covariates | None = None
+    unequal_variances: bool = False
 
     @property
     def factors(self) -> tuple[Factor, ...]:
@@ -57,8 +64,26 @@ class Design:
 
     @cached_property
     def terms(self) -> Model:
-        """The terms under test. Every model, the null too, also holds `subject_terms`."""
+        """The terms under test. Every model, the null too, also holds `shared_terms`."""
         return all_terms([factor.name for factor in self.factors])
+
+    @property
+    def random_terms(self) -> Model:
+        return self.subject_terms + self.item_terms
+
+    @property
+    def shared_terms(self) -> Model:
+        return (*([self.covariates.term] if self.covariates else ()), *self.random_terms)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the cell means and one sum of squares hold all that matters."""
+        return not (self.item or self.covariates or self.unequal_variances)
+
+    @property
+    def cells(self) -> Ints:
+        """Each row's cell of all factors."""
+        return cell_codes(self.factors, self.n)
 
     @property
     def n(self) -> int:
@@ -94,11 +119,16 @@ def make_design(
     slopes: bool,
     trials: str,
     incomplete: str,
+    covariates: Sequence[str] = (),
+    item: str | None = None,
 ) -> Design:
     """Check a long table and reduce it. The arguments are those of `crossbf.anova`."""
-    labels = [*between, *within, *([] if subject is None else [subject])]
-    values = numeric_sample(frame[response], f"The response {response!r}")
-    used = ~np.isnan(values)
+    labels = [*between, *within, *(name for name in (subject, item) if name is not None)]
+    measured = [numeric_sample(frame[response], f"The response {response!r}")]
+    measured += [numeric_sample(frame[name], f"The covariate {name!r}") for name in covariates]
+    used = ~np.isnan(measured).any(axis=0)
+    if not used.any():
+        raise InputError("No row has both a response and every covariate.")
     columns = {name: frame[name].array[used] for name in labels}
     for name, column in columns.items():
         if (missing := pd.isna(column)).any():
@@ -109,14 +139,15 @@ def make_design(
         whole, methods = _complete_subjects(columns, subject, within, incomplete)
         used[np.flatnonzero(used)[~whole]] = False
         columns = columns if whole.all() else {name: c[whole] for name, c in columns.items()}
-    values = values[used]
+    values, *measured = (column[used] for column in measured)
     if np.ptp(values) == 0:
         raise InputError(f"The response {response!r} is constant, so there is nothing to explain.")
 
     factors = {name: make_factor(str(name), column) for name, column in columns.items()}
     outer, inner = (tuple(factors[name] for name in names) for names in (between, within))
-    person = None if subject is None else factors[subject]
-    _check_factors(outer, inner, person)
+    person, stimulus = (None if name is None else factors[name] for name in (subject, item))
+    check_factors(outer, inner, person)
+    stimulus = _item_factor(stimulus, person)
 
     shrink = 1.0
     if person is not None:
@@ -124,7 +155,7 @@ def make_design(
         if (found := Trials.of(person.codes, cells)).repeat:
             if not slopes:
                 methods += [f"{found.kept}, with R's prior scales, in SDs of one row."]
-            elif trials == "keep":
+            elif trials == "keep" or item is not None:
                 # Otherwise a slope's prior outweighs all the subjects, and hides real effects.
                 shrink = 1 / math.sqrt(found.counts.mean())
                 methods += [
@@ -133,6 +164,7 @@ def make_design(
                 ]
             else:
                 methods += [found.averaged]
+                measured = [average_trials(column, person.codes, cells)[0] for column in measured]
                 values, rows = average_trials(values, person.codes, cells)
                 if is_rounding_noise(np.ptp(values), values):
                     raise InputError(f"The subjects' means of {response!r} are all the same.")
@@ -157,7 +189,18 @@ def make_design(
         if person is None:
             raise InputError(NO_VARIANCE)
 
-    subject_terms = _subject_terms(person, inner, slopes, replicated=bool(counts.max() > 1))
+    adjusting = None
+    if covariates:
+        cells = cell_codes(outer + inner, y.size)
+        adjusting = Covariates.of(list(covariates), np.column_stack(measured), cells, "covariate")
+        if adjusting.residuals(y, cells).var() < NEGLIGIBLE:
+            raise InputError(f"The covariates and factors explain {response!r} exactly.")
+    of_covariates = (adjusting.term,) if adjusting else ()
+
+    subject_terms = _random_terms(person, inner, slopes, replicated=bool(counts.max() > 1))
+    of_items = _item_family(stimulus, outer + inner, slopes)
+    if of_items.shrink != 1:
+        methods += [f"For the items' terms, scales were divided by {1 / of_items.shrink:.3g}."]
     terms = all_terms([factor.name for factor in outer + inner])
     if len({NULL_NAME, *map(term_name, terms)}) <= len(terms):
         raise InputError("A factor has the name of an interaction or of the null model. Rename it.")
@@ -174,23 +217,20 @@ def make_design(
         means=means,
         ss_within=ss_within,
         subject_terms=subject_terms,
-        scales=_scales(terms, subject_terms, EFFECT_SCALES[effects], scale, shrink),
+        scales=term_scales(
+            scale,
+            Family(terms, EFFECT_SCALES[effects], ANOVA_SCALES, shrink),
+            Family(subject_terms, EFFECT_SCALES["random"], ANOVA_SCALES, shrink),
+            of_items,
+            Family(of_covariates, SLOPE_SCALES["medium"], SLOPE_SCALES, shrink, "covariates"),
+        ),
         random_effects=effects == "random",
         used=used,
         methods=methods,
+        item=stimulus,
+        item_terms=of_items.terms,
+        covariates=adjusting,
     )
-
-
-def cell_codes(factors: Sequence[Factor], n: int) -> Ints:
-    """Each row's cell in the crossing of `factors`; the last factor varies fastest."""
-    codes = np.zeros(n, dtype=np.int64)
-    for factor in factors:
-        codes = codes * len(factor) + factor.codes
-    return codes
-
-
-def n_cells(factors: Sequence[Factor]) -> int:
-    return math.prod(map(len, factors))
 
 
 def _complete_subjects(
@@ -210,65 +250,6 @@ def _complete_subjects(
     return ~(lacking[people] & drops), [said] * int(lacking.any())
 
 
-def _check_factors(
-    between: tuple[Factor, ...], within: tuple[Factor, ...], subject: Factor | None
-) -> None:
-    factors = between + within
-    for factor in factors:
-        if len(factor) < 2:
-            raise InputError(
-                f"The factor {factor.name!r} has only one level, {factor.levels[0]!r}: "
-                "a comparison needs at least two groups."
-            )
-    if subject is not None:
-        for factor in within:
-            if not _varies(factor, subject).any():
-                raise InputError(
-                    f"The within factor {factor.name!r} never varies within a subject. "
-                    "List it under between."
-                )
-        for factor in between:
-            if (varies := _varies(factor, subject)).any():
-                raise InputError(
-                    f"Subject {subject.levels[subject.codes[varies.argmax()]]!r} is in two groups "
-                    f"of the between factor {factor.name!r}. IDs may be reused across groups: "
-                    "give each person their own, or list the factor under within."
-                )
-    for first, second in combinations(factors, 2):
-        if not (_varies(first, second).any() and _varies(second, first).any()):
-            raise InputError(
-                f"The factors {first.name!r} and {second.name!r} are confounded: one determines "
-                "the other, which leaves cells of the design empty. Use only one of them."
-            )
-    if len(factors) > 1:
-        _check_crossed(factors)
-
-
-def _varies(factor: Factor, inside: Factor) -> Any:
-    """Marks the rows whose level of `factor` differs from that of a row with their `inside`."""
-    one_each = np.zeros(len(inside), dtype=np.int64)
-    one_each[inside.codes] = factor.codes
-    return one_each[inside.codes] != factor.codes
-
-
-def _check_crossed(factors: tuple[Factor, ...]) -> None:
-    n = factors[0].codes.size
-    # Each factor is added to a complete crossing, so the codes stay below n squared.
-    for count in range(2, len(factors) + 1):
-        crossed = factors[:count]
-        seen = np.sort(pd.unique(cell_codes(crossed, n)))
-        if seen.size < n_cells(crossed):
-            empty = int((seen == np.arange(seen.size)).sum())
-            at = np.unravel_index(empty, [len(factor) for factor in crossed])
-            cell = ", ".join(
-                f"{f.name} = {f.levels[i]!r}" for f, i in zip(crossed, at, strict=True)
-            )
-            raise InputError(
-                f"The design has an empty cell: no row has {cell}. "
-                "Leave out a level or a factor, or combine the factors into one."
-            )
-
-
 def _cell_means(
     y: Floats, clusters: Ints, within: tuple[Factor, ...]
 ) -> tuple[Floats, Floats, float]:
@@ -286,43 +267,34 @@ def _cell_means(
     return counts.reshape(-1, width), means.reshape(-1, width), ss_within
 
 
-def _subject_terms(
-    subject: Factor | None, within: tuple[Factor, ...], slopes: bool, replicated: bool
+def _random_terms(
+    unit: Factor | None, varying: Sequence[Factor], slopes: bool, replicated: bool
 ) -> Model:
-    if subject is None:
+    """A subject's or an item's intercept, and its slopes for the factors that vary within it."""
+    if unit is None:
         return ()
-    varying = all_terms([factor.name for factor in within]) if slopes else ()
+    terms = all_terms([factor.name for factor in varying]) if slopes else ()
     # With one row a cell, the highest slope is the residual itself.
-    kept = varying if replicated else varying[:-1]
-    return tuple((subject.name, *term) for term in ((), *kept))
+    return tuple((unit.name, *term) for term in ((), *(terms if replicated else terms[:-1])))
 
 
-def _scales(
-    terms: Model, subject_terms: Model, default: float, scale: Any, shrink: float
-) -> dict[Term, float]:
-    """`shrink` multiplies the default and the named scales. A number stands as it is."""
-
-    def resolved(value: Any, argument: str) -> float:
-        number = resolve_scale(value, ANOVA_SCALES, argument)
-        return number * shrink if isinstance(value, str) else number
-
-    by_term = isinstance(scale, Mapping)
-    common = default * shrink if scale is None or by_term else resolved(scale, "scale")
-    scales = dict.fromkeys(terms, common)
-    scales |= dict.fromkeys(subject_terms, EFFECT_SCALES["random"] * shrink)
-    if not by_term:
-        return scales
-    known = {_name_key(term_name(term)): term for term in scales}
-    given: dict[Term, float] = {}
-    for name, value in scale.items():
-        if (term := known.get(_name_key(str(name)))) is None:
-            hint = suggestion(name, map(term_name, scales))
-            raise InputError(f"scale names {name!r}, which is not a term of the design. {hint}")
-        if term in given:
-            raise InputError(f"scale names the term {term_name(term)!r} twice.")
-        given[term] = resolved(value, f"scale of {name!r}")
-    return scales | given
+def _item_factor(item: Factor | None, subject: Factor | None) -> Factor | None:
+    if item is None or len(item) == item.codes.size:
+        return None  # with one row an item, the item term is the residual
+    if len(item) < 2:
+        raise InputError(f"The item column {item.name!r} has only one item.")
+    if subject and not (varies(item, subject).any() or varies(subject, item).any()):
+        raise InputError(
+            f"{item.name!r} and {subject.name!r} group the rows alike. Leave item out."
+        )
+    return item
 
 
-def _name_key(name: str) -> tuple[str, ...]:
-    return tuple(sorted(part.strip() for part in name.split(":")))
+def _item_family(item: Factor | None, factors: Sequence[Factor], slopes: bool) -> Family:
+    if item is None:
+        return Family((), 1, {})
+    varying = [factor for factor in factors if varies(factor, item).any()]
+    found = Trials.of(item.codes, cell_codes(varying, item.codes.size))
+    shrink = 1 / math.sqrt(found.counts.mean()) if slopes else 1
+    terms = _random_terms(item, varying, slopes, found.repeat)
+    return Family(terms, EFFECT_SCALES["random"], ANOVA_SCALES, shrink)

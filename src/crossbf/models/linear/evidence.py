@@ -11,13 +11,17 @@ from crossbf.models.linear import balanced
 from crossbf.models.linear.design import NO_VARIANCE, Design
 from crossbf.models.linear.mixed_model import Likelihood, MixedModel, seconds_per_point
 from crossbf.models.linear.terms import Model
+from crossbf.models.linear.unequal import Unequal
 from crossbf.models.priors import log_g_range
 from crossbf.numerics.arrays import Floats
+from crossbf.numerics.cubature import grid_rule, log_sum_on_grid
 from crossbf.numerics.importance import LogDensity, log_integrate_qmc
 from crossbf.numerics.quadrature import log_integrate
 
 # Two of these combine into a Bayes factor's error, which stays below 0.001.
 TOLERANCE = 5e-4
+# For many items, where a point is costly, and for many groups that each add a dimension.
+_COSTLY_TOLERANCE = 2e-3
 MAX_MINUTES = 30
 # Importance sampling takes 2,048 points, and doubles them. See benchmarks/costs.py.
 _TYPICAL_POINTS = 8000
@@ -25,11 +29,13 @@ _TYPICAL_POINTS = 8000
 
 def has_strata(design: Design) -> bool:
     """Whether the classical strata apply. Crossed random factors overlap them."""
-    return design.balanced and not (design.random_effects and len(design.factors) > 1)
+    overlap = design.random_effects and len(design.factors) > 1
+    return design.balanced and design.is_plain and not overlap
 
 
 def expected_seconds(design: Design, n_models: int) -> float:
-    return 0.0 if has_strata(design) else n_models * _TYPICAL_POINTS * seconds_per_point(design)
+    points = _TYPICAL_POINTS // (3 if design.item else 1)
+    return 0.0 if has_strata(design) else n_models * points * seconds_per_point(design)
 
 
 def log_evidence(
@@ -46,9 +52,9 @@ def log_evidence(
         return balanced.log_evidence(balanced.anova_table(design), models, tick)
     if (minutes := expected_seconds(design, len(models)) / 60) > MAX_MINUTES:
         raise InputError(
-            f"This unbalanced design is too large: its {len(models):,} models would take about "
+            f"This design is too large: its {len(models):,} models would take about "
             f"{minutes:,.0f} minutes, and the limit is {MAX_MINUTES}. Use fewer factors or levels, "
-            "or balance it, for example by averaging trials and keeping complete subjects."
+            "or balance it: average trials, keep complete subjects, and leave out items."
         )
     return log_evidence_over_g(design, models, tolerance, tick)
 
@@ -57,10 +63,10 @@ def log_evidence_over_g(
     design: Design, models: list[Model], tolerance: float, tick: Callable[[], object]
 ) -> tuple[Floats, Floats]:
     """Integrate each model over all of its g's. This holds for any design."""
-    mixed = MixedModel(design)
     results = []
     with _explained_singularity():
-        if not design.ss_within:
+        mixed = MixedModel(design)
+        if not (design.ss_within or design.item):
             _check_residual(Likelihood(mixed, design.terms))
         for model in models:
             results.append(_integrate(Likelihood(mixed, model), tolerance))
@@ -79,14 +85,21 @@ def model_rng(likelihood: Likelihood) -> np.random.Generator:
 
 
 def _integrate(likelihood: Likelihood, tolerance: float) -> tuple[float, float]:
+    design, noise = likelihood.mixed.design, likelihood.mixed.noise
     if not likelihood.terms:
-        return float(likelihood(np.empty((1, 0)))[0]), 0.0
-    density = log_posterior(likelihood)
-    if len(likelihood.terms) > 1:
-        start = np.zeros(len(likelihood.terms))
+        unequal = isinstance(noise, Unequal) and noise.log_null()
+        return unequal or (float(likelihood(np.empty((1, 0)))[0]), 0.0)
+    density, start = log_posterior(likelihood), np.zeros(likelihood.dimensions)
+    if 1 < start.size <= 2 + design.unequal_variances and likelihood.numbers_a_point < 1000:
+        points, log_volume, coarse = grid_rule(density, start, 8 if tolerance > 0.01 else 24)
+        found = log_sum_on_grid(density(points) + log_volume, coarse, start.size)
+        if found[1] < tolerance:
+            return found
+    if noise.n_shares > 3 or (design.item and likelihood.numbers_a_point > 10_000):
+        tolerance = max(tolerance, _COSTLY_TOLERANCE)
+    if start.size > 1:
         return log_integrate_qmc(density, start, tolerance, model_rng(likelihood))
-    design = likelihood.mixed.design
-    largest_effect = design.n**2 / (design.ss_within or 1e-12)
+    largest_effect = design.n**2 / (design.ss_within * design.is_plain or 1e-12)
     value, error = log_integrate(
         lambda log_g, _: density(log_g[:, None]),
         *log_g_range(likelihood.scales[0], design.n, largest_effect),
@@ -113,5 +126,5 @@ def _explained_singularity() -> Iterator[None]:
     except (np.linalg.LinAlgError, FloatingPointError):
         raise InputError(
             "The response has almost no variance within groups next to its other differences, "
-            "so this unbalanced design cannot be computed accurately."
+            "so this design cannot be computed accurately."
         ) from None

@@ -76,7 +76,7 @@ def _log_density_at_zero(root: Floats, count: int) -> Floats:
 
 class Hypotheses:
     def __init__(self, cells: CellMeans) -> None:
-        self.cells, self.n_g = cells, len(cells.likelihood.terms)
+        self.cells, self.n_g = cells, cells.likelihood.dimensions
 
     @cached_property
     def _full_model(self) -> Value:
@@ -115,7 +115,7 @@ class Hypotheses:
         mixed, q, m = self.cells.mixed, len(equal), len(greater)
         if not q and m == 1:
             return math.log(0.5), 0.0
-        rows = np.vstack([equal, greater]) @ mixed.basis
+        rows = mixed.in_columns(np.vstack([equal, greater]))
         rows[np.abs(rows) < 1e-12] = 0
         loading = {t: load for t, load in mixed.loading.items() if load @ np.abs(rows).sum(axis=0)}
         scales, loads = (
@@ -143,7 +143,8 @@ class Hypotheses:
 
     def _density(self, equal: Floats, greater: Floats, with_sigma: bool) -> Callable[..., Floats]:
         """Over the log g's and, `with_sigma`, the log precision. One inequality is a t tail."""
-        q, rows, df = len(equal), np.vstack([equal, greater]), self.cells.design.n - 1
+        q, df = len(equal), self.cells.design.n - 1
+        rows = self.cells.mixed.in_columns(np.vstack([equal, greater]))
         shape, stretch = df / 2, min(math.sqrt(df / 2), 4)
 
         def density(points: Floats, uniform: Floats | None = None) -> Floats:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from crossbf.models.linear.design import Design, cell_codes, n_cells
-from crossbf.models.linear.mixed_model import cell_basis
+from crossbf.models.linear.cells import cell_basis, cell_codes, n_cells
+from crossbf.models.linear.design import Design
 from crossbf.numerics.arrays import Floats
 
 _MAX_NUMBERS = 10_000_000
@@ -14,6 +14,8 @@ _MAX_NUMBERS = 10_000_000
 def running_evidence(design: Design) -> Floats | None:
     """A row a size and a column a term: an F test of unweighted means, with BIC's penalty."""
     rows, group = design.y[:, None], cell_codes(design.between, design.n)
+    if design.covariates and design.subject is None:
+        rows = (design.y - design.covariates.explained(design.y, group))[:, None]
     if design.subject is not None:
         arrival = pd.unique(design.subject.codes)
         seen = np.where(design.counts > 0, design.means, np.nan)[arrival]

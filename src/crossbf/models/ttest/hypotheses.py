@@ -1,12 +1,15 @@
 """What M1 and M0 of a t-test say about the effect size."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from crossbf.errors import InputError
-from crossbf.models.priors import TTEST_SCALES, Region, resolve_scale
+from crossbf.models.priors import TTEST_SCALES, Region, log_cauchy, resolve_scale
 from crossbf.models.ttest import jzs
+from crossbf.models.ttest.informed import Informed, Study
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.checks import interval
 
@@ -18,6 +21,9 @@ class Hypotheses:
     scale: float
     alternative: tuple[Region, ...]
     null: Region | None = None
+    location: float = 0
+    df: float = 1
+    original: Study | None = None
 
     @classmethod
     def of(cls, alternative: str, scale: object, null_interval: Any = None) -> "Hypotheses":
@@ -39,13 +45,37 @@ class Hypotheses:
         return cls(number, outside, null)
 
     def __str__(self) -> str:
-        return f"Cauchy prior on the effect size, scale {self.scale:.3g}"
+        return str(self.informed or f"Cauchy prior on the effect size, scale {self.scale:.3g}")
+
+    @property
+    def informed(self) -> Informed | None:
+        usual = (self.location, self.df, self.original) == (0, 1, None)
+        return None if usual else Informed(self.location, self.scale, self.df, self.original)
+
+    @property
+    def nulls(self) -> tuple[Region, ...]:
+        return (self.null,) if self.null else ()
+
+    @property
+    def peaks(self) -> list[tuple[float, float]]:
+        return self.informed.peaks if self.informed else [(0, self.scale)]
+
+    def log_density(self, effect: Any) -> Floats:
+        """Of the prior, with no restriction."""
+        return (
+            self.informed.log_density(effect) if self.informed else log_cauchy(effect, self.scale)
+        )
 
     @property
     def claims(self) -> tuple[str, str]:
         """What M1 and M0 say that the effect is."""
         if self.null is None:
-            return {0: "nonzero", 1: "above 0", -1: "below 0"}[self.alternative[0].side], "0"
+            side = self.alternative[0].side
+            claim = {0: "nonzero", 1: "above 0", -1: "below 0"}[side]
+            if self.informed:
+                source = "the original study" if self.original else "the informed prior"
+                claim = f"{claim} and " * bool(side) + f"as {source} predicts"
+            return claim, "0"
         sides = " or ".join(
             f"above {region.lower:g}" if math.isinf(region.upper) else f"below {region.upper:g}"
             for region in self.alternative
@@ -57,12 +87,28 @@ class Hypotheses:
         """M1 and M0 in words, where `effect` says what is subtracted from what."""
         return f"{effect} is {self.claims[0]}", f"{effect} is {self.claims[1]}"
 
+    def log_evidence(
+        self, t: Floats, n: Floats, df: Floats, regions: tuple[Region, ...]
+    ) -> tuple[Floats, Floats]:
+        """Of an effect within `regions`, or without any of no effect, against no effect."""
+        if not regions:
+            return np.zeros_like(t), np.zeros_like(t)
+        if self.informed:
+            return self.informed.log_evidence(t, n, df, regions)
+        return jzs.log_evidence(t, n, df, self.scale, regions)
+
     def log_bf10(self, t: Floats, n: Floats, df: Floats) -> tuple[Floats, Floats]:
-        value, error = jzs.log_evidence(t, n, df, self.scale, self.alternative)
-        if self.null is None:
-            return value, error
-        null, null_error = jzs.log_evidence(t, n, df, self.scale, (self.null,))
-        return value - null, error + null_error
+        one, zero = (self.log_evidence(t, n, df, own) for own in (self.alternative, self.nulls))
+        return one[0] - zero[0], one[1] + zero[1]
+
+    @property
+    def rival(self) -> "Hypotheses | None":
+        """Effects that M1 leaves out, and that may be why the data favour M0."""
+        if self.informed:
+            return Hypotheses.of(
+                "two-sided", "medium", self.null and (self.null.lower, self.null.upper)
+            )
+        return replace(self, alternative=(self.untested,)) if self.untested else None
 
     @property
     def untested(self) -> Region | None:

@@ -6,14 +6,14 @@ Rouder, Speckman, Sun, Morey and Iverson (2009). Psychonomic Bulletin & Review 1
 Morey and Rouder (2011). Psychological Methods 16, 406-419.
 """
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln, stdtr
 
 from crossbf.models.effect_size import EffectPosterior
-from crossbf.models.priors import Region, log_cauchy, log_g_range, log_prior
+from crossbf.models.priors import Region, log_g_range, log_prior
 from crossbf.numerics.arrays import LOG_2PI, Floats, Ints, log_normal_mass
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
 
@@ -81,8 +81,9 @@ def _log_gamma_height(shape: Floats) -> Floats:
     return np.where(shape > 200, series, shape * (np.log(shape) - 1) - gammaln(shape))
 
 
-def log_likelihood(effect: Floats, t: float, n: float, df: float) -> Floats:
+def log_likelihood(effect: Floats, t: Any, n: Any, df: Any) -> Floats:
     """Log likelihood of each effect size, with sigma integrated out, up to a constant."""
+    df = np.broadcast_to(df, effect.shape)
     # At the best sigma, which is the sample SD over `ratio`, t misses its expectation by `miss`.
     expected, power = np.sqrt(n) * effect, df + 1
     ratio = np.sqrt(power / (df + t**2)) * np.exp(
@@ -92,27 +93,41 @@ def log_likelihood(effect: Floats, t: float, n: float, df: float) -> Floats:
     miss = seen - expected
     # For a huge t that difference cancels, and the condition for the maximum gives it instead.
     huge = np.abs(seen) > 1e6
-    miss[huge] = (power - df * np.square(ratio[huge])) / seen[huge]
+    miss[huge] = (power - df * np.square(ratio))[huge] / seen[huge]
 
     def integrand(step: Floats, row: Ints) -> Floats:
-        squares = df * np.square(ratio[row] * np.exp(step))
-        return power * step - 0.5 * (squares + np.square(miss[row] + seen[row] * np.expm1(step)))
+        squares = df[row] * np.square(ratio[row] * np.exp(step))
+        return power[row] * step - 0.5 * (
+            squares + np.square(miss[row] + seen[row] * np.expm1(step))
+        )
 
     width = 40 / np.maximum(np.abs(seen), 40)
     value, _ = log_integrate(integrand, -(2 + 80 / power) * width, 3 * width, INNER_TOLERANCE)
     return value + power * np.log(ratio)
 
 
+def observed_effect(t: Any, n: Any, df: Any) -> tuple[Any, Any]:
+    """With its standard error."""
+    return t / np.sqrt(n), np.sqrt((1 + np.square(t) / (2 * df)) / n)
+
+
 def tabulate_posterior(
-    log_likelihood: Callable[[Floats], Floats], t: float, n: float, df: float, scale: float
+    log_likelihood: Callable[[Floats], Floats],
+    seen: tuple[float, float],
+    log_prior: Callable[[Floats], Floats],
+    peaks: Sequence[tuple[float, float]],
 ) -> EffectPosterior:
-    """Multiply a likelihood by the Cauchy prior, on a grid that is fine wherever mass can sit."""
-    observed = t / math.sqrt(n)
-    spread = math.sqrt(1 / n + observed**2 / (2 * df))
-    # Mass gathers at the observed effect and at the prior's peak.
-    centres = [(observed, spread), (0.0, min(scale, spread))]
+    """On a grid that is fine at the effect `seen`, at the prior's `peaks`, and between them."""
+    observed, spread = seen
+    places, widths = np.transpose([seen, *peaks])
+    between = np.average(places, weights=widths**-2), widths.min()
+    centres = [
+        seen,
+        *((at, min(width, spread)) for at, width in peaks),
+        *[between] * any(places[1:]),
+    ]
     stretch = np.linspace(-1, 1, _POINTS)
-    reach = abs(observed) + 12 * spread
+    reach = np.ptp(places) + 12 * spread
     # A tight prior on sigma can carry the likelihood's peak far from the observed effect.
     scan = observed * np.geomspace(1e-3, 1e4, 800)
     if abs((peak := scan[log_likelihood(scan).argmax()]) - observed) > 3 * spread:
@@ -121,4 +136,4 @@ def tabulate_posterior(
     grid = np.unique(
         [at + width * np.sinh(stretch * np.arcsinh(reach / width)) for at, width in centres]
     )
-    return EffectPosterior.on_grid(grid, lambda at: log_likelihood(at) + log_cauchy(at, scale))
+    return EffectPosterior.on_grid(grid, lambda at: log_likelihood(at) + log_prior(at))

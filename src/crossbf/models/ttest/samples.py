@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf.errors import InputError
-from crossbf.models.remarks import unequal_spreads
+from crossbf.models.variances import Spreads
 from crossbf.numerics.arrays import Floats, Ints, standardise
 from crossbf.numerics.checks import is_rounding_noise, numeric_sample
 
@@ -53,8 +53,9 @@ class Samples:
         return float(np.sign(self.x) @ self.means) * math.sqrt(self.n_effective)
 
     @property
-    def remarks(self) -> list[str]:
-        return unequal_spreads([self.unit * pd.Series(group).std() for group in self.groups])
+    def spreads(self) -> Spreads:
+        ss = [np.square(group - group.mean()).sum() for group in self.groups]
+        return Spreads(self.sizes, self.means, np.array(ss))
 
 
 def given_samples(x: Any, y: Any, paired: bool, names: tuple[str, str]) -> list[Floats]:

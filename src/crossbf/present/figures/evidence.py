@@ -148,16 +148,16 @@ def cell_posteriors(
     heights = [1.0 + 0.25 * len(shown), 1.0 + 0.25 * len(eta_squared)]
     figure = new_figure(sum(heights) + 0.6)
     top, bottom = figure.subplots(2, height_ratios=heights)
-    _intervals(top, shown, means[: len(shown)])
+    intervals(top, shown, means[: len(shown)])
     some = f" (the first {len(shown)} groups)" if shown != groups.names else ""
     top.set(xlabel=f"Mean of {short(response, 40)}{some}", ylabel=short(groups.noun, 24))
-    _intervals(bottom, list(map(term_name, eta_squared)), np.array(list(eta_squared.values())))
+    intervals(bottom, list(map(term_name, eta_squared)), np.array(list(eta_squared.values())))
     bottom.set(xlabel="Generalised eta squared", xlim=(0, None))
     figure.suptitle("Posterior medians with 95% intervals, under the full model", fontsize=11)
     return figure
 
 
-def _intervals(axes: Axes, names: list[str], estimates: Floats) -> None:
+def intervals(axes: Axes, names: list[str], estimates: Floats) -> None:
     (median, low, high), rows = estimates.T, np.arange(len(names))
     axes.hlines(rows, low, high, color=BLUE, linewidth=1.5)
     axes.plot(median, rows, "o", color=BLUE, markersize=5)

@@ -1,0 +1,1 @@
+"""Linear regression, with every subset of the predictors."""

@@ -1,0 +1,174 @@
+"""The result of a regression."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logsumexp
+
+from crossbf import apa
+from crossbf.kinds.base import Result
+from crossbf.models.covariates import Covariates
+from crossbf.models.linear.comparison import model_table
+from crossbf.models.linear.terms import NULL_NAME
+from crossbf.models.regression import Subsets
+from crossbf.numerics.arrays import saturating_exp
+from crossbf.present import tables, wording
+from crossbf.records import error_in_words, evidence_strength, format_bf
+
+_MODELS_WRITTEN = 1024
+_INCLUSION = (
+    "Each inclusion BF compares all models that have the predictor with all that lack it, so it "
+    "asks what the predictor adds to the others."
+)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class RegressionResult(Result):
+    """Tables of `effects`, `coefficients` and `models`. `log_bf10` is the full model's."""
+
+    subsets: Subsets
+    predictors: Covariates
+    response: str
+    unit: float
+
+    def name_of(self, model: int) -> str:
+        held = [name for j, name in enumerate(self.predictors.names) if model >> j & 1]
+        return " + ".join(held) or NULL_NAME
+
+    @cached_property
+    def models(self) -> pd.DataFrame:
+        """A row a subset of the predictors, the best first."""
+        names = [""]
+        for name in self.predictors.names:
+            names += [f"{others} + {name}" if others else name for others in names]
+        return self._table([NULL_NAME, *names[1:]], slice(None))
+
+    @cached_property
+    def best_models(self) -> pd.DataFrame:
+        best = np.argsort(-self.subsets.evidence[0], kind="stable")[:_MODELS_WRITTEN]
+        return self._table(list(map(self.name_of, best)), best)
+
+    def _table(self, names: list[str], rows: Any) -> pd.DataFrame:
+        table = model_table(names, *self.subsets.evidence, rows)
+        table["r_squared"] = 1 - self.subsets.unexplained[rows]
+        return table.sort_values("log_bf10", ascending=False, kind="stable", ignore_index=True)
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """A row a predictor. Without interactions, all models are matched models."""
+        value, error = self.subsets.log_inclusion, 2 * self.subsets.evidence[1].max()
+        table = pd.DataFrame({"effect": self.predictors.names})
+        for over in ("inclusion", "matched"):
+            table[f"log_bf_{over}"], table[f"error_{over}"] = value, error
+        return table.assign(probability=expit(value))
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """Each slope in the data's units, averaged over models: it is 0 in those that lack it."""
+        values = self.subsets.slopes() * self.unit / self.predictors.units[:, None]
+        table = pd.DataFrame(values, columns=["mean", "median", "lower", "upper"])
+        return self.effects[["effect"]].join(table)
+
+    @property
+    def log_bf_any(self) -> float:
+        """All other models, equally likely, against the null."""
+        others = self.subsets.evidence[0][1:]
+        return float(logsumexp(others) - math.log(others.size))
+
+    @property
+    def _clauses(self) -> list[tuple[str, float]]:
+        def evidence(log_bf: float) -> str:
+            return f"{evidence_strength(log_bf)} evidence {'for' if log_bf >= 0 else 'against'}"
+
+        each = zip(self.predictors.names, self.subsets.log_inclusion, strict=True)
+        overall = [("any link with the predictors", self.log_bf_any)] * (self.subsets.p > 1)
+        named = overall + [(f"{name} as a predictor", value) for name, value in each]
+        return [(f"{evidence(value)} {name}", value) for name, value in named]
+
+    @property
+    def findings(self) -> list[str]:
+        return [
+            wording.sentence(f"{clause}: {'inclusion ' * (i > 0)}BF = {wording.either_way(value)}")
+            for i, (clause, value) in enumerate(self._clauses)
+        ]
+
+    @property
+    def basis(self) -> str | None:
+        return _INCLUSION if self.subsets.p > 1 else None
+
+    @property
+    def facts(self) -> dict[str, str]:
+        return {"Prior": self.prior, "Error": error_in_words(self.effects["error_matched"].max())}
+
+    @property
+    def text_tables(self) -> list[tables.TextTable]:
+        values = self.coefficients.to_numpy()[:, 1:].astype(float)
+        spreads = 0.1 * self.unit / self.predictors.units / math.sqrt(self.n_used / 100)
+        texts = [
+            [tables.beside_spread(v, s) for v in row]
+            for row, s in zip(values, spreads, strict=True)
+        ]
+        columns = {
+            "Predictor": self.predictors.names,
+            "Inclusion BF": map(format_bf, self.subsets.log_inclusion),
+            "Probability": self.effects["probability"].map(tables.probability),
+            "Mean": [row[0] for row in texts],
+            "95% credible interval": [f"[{row[2]}, {row[3]}]" for row in texts],
+        }
+        title = "Slopes, averaged over models (a model without the predictor counts as 0)"
+        models = tables.model_table(self.best_models, self.subsets.sizes.size)
+        return [tables.text_table(title, columns), models]
+
+    def passage(self) -> apa.Passage:
+        assert self.analysis is not None
+        cited, count, best = (
+            "Rouder & Morey, 2012",
+            self.subsets.sizes.size,
+            self.best_models.iloc[0],
+        )
+        method = [
+            f"We ran a Bayesian linear regression (N = {self.n_used:,}) of {self.response} on "
+            f"{apa.joined(self.predictors.names)}, with a {self.prior} ({cited}).",
+            *self.analysis.data.methods,
+            *wording.left_out(self.n_dropped),
+            f"All {count:,} subsets of the predictors were equally likely beforehand. Each "
+            "predictor's inclusion Bayes factor compares all models that have it with all that "
+            "lack it, and its slope b is averaged over all models, as 0 where it is absent.",
+        ]
+        slopes = [f", {apa.estimate('b', row[-3:])}" for row in self.coefficients.to_numpy()]
+        results = [
+            f"There was {clause}, {apa.factor(value)}{slope}."
+            for (clause, value), slope in zip(
+                self._clauses, [""] * (count > 2) + slopes, strict=True
+            )
+        ]
+        fit = f", R² = {apa.number(best['r_squared'], bounded=True)}" * (best["model"] != NULL_NAME)
+        results.append(
+            f"The best model ({best['model']}{fit}) had a posterior probability of "
+            f"{apa.number(best['probability'], best['probability'], bounded=True)}."
+        )
+        return apa.Passage(
+            method, [" ".join(results)], self.effects["error_matched"].max(), [cited]
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a predictor, with its inclusion factor and its slope."""
+        table = self.effects.drop(columns=["log_bf_matched", "error_matched"])
+        table.insert(1, "bf_inclusion", saturating_exp(table["log_bf_inclusion"]))
+        return table.merge(self.coefficients)
+
+    def as_json(self) -> dict[str, Any]:
+        every = {
+            "models": self.best_models,
+            "effects": self.effects,
+            "coefficients": self.coefficients,
+        }
+        records = {name: table.to_dict("records") for name, table in every.items()}
+        return super().as_json() | records | {"log_bf_any": self.log_bf_any}
+
+    def _lines(self) -> list[str]:
+        return [*self.findings, *filter(None, [self.basis]), self.prior]

@@ -1,0 +1,95 @@
+"""Continuous predictors. They share one g, on columns that are centred and made orthonormal.
+
+References
+----------
+Rouder and Morey (2012). Multivariate Behavioral Research 47, 877-903.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from crossbf.errors import InputError
+from crossbf.models.trials import means_by
+from crossbf.numerics.arrays import Floats, Ints, standardise
+from crossbf.numerics.checks import is_rounding_noise
+
+MAX_COLUMNS = 20
+# A share of a column's variance that is only rounding.
+NEGLIGIBLE = 1e-9
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """A column each. `values` are `centres + units * standard`."""
+
+    names: list[str]
+    values: Floats
+    standard: Floats
+    centres: Floats
+    units: Floats
+
+    @classmethod
+    def of(cls, names: list[str], values: Floats, cells: Ints, noun: str) -> "Covariates":
+        """Checks that each varies by itself, within `cells`."""
+        needed = len(names) + int(cells.max(initial=0)) + 2
+        if len(values) < needed:
+            raise InputError(
+                f"The {noun}s {', '.join(names)} need at least {needed} complete rows, and there "
+                f"are {len(values)}. Use fewer of them."
+            )
+        for name, column in zip(names, values.T, strict=True):
+            if is_rounding_noise(np.ptp(column), column):
+                raise InputError(f"The {noun} {name!r} is constant.")
+        columns, centres, units = map(np.array, zip(*map(standardise, values.T), strict=True))
+        _refuse_collinear(names, centred_in(columns.T, cells), noun, bool(cells.any()))
+        return cls(names, values, columns.T, centres, units)
+
+    @property
+    def term(self) -> tuple[str]:
+        return (" + ".join(self.names),)
+
+    def whitened(self) -> tuple[Floats, Floats]:
+        """Uncorrelated columns with mean square 1, and the map from their slopes to the data's."""
+        white, root = np.linalg.qr(self.standard)
+        size = math.sqrt(len(white))
+        return white * size, np.linalg.inv(root / size) / self.units[:, None]
+
+    def explained(self, y: Floats, cells: Ints) -> Floats:
+        """Their part of a least-squares fit that has a mean a cell."""
+        return self.standard @ np.linalg.lstsq(centred_in(self.standard, cells), y)[0]
+
+    def residuals(self, y: Floats, cells: Ints) -> Floats:
+        return centred_in((y - self.explained(y, cells))[:, None], cells)[:, 0]
+
+    def slopes_in(self, rows: Ints, y: Floats) -> Floats:
+        """By least squares on those rows. A row a covariate: its slope and 95% interval."""
+        x, df = (
+            self.standard[rows] - self.standard[rows].mean(axis=0),
+            len(rows) - 1 - len(self.names),
+        )
+        if df < 1 or np.linalg.eigvalsh(x.T @ x)[0] < NEGLIGIBLE:
+            return np.full((len(self.names), 3), np.nan)
+        inverse = np.linalg.inv(x.T @ x)
+        slopes = inverse @ x.T @ y[rows]
+        variance = np.var(y[rows] - x @ slopes) * len(rows) / df
+        reach = stdtrit(df, 0.975) * np.sqrt(variance * np.diag(inverse))
+        return np.column_stack([slopes, slopes - reach, slopes + reach]) / self.units[:, None]
+
+
+def centred_in(columns: Floats, cells: Ints) -> Floats:
+    return np.column_stack([column - means_by(column, cells)[cells] for column in columns.T])
+
+
+def _refuse_collinear(names: list[str], columns: Floats, noun: str, has_groups: bool) -> None:
+    root = np.linalg.qr(columns, mode="r") / math.sqrt(len(columns))
+    for j in np.flatnonzero(np.square(np.diag(root)) < NEGLIGIBLE):
+        weights = np.linalg.solve(root[:j, :j], root[:j, j])
+        others = [repr(names[i]) for i in np.flatnonzero(np.abs(weights) > 1e-3)]
+        raise InputError(
+            f"The {noun} {names[j]!r} is collinear with "
+            f"{' and '.join(others + ['the factors'] * has_groups)}: it follows from them, so "
+            "their effects cannot be told apart. Leave one out."
+        )

@@ -1,0 +1,46 @@
+"""The cells of crossed factors, and a basis in which each term has columns of its own."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from crossbf.models.factors import Factor
+from crossbf.models.linear.terms import Term
+from crossbf.numerics.arrays import Floats, Ints
+
+
+def cell_codes(factors: Sequence[Factor], n: int) -> Ints:
+    """Each row's cell in the crossing of `factors`; the last factor varies fastest."""
+    codes = np.zeros(n, dtype=np.int64)
+    for factor in factors:
+        codes = codes * len(factor) + factor.codes
+    return codes
+
+
+def n_cells(factors: Sequence[Factor]) -> int:
+    return math.prod(map(len, factors))
+
+
+def cell_basis(factors: Sequence[Factor]) -> tuple[Floats, list[frozenset[str]]]:
+    """A basis of the cells, and the factors along which each column varies."""
+    from scipy.linalg import helmert  # a balanced design starts without it
+
+    basis: Floats = np.ones((1, 1))
+    for factor in factors:
+        basis = np.kron(basis, helmert(len(factor), full=True).T).astype(float)
+    varying = [
+        frozenset(factor.name for factor, level in zip(factors, cell, strict=True) if level)
+        for cell in product(*(range(len(factor)) for factor in factors))
+    ]
+    return basis, varying
+
+
+def term_loading(
+    names: Term, factors: Sequence[Factor], varying: list[frozenset[str]], indicators: bool
+) -> Floats:
+    """The variance that a term with g = 1 adds to each column."""
+    own = {factor.name for factor in factors if factor.name in names}
+    weight = math.prod(len(factor) for factor in factors if factor.name not in own)
+    return weight * np.array([v <= own if indicators else v == own for v in varying], dtype=float)

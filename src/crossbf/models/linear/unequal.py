@@ -1,0 +1,40 @@
+"""One between factor whose groups each have a variance."""
+
+import math
+
+import numpy as np
+
+from crossbf.models.linear.design import Design
+from crossbf.models.linear.noise import Noise, Weighing
+from crossbf.models.linear.terms import Model
+from crossbf.models.variances import Spreads
+from crossbf.numerics.arrays import Floats
+
+# So far from the sample's variances the likelihood is negligible, and the algebra loses digits.
+_MAX_OFFSET = 14.0
+
+
+class Unequal(Noise):
+    def __init__(self, design: Design, basis: Floats) -> None:
+        self.spreads, self.loading = Spreads.of(design.y, design.cells), {}
+        self.n_shares, self.columns = len(basis) - 1, np.pad(basis, ((0, 0), (0, 1)))
+
+    def weighing(self, terms: Model, combine: Floats) -> Weighing:
+        columns, spreads = self.columns @ combine, self.spreads
+        products = spreads.n[:, None, None] * columns[:, :, None] * columns[:, None, :]
+        products[:, -1, -1] += spreads.ss
+
+        def at(points: Floats) -> tuple[Floats, Floats]:
+            offsets = points[:, len(terms) :].clip(-_MAX_OFFSET, _MAX_OFFSET)
+            log_weights = spreads.log_weights(offsets)
+            return -log_weights @ spreads.n, np.tensordot(np.exp(log_weights), products, 1)
+
+        return Weighing(at, products[0].size)
+
+    def log_prior(self, shares: Floats) -> Floats:
+        return self.spreads.log_prior(shares)
+
+    def log_null(self) -> tuple[float, float]:
+        """The null model's evidence, with the constant that `Likelihood` leaves out."""
+        (ratio, error), n = self.spreads.log_bf_under_the_null(), self.spreads.n
+        return ratio - 0.5 * math.log(n.mean()) - (n.sum() - 1) / 2 * math.log(n.sum() - 1), error

@@ -1,0 +1,131 @@
+"""Every subset of a regression's predictors. A model's Bayes factor needs only its R², N and size.
+
+A model is numbered by its bits: predictor j is in those that have bit j set.
+
+References
+----------
+Liang, Paulo, Molina, Clyde and Berger (2008). Journal of the American Statistical Association 103,
+410-423.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.polynomial import Chebyshev
+from scipy.special import expit, logsumexp, softmax, stdtr
+
+from crossbf.models.priors import log_g_range, log_prior
+from crossbf.numerics.arrays import Floats, Ints
+from crossbf.numerics.mixtures import t_mixture_quantile, thinned
+from crossbf.numerics.quadrature import log_integrate
+
+_FEW_MODELS = 100
+_MAX_COMPONENTS = 4096
+_LOG_G_STEP = 0.4
+
+
+class Subsets:
+    """`correlations` are those of the predictors and, last, the response."""
+
+    def __init__(self, correlations: Floats, n: int, scale: float) -> None:
+        self.correlations, self.n, self.scale, self.p = (
+            correlations,
+            n,
+            scale,
+            len(correlations) - 1,
+        )
+        left = correlations[None]
+        for _ in range(self.p):
+            without = left[:, 1:, 1:]
+            left = np.concatenate(
+                [without, without - left[:, 1:, :1] * left[:, :1, 1:] / left[:, :1, :1]]
+            )
+        self.unexplained = np.minimum(left.ravel(), 1)
+        self.sizes = np.bitwise_count(np.arange(self.unexplained.size)).astype(int)
+
+    def _log_joint(self, log_g: Floats, unexplained: Floats, size: Ints | int) -> Floats:
+        inflation = self.n * np.exp(log_g)
+        gain = np.log1p(inflation * (1 - unexplained) / (1 + inflation * unexplained))
+        return log_prior(log_g, self.scale) + ((self.n - 1) * gain - size * np.log1p(inflation)) / 2
+
+    def _integrated(self, unexplained: Floats, size: int) -> tuple[Floats, Floats]:
+        return log_integrate(
+            lambda log_g, row: self._log_joint(log_g, unexplained[row], size),
+            *log_g_range(self.scale, self.n, 1 / unexplained),
+        )
+
+    def _interpolated(self, unexplained: Floats, size: int) -> tuple[Floats, float]:
+        """Less its leading term, log BF is a very smooth function of this measure of the fit."""
+        fit, slope = -np.log(unexplained), (self.n - 1 - size) / 2
+        place = np.log1p(self.n * fit)
+
+        def rest(at: Floats) -> Floats:
+            own = np.expm1(at) / self.n
+            return self._integrated(np.exp(-own), size)[0] - slope * own
+
+        rounding = 1e-13 * (100 + slope * fit.max())
+        for degree in (24, 48, 96, 192):
+            series = Chebyshev.interpolate(rest, degree, [place.min(), place.max() + 1e-3])
+            if (error := 4 * np.abs(series.coef[-4:]).max()) < 1e-9 + rounding:
+                break
+        return series(place) + slope * fit, error + rounding
+
+    @cached_property
+    def evidence(self) -> tuple[Floats, Floats]:
+        """Each model's log Bayes factor against the null, and its error."""
+        value, error = np.zeros((2, self.sizes.size))
+        for size in range(1, self.p + 1):
+            own = self.sizes == size
+            method = self._integrated if own.sum() <= _FEW_MODELS else self._interpolated
+            value[own], error[own] = method(self.unexplained[own], size)
+        return value, error
+
+    @cached_property
+    def log_inclusion(self) -> Floats:
+        """For each predictor: all models with it against all without, which are as many."""
+        halves = (self.evidence[0].reshape(-1, 2, 2**j) for j in range(self.p))
+        return np.array([logsumexp(own[:, 1]) - logsumexp(own[:, 0]) for own in halves])
+
+    def holds(self, models: Ints) -> np.ndarray:
+        """A row a model, and a column a predictor."""
+        return (models[:, None] >> np.arange(self.p)) % 2 == 1
+
+    def slopes(self) -> Floats:
+        """Standardised, and averaged over models. A row a predictor: mean, median, 95% interval."""
+        models, mass = thinned(softmax(self.evidence[0]), _MAX_COMPONENTS)
+        holds, unexplained, df = self.holds(models), self.unexplained[models], self.n - 1
+        # A predictor that is left out is made uncorrelated with everything.
+        both = holds[:, :, None] & holds[:, None, :]
+        inverse = np.linalg.inv(np.where(both, self.correlations[:-1, :-1], np.eye(self.p)))
+        fitted = (inverse @ (holds * self.correlations[-1, :-1])[..., None])[..., 0]
+
+        low, high = map(float, log_g_range(self.scale, self.n, 1 / unexplained.min()))
+        log_g = np.arange(low, high, _LOG_G_STEP)
+        joint = self._log_joint(log_g, unexplained[:, None], self.sizes[models, None])
+        kept, mass = thinned((mass[:, None] * softmax(joint, axis=1)).ravel(), _MAX_COMPONENTS)
+        model, node = np.divmod(kept, log_g.size)
+        shrinkage = 1 / (1 + np.exp(-log_g[node]) / self.n)
+        variance = shrinkage * (1 - shrinkage * (1 - unexplained[model])) / df
+        centres = shrinkage[:, None] * fitted[model]
+        spreads = np.sqrt(variance[:, None] * np.diagonal(inverse, axis1=1, axis2=2)[model])
+        rows = []
+        for j, (own, exact) in enumerate(
+            zip(holds[model].T, expit(self.log_inclusion), strict=True)
+        ):
+            weight = mass[own] * exact / (mass[own].sum() or 1)
+            quantiles = _with_mass_at_zero(centres[own, j], spreads[own, j], weight, df)
+            rows.append([weight @ centres[own, j], *quantiles])
+        return np.array(rows)
+
+
+def _with_mass_at_zero(centre: Floats, spread: Floats, mass: Floats, df: int) -> list[float]:
+    """The median and the 95% interval, when what `mass` lacks of 1 lies at zero."""
+    total, negative = mass.sum(), mass @ stdtr(df, -centre / spread)
+    return [
+        0.0
+        if negative <= p <= negative + 1 - total
+        else t_mixture_quantile(
+            centre, spread, mass / total, df, (p - (p > negative) * (1 - total)) / total
+        )
+        for p in (0.5, 0.025, 0.975)
+    ]

@@ -1,0 +1,67 @@
+"""Figures of continuous predictors."""
+
+import math
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from crossbf.data.descriptives import Groups
+from crossbf.models.covariates import Covariates
+from crossbf.numerics.arrays import Floats
+from crossbf.present.figures.evidence import intervals
+from crossbf.present.figures.style import (
+    COLOURS,
+    GREY,
+    distinct,
+    line_style,
+    new_figure,
+    short,
+    styled,
+)
+
+_MAX_POINTS = 1500
+
+
+@styled()
+def scatter(xs: Covariates, y: Floats, response: str, groups: Groups | None = None) -> Figure:
+    """A panel a column, with a least-squares line for each of the first groups."""
+    codes = groups.codes if groups else np.zeros(y.size, int)
+    members = [np.flatnonzero(codes == i) for i in range(min(codes.max() + 1, len(COLOURS)))]
+    n_columns = min(len(xs.names), 2 if len(xs.names) == 4 else 3)
+    n_rows = math.ceil(len(xs.names) / n_columns)
+    figure, rng = new_figure(4.2 if n_rows == 1 else 0.8 + 2 * n_rows), np.random.default_rng(0)
+    grid = figure.subplots(n_rows, n_columns, sharey=True, squeeze=False).ravel()
+    shown = [rng.permutation(rows)[: _MAX_POINTS // len(members)] for rows in members]
+    for axes, name, x in zip(grid, distinct(xs.names, 72 // n_columns), xs.values.T, strict=False):
+        drawn = []
+        for i, (rows, some) in enumerate(zip(members, shown, strict=True)):
+            style, ends = line_style(i), np.array([x[rows].min(), x[rows].max()])
+            axes.scatter(x[some], y[some], 14, style["color"], style["marker"], alpha=0.5, lw=0)
+            line = (
+                np.polynomial.Polynomial.fit(x[rows], y[rows], 1)(ends)
+                if np.ptp(ends)
+                else ends * np.nan
+            )
+            drawn += axes.plot(ends, line, **style | {"markersize": 5 * bool(groups)})
+        axes.set_xlabel(name)
+    for axes in grid[len(xs.names) :]:
+        axes.remove()
+    title = f"Least-squares lines{' of the first groups' * bool(codes.max() >= len(members))}"
+    count = sum(map(len, shown))
+    figure.suptitle(title + f" ({count:,} of {y.size:,} points)" * (count < y.size), fontsize=11)
+    figure.supylabel(short(response, 40), fontsize=10)
+    if groups:
+        names = distinct(groups.names[: len(members)], 20)
+        figure.legend(drawn, names, title=short(groups.noun, 20), loc="outside right center")
+    return figure
+
+
+@styled()
+def slopes(names: list[str], estimates: Floats, response: str) -> Figure:
+    figure = new_figure(1.5 + 0.28 * len(names))
+    axes = figure.subplots()
+    axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+    intervals(axes, names, estimates)
+    axes.set_xlabel(f"SDs of {short(response, 30)} for one SD of the predictor")
+    figure.suptitle("Posterior medians with 95% intervals, averaged over models", fontsize=11)
+    return figure
