@@ -74,10 +74,12 @@ def test_the_readmes_commands(shell, tmp_path):
     assert (tmp_path / "results/report.html").exists()
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["README.md", "docs/t-tests.md", "docs/anova.md", "docs/follow-ups.md", "docs/correlation.md"],
-)
+PAGES = [
+    str(page.relative_to(ROOT)) for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")])
 def test_the_python_examples_print_what_the_page_shows(shell, tmp_path, page):
     (tmp_path / "examples.txt").write_text("\n".join(blocks(page, "pycon")))
     (tmp_path / "config").symlink_to(ROOT / "config")

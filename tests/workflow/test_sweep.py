@@ -19,7 +19,8 @@ def test_fifty_seeds_of_the_demo_meet_their_targets(tmp_path):
     folder = Folder(tmp_path).configure({"simulated": demo["analyses"]["simulated"]}, seeds=50)
     printed = folder.run()
     assert "50 of 50 seeds done" in printed
-    assert len(printed.splitlines()) < 20
+    # How often progress is shown depends on the machine's speed.
+    assert sum("seeds done" not in line for line in printed.splitlines()) <= 16
     assert folder.verdicts("simulated") == {
         "exact": "reference",
         "bridge": "agrees",

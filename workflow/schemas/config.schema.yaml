@@ -27,7 +27,7 @@ $defs:
     properties:
       data: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a CSV, TSV, xlsx or SPSS file", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "title": "Where", "type": "array"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the response, before any averaging", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
       encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
@@ -73,7 +73,7 @@ $defs:
     properties:
       data: {"description": "a CSV, TSV, xlsx or SPSS file", "minLength": 1, "title": "Data", "type": "string"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "title": "Where", "type": "array"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the response, before any averaging", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
       encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
@@ -100,7 +100,7 @@ $defs:
     properties:
       data: {"description": "a CSV, TSV, xlsx or SPSS file", "minLength": 1, "title": "Data", "type": "string"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "title": "Where", "type": "array"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the response, before any averaging", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
       encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
@@ -174,7 +174,7 @@ $defs:
     properties:
       data: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a CSV, TSV, xlsx or SPSS file", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "title": "Where", "type": "array"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the response, before any averaging", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"enum": [".", ","], "type": "string"}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
       encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}

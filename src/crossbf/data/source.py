@@ -77,7 +77,7 @@ class File(Settings):
     data: Name | None = key(None, "a CSV, TSV, xlsx or SPSS file")
     where: Listed[Name] = key([], "keep only rows that meet each: 'rt >= 0.25'", Flag("RULE", "+"))
     transform: Literal["log", "sqrt", "inverse"] | None = key(
-        None, "of the response, before any averaging", Flag("log|sqrt|inverse")
+        None, "of the measurements, but not of covariates or predictors", Flag("log|sqrt|inverse")
     )
     sheet: Name | None = key(None, "a workbook's sheet, by name or number", _settles("NAME"))
     decimal: Literal[".", ","] | None = key(None, "the decimal mark: . or ,", _settles("MARK"))

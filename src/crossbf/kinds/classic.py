@@ -14,6 +14,7 @@ from crossbf.kinds.curves import Curves
 from crossbf.models.bounded import classic_evidence
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.design import Design
+from crossbf.models.remarks import unequal_spreads
 from crossbf.records import format_bf
 from crossbf.routes import Estimate
 
@@ -37,6 +38,7 @@ class Classic(Anova):
             error=found.error,
             comparison=Comparison(self.flat.comparison.models, log_ml, np.array([0, found.error])),
             prior=f"{self.flat.prior}; mean uniform within 6 SDs",
+            remarks=(*self.flat.remarks, *unequal_spreads(self.groups.table["sd"])),
             note="The classic recipe, with mu bounded at 6 SDs. "
             f"Log marginal likelihoods: {log_ml[1]:.6f} (M1) and {log_ml[0]:.6f} (M0).",
         )

@@ -16,6 +16,7 @@ from crossbf.routes import Estimate
 from crossbf.settings import Flag, Settings, key
 
 PRIOR = f"unequal variances, whose precisions have Dirichlet({CONCENTRATION:g}) shares"
+UNEQUAL = ", with unequal variances"
 CITED = "Maier et al., 2024"
 # The quick look is within a few tenths of the full integral.
 _WORTH_WEIGHING = -1.0
@@ -51,9 +52,18 @@ class VarianceEvidence:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class OfGroups(Result):
-    """`variances` is there when they were taken as unequal, or when the data hint at that."""
+    """`variances` is there when they were taken as unequal, or when the data hint at that.
+
+    `condition` ends each finding, where the model is not the plain one.
+    """
 
     variances: VarianceEvidence | None = None
+    condition: str = ""
+
+    @property
+    def facts(self) -> dict[str, str]:
+        weighed = {"Spread": f"the data favour {self.variances.words}"} if self.variances else {}
+        return super().facts | weighed
 
     def as_json(self) -> dict[str, Any]:
         found = self.variances
@@ -70,8 +80,9 @@ class Outweighed(OfGroups):
     @property
     def findings(self) -> list[str]:
         return [
-            f"{self.unequal.findings[0]}: BF10 = {format_bf(self.unequal.log_bf10)} with unequal "
-            f"variances, and {format_bf(self.log_bf10)} with equal ones"
+            f"{self.unequal.findings[0].removesuffix(UNEQUAL)}: BF10 = "
+            f"{format_bf(self.unequal.log_bf10)} with unequal variances, and "
+            f"{format_bf(self.log_bf10)} with equal ones"
         ]
 
     @property
@@ -152,5 +163,5 @@ def unequal_row(result: Result) -> list[Estimate]:
     """The summary's row for the model that the headline follows, if that is the other one."""
     if not isinstance(result, Outweighed):
         return []
-    model, against = (f"{name}, with unequal variances" for name in (result.model, result.against))
+    model, against = (name + UNEQUAL for name in (result.model, result.against))
     return [exact_estimate((model, against), result.unequal.log_bf10, result.unequal.error)]

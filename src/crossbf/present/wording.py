@@ -62,10 +62,10 @@ def evidence_that(
     """
     evidence = f"{evidence_strength(log_bf10)} evidence"
     if other_side > 0:
-        claim = f"{effect} is {claims[0]}"
+        claim = f"{effect} is {claims[0].rstrip(',')}"
         return f"{evidence} against the claim that {claim}: the data point {where}"
     winner, loser = claims if log_bf10 >= 0 else claims[::-1]
-    return f"{evidence} that {effect} is {winner} rather than {loser}"
+    return f"{evidence} that {effect} is {winner} rather than {loser.rstrip(',')}"
 
 
 def how_to_read(

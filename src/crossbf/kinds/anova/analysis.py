@@ -125,6 +125,9 @@ class Anova(ExactAnalysis):
             self._further_clauses,
             n_used=design.n_used,
             n_dropped=design.n_dropped,
+            condition=f", adjusted for {listed(design.covariates.names)}"
+            if design.covariates
+            else variances.UNEQUAL * design.unequal_variances,
             analysis=self,
         )
 
@@ -139,7 +142,9 @@ class Anova(ExactAnalysis):
             slack = found.error + null_error + error.sum()
             return replace(
                 found,
-                variances=variances.VarianceEvidence(null + found.log_bf10 - equal, slack, equal),
+                variances=variances.VarianceEvidence(
+                    *map(float, (null + found.log_bf10 - equal, slack, equal))
+                ),
             )
         options = self.options.model_copy(update={"variances": "unequal"})
         return variances.weighed(
@@ -273,6 +278,7 @@ class Anova(ExactAnalysis):
         # A part of a balanced design is unbalanced. The constants are seconds, as measured.
         seconds = 0.003 + 3e-7 * len(frame) + len(self.models) * 2500 * seconds_per_point(design)
         seconds += 0.006 * len(self.models) * (len(design.scales) > 1 or not design.is_plain)
+        seconds += 0.02 * len(design.counts) * design.unequal_variances
         n_sizes = int(np.clip(_CURVE_SECONDS / seconds, 6, 400))
         slow = (
             expected_seconds(design, len(self.models)) > _CURVE_SECONDS
@@ -295,6 +301,7 @@ class Anova(ExactAnalysis):
 
     def outputs(self) -> list[Output]:
         response = self.response
+        estimated = response + ", adjusted" * bool(self.design.covariates)
         interaction = Output(
             "interaction",
             "Lines that are not parallel would suggest an interaction. Bars are 95% credible "
@@ -325,7 +332,7 @@ class Anova(ExactAnalysis):
             *self.curves().outputs(),
             posterior_output(
                 lambda: figures.cell_posteriors(
-                    self._cell_estimates, self.groups, self.eta_squared, response
+                    self._cell_estimates, self.groups, self.eta_squared, estimated
                 )
             ),
         ]

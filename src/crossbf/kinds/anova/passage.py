@@ -138,7 +138,9 @@ def _follow_ups(anova: "Anova", answers: Answers) -> Iterator[str]:
         sentences = ["Hypotheses were tested under the full model's prior (Klugkist et al., 2005)."]
         sentences += [anova.follow_ups.hypothesis(text).summary() for text in table["hypothesis"]]
         if len(table) > 1:
-            shares = (apa.number(value, bounded=True) for value in table["probability_with_full"])
+            shares = (
+                apa.number(value, value, bounded=True) for value in table["probability_with_full"]
+            )
             sentences.append(
                 "With these and the unconstrained model equally likely beforehand, their posterior "
                 f"probabilities were {apa.joined(shares)}."

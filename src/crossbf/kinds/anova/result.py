@@ -63,7 +63,7 @@ class AnovaResult(OfGroups):
 
     @property
     def findings(self) -> list[str]:
-        return list(map(wording.sentence, self.evidence))
+        return [wording.sentence(clause) + self.condition for clause in self.evidence]
 
     @property
     def tested(self) -> list[tuple[str, float, float]]:

@@ -57,6 +57,7 @@ class TTest(ExactAnalysis):
                 "prior": f"{prior}; {variances.PRIOR}",
                 "log_likelihood": model.log_likelihood,
             }
+            given["condition"] = variances.UNEQUAL
         return make_result(prior, f"the mean of {self.effect}", t, sizes, **given)
 
     @property

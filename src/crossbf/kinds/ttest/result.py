@@ -13,7 +13,7 @@ from crossbf import apa
 from crossbf.errors import InputError
 from crossbf.kinds.base import Output
 from crossbf.kinds.curves import posterior_output
-from crossbf.kinds.variances import CITED, PRIOR, OfGroups, Outweighed
+from crossbf.kinds.variances import CITED, UNEQUAL, OfGroups, Outweighed
 from crossbf.models.effect_size import EffectPosterior, EffectSize
 from crossbf.models.priors import Region
 from crossbf.models.ttest import jzs
@@ -79,7 +79,7 @@ class TTestResult(OfGroups):
 
     @property
     def findings(self) -> list[str]:
-        return [wording.sentence(self.evidence)]
+        return [wording.sentence(self.evidence) + self.condition]
 
     @property
     def tested(self) -> list[tuple[str, float, float]]:
@@ -101,7 +101,7 @@ class TTestResult(OfGroups):
 
     @property
     def _is_unequal(self) -> bool:
-        return PRIOR in self.prior
+        return self.condition == UNEQUAL
 
     @property
     def _t_name(self) -> str:
@@ -148,7 +148,7 @@ class TTestResult(OfGroups):
             else f", with {_share(inside)} of its posterior inside the null interval"
         )
         under = "with no restriction on its sign or size"
-        under = "under that prior, uncut" if self.hypotheses.informed else under
+        under = f"under that prior {under}" if self.hypotheses.informed else under
         weighed = [self.variances.for_paper] if self.variances and self._is_unequal else []
         results = [
             f"{start} was {self.evidence}, {apa.factor(self.log_bf10)}, {self._t_name} = "

@@ -74,7 +74,7 @@ class Hypotheses:
             claim = {0: "nonzero", 1: "above 0", -1: "below 0"}[side]
             if self.informed:
                 source = "the original study" if self.original else "the informed prior"
-                claim = f"{claim} and " * bool(side) + f"as {source} predicts"
+                claim = f"{claim}, as {source} predicts," if side else f"as {source} predicts"
             return claim, "0"
         sides = " or ".join(
             f"above {region.lower:g}" if math.isinf(region.upper) else f"below {region.upper:g}"
@@ -85,7 +85,7 @@ class Hypotheses:
 
     def describe(self, effect: str) -> tuple[str, str]:
         """M1 and M0 in words, where `effect` says what is subtracted from what."""
-        return f"{effect} is {self.claims[0]}", f"{effect} is {self.claims[1]}"
+        return f"{effect} is {self.claims[0].rstrip(',')}", f"{effect} is {self.claims[1]}"
 
     def log_evidence(
         self, t: Floats, n: Floats, df: Floats, regions: tuple[Region, ...]

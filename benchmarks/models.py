@@ -1,0 +1,105 @@
+"""Regression and items beside R, and the headline's false alarms under unequal variances."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from measure import show, timed, watch
+
+# isort: split
+from audits import analysis_of
+from datasets import crossed
+
+import crossbf
+
+ITEMS = {"within": "c", "subject": "s", "item": "i"}
+SIZES = {
+    "15 predictors, 200 rows": (200, 15),
+    "15 predictors, 2,000 rows": (2000, 15),
+    "20 predictors, 200 rows": (200, 20),
+    "60 subjects by 120 items": (60, 120),
+    "60 subjects by 1,200 items": (60, 1200),
+    "190 subjects by 380 items": (190, 380),
+}
+
+
+def table(name: str) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    if "items" in name:
+        return crossed(rng, *SIZES[name], keep=0.95)
+    x = rng.normal(size=SIZES[name]) + rng.normal(size=(SIZES[name][0], 1))
+    return pd.DataFrame(x).add_prefix("x").assign(y=rng.normal(0.3 * x[:, :3].sum(axis=1)))
+
+
+def analyse(name: str, frame: pd.DataFrame):
+    if "items" in name:
+        return crossbf.anova(frame, "y", **ITEMS)
+    result = crossbf.regression(frame, "y", list(frame)[:-1])
+    assert len(result.models) > len(result.effects)  # both tables are made on first use
+    return result
+
+
+def in_r(name: str, frame: pd.DataFrame) -> float:
+    """The full model's log Bayes factor, from one default run of all models."""
+    from crossbf.backends import r
+    from crossbf.kinds.anova.in_r import anova_bf
+
+    if "items" in name:
+        design = analysis_of(frame, **ITEMS).design
+        return anova_bf(design, [design.terms], range(1))[0].item()
+    session = r.session()
+    data = session.DataFrame({column: session.FloatVector(frame[column]) for column in frame})
+    found = r.call("regressionBF", session.Formula("y ~ ."), data, progress=False)
+    return list(r.table(found).values())[-1][0]
+
+
+def speed() -> None:
+    rows = []
+    for name in SIZES:
+        with TemporaryDirectory() as folder:
+            usage = watch([sys.executable, Path(__file__).resolve(), "--alone", name], Path(folder))
+            seconds, value, error = json.loads((Path(folder) / "value.json").read_text())
+        rows.append(
+            {"all models of": name, "CPU s": seconds, "MB": usage.megabytes, "error": error}
+        )
+        if name in ("15 predictors, 200 rows", "60 subjects by 120 items"):
+            theirs, found = timed(lambda: in_r(name, table(name)))  # noqa: B023
+            rows[-1] |= {"R, s": theirs, "ratio": theirs / seconds, "R's miss": abs(found - value)}
+    show("Memory is that of the whole process", rows)
+
+
+def false_alarms(studies: int) -> None:
+    rng, strong = np.random.default_rng(0), []
+    for _ in range(studies):
+        result = crossbf.ttest(rng.normal(0, 1.8, 20), rng.normal(0, 1, 80))
+        headline = result.findings[0].lower()
+        strong.append(
+            [
+                result.bf10 > 10,
+                "is nonzero rather" in headline
+                and not headline.startswith(("anecdotal", "moderate")),
+            ]
+        )
+    shares = dict(zip(("equal variances", "the headline"), np.mean(strong, axis=0), strict=True))
+    show(f"Strong evidence for an effect, in {studies:,} studies without one", [shares])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=4000)
+    parser.add_argument("--alone", choices=SIZES, help="one case, for its memory")
+    arguments = parser.parse_args()
+    if name := arguments.alone:
+        frame = table(name)
+        analyse(
+            name, frame[:100] if "predictors" in name else crossed(np.random.default_rng(0), 4, 4)
+        )
+        seconds, result = timed(lambda: analyse(name, frame))
+        Path("value.json").write_text(json.dumps([seconds, result.log_bf10, result.error]))
+    else:
+        speed()
+        false_alarms(arguments.studies)
