@@ -167,3 +167,10 @@ def test_a_subject_column_with_one_row_each_changes_nothing():
     frame = long(RECALL).assign(s=range(30))
     found = anova(frame, "y", between="g", subject="s").log_bf10
     assert found == pytest.approx(-1.0757327357, abs=1e-8)
+
+
+def test_a_level_with_one_row_is_pointed_out():
+    frame = long(RECALL)
+    assert not any("single row" in remark for remark in anova(frame, "y", between="g").remarks)
+    frame.loc[0, "g"] = "g 0"
+    assert "'g 0' of g has a single row" in anova(frame, "y", between="g").remarks[0]

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from crossbf.models.factors import Factor
+
 _WIDE_SD_RATIO = 2.0
 _MIN_SUBJECTS = 4
 ID_NAME = re.compile(
@@ -51,3 +53,14 @@ def ignored_subjects(others: pd.DataFrame, factors: pd.DataFrame) -> list[str]:
                 f"{name!r} are one subject's, this is the wrong test: name that column as subject."
             ]
     return []
+
+
+def stray_levels(factors: Sequence[Factor]) -> list[str]:
+    """A level with a single row, among well-filled ones, is most often a mistyped label."""
+    return [
+        f"The level {factor.levels[counts.argmin()]!r} of {factor.name} has a single row. If it is "
+        "a mistyped label, correct it: it was analysed as a group of its own."
+        for factor in factors
+        for counts in [np.bincount(factor.codes)]
+        if counts.min() == 1 and np.median(counts) >= 5
+    ]

@@ -18,7 +18,7 @@ from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate, log_inte
 
 MAX_GROUPS = 20
 CONCENTRATION = 1.5
-_MAX_RATIO = 1e8
+_MAX_RATIO = 1e6
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,10 @@ class Spreads:
         if self.n.size > MAX_GROUPS:
             return f"Unequal variances take up to {MAX_GROUPS} groups."
         if self.n.min() < 2 or self.variances.min() * _MAX_RATIO < self.variances.max():
-            return "Unequal variances need values that vary in every group."
+            return (
+                "Unequal variances need values that vary in every group, with SDs within a "
+                "factor of 1,000."
+            )
         return None
 
     def log_shares(self, offsets: Floats) -> Floats:

@@ -27,6 +27,7 @@ from crossbf.models.linear.evidence import expected_seconds, has_strata, log_evi
 from crossbf.models.linear.mixed_model import seconds_per_point
 from crossbf.models.linear.running import running_evidence
 from crossbf.models.linear.terms import NULL_NAME, Model, Term, marginal_models, model_name
+from crossbf.models.remarks import stray_levels
 from crossbf.models.trials import means_by
 from crossbf.models.variances import Spreads
 from crossbf.numerics.arrays import Floats
@@ -110,7 +111,7 @@ class Anova(ExactAnalysis):
         steps = None if has_strata(design) else len(models)
         with progress_bar(f"Comparing {len(models):,} models", steps) as tick:
             comparison = Comparison(models, *log_evidence(design, models, tick=tick))
-        remarks = [*self.methods, *self.data.remarks]
+        remarks = [*self.methods, *self.data.remarks, *stray_levels(design.factors)]
         if not self.options.slopes and design.within and design.counts.max() > 1:
             remarks.append(
                 "Without slopes, all subjects are taken to have the very same effect. "

@@ -10,8 +10,8 @@ from crossbf.models.linear.terms import Model
 from crossbf.models.variances import Spreads
 from crossbf.numerics.arrays import Floats
 
-# So far from the sample's variances the likelihood is negligible, and the algebra loses digits.
-_MAX_OFFSET = 14.0
+# Between precisions so far apart the likelihood is negligible, and the algebra loses digits.
+_MAX_LOG_RATIO = 24.0
 
 
 class Unequal(Noise):
@@ -25,8 +25,8 @@ class Unequal(Noise):
         products[:, -1, -1] += spreads.ss
 
         def at(points: Floats) -> tuple[Floats, Floats]:
-            offsets = points[:, len(terms) :].clip(-_MAX_OFFSET, _MAX_OFFSET)
-            log_weights = spreads.log_weights(offsets)
+            log_weights = spreads.log_weights(points[:, len(terms) :])
+            log_weights = log_weights.clip(max=log_weights.min(1, keepdims=True) + _MAX_LOG_RATIO)
             return -log_weights @ spreads.n, np.tensordot(np.exp(log_weights), products, 1)
 
         return Weighing(at, products[0].size)
