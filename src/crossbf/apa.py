@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from crossbf import __version__
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_REFERENCES = {
+REFERENCES = {
     "Gronau et al., 2020": "Gronau, Q. F., Ly, A., & Wagenmakers, E.-J. (2020). Informed Bayesian "
     "t-tests. The American Statistician, 74, 137-143.",
     "Klugkist et al., 2005": "Klugkist, I., Laudy, O., & Hoijtink, H. (2005). Inequality "
@@ -32,6 +32,9 @@ _REFERENCES = {
     "Rouder et al., 2012": "Rouder, J. N., Morey, R. D., Speckman, P. L., & Province, J. M. "
     "(2012). Default Bayes factors for ANOVA designs. Journal of "
     "Mathematical Psychology, 56, 356-374.",
+    "Schönbrodt & Wagenmakers, 2018": "Schönbrodt, F. D., & Wagenmakers, E.-J. (2018). Bayes "
+    "factor design analysis: Planning for compelling evidence. Psychonomic Bulletin & Review, 25, "
+    "128-142.",
     "van den Bergh et al., 2023": "van den Bergh, D., Wagenmakers, E.-J., & Aust, F. (2023). "
     "Bayesian repeated-measures analysis of variance: An updated methodology implemented in "
     "JASP. Advances in Methods and Practices in Psychological Science, 6(2).",
@@ -97,7 +100,7 @@ class Passage:
 
     @property
     def references(self) -> list[str]:
-        return [text for key, text in _REFERENCES.items() if key in (*self.cited, _LABELS)]
+        return [text for key, text in REFERENCES.items() if key in (*self.cited, _LABELS)]
 
     def __str__(self) -> str:
         return "\n\n".join([*self.paragraphs, "\n".join(["References", *self.references])])

@@ -55,10 +55,19 @@ def test_the_demo_runs_on_the_exact_route_and_names_the_installer(shell, tmp_pat
     assert set(summary.loc[~exact, "verdict"]) == {"not run"}
 
 
-def test_the_tutorial(shell, tmp_path):
-    printed = " ".join(shell("\n".join(blocks("docs/tutorial.md", "bash")), tmp_path).split())
-    for shown in blocks("docs/tutorial.md", "text"):
+def follow(page, shell, folder):
+    printed = " ".join(shell("\n".join(blocks(page, "bash")), folder).split())
+    for shown in blocks(page, "text"):
         assert " ".join(shown.split()) in printed
+
+
+def test_the_page_on_planning(shell, tmp_path):
+    follow("docs/planning.md", shell, tmp_path)
+    assert (tmp_path / "fixed.png").exists()
+
+
+def test_the_tutorial(shell, tmp_path):
+    follow("docs/tutorial.md", shell, tmp_path)
     assert set(pd.read_csv(tmp_path / "results/summary.csv")["analysis"]) == {"naps"}
     (quoted,) = re.findall("^> (.*)", (ROOT / "docs/tutorial.md").read_text(), re.MULTILINE)
     assert quoted in (tmp_path / "results/report.html").read_text()

@@ -63,13 +63,22 @@ def make_parser(first_word: str | None) -> argparse.ArgumentParser:
         sub._negative_number_matcher = re.compile(r"-(\.?\d|inf$)")  # also -2e0 and -inf
         return sub
 
-    known = first_word in (*kinds.MODULES, "init", "run", "install-tools", "--version")
+    known = first_word in (*kinds.MODULES, "plan", "init", "run", "install-tools", "--version")
     for test in kinds.MODULES:
         if (test == first_word or not known) and (kind := kinds.kind_named(test)).summary:
             sub = command(test, "analyse.analyse", kind.summary, kind.examples)
             sub.set_defaults(test=test)
             _add_flags(sub, kind.settings, kind.published)
             sub.add_argument("--json", action="store_true", help="print one JSON object")
+
+    plan = command("plan", "plan.plan", "the chances of evidence, or the n that a study needs")
+    if first_word == "plan":
+        from crossbf.kinds.plan.settings import EXAMPLES, PlanSettings
+
+        plan.epilog = EXAMPLES
+        _add_flags(plan, PlanSettings)
+        plan.add_argument("--figure", metavar="NAME", help="write NAME.png and NAME.pdf")
+        plan.add_argument("--json", action="store_true", help="print one JSON object")
 
     init = command("init", "scaffold.write_config", "write a short config for a data file", _INIT)
     if first_word == "init":
@@ -87,8 +96,9 @@ def _add_flags(parser: argparse.ArgumentParser, settings: Any, published: Any = 
     from crossbf.settings import Flag
 
     fields = settings.model_fields | (published.model_fields if published else {})
-    help_text = fields["data"].description
-    parser.add_argument("data", nargs="?" if published else None, metavar="FILE", help=help_text)
+    if data := fields.get("data"):
+        count = "?" if published else None
+        parser.add_argument("data", nargs=count, metavar="FILE", help=data.description)
     groups: dict[str | None, Any] = {None: parser}
     for name, field in fields.items():
         for flag in (item for item in field.metadata if isinstance(item, Flag)):

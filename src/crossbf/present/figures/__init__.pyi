@@ -6,6 +6,7 @@ from .evidence import overview as overview
 from .evidence import prior_and_posterior as prior_and_posterior
 from .evidence import prior_scale as prior_scale
 from .evidence import sequential as sequential
+from .planning import chances as chances
 from .predictors import scatter as scatter
 from .predictors import slopes as slopes
 from .style import save as save

@@ -1,0 +1,33 @@
+"""`crossbf plan`."""
+
+from pathlib import Path
+from typing import Any
+
+from crossbf.errors import InputError
+from crossbf.kinds.plan.functions import make_plan
+from crossbf.kinds.plan.settings import PlanSettings
+from crossbf.present import figures
+from crossbf.present.terminal import Terminal
+from crossbf.study.store.files import strict_json
+
+
+def plan(json: bool = False, figure: str | None = None, **flags: Any) -> int:
+    settings = PlanSettings.checked(flags, "the command")
+    files = [Path(figure).with_suffix(suffix) for suffix in (".png", ".pdf")] if figure else []
+    for file in files:
+        if file.exists():
+            raise InputError(f"{file} exists. Delete it, or name another figure.")
+    found = make_plan(settings)
+    if files:
+        try:
+            figures.save(found.plot(), files[0])
+        except OSError as error:
+            raise InputError(f"Cannot write {files[0]}: {error.strerror}.") from None
+    if json:
+        print(strict_json(found.as_json()))
+        return 0
+    terminal = Terminal()
+    for line in found.summary().splitlines():
+        terminal.line(line)
+    terminal.table(found.table)
+    return 0

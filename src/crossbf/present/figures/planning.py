@@ -1,0 +1,35 @@
+"""The figure of a plan."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from crossbf.present.figures.style import GREY, line_style, new_figure, styled, wrapped
+
+
+@styled()
+def chances(
+    curves: pd.DataFrame, truths: list[str], marked: int | None, has_groups: bool
+) -> Figure:
+    """A row an n, and for each truth a column for M1 and one for M0. A fixed n is `marked`."""
+    figure = new_figure(4.0)
+    grid = figure.subplots(1, 2, sharey=True)
+    for i, (axes, truth) in enumerate(zip(grid, truths, strict=True)):
+        drawn = [
+            axes.plot(curves.iloc[:, 2 * i + j], **line_style(j), markevery=0.1, clip_on=False)[0]
+            for j in range(2)
+        ]
+        if marked:
+            axes.axvline(marked, color=GREY, linestyle=":", linewidth=1)
+        axes.set_title(wrapped(f"If {truth}", 38), fontsize=10)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.grid(axis="y", linewidth=0.4)
+    label = "Chance of evidence" if marked else "Studies that have stopped"
+    grid[0].set(ylim=(0, 1), ylabel=label)
+    grid[0].yaxis.set_major_formatter(PercentFormatter(1))
+    planned = f" (the dotted line is the planned {marked:,})" if marked else ""
+    figure.supxlabel(f"n{' in each group' * has_groups}{planned}", fontsize=10)
+    figure.legend(
+        drawn, ["For an effect (M1)", "Against one (M0)"], loc="outside upper center", ncols=2
+    )
+    return figure
