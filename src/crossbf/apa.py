@@ -19,9 +19,9 @@ REFERENCES = {
     "Journal of Mathematical Psychology, 72, 19-32.",
     "Ly et al., 2019": "Ly, A., Etz, A., Marsman, M., & Wagenmakers, E.-J. (2019). Replication "
     "Bayes factors from evidence updating. Behavior Research Methods, 51, 2498-2508.",
-    "Maier et al., 2024": "Maier, M., Bartoš, F., Quintana, D. S., Dablander, F., van den Bergh, "
-    "D., Marsman, M., Ly, A., & Wagenmakers, E.-J. (2024). Model-averaged Bayesian t tests. "
-    "Psychonomic Bulletin & Review.",
+    "Maier et al., 2025": "Maier, M., Bartoš, F., Quintana, D. S., Dablander, F., van den Bergh, "
+    "D., Marsman, M., Ly, A., & Wagenmakers, E.-J. (2025). Model-averaged Bayesian t tests. "
+    "Psychonomic Bulletin & Review, 32, 1007-1031.",
     "Morey & Rouder, 2011": "Morey, R. D., & Rouder, J. N. (2011). Bayes factor approaches for "
     "testing interval null hypotheses. Psychological Methods, 16, 406-419.",
     "Rouder & Morey, 2012": "Rouder, J. N., & Morey, R. D. (2012). Default Bayes factors for model "

@@ -17,7 +17,7 @@ from crossbf.settings import Flag, Settings, key
 
 PRIOR = f"unequal variances, whose precisions have Dirichlet({CONCENTRATION:g}) shares"
 UNEQUAL = ", with unequal variances"
-CITED = "Maier et al., 2024"
+CITED = "Maier et al., 2025"
 # The quick look is within a few tenths of the full integral.
 _WORTH_WEIGHING = -1.0
 R = TypeVar("R", bound="OfGroups")

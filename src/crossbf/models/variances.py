@@ -2,8 +2,8 @@
 
 References
 ----------
-Maier, Bartos, Quintana, Dablander, van den Bergh, Marsman, Ly and Wagenmakers (2024).
-Model-averaged Bayesian t tests. Psychonomic Bulletin & Review.
+Maier, Bartos, Quintana, Dablander, van den Bergh, Marsman, Ly and Wagenmakers (2025). Psychonomic
+Bulletin & Review 32, 1007-1031.
 """
 
 import math
