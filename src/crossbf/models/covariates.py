@@ -23,12 +23,11 @@ NEGLIGIBLE = 1e-9
 
 @dataclass(frozen=True)
 class Covariates:
-    """A column each. `values` are `centres + units * standard`."""
+    """A column each. `standard` is `values`, centred and divided by `units`."""
 
     names: list[str]
     values: Floats
     standard: Floats
-    centres: Floats
     units: Floats
 
     @classmethod
@@ -43,9 +42,9 @@ class Covariates:
         for name, column in zip(names, values.T, strict=True):
             if is_rounding_noise(np.ptp(column), column):
                 raise InputError(f"The {noun} {name!r} is constant.")
-        columns, centres, units = map(np.array, zip(*map(standardise, values.T), strict=True))
+        columns, _, units = map(np.array, zip(*map(standardise, values.T), strict=True))
         _refuse_collinear(names, centred_in(columns.T, cells), noun, bool(cells.any()))
-        return cls(names, values, columns.T, centres, units)
+        return cls(names, values, columns.T, units)
 
     @property
     def term(self) -> tuple[str]:

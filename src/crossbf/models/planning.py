@@ -15,7 +15,7 @@ import numpy as np
 from scipy.optimize.elementwise import find_root
 from scipy.special import ncfdtr, nctdtr, softmax
 
-from crossbf.models.priors import Region, log_g_range, log_prior
+from crossbf.models.priors import Region, log_bf_given_g, log_g_range, log_prior
 from crossbf.models.ttest.hypotheses import Hypotheses
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.quadrature import log_integrate
@@ -65,11 +65,8 @@ class PlannedTest:
 
         def integrand(log_g: Floats, row: Ints) -> Floats:
             inflation = n[row] * np.exp(log_g)
-            gain = np.log1p(ratio[row] * inflation / (1 + inflation + ratio[row]))
-            return (
-                log_prior(log_g, scale)
-                + ((k * n[row] - 1) * gain - (k - 1) * np.log1p(inflation)) / 2
-            )
+            given_g = log_bf_given_g(inflation, ratio[row], k * n[row] - 1, k - 1)
+            return log_prior(log_g, scale) + given_g
 
         return log_integrate(integrand, *log_g_range(scale, n, ratio))[0]
 

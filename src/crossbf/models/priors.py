@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,6 +36,15 @@ def log_prior(log_g: Floats, scale: ArrayLike) -> Floats:
     """Density of log g, where g ~ InvGamma(1/2, scale^2 / 2)."""
     log_ratio = 2 * np.log(scale) - log_g
     return 0.5 * (log_ratio - np.exp(log_ratio) - LOG_2PI)
+
+
+def log_bf_given_g(inflation: Floats, ratio: Floats, df: Any, size: Any) -> Floats:
+    """Of `size` effects that share a g, against none. `inflation` is g times their sample size.
+
+    `ratio` is their sum of squares over the residual's, and `df` is that of both together.
+    """
+    gain = np.log1p(ratio * inflation / (1 + inflation + ratio))
+    return 0.5 * (df * gain - size * np.log1p(inflation))
 
 
 def log_g_range(scale: float, n: ArrayLike, squared_effect: ArrayLike) -> tuple[Floats, Floats]:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev
 from scipy.special import expit, logsumexp, softmax, stdtr
 
-from crossbf.models.priors import log_g_range, log_prior
+from crossbf.models.priors import log_bf_given_g, log_g_range, log_prior
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.mixtures import t_mixture_quantile, thinned
 from crossbf.numerics.quadrature import log_integrate
@@ -44,9 +44,8 @@ class Subsets:
         self.sizes = np.bitwise_count(np.arange(self.unexplained.size)).astype(int)
 
     def _log_joint(self, log_g: Floats, unexplained: Floats, size: Ints | int) -> Floats:
-        inflation = self.n * np.exp(log_g)
-        gain = np.log1p(inflation * (1 - unexplained) / (1 + inflation * unexplained))
-        return log_prior(log_g, self.scale) + ((self.n - 1) * gain - size * np.log1p(inflation)) / 2
+        inflation, ratio = self.n * np.exp(log_g), (1 - unexplained) / unexplained
+        return log_prior(log_g, self.scale) + log_bf_given_g(inflation, ratio, self.n - 1, size)
 
     def _integrated(self, unexplained: Floats, size: int) -> tuple[Floats, Floats]:
         return log_integrate(

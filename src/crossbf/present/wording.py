@@ -32,6 +32,10 @@ def evidence_for(log_bf10: float, model: str, against: str) -> str:
     return f"{evidence_strength(log_bf10)} evidence for {winner} over {loser}"
 
 
+def evidence_about(log_bf: float, effect: str) -> str:
+    return f"{evidence_strength(log_bf)} evidence {'for' if log_bf >= 0 else 'against'} {effect}"
+
+
 def left_out(n_rows: int, unpaired: bool = False) -> list[str]:
     why = " or ".join(["had a missing value", *["no partner"] * unpaired])
     return [f"We left out {n_rows:,} row{'s' * (n_rows > 1)} that {why}."] * bool(n_rows)

@@ -15,6 +15,7 @@ from crossbf.data.source import Roles
 from crossbf.errors import InputError
 from crossbf.kinds import variances
 from crossbf.kinds.anova import in_r
+from crossbf.kinds.anova.curves import anova_curves
 from crossbf.kinds.anova.result import AnovaResult, OutweighedAnova, make_result
 from crossbf.kinds.anova.settings import AnovaOptions, is_one_way
 from crossbf.kinds.base import ExactAnalysis, Output, exact_estimate
@@ -23,9 +24,7 @@ from crossbf.models.factors import refuse_measurement
 from crossbf.models.linear.cells import n_cells
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.design import Design, make_design
-from crossbf.models.linear.evidence import expected_seconds, has_strata, log_evidence
-from crossbf.models.linear.mixed_model import seconds_per_point
-from crossbf.models.linear.running import running_evidence
+from crossbf.models.linear.evidence import has_strata, log_evidence
 from crossbf.models.linear.terms import NULL_NAME, Model, Term, marginal_models, model_name
 from crossbf.models.remarks import stray_levels
 from crossbf.models.trials import means_by
@@ -47,9 +46,6 @@ _ANSWERS = {
 }
 _MAX_FACTORS_LISTED = 3
 _MAX_CELLS_NAMED = 200
-# Finer than a plot can show.
-_CURVE_TOLERANCE = 0.02
-_CURVE_SECONDS = 30
 # A sweep is left out if a seed of about the default length would take longer than this.
 _MAX_SECONDS_A_SEED, _ITERATIONS_A_SEED = 15, 5000
 
@@ -266,39 +262,7 @@ class Anova(ExactAnalysis):
         )
 
     def curves(self) -> Curves:
-        def matched(design: Design) -> dict[str, float]:
-            found = log_evidence(design, self.models, _CURVE_TOLERANCE)
-            table = Comparison(self.models, *found).effect_table
-            return dict(zip(table["effect"], table["log_bf_matched"], strict=True))
-
-        design, frame, subject = self.design, self.data.frame[self.design.used], self.roles.subject
-        arrival = np.arange(len(frame)) if subject is None else pd.factorize(frame[subject])[0]
-        cells = [frame[factor].to_numpy() for factor in self.roles.factors]
-        start = pd.Series(arrival).groupby(cells, sort=False).min().max()
-        scales, several = {design.scales[term] for term in design.terms}, len(design.terms) > 1
-        # A part of a balanced design is unbalanced. The constants are seconds, as measured.
-        seconds = 0.003 + 3e-7 * len(frame) + len(self.models) * 2500 * seconds_per_point(design)
-        seconds += 0.006 * len(self.models) * (len(design.scales) > 1 or not design.is_plain)
-        seconds += 0.02 * len(design.counts) * design.unequal_variances
-        n_sizes = int(np.clip(_CURVE_SECONDS / seconds, 6, 400))
-        slow = (
-            expected_seconds(design, len(self.models)) > _CURVE_SECONDS
-            or len(design.subject_terms) > 8
-        )
-        return Curves(
-            "Each effect, across matched models"
-            if several
-            else "M1: {}; M0: {}".format(*self.compared),
-            lambda multiple: matched(design.rescaled(multiple)),
-            scales.pop() if len(scales) == 1 else None,
-            lambda size: matched(
-                self.design_of(frame[arrival < size], self.roles, self.options.scale)
-            ),
-            (start + 1, arrival.max() + 1),
-            "observations" if subject is None else "subjects",
-            (3 if slow else 17 if len(design.scales) == 1 else 9, n_sizes),
-            lambda: running_evidence(design),
-        )
+        return anova_curves(self)
 
     def outputs(self) -> list[Output]:
         response = self.response

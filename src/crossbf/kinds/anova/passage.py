@@ -12,7 +12,7 @@ from crossbf.kinds import variances
 from crossbf.models.linear.design import Design
 from crossbf.models.linear.terms import Term
 from crossbf.present import tables, wording
-from crossbf.records import evidence_strength, format_bf
+from crossbf.records import format_bf
 
 if TYPE_CHECKING:
     from crossbf.kinds.anova.analysis import Anova
@@ -23,10 +23,6 @@ Answers = dict[str, list[pd.DataFrame]]
 
 def _term(term: Term) -> str:
     return " \u00d7 ".join(term)
-
-
-def _evidence(log_bf: float, effect: str) -> str:
-    return f"{evidence_strength(log_bf)} evidence {'for' if log_bf >= 0 else 'against'} {effect}"
 
 
 def _scales(scales: dict[Term, float]) -> str:
@@ -106,7 +102,7 @@ def passage(result: "AnovaResult", anova: "Anova | None", answers: Answers) -> a
         effect = f"{'a main' if result.is_factorial else 'an'} effect of {term[0]}"
         effect = effect if len(term) == 1 else f"the {_term(term)} interaction"
         size = f", {apa.estimate('generalised η²', sizes[term], bounded=True)}" if sizes else ""
-        clauses.append(f"{_evidence(log_bf, effect)}, {apa.factor(log_bf)}{size}.")
+        clauses.append(f"{wording.evidence_about(log_bf, effect)}, {apa.factor(log_bf)}{size}.")
     start = f"For {anova.response}, there was" if anova else "There was"
     effects = [f"{start} {clauses[0]}", *(f"There was {clause}" for clause in clauses[1:])]
     if anova and anova.design.unequal_variances and result.variances:
@@ -164,7 +160,7 @@ def _follow_ups(anova: "Anova", answers: Answers) -> Iterator[str]:
     for table in answers.get("simple_effects", ()):
         yield " ".join(
             f"At {table.columns[1]} = {level}, there was "
-            f"{_evidence(log_bf, f'an effect of {name}')}, {apa.factor(log_bf)}."
+            f"{wording.evidence_about(log_bf, f'an effect of {name}')}, {apa.factor(log_bf)}."
             for name, level, _, log_bf, _ in table.to_numpy()
         )
 

@@ -18,7 +18,7 @@ from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.terms import NULL_NAME, Model, Term, model_name, term_name
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.present import tables, wording
-from crossbf.records import error_in_words, evidence_strength, inconclusive
+from crossbf.records import error_in_words, inconclusive
 
 if TYPE_CHECKING:
     from crossbf.kinds.anova.analysis import Anova
@@ -212,12 +212,8 @@ def make_result(
 
 
 def _for_effect(term: Term, log_bf: float) -> str:
-    side = "for" if log_bf >= 0 else "against"
-    effect = "a main effect of" if len(term) == 1 else "the interaction"
-    return (
-        f"{evidence_strength(log_bf)} evidence {side} {effect} {term_name(term)}: "
-        f"inclusion BF = {wording.either_way(log_bf)}"
-    )
+    effect = f"{'a main effect of' if len(term) == 1 else 'the interaction'} {term_name(term)}"
+    return f"{wording.evidence_about(log_bf, effect)}: inclusion BF = {wording.either_way(log_bf)}"
 
 
 def _how_to_read(comparison: Comparison, sizes: Mapping[str, int]) -> list[str]:

@@ -17,7 +17,7 @@ from crossbf.models.linear.terms import NULL_NAME
 from crossbf.models.regression import Subsets
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.present import tables, wording
-from crossbf.records import error_in_words, evidence_strength, format_bf
+from crossbf.records import error_in_words, format_bf
 
 _MODELS_WRITTEN = 1024
 _INCLUSION = (
@@ -81,13 +81,10 @@ class RegressionResult(Result):
 
     @property
     def _clauses(self) -> list[tuple[str, float]]:
-        def evidence(log_bf: float) -> str:
-            return f"{evidence_strength(log_bf)} evidence {'for' if log_bf >= 0 else 'against'}"
-
         each = zip(self.predictors.names, self.subsets.log_inclusion, strict=True)
         overall = [("any link with the predictors", self.log_bf_any)] * (self.subsets.p > 1)
         named = overall + [(f"{name} as a predictor", value) for name, value in each]
-        return [(f"{evidence(value)} {name}", value) for name, value in named]
+        return [(wording.evidence_about(value, name), value) for name, value in named]
 
     @property
     def findings(self) -> list[str]:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import gammaln, stdtr
 
 from crossbf.models.effect_size import EffectPosterior
-from crossbf.models.priors import Region, log_g_range, log_prior
+from crossbf.models.priors import Region, log_bf_given_g, log_g_range, log_prior
 from crossbf.numerics.arrays import LOG_2PI, Floats, Ints, log_normal_mass
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
 
@@ -31,9 +31,7 @@ def log_evidence(
 
     def integrand(log_g: Floats, row: Ints) -> Floats:
         inflation = n[row] * np.exp(log_g)
-        # The sum of squares left under M0, relative to that under M1 given g.
-        gain = np.log1p(ratio[row] * inflation / (1 + inflation + ratio[row]))
-        value = log_prior(log_g, scale) + 0.5 * ((df[row] + 1) * gain - np.log1p(inflation))
+        value = log_prior(log_g, scale) + log_bf_given_g(inflation, ratio[row], df[row] + 1, 1)
         if regions == (Region(),):
             return value
         masses = [_log_mass(region, t[row], n[row], df[row], inflation) for region in regions]
