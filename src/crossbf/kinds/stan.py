@@ -126,10 +126,10 @@ def marginal_likelihood_from_fit(
     >>> round(crossbf.marginal_likelihood_from_fit(fit, program, data, seed=1).log_ml, 1)
     -14.1
     """
-    from crossbf.backends.stan.marginal import bridge_existing_fit, seeded
+    from crossbf.backends.stan.marginal import bridge_existing_fit, program_of, seeded
 
     checked = _Bridge.of_call(locals())
-    return bridge_existing_fit(fit, model, data, seeded(seed, "seed"), checked.proposal)
+    return bridge_existing_fit(fit, StanModel(program_of(fit, model), data), seeded(seed, "seed"), checked.proposal)
 
 
 KIND = Kind(StanSettings)

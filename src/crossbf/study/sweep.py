@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from crossbf.backends.stan.compile import cmdstan_version, compile_program
+from crossbf.backends import tools
+from crossbf.backends.stan.compile import compile_program
 from crossbf.backends.stan.marginal import FittedModel, fit_model, scratch_folder
 from crossbf.backends.stan.model import Sampler, StanModel
 from crossbf.records import Diagnostics, FromDraws, bayes_factor
@@ -73,7 +74,7 @@ def fit_step(job: Job, folder: Path) -> dict[str, Any]:
                     _keep(fitted, name, folder / f"draws/seed-{seed}")
             rows.append(new_rows)
         print(f"Seed {seed} is done.", flush=True)
-    return {"seeds": rows, "versions": {"CmdStan": cmdstan_version()}}
+    return {"seeds": rows, "versions": {"CmdStan": tools.dotted(tools.cmdstan_version())}}
 
 
 def _save_draws(fitted: FittedModel, path: Path) -> None:

@@ -45,26 +45,14 @@ transformed parameters {
     vector[n_orthogonal] variance = inv(gram_orthogonal + tail(precision, n_orthogonal));
     vector[n_orthogonal] alone = variance .* score_orthogonal;
     vector[n_dense] fit = score_dense - gram_cross * alone;
-    matrix[n_dense, n_dense] root;
-    // In a one-way design only the mean is dense, and scalars cost far less than matrices.
-    if (n_dense == 1) {
-      root[1, 1] = sqrt(gram_dense[1, 1] - dot_product(square(gram_cross[1]), variance));
-      fit[1] /= root[1, 1];
-    } else {
-      root = cholesky_decompose(symmetrize_from_lower_tri(add_diag(
-        gram_dense - diag_post_multiply(gram_cross, variance) * gram_cross',
-        head(precision, n_dense))));
-      fit = mdivide_left_tri_low(root, fit);
-    }
+    matrix[n_dense, n_dense] root = cholesky_decompose(symmetrize_from_lower_tri(add_diag(
+      gram_dense - diag_post_multiply(gram_cross, variance) * gram_cross',
+      head(precision, n_dense))));
+    fit = mdivide_left_tri_low(root, fit);
     real ss_left = ss_cells - dot_self(fit) - dot_product(alone, score_orthogonal);
     sigma = sqrt((ss_within + fmax(ss_left, 1e-300)) / n) * exp(sigma_z / sqrt(2 * n));
 
-    vector[n_dense] dense = fit + sigma * head(beta_z, n_dense);
-    if (n_dense == 1) {
-      dense[1] /= root[1, 1];
-    } else {
-      dense = mdivide_right_tri_low(dense', root)';
-    }
+    vector[n_dense] dense = mdivide_right_tri_low((fit + sigma * head(beta_z, n_dense))', root)';
     beta = append_row(dense, alone - variance .* (gram_cross' * dense)
                              + sigma * sqrt(variance) .* tail(beta_z, n_orthogonal));
     jacobian += (n_columns + 1) * log(sigma) - 0.5 * log(2 * n)

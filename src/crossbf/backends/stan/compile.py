@@ -2,7 +2,6 @@
 
 import fcntl
 import hashlib
-import json
 import logging
 import os
 import platform
@@ -14,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cmdstanpy
 from platformdirs import user_cache_path
 
 from crossbf.backends import tools
@@ -24,6 +22,8 @@ from crossbf.errors import InputError, ToolError
 # cmdstanpy logs every chain's start and end, unless its logger already has a handler.
 _LOGGER = logging.getLogger("cmdstanpy")
 _LOGGER.addHandler(logging.NullHandler())
+SOURCE_NAME = "<program>"  # in an executable's messages, as programs with one text share it
+_HARNESS = Path(__file__).with_name("harness.hpp")
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,10 @@ class Program:
     executable: Path
 
 
-def cmdstan_version() -> str:
-    return ".".join(map(str, cmdstanpy.cmdstan_version() or ()))
-
-
 def _executable(digest: str) -> Path:
     # An executable is linked against the libraries of one installation.
-    toolchain = f"{tools.cmdstan_folder()} {cmdstan_version()} {platform.machine()}"
-    key = hashlib.sha256(f"{digest} {toolchain}".encode()).hexdigest()
+    toolchain = f"{tools.cmdstan_folder()} {tools.cmdstan_version()} {platform.machine()}"
+    key = hashlib.sha256(f"{digest} {toolchain}".encode() + _HARNESS.read_bytes()).hexdigest()
     cache = Path(os.environ.get("CROSSBF_CACHE") or user_cache_path("crossbf")).absolute()
     return cache / key[:24] / "model"
 
@@ -59,13 +55,13 @@ def compile_program(source: Path, digest: str | None = None) -> Program:
     if not is_compiled(digest):
         if not tools.is_installed("stan"):
             raise ToolError(tools.missing_message("stan"))
-        check_program(source)
+        code = _translated(source)
         folder = _executable(digest).parent
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with _alone(folder / "lock"):
                 if not is_compiled(digest):
-                    _build(source, digest)
+                    _build(source, code, digest)
         except OSError as error:
             raise ToolError(
                 f"Cannot compile into the cache {folder.parent}: {error.strerror}. "
@@ -83,25 +79,21 @@ def _alone(lock: Path) -> Iterator[None]:
         yield
 
 
-def check_program(source: Path) -> None:
-    """Refuse a program that Stan rejects, or that drops constants."""
-    info = json.loads(stan_source.stanc(source, "--info"))
-    if any(name.endswith(("_lupdf", "_lupmf")) for name in info["distributions"]):
-        raise InputError(
-            f"{source} drops normalising constants, which a marginal likelihood needs. "
-            "Write each density as target += ..._lpdf or ..._lpmf:\n  "
-            + "\n  ".join(stan_source.rewrites(source, info["distributions"]))
-        )
+def _translated(source: Path) -> str:
+    """The program as C++. Sampling needs one version of its density and the bridge another."""
+    options = ["--name=program_model", f"--filename-in-msg={SOURCE_NAME}"]
+    code = stan_source.stanc(source, *options, "--print-cpp", f"--o={os.devnull}")
+    return code.replace("_impl<propto__, jacobian__>", "_impl<stan::is_var<T_>::value, true>")
 
 
-def _build(source: Path, digest: str) -> None:
+def _build(source: Path, code: str, digest: str) -> None:
     with TemporaryDirectory(prefix="crossbf-", dir=tools.plain_temporary_folder()) as folder:
         # make cannot take the spaces that users' paths hold, so it sees only these plain names.
-        copy = Path(shutil.copy(source, Path(folder) / "program.stan"))
-        (includes := Path(folder) / "includes").symlink_to(source.parent.absolute())
+        Path(folder, "program.hpp").write_text(code, errors="surrogateescape")
+        copy = Path(shutil.copy(_HARNESS, Path(folder, "model.hpp")))
         done = subprocess.run(
-            ["make", f"STANCFLAGS=--include-paths={includes}", copy.with_suffix("")],
-            cwd=cmdstanpy.cmdstan_path(),
+            ["make", copy.with_suffix("")],
+            cwd=tools.usable_cmdstan(),
             capture_output=True,
             text=True,
             errors="replace",

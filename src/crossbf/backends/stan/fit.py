@@ -1,6 +1,7 @@
 """Run a compiled Stan program: sample from it, and evaluate its density at many points."""
 
 import json
+import os
 import re
 import subprocess
 from dataclasses import dataclass
@@ -8,40 +9,35 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from cmdstanpy import CmdStanModel
+from cmdstanpy import CmdStanMCMC, CmdStanModel
 from stanio import dump_stan_json
 
-from crossbf.backends.stan.compile import Program
+from crossbf.backends.stan.compile import SOURCE_NAME, Program
 from crossbf.backends.stan.model import Sampler, StanModel
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
 
 _ALL_DIGITS = 17
-_NUMBERS_A_CALL = 500_000
-_BUILD_NAME = re.compile(r"'[^']*/program\.stan'")
 
 
 @dataclass(frozen=True)
 class Draws:
-    """Arrays whose first two axes are chain and draw."""
+    """Arrays whose first two axes are chain and draw. `recorded` is lp__, which lacks constants."""
 
     unconstrained: Floats
-    log_density: Floats
+    recorded: Floats
     divergences: int
 
     @classmethod
     def read(cls, diagnostic_files: list[Any], n_draws: int) -> "Draws":
         """Read the last `n_draws` rows, as saved warm-up comes first."""
-        chains = [_read_csv(file).tail(n_draws) for file in diagnostic_files]
-        n_sampler = sum(name.endswith("__") for name in chains[0].columns)
+        names = _column_names(diagnostic_files[0])
+        n_sampler = sum(name.endswith("__") for name in names)
         # The sampler's columns are followed by as many positions, momenta and gradients.
-        dimension = (chains[0].shape[1] - n_sampler) // 3
-        return cls(
-            np.array([chain.iloc[:, n_sampler : n_sampler + dimension] for chain in chains]),
-            np.array([chain["lp__"] for chain in chains]),
-            int(sum(chain["divergent__"].sum() for chain in chains)),
-        )
+        positions = range(n_sampler, n_sampler + (len(names) - n_sampler) // 3)
+        columns = [names.index("lp__"), names.index("divergent__"), *positions]
+        table = np.array([_read_columns(file, columns)[-n_draws:] for file in diagnostic_files])
+        return cls(table[..., 2:], table[..., 0], int(table[..., 1].sum()))
 
 
 @dataclass(frozen=True)
@@ -51,16 +47,21 @@ class Fit:
 
     def variables(self) -> dict[str, Floats]:
         """Each scalar that the program outputs, by a name such as `beta[2]`."""
-        chains = [_read_csv(file) for file in self.output_files]
-        return {
-            _bracketed(name): np.array([chain[name] for chain in chains])
-            for name in chains[0].columns
-            if not name.endswith("__")
-        }
+        names = _column_names(self.output_files[0])
+        own = [i for i, name in enumerate(names) if not name.endswith("__")]
+        table = np.array([_read_columns(file, own) for file in self.output_files])
+        return {_bracketed(names[column]): table[..., i] for i, column in enumerate(own)}
 
 
-def _read_csv(file: Any) -> pd.DataFrame:
-    return pd.read_csv(file, comment="#", dtype=float)
+def _column_names(file: Any) -> list[str]:
+    with open(file, errors="replace") as lines:
+        return next(line for line in lines if line[0] != "#").strip().split(",")
+
+
+def _read_columns(file: Any, columns: list[int]) -> Floats:
+    with open(file, errors="replace") as lines:
+        rows = [line for line in lines if line[0] != "#"][1:]
+    return np.loadtxt(rows, delimiter=",", usecols=columns, ndmin=2)
 
 
 def _bracketed(column: str) -> str:
@@ -69,80 +70,75 @@ def _bracketed(column: str) -> str:
 
 
 class Posterior:
-    """A program with its data. All of its files go into `folder`."""
+    """A program with its data. All of its files go into `folder`.
 
-    def __init__(self, program: Program, model: StanModel, folder: Path) -> None:
-        self.program, self.folder, self.data_name = program, folder, model.data_name
+    Transformed data may draw random numbers, so the sampler and the densities share one `seed`.
+    """
+
+    def __init__(self, program: Program, model: StanModel, seed: int, folder: Path) -> None:
+        self.program, self.seed, self.folder = program, seed, folder
+        self.data_name, self.data_file = model.data_name, folder / "data.json"
         folder.mkdir(parents=True, exist_ok=True)
-        self.data_file = folder / "data.json"
         self.data_file.write_bytes(data_as_json(model))
-        # Transformed data may draw random numbers, so densities need the sampler's own seed.
-        self.seed = 0
 
-    def sample(self, sampler: Sampler, seed: int, **options: Any) -> Fit:
-        self.seed = seed
-        model = CmdStanModel(exe_file=self.program.executable)
+    def sample(self, sampler: Sampler, **options: Any) -> Fit:
+        files = self._run(
+            chains=sampler.chains,
+            iter_warmup=sampler.warmup,
+            iter_sampling=sampler.draws,
+            adapt_delta=sampler.adapt_delta,
+            max_treedepth=sampler.max_treedepth,
+            save_latent_dynamics=True,
+            **options,
+        ).runset
+        return Fit(Draws.read(files.diagnostic_files, sampler.draws), files.csv_files)
+
+    def generated(self) -> dict[str, Any]:
+        """One draw of the generated quantities of a program without parameters."""
+        fit = self._run(chains=1, iter_sampling=1, fixed_param=True, adapt_engaged=False)
+        return {name: draws[0] for name, draws in fit.stan_variables().items()}
+
+    def _run(self, **options: Any) -> CmdStanMCMC:
         try:
-            fit = model.sample(
+            return CmdStanModel(exe_file=self.program.executable).sample(
                 data=str(self.data_file),
-                chains=sampler.chains,
                 parallel_chains=1,
-                iter_warmup=sampler.warmup,
-                iter_sampling=sampler.draws,
-                adapt_delta=sampler.adapt_delta,
-                max_treedepth=sampler.max_treedepth,
-                seed=seed,
+                force_one_process_per_chain=False,
+                seed=self.seed,
                 output_dir=self.folder,
-                save_latent_dynamics=True,
                 sig_figs=_ALL_DIGITS,
                 show_progress=False,
                 **options,
             )
         except RuntimeError:
-            raise self._failure(next(self.folder.glob("*stdout.txt")).read_text()) from None
-        files = fit.runset
-        return Fit(Draws.read(files.diagnostic_files, sampler.draws), files.csv_files)
+            printed = next(self.folder.glob("*stdout.txt")).read_text(errors="replace")
+            raise self._failure(printed) from None
 
     def log_density(self, points: Floats) -> Floats:
-        """The density on the unconstrained scale. It is zero where the program rejects a point."""
-        values = np.full(len(points), -np.inf)
-        limit = max(_NUMBERS_A_CALL // max(points.shape[1], 1), 1)
-        start, batch = 0, limit
-        while start < len(points):
-            asked = points[start : start + batch]
-            done = self._log_prob(asked)
-            values[start : start + len(done)] = done
-            # Stan stops at a rejected point. Smaller batches then keep the total work linear.
-            start += len(done) + (len(done) < len(asked))
-            batch = min(4 * len(done) + 32, limit)
-        return values
+        """The density on the unconstrained scale, with every constant: see harness.hpp.
 
-    def _log_prob(self, points: Floats) -> Floats:
-        request, answer = self.folder / "points.json", self.folder / "densities.csv"
-        request.write_text(json.dumps({"params_r": points.tolist()}))
-        answer.unlink(missing_ok=True)
+        It is zero where the program rejects a point.
+        """
+        request = self.folder / "points"
+        np.asarray(points, dtype=float).tofile(request)
         done = subprocess.run(
             [
-                self.program.executable,
-                *("log_prob", f"unconstrained_params={request}", "jacobian=1"),
-                *("data", f"file={self.data_file}", "random", f"seed={self.seed}"),
-                *("output", f"file={answer}", f"sig_figs={_ALL_DIGITS}"),
+                *(self.program.executable, "diagnose", "data", f"file={self.data_file}"),
+                *("random", f"seed={self.seed}", "output", f"file={self.folder / 'unused.csv'}"),
             ],
+            env=os.environ | {"CROSSBF_POINTS": str(request), "CROSSBF_COUNT": str(len(points))},
             capture_output=True,
             text=True,
             errors="replace",
         )
-        lines = answer.read_text().splitlines() if answer.exists() else []
-        rows = [line.partition(",")[0] for line in lines if not line.startswith("#")]
-        # A kill or a full disk must not pass for a rejection.
-        if not rows or (done.returncode and "Exception" not in done.stderr):
+        if done.returncode:
             raise self._failure(done.stderr)
-        return np.array(rows[1:], dtype=float)
+        return np.fromfile(f"{request}.out")
 
     def _failure(self, output: str) -> InputError:
         # Stan first echoes its arguments, down to the number of threads.
         message = re.split(r"^num_threads.*\n", output, flags=re.MULTILINE)[-1]
-        message = _BUILD_NAME.sub(lambda _: repr(self.program.source.name), message)
+        message = message.replace(SOURCE_NAME, self.program.source.name)
         lines = list(dict.fromkeys(line.strip() for line in message.splitlines() if line.strip()))
         return InputError(
             f"Stan cannot run {self.program.source} with {self.data_name}:\n"

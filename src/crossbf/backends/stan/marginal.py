@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 from cmdstanpy import CmdStanMCMC
 
-from crossbf.backends.stan.compile import Program, check_program, compile_program
+from crossbf.backends.stan.compile import compile_program
 from crossbf.backends.stan.fit import Draws, Fit, Posterior
-from crossbf.backends.stan.model import Sampler, StanData, StanModel, Variables
+from crossbf.backends.stan.model import Sampler, StanModel, Variables
 from crossbf.bridge import diagnostics
 from crossbf.bridge import sampler as bridge
 from crossbf.errors import InputError
+from crossbf.numerics.arrays import Floats
 from crossbf.numerics.checks import whole_number
 from crossbf.records import FromDraws, MarginalLikelihood
+
+_DRAWS_CHECKED = 200
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,7 @@ class FittedModel:
     fit: Fit
 
     def bridge(self, rng: np.random.Generator, proposal: str) -> MarginalLikelihood:
-        result = _bridge(self.posterior, self.fit.draws, rng, proposal)
-        return replace(result, log_ml=result.log_ml + self.model.log_jacobian)
+        return self.model.completed(_bridge(self.posterior, self.fit.draws, rng, proposal))
 
     def estimates(self, audits: Sequence[Callable[..., FromDraws]]) -> list[FromDraws]:
         """Run `DrawAudit`s' functions."""
@@ -52,8 +54,12 @@ def scratch_folder() -> Iterator[Path]:
 def fit_model(
     model: StanModel, sampler: Sampler, rng: np.random.Generator, folder: Path
 ) -> FittedModel:
-    posterior = Posterior(compile_program(model.source, model.digest), model, folder)
-    return FittedModel(model, posterior, posterior.sample(sampler, int(rng.integers(2**31))))
+    posterior = posterior_of(model, int(rng.integers(2**31)), folder)
+    return FittedModel(model, posterior, posterior.sample(sampler))
+
+
+def posterior_of(model: StanModel, seed: int, folder: Path) -> Posterior:
+    return Posterior(compile_program(model.source, model.digest), model, seed, folder)
 
 
 def seeded(seed: int | None, argument: str) -> np.random.Generator:
@@ -61,13 +67,13 @@ def seeded(seed: int | None, argument: str) -> np.random.Generator:
 
 
 def _bridge(
-    posterior: Posterior, draws: Draws, rng: np.random.Generator, proposal: str
+    posterior: Posterior, draws: Draws, rng: np.random.Generator, proposal: str, rounded: bool = False
 ) -> MarginalLikelihood:
     name = posterior.program.source.name
     if not draws.unconstrained.size:
         # With nothing to integrate over, the likelihood is the marginal likelihood.
         return MarginalLikelihood(
-            log_ml=float(draws.log_density[0, 0]),
+            log_ml=float(posterior.log_density(draws.unconstrained[0, :1])[0]),
             mcse=0.0,
             rhat=1.0,
             ess=np.inf,
@@ -81,28 +87,53 @@ def _bridge(
         posterior.log_density,
         rng,
         proposal,
-        at_draws=draws.log_density,
+        at_draws=_densities_at(draws, posterior, rounded),
         divergences=draws.divergences,
         model=name,
     )
 
 
+def _densities_at(draws: Draws, posterior: Posterior, rounded: bool) -> Floats:
+    """The sampler's densities with their constants. Those of `rounded` draws are all taken anew."""
+    some = np.s_[:, :: 1 if rounded else -(-draws.recorded.size // _DRAWS_CHECKED)]
+    recorded = draws.recorded[some]
+    again = posterior.log_density(draws.unconstrained[some].reshape(recorded.size, -1))
+    again = again.reshape(recorded.shape)
+    constant = np.median(again - recorded)
+    if np.isfinite(constant) and np.allclose(again - constant, recorded, rtol=2e-5, atol=0.02):
+        return again if rounded else draws.recorded + constant
+    dropped = "_lupdf or _lupmf inside a mixture, where its constant matters: write _lpdf or _lpmf"
+    raise InputError(
+        "model and data do not give the densities that fit recorded. Pass those that it was "
+        f"sampled with, or sample with more sig_figs. Another cause is {dropped}."
+        if rounded
+        else f"{posterior.program.source} is sampled from another density than it states. "
+        f"The usual cause is {dropped}."
+    )
+
+
 def bridge_existing_fit(
-    fit: Any, model: Any, data: StanData, rng: np.random.Generator, proposal: str
+    fit: CmdStanMCMC, model: StanModel, rng: np.random.Generator, proposal: str
 ) -> MarginalLikelihood:
-    if not isinstance(fit, CmdStanMCMC):
-        raise InputError(f"fit must come from CmdStanModel.sample; got {type(fit).__name__}.")
     with scratch_folder() as folder:
-        program = _program_of(model)
-        posterior = Posterior(program, StanModel(program.source, data), folder)
+        settings: dict[str, Any] = fit.metadata.cmdstan_config
+        posterior = posterior_of(model, int(settings["seed"]), folder)
         if all(fit.runset.diagnostic_files):
-            return _bridge(posterior, _recorded(fit, posterior), rng, proposal)
-        draws = _replay(fit, posterior)
-        result = _bridge(posterior, draws, rng, proposal)
+            kept = Draws.read(fit.runset.diagnostic_files, fit.num_draws_sampling)
+            return model.completed(_bridge(posterior, kept, rng, proposal, rounded=True))
+        sampler = Sampler(
+            fit.chains,
+            max(settings["num_warmup"], 150),
+            settings["num_samples"],
+            settings["delta"],
+            settings.get("max_depth", 10),
+        )
+        draws = posterior.sample(sampler, metric=settings.get("metric")).draws
+        result = model.completed(_bridge(posterior, draws, rng, proposal))
 
     # Chosen starting points are not replayed, so the new chains may have settled elsewhere.
     original = fit.method_variables()["lp__"][-fit.num_draws_sampling :].T
-    both = np.concatenate([original, draws.log_density[:, : original.shape[1]]])
+    both = np.concatenate([original, draws.recorded[:, : original.shape[1]]])
     if draws.unconstrained.size and diagnostics.diagnose(both[..., None], 0).rhat > 1.02:
         problem = (
             "The fit's chains and their rerun disagree: check that model and data are the fit's "
@@ -112,36 +143,17 @@ def bridge_existing_fit(
     return result
 
 
-def _recorded(fit: CmdStanMCMC, posterior: Posterior) -> Draws:
-    posterior.seed = int(fit.metadata.cmdstan_config["seed"])
-    draws = Draws.read(fit.runset.diagnostic_files, fit.num_draws_sampling)
-    # CmdStan rounds what it writes, so take the density at the rounded draws.
-    rows = draws.unconstrained.reshape(draws.log_density.size, -1)
-    density = posterior.log_density(rows).reshape(draws.log_density.shape)
-    if not np.allclose(density, draws.log_density, rtol=2e-5, atol=0.02):
+def program_of(fit: Any, model: Any) -> Path:
+    """The Stan file behind a user's `fit` and `model`, if that fit can be bridged."""
+    if not isinstance(fit, CmdStanMCMC):
+        raise InputError(f"fit must come from CmdStanModel.sample; got {type(fit).__name__}.")
+    if fit.metadata.cmdstan_config["algorithm"] == "fixed_param":
         raise InputError(
-            "model and data do not give the densities that fit recorded. "
-            "Pass those that it was sampled with, or sample with more sig_figs."
+            "This fit was run with fixed_param, so its draws are not from the posterior. "
+            "Sample again without it, or give the program to crossbf.marginal_likelihood."
         )
-    return replace(draws, log_density=density)
-
-
-def _program_of(model: Any) -> Program:
     if isinstance(model, str | Path):
-        return compile_program(Path(model))
+        return Path(model)
     if getattr(model, "stan_file", None) is None:
         raise InputError("model must be a Stan file, or a CmdStanModel that was made from one.")
-    check_program(Path(model.stan_file))
-    return Program(Path(model.stan_file), Path(model.exe_file))
-
-
-def _replay(fit: CmdStanMCMC, posterior: Posterior) -> Draws:
-    recorded: dict[str, Any] = fit.metadata.cmdstan_config
-    sampler = Sampler(
-        fit.chains,
-        max(recorded["num_warmup"], 150),
-        recorded["num_samples"],
-        recorded["delta"],
-        recorded.get("max_depth", 10),
-    )
-    return posterior.sample(sampler, recorded["seed"], metric=recorded.get("metric")).draws
+    return Path(model.stan_file)

@@ -1,12 +1,12 @@
 """A Stan program with its data, before anything is compiled or run."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from crossbf.numerics.arrays import Floats
-from crossbf.records import FromDraws
+from crossbf.records import FromDraws, MarginalLikelihood
 from crossbf.routes import Compared, Route
 
 StanData = Mapping[str, Any] | str | Path | None
@@ -40,6 +40,9 @@ class StanModel:
     max_variables: int | None = None
     digest: str | None = None
     label: str | None = None
+
+    def completed(self, found: MarginalLikelihood) -> MarginalLikelihood:
+        return replace(found, log_ml=found.log_ml + self.log_jacobian)
 
     @property
     def data_name(self) -> str:

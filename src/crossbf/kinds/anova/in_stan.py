@@ -134,7 +134,8 @@ def anova_model(design: Design, model: Model) -> StanModel:
             shown |= {f"slope[{name}]": slopes[..., j] for j, name in enumerate(covariates.names)}
         return shown
 
-    return StanModel(PROGRAMS / "anova.stan", data, _log_jacobian(design), in_data_units)
+    program = PROGRAMS / ("orthogonal.stan" if n_orthogonal == order.size - 1 else "anova.stan")
+    return StanModel(program, data, _log_jacobian(design), in_data_units)
 
 
 def _log_jacobian(design: Design) -> float:

@@ -162,7 +162,7 @@ class Regression(ExactAnalysis):
         # The triangular root has the same sums of squares and products as the rows.
         root = np.linalg.qr(np.column_stack([np.ones(n), white[:, :p], self.y]), mode="r")
         data = {"n": n, "n_cells": len(root), "size": np.ones(len(root)), "ss_within": 0}
-        data |= {"cell_mean": root[:, -1], "X": root[:, :-1], "n_columns": p + 1, "n_orthogonal": p}
+        data |= {"cell_mean": root[:, -1], "X": root[:, :-1], "n_columns": p + 1, "term": [1] * p}
         data |= {"n_terms": int(has_effect), "prior_scale": [self.scale] * has_effect}
 
         def in_data_units(draws: Variables) -> Variables:
@@ -178,7 +178,7 @@ class Regression(ExactAnalysis):
 
         log_jacobian = -(n - 1) * math.log(self.unit)
         return StanModel(
-            PROGRAMS / "anova.stan", data | {"term": [1] * p}, log_jacobian, in_data_units
+            PROGRAMS / "orthogonal.stan", data, log_jacobian, in_data_units
         )
 
     def stan_cost(self) -> tuple[float, int]:
