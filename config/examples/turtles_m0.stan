@@ -6,12 +6,16 @@ data {
 }
 transformed data {
   vector[n] outcome_sign = 2 * to_vector(survived) - 1;
+  real mean_weight = mean(weight);
 }
 parameters {
-  real intercept;
+  real at_mean_weight; // unlike the intercept, it is nearly independent of the slope
   real slope;
 }
+transformed parameters {
+  real intercept = at_mean_weight - slope * mean_weight;
+}
 model {
-  target += normal_lpdf([intercept, slope] | 0, sqrt(10));
+  [intercept, slope] ~ normal(0, sqrt(10));
   target += std_normal_lcdf(outcome_sign .* (intercept + slope * weight));
 }

@@ -7,17 +7,21 @@ data {
 }
 transformed data {
   vector[n] outcome_sign = 2 * to_vector(survived) - 1;
+  real mean_weight = mean(weight);
 }
 parameters {
-  real intercept;
+  real at_mean_weight; // unlike the intercept, it is nearly independent of the slope
   real slope;
   real<lower=0> clutch_variance;
   vector[max(clutch)] clutch_z;
 }
+transformed parameters {
+  real intercept = at_mean_weight - slope * mean_weight;
+}
 model {
   vector[n] clutch_effect = sqrt(clutch_variance) * clutch_z[clutch];
-  target += normal_lpdf([intercept, slope] | 0, sqrt(10));
+  [intercept, slope] ~ normal(0, sqrt(10));
   target += -2 * log1p(clutch_variance); // this density integrates to one
-  target += std_normal_lpdf(clutch_z);
+  clutch_z ~ std_normal();
   target += std_normal_lcdf(outcome_sign .* (intercept + slope * weight + clutch_effect));
 }

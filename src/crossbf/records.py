@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -158,6 +159,14 @@ class Diagnostics:
 
 
 @dataclass(frozen=True)
+class Improper:
+    """Priors with one `form` have the same arbitrary constant. None is a prior that is not read."""
+
+    form: str | None
+    place: str
+
+
+@dataclass(frozen=True)
 class FromDraws:
     """A Bayes factor that one model's draws estimate."""
 
@@ -168,11 +177,21 @@ class FromDraws:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class MarginalLikelihood(Printable, Diagnostics):
-    """A bridge-sampling estimate of a model's log marginal likelihood."""
+    """A bridge-sampling estimate of a model's log marginal likelihood.
+
+    `remarks` say what was done about its priors. `improper` has those that are not proper, by
+    parameter, and is None if nothing checked.
+    """
 
     log_ml: float
     mcse: float
     model: str = "model"
+    remarks: tuple[str, ...] = ()
+    improper: Mapping[str, Improper] | None = None
+
+    @property
+    def note(self) -> str:
+        return " ".join([*self.problems, *self.remarks])
 
     def summary(self) -> str:
         """The result in words, for a paper."""
@@ -193,6 +212,24 @@ def _caveat(reliable: bool, note: str) -> list[str]:
     return [note if reliable else f"UNRELIABLE: {note}"] if note else []
 
 
+def refuse_unshared(*improper: Mapping[str, Improper] | None) -> None:
+    """An improper prior has an arbitrary constant, which cancels only if every model has it."""
+    known = [own for own in improper if own is not None]
+    lines = [
+        f"{prior.place}: the prior of {name} is missing or improper."
+        for own in known
+        for name, prior in own.items()
+        if prior.form and not all(name in o and o[name].form in (prior.form, None) for o in known)
+    ]
+    if lines:
+        raise InputError(
+            "The Bayes factor would be arbitrary, as the models do not share these priors:\n  "
+            + "\n  ".join(lines)
+            + "\nGive each a proper prior on the scale that you expect, as in x ~ normal(0, 1). "
+            "If it is one parameter in all models, give it one name, size and range."
+        )
+
+
 def bayes_factor(m1: MarginalLikelihood, m0: MarginalLikelihood) -> BayesFactor:
     """The Bayes factor of `m1` against `m0`, from their independent estimates.
 
@@ -204,6 +241,7 @@ def bayes_factor(m1: MarginalLikelihood, m0: MarginalLikelihood) -> BayesFactor:
     >>> round(crossbf.bayes_factor(m1, m0).bf10, 1)
     2.0
     """
+    refuse_unshared(m1.improper, m0.improper)
     return BayesFactor(
         log_bf10=m1.log_ml - m0.log_ml,
         error=math.hypot(m1.mcse, m0.mcse),
@@ -236,6 +274,7 @@ def posterior_probabilities(*models: MarginalLikelihood, prior: Any = None) -> p
         raise InputError("Give at least two models to compare.")
     if weights.shape != (len(models),) or not (np.isfinite(weights) & (weights > 0)).all():
         raise InputError(f"prior must be a positive weight for each of the {len(models)} models.")
+    refuse_unshared(*(model.improper for model in models))
     probability = softmax(np.log(weights) + [model.log_ml for model in models])
     return pd.DataFrame(
         {

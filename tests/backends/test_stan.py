@@ -1,4 +1,4 @@
-"""Users' Stan programs. One program holds every parameter type, since each compile is slow."""
+"""Users' Stan programs: files, data, fits and failures. test_priors.py has every parameter type."""
 
 import errno
 import subprocess
@@ -65,7 +65,7 @@ def all_types(tmp_path):
 
 
 @pytest.mark.xdist_group("all_types")
-def test_every_parameter_type_an_include_and_rejected_points(all_types):
+def test_an_include_and_rejected_points(all_types):
     result = marginal_likelihood(all_types, {"counts": [4, 0, 9], "floor_of_z": -2}, seed=1)
     expected = stats.dirichlet_multinomial.logpmf([4, 0, 9], [1, 1, 1], 13) + stats.norm.logsf(-2)
     assert result.log_ml == pytest.approx(expected, abs=4 * result.mcse)
@@ -102,23 +102,6 @@ def test_a_change_to_an_included_file_changes_the_cache_key(tmp_path, line, name
         (tmp_path / "parts" / name).write_text(f"target += normal_lpdf(x | 0, {sd});\n")
         hashes.add(source_hash(tmp_path / "m.stan"))
     assert len(hashes) == 2
-
-
-@pytest.mark.parametrize(
-    ("statement", "advice"),
-    [
-        ("x ~ normal(0, sqrt(2));", "line 3: .* with target += normal_lpdf(x | 0, sqrt(2));"),
-        ("for (i in 1:2) 3 ~ poisson(exp(x));", "target += poisson_lpmf(3 | exp(x));"),
-        ("x ~ normal(0, 1) T[0, ];", "subtract the log of the mass inside T[0, ]"),
-        ("target += cauchy_lupdf(x | 0, 1);", "replace cauchy_lupdf with cauchy_lpdf"),
-    ],
-)
-def test_dropped_constants_are_refused_with_the_rewrite(tmp_path, statement, advice):
-    program = tmp_path / "dropped.stan"
-    program.write_text(f"parameters {{ real x; }}\nmodel {{\n  {statement}\n}}\n")
-    with pytest.raises(InputError, match=r"dropped\.stan drops") as raised:
-        marginal_likelihood(program)
-    assert all(part in str(raised.value) for part in advice.split(".*"))
 
 
 def test_a_program_that_does_not_compile_gives_stans_message(tmp_path):

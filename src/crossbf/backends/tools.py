@@ -66,7 +66,8 @@ def dotted(version: tuple[int, ...]) -> str:
 def missing_message(tool: str) -> str:
     if tool == "stan" and cmdstan_folder() and cmdstan_version() < _OLDEST_CMDSTAN:
         return (
-            f"The CmdStan in {cmdstan_folder()} is version {dotted(cmdstan_version())}, and crossbf "
-            f"needs {dotted(_OLDEST_CMDSTAN)} or later. Install one with: {INSTALL_COMMAND}"
+            f"The CmdStan in {cmdstan_folder()} is version {dotted(cmdstan_version())}, and "
+            f"crossbf needs {dotted(_OLDEST_CMDSTAN)} or later. Install one with: "
+            f"{INSTALL_COMMAND}"
         )
     return f"{_NAMES[tool]} is not installed. Install it with: {INSTALL_COMMAND}"

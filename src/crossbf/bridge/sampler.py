@@ -12,12 +12,18 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import log_expit, logsumexp, ndtri
+from scipy.special import expit, log_expit, logsumexp, ndtri
 
 from crossbf.bridge import diagnostics
 from crossbf.errors import InputError, suggestion
 from crossbf.numerics.arrays import LOG_2PI, Floats
-from crossbf.numerics.sobol import COPIES, SobolCopies, relative_error
+from crossbf.numerics.sobol import (
+    COPIES,
+    MAX_DIMENSIONS,
+    SobolCopies,
+    relative_error,
+    too_many_dimensions,
+)
 from crossbf.numerics.transport import AffineMap, Transport
 from crossbf.numerics.triangular import TriangularMap
 from crossbf.records import MarginalLikelihood
@@ -34,6 +40,7 @@ _MIN_PROPOSAL_POINTS = 8192
 # In the weights, a Sobol point counts as this many independent ones. It is often worth more, but
 # leaning further on the proposal lets rare tail points spoil the error estimate.
 _SOBOL_WORTH = 3
+_RARE = 0.01
 
 
 def bridge_sampler(
@@ -106,6 +113,8 @@ def estimate(
     if proposal not in PROPOSALS:
         raise InputError(f"proposal cannot be {proposal!r}. {suggestion(proposal, PROPOSALS)}")
     n_chains, n_draws, dimension = draws.shape
+    if dimension > MAX_DIMENSIONS:
+        raise too_many_dimensions(f"The draws have {dimension:,}")
     half = n_draws // 2
     centre, spread = draws[:, :half].mean(axis=(0, 1)), draws[:, :half].std(axis=(0, 1))
     if not spread.all():
@@ -197,9 +206,8 @@ def _solve(at_posterior: Floats, at_proposal: Floats) -> tuple[float, float, flo
     if denominator.mean() < 1e-100:
         return log_ml, np.inf, np.nan, [no_bridge]
 
-    variance = relative_error(numerator.mean(axis=1)) ** 2 + diagnostics.relative_variance(
-        denominator
-    )
+    variance = _proposal_variance(at_posterior - log_ml, at_proposal - log_ml, log_odds)
+    variance += diagnostics.relative_variance(denominator)
     mcse = float(np.sqrt(np.log1p(variance)))
     pareto_k = max(diagnostics.pareto_k(numerator), diagnostics.pareto_k(denominator))
     # This is one for a perfect proposal.
@@ -210,3 +218,19 @@ def _solve(at_posterior: Floats, at_proposal: Floats) -> tuple[float, float, flo
     elif pareto_k > diagnostics.MAX_PARETO_K:
         problems.append(f"A few points carry the estimate (Pareto k above 0.7): {advice}")
     return log_ml, mcse, pareto_k, problems
+
+
+def _proposal_variance(at_posterior: Floats, at_proposal: Floats, log_odds: float) -> float:
+    """The squared relative error of the proposal's mean, from normalised log ratios.
+
+    Where the proposal is too thin, a point counts for many. Most seeds draw none there, so their
+    copies agree and are all too low. The posterior's draws do go there, and so show that variance.
+    """
+    terms = expit(at_proposal + log_odds)
+    cap = max(np.quantile(terms, 1 - _RARE), terms.mean())
+    both = np.append(at_posterior, at_proposal)
+    # Each point's weight as a draw from the proposal, had it come from either sample.
+    weight = expit(np.log(terms.size / at_posterior.size) - both) / terms.size
+    rare = weight @ np.square(np.maximum(expit(both + log_odds) - cap, 0))
+    seen, common = (relative_error(t.mean(axis=1)) ** 2 for t in (terms, np.minimum(terms, cap)))
+    return max(seen, common + rare / terms.size / terms.mean() ** 2)

@@ -1,5 +1,6 @@
 """Two Stan programs that the user wrote."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,7 +14,7 @@ from crossbf.kinds.base import (
     Proposal,
     SamplerSettings,
 )
-from crossbf.records import MarginalLikelihood
+from crossbf.records import MarginalLikelihood, refuse_unshared
 from crossbf.routes import BRIDGE, Compared, Route
 from crossbf.settings import BY_SHAPE, Keyed, Name, One, Settings, key
 
@@ -25,11 +26,15 @@ class StanSampler(SamplerSettings):
     draws: Iterations = key(2000, "draws a chain")
 
 
-class _Bridge(Settings):
+class _Priors(Settings):
+    priors: Literal["check", "as_written"] = key("check", "as_written turns their check off")
+
+
+class _Bridge(_Priors):
     proposal: Proposal
 
 
-class StanSettings(AnalysisSettings):
+class StanSettings(_Priors, AnalysisSettings):
     test: Literal["stan"] = "stan"
     m0: Name = key(..., "the null model's program")
     m1: Name = key(..., "the alternative's program")
@@ -68,8 +73,20 @@ class Programs(Analysis):
         m1, m0 = Path(self.settings.m1).name, Path(self.settings.m0).name
         return (m1, m0) if m1 != m0 else (f"{m1} (m1)", f"{m0} (m0)")
 
+    @cached_property
+    def _models(self) -> list[StanModel]:
+        from crossbf.backends.stan.priors.check import checked
+
+        given = (
+            StanModel(*self.settings.files_of(m), max_variables=_MAX_VARIABLES)
+            for m in (False, True)
+        )
+        models = [checked(model, self.settings.priors) for model in given]
+        refuse_unshared(*(model.improper for model in models))
+        return models
+
     def stan_model(self, has_effect: bool) -> StanModel:
-        return StanModel(*self.settings.files_of(has_effect), max_variables=_MAX_VARIABLES)
+        return self._models[has_effect]
 
     def stan_cost(self) -> tuple[float, int]:
         return 2e-3, 500  # a guess, as nothing is known of the programs
@@ -81,6 +98,7 @@ def marginal_likelihood(
     *,
     seed: int | None = None,
     proposal: str = "fitted",
+    priors: str = "check",
     chains: int = 4,
     warmup: int = 1000,
     draws: int = 2000,
@@ -90,6 +108,7 @@ def marginal_likelihood(
     """Fit a Stan program and estimate its log marginal likelihood by bridge sampling.
 
     `data` is a mapping or the path of a JSON file. `warmup` and `draws` count iterations a chain.
+    A prior that does not integrate to one is normalised or refused, unless `priors="as_written"`.
 
     Examples
     --------
@@ -98,11 +117,12 @@ def marginal_likelihood(
     -14.1
     """
     from crossbf.backends.stan.marginal import fit_model, scratch_folder, seeded
+    from crossbf.backends.stan.priors.check import checked
 
-    sampler, checked = StanSampler.of_call(locals()).sampler, _Bridge.of_call(locals())
-    model, rng = StanModel(Path(stan_file), data), seeded(seed, "seed")
+    sampler, options = StanSampler.of_call(locals()).sampler, _Bridge.of_call(locals())
+    rng, model = seeded(seed, "seed"), checked(StanModel(Path(stan_file), data), options.priors)
     with scratch_folder() as folder:
-        return fit_model(model, sampler, rng, folder).bridge(rng, checked.proposal)
+        return fit_model(model, sampler, rng, folder).bridge(rng, options.proposal)
 
 
 def marginal_likelihood_from_fit(
@@ -112,6 +132,7 @@ def marginal_likelihood_from_fit(
     *,
     seed: int | None = None,
     proposal: str = "fitted",
+    priors: str = "check",
 ) -> MarginalLikelihood:
     """Estimate the log marginal likelihood from a CmdStanPy fit that already exists.
 
@@ -127,9 +148,11 @@ def marginal_likelihood_from_fit(
     -14.1
     """
     from crossbf.backends.stan.marginal import bridge_existing_fit, program_of, seeded
+    from crossbf.backends.stan.priors.check import checked
 
-    checked = _Bridge.of_call(locals())
-    return bridge_existing_fit(fit, StanModel(program_of(fit, model), data), seeded(seed, "seed"), checked.proposal)
+    options = _Bridge.of_call(locals())
+    whole = checked(StanModel(program_of(fit, model), data), options.priors)
+    return bridge_existing_fit(fit, whole, seeded(seed, "seed"), options.proposal)
 
 
 KIND = Kind(StanSettings)

@@ -2,12 +2,21 @@
 
 import numpy as np
 
+from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
 
 COPIES = 16
+MAX_DIMENSIONS = 21_201  # of the direction numbers that SciPy has
 _BITS = 30
 # The spread of so few copies is itself uncertain: Student's 97.7% point, over the normal's 2.
 _SMALL_SAMPLE_FACTOR = 1.1
+
+
+def too_many_dimensions(who_has: str) -> InputError:
+    return InputError(
+        f"{who_has} parameters, and bridge sampling takes at most {MAX_DIMENSIONS:,}. "
+        "Integrate some out, such as normal random effects."
+    )
 
 
 class SobolCopies:

@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from crossbf.numerics.arrays import Floats, Ints
 
 _MAX_PRODUCTS = 6
-_TAIL_WIDTH = 4.5
+_TAIL_WIDTH = 4.0
 _MAX_CURVED_DIMENSION = 64
 
 

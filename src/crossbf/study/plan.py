@@ -7,7 +7,7 @@ from typing import Any
 
 from crossbf import kinds
 from crossbf.backends import tools
-from crossbf.backends.stan.model import DrawAudit
+from crossbf.backends.stan.model import DrawAudit, data_as_json
 from crossbf.backends.stan.source import source_hash
 from crossbf.data.reading.sheets import check_file
 from crossbf.errors import CrossbfError, InputError, ToolError
@@ -160,7 +160,6 @@ class Plan:
         A fit sees only the programs and Stan's own data, so nothing else can make it run again.
         """
         from crossbf.backends.stan.compile import is_compiled
-        from crossbf.backends.stan.fit import data_as_json
 
         names = ("M1", "M0") if bridged else ("M1",)
         models = {name: analysis.stan_model(name == "M1") for name in names}
@@ -169,7 +168,7 @@ class Plan:
         needs = {"data": self._give("prepare_fits", data)}
         params = {
             "audits": [(a.estimate.__module__, a.estimate.__name__, a.arguments) for a in audits],
-            "models": {n: (sources[n], m.log_jacobian, m.max_variables) for n, m in models.items()},
+            "models": {n: (sources[n], m.log_constant, m.max_variables) for n, m in models.items()},
             "sampler": self.settings.sampler.as_dict(),
             "proposal": self.settings.proposal,
             "keep_draws": self.config.keep_draws,

@@ -52,13 +52,13 @@ def compile_step(job: Job, folder: Path) -> None:
 def fit_step(job: Job, folder: Path) -> dict[str, Any]:
     params, models = job.params, {}
     rows: list[list[dict[str, Any]]] = []
-    for name, (digest, log_jacobian, most) in params["models"].items():
+    for name, (digest, log_constant, most) in params["models"].items():
         (source, label), data = (
             params["places"][name],
             json.loads(job.read("data", f"_{name}.json")),
         )
         models[name] = StanModel(
-            Path(source), data, log_jacobian, max_variables=most, digest=digest, label=label
+            Path(source), data, log_constant, max_variables=most, digest=digest, label=label
         )
     audits = [
         partial(getattr(import_module(m), name), **more) for m, name, more in params["audits"]

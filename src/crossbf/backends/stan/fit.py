@@ -1,6 +1,5 @@
 """Run a compiled Stan program: sample from it, and evaluate its density at many points."""
 
-import json
 import os
 import re
 import subprocess
@@ -10,10 +9,9 @@ from typing import Any
 
 import numpy as np
 from cmdstanpy import CmdStanMCMC, CmdStanModel
-from stanio import dump_stan_json
 
 from crossbf.backends.stan.compile import SOURCE_NAME, Program
-from crossbf.backends.stan.model import Sampler, StanModel
+from crossbf.backends.stan.model import Sampler, StanModel, data_as_json
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
 
@@ -144,23 +142,3 @@ class Posterior:
             f"Stan cannot run {self.program.source} with {self.data_name}:\n"
             + "\n".join(lines[-8:])
         )
-
-
-def data_as_json(model: StanModel) -> bytes:
-    data = _read_json(Path(model.data)) if isinstance(model.data, str | Path) else model.data
-    try:
-        return dump_stan_json(data or {}).encode()
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{model.source} cannot take {model.data_name}: {error}") from None
-
-
-def _read_json(file: Path) -> dict[str, Any]:
-    try:
-        data = json.loads(file.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
-    except ValueError as error:
-        raise InputError(f"{file} is not valid JSON: {error}.") from None
-    if not isinstance(data, dict):
-        raise InputError(f"{file} must hold one JSON object, with a key for each data variable.")
-    return data

@@ -67,7 +67,11 @@ def seeded(seed: int | None, argument: str) -> np.random.Generator:
 
 
 def _bridge(
-    posterior: Posterior, draws: Draws, rng: np.random.Generator, proposal: str, rounded: bool = False
+    posterior: Posterior,
+    draws: Draws,
+    rng: np.random.Generator,
+    proposal: str,
+    rounded: bool = False,
 ) -> MarginalLikelihood:
     name = posterior.program.source.name
     if not draws.unconstrained.size:

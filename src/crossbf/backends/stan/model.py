@@ -1,12 +1,14 @@
 """A Stan program with its data, before anything is compiled or run."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
-from crossbf.records import FromDraws, MarginalLikelihood
+from crossbf.records import FromDraws, Improper, MarginalLikelihood
 from crossbf.routes import Compared, Route
 
 StanData = Mapping[str, Any] | str | Path | None
@@ -28,21 +30,24 @@ class Sampler:
 class StanModel:
     """A program and its data.
 
-    Built-in models see a standardised response. `log_jacobian` and `in_data_units` bring the
-    marginal likelihood and the draws back to the original one. `digest` is the source's hash,
-    when a plan has fixed it.
+    `log_constant` is what the program's log marginal likelihood lacks: for a built-in one, the
+    Jacobian of the standardised response, which `in_data_units` undoes in the draws. For a user's
+    it completes the priors, as `remarks` say. `digest` is the source's hash, if a plan fixed it.
     """
 
     source: Path
     data: StanData
-    log_jacobian: float = 0.0
+    log_constant: float = 0.0
     in_data_units: Callable[[Variables], Variables] = dict
     max_variables: int | None = None
     digest: str | None = None
     label: str | None = None
+    remarks: tuple[str, ...] = ()
+    improper: Mapping[str, Improper] | None = None
 
     def completed(self, found: MarginalLikelihood) -> MarginalLikelihood:
-        return replace(found, log_ml=found.log_ml + self.log_jacobian)
+        log_ml = found.log_ml + self.log_constant
+        return replace(found, log_ml=log_ml, remarks=self.remarks, improper=self.improper)
 
     @property
     def data_name(self) -> str:
@@ -62,3 +67,25 @@ class DrawAudit:
     estimate: Callable[..., FromDraws]
     arguments: Mapping[str, Any] = field(default_factory=dict)
     limit: str | None = None
+
+
+def data_as_json(model: StanModel) -> bytes:
+    from stanio import dump_stan_json
+
+    data = _read_json(Path(model.data)) if isinstance(model.data, str | Path) else model.data
+    try:
+        return dump_stan_json(data or {}).encode()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{model.source} cannot take {model.data_name}: {error}") from None
+
+
+def _read_json(file: Path) -> dict[str, Any]:
+    try:
+        data = json.loads(file.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+    except ValueError as error:
+        raise InputError(f"{file} is not valid JSON: {error}.") from None
+    if not isinstance(data, dict):
+        raise InputError(f"{file} must hold one JSON object, with a key for each data variable.")
+    return data

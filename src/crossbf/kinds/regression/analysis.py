@@ -177,9 +177,7 @@ class Regression(ExactAnalysis):
             return shown
 
         log_jacobian = -(n - 1) * math.log(self.unit)
-        return StanModel(
-            PROGRAMS / "orthogonal.stan", data, log_jacobian, in_data_units
-        )
+        return StanModel(PROGRAMS / "orthogonal.stan", data, log_jacobian, in_data_units)
 
     def stan_cost(self) -> tuple[float, int]:
         return 1e-4 + 6e-6 * self.subsets.p, self.subsets.p + 3  # as a one-way ANOVA's

@@ -1,0 +1,113 @@
+"""A program's syntax tree as nested lists, such as ["BinOp", left, "Plus", right].
+
+It comes from `stanc --debug-ast`, a debug format, which tests/backends/test_priors.py pins.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from crossbf.backends.stan.source import stanc
+
+Node = Any
+
+_ATOM = re.compile(r'[()]|"(?:\\.|[^"\\])*"|[^\s()]+')
+_TOKEN = re.compile(
+    r'//[^\n]*|/\*.*?\*/|#include\s*["<]?(?P<file>(?<=["<])[^">\n]+|\S+)[">]?|"[^"\n]*"'
+    r"|(?P<name>\b[A-Za-z]\w*)|\n",
+    re.DOTALL,
+)
+_SYMBOLS = {"Plus": "+", "Minus": "-", "Times": "*", "Divide": "/", "Pow": "^"}
+_SYMBOLS |= {"EltTimes": ".*", "EltDivide": "./", "EltPow": ".^"}
+
+
+class Name(str):
+    """An identifier, with the file and line where it stands."""
+
+    place = ""
+
+
+def blocks_of(program: Path) -> dict[str, list[Node]]:
+    """The statements of each block, by a name such as `transformeddata`."""
+    stack: list[list[Node]] = [[]]
+    for atom in _ATOM.findall(stanc(program, "--debug-ast", f"--o={os.devnull}")):
+        if atom == "(":
+            stack.append([])
+        else:
+            item = stack.pop() if atom == ")" else atom
+            stack[-1].append(item)
+    # The tree has no lines, but a name comes as often, and in the same order, as in the text.
+    places: dict[str, list[str]] = defaultdict(list)
+    for name, place in reversed(list(_names(program, program.parent))):
+        places[name].append(place)
+
+    def tidied(node: Node) -> Node:
+        match node:
+            case [["name", str(text)], _]:
+                name = Name(text)
+                name.place = places[text].pop() if places[text] else program.name
+                return name
+            case [["expr" | "stmt" | "lval", inner], _]:
+                return [inner] if isinstance(inner, str) else tidied(inner)
+        return node if isinstance(node, str) else list(map(tidied, node))
+
+    return {
+        title.removesuffix("block"): tidied(block[0][0][1]) if block else []
+        for title, block in stack[0][0]
+        if title.endswith("block")
+    }
+
+
+def _names(file: Path, folder: Path) -> Iterator[tuple[str, str]]:
+    line = 1
+    for token in _TOKEN.finditer(file.read_text(errors="surrogateescape")):
+        if token["file"]:
+            yield from _names(folder / token["file"].lstrip("/"), folder)
+        elif token["name"]:
+            yield token["name"], f"{file.name}, line {line}"
+        line += token[0].count("\n")
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    for child in () if isinstance(node, str) else node:
+        yield from walk(child)
+
+
+def place_of(node: Node) -> str:
+    return next((part.place for part in walk(node) if isinstance(part, Name)), "")
+
+
+def text_of(node: Node) -> str:
+    """An expression as Stan code."""
+
+    def listed(nodes: list[Node]) -> str:
+        return ", ".join(map(text_of, nodes))
+
+    match node:
+        case ["Variable" | "IntNumeral" | "RealNumeral", text]:
+            return text
+        case ["BinOp", left, operator, right] if operator in _SYMBOLS:
+            return f"{text_of(left)} {_SYMBOLS[operator]} {text_of(right)}"
+        case ["PrefixOp", "PMinus", inner]:
+            return f"-{text_of(inner)}"
+        case ["PostfixOp", inner, _]:
+            return f"{text_of(inner)}'"
+        case ["Paren", inner]:
+            return f"({text_of(inner)})"
+        case ["FunApp", _, name, arguments]:
+            return f"{name}({listed(arguments)})"
+        case ["Indexed", inner, indices]:
+            return f"{text_of(inner)}[{listed(indices)}]"
+        case ["RowVectorExpr", items]:
+            return f"[{listed(items)}]"
+        case ["TupleProjection", inner, position]:
+            return f"{text_of(inner)}.{position}"
+        case ["Single", inner]:
+            return text_of(inner)
+        case ["Between", first, last]:
+            return f"{text_of(first)}:{text_of(last)}"
+    return "..."
