@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from targets import TARGETS, correlated, gaussian
 
 from crossbf import InputError, bayes_factor, bridge_sampler, posterior_probabilities
+from crossbf.bridge.diagnostics import diagnose
 from crossbf.numerics.triangular import TriangularMap
 
 
@@ -110,3 +112,12 @@ def test_factors_and_probabilities_from_estimates():
     assert table["error"].tolist() == pytest.approx([0.75 * 0.25 * factor.error] * 2, rel=1e-2)
     even = posterior_probabilities(wide, narrow, prior=[1, 3])["probability"]
     assert even.tolist() == pytest.approx([0.5, 0.5], abs=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(4, 500, 3), (3, 201, 2)])
+def test_the_diagnostics_are_arvizs_also_with_ties(shape):
+    rng = np.random.default_rng(0)
+    draws = (rng.gamma(2, size=shape) + 0.05 * rng.normal(size=shape).cumsum(axis=1)).round(1)
+    found, axes = diagnose(draws, 0), {"chain_axis": 0, "draw_axis": 1}
+    assert found.rhat == pytest.approx(array_stats.rhat(draws, **axes).max(), abs=1e-12)
+    assert found.ess == pytest.approx(array_stats.ess(draws, **axes).min(), rel=1e-9)

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 from arviz_stats.base import array_stats
+from scipy.special import ndtri
 
 from crossbf.numerics.arrays import Floats
 from crossbf.records import Diagnostics
@@ -42,14 +43,29 @@ def pareto_k(terms: Floats) -> float:
     return float(np.fmin(fitted, hill))
 
 
+def _normal_scores(values: Floats) -> Floats:
+    """ArviZ's rank normalisation of (parameter, chain, draw) values, at ten times its speed."""
+    size = values[0].size
+    # Ties share the mean of their ranks, so ranks come in halves.
+    score = ndtri((np.arange(2 * size) / 2 + 1 / 8) / (size + 1 / 4))
+    scores = np.empty((len(values), size))
+    for own, row in zip(scores, values.reshape(scores.shape), strict=True):
+        order = row.argsort()
+        edges = np.flatnonzero(np.diff(row[order], prepend=np.nan, append=np.nan))
+        own[order] = np.repeat(score[edges[:-1] + edges[1:]], np.diff(edges))
+    return np.where(np.isnan(values), np.nan, scores.reshape(values.shape))
+
+
 def diagnose(draws: Floats, divergences: int) -> Diagnostics:
     """Judge (chain, draw, parameter) draws."""
     # Halving each chain is what lets R-hat judge a single one.
     half = draws.shape[1] // 2
-    chains = draws if len(draws) > 1 else draws[0, : 2 * half].reshape(2, half, -1)
+    halves = np.moveaxis(np.concatenate([draws[:, :half], draws[:, -half:]]), 2, 0).copy()
+    bulk = _normal_scores(halves)
+    tails = _normal_scores(np.abs(halves - np.median(halves, axis=(1, 2), keepdims=True)))
     with warnings.catch_warnings(action="ignore"):
-        rhat = float(np.max(array_stats.rhat(chains, chain_axis=0, draw_axis=1)))
-        ess = float(np.min(array_stats.ess(draws, chain_axis=0, draw_axis=1)))
+        rhat = float(np.max([array_stats.rhat(z, method="identity") for z in (bulk, tails)]))
+        ess = float(np.min(array_stats.ess(bulk, method="identity")))
 
     problems = []
     if not rhat <= MAX_RHAT:

@@ -40,7 +40,7 @@ _MIN_PROPOSAL_POINTS = 8192
 # In the weights, a Sobol point counts as this many independent ones. It is often worth more, but
 # leaning further on the proposal lets rare tail points spoil the error estimate.
 _SOBOL_WORTH = 3
-_RARE = 0.01
+_RARE = 0.005
 
 
 def bridge_sampler(

@@ -6,6 +6,8 @@ kept only when the draws clearly support it, so in many dimensions the map falls
 """
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ from scipy.optimize import minimize
 from crossbf.numerics.arrays import Floats, Ints
 
 _MAX_PRODUCTS = 6
+_LEAST_GAIN = 4.0  # in log likelihood
 _TAIL_WIDTH = 4.0
 _MAX_CURVED_DIMENSION = 64
 
@@ -36,6 +39,12 @@ class _JohnsonSU:
     def fit(cls, residual: Floats, n_effective: float) -> "_JohnsonSU":
         centre, spread = residual.mean(), residual.std()
         standard = (residual - centre) / spread
+        square = standard * standard
+        skew, kurtosis = square @ standard / square.size, square @ square / square.size - 3
+        straight = cls.around(residual, centre, 1e4 * spread)
+        # About what a fit would gain. It cannot lighten tails.
+        if n_effective * (skew**2 / 12 + np.maximum(kurtosis, 0) ** 2 / 48) < 0.75 * _LEAST_GAIN:
+            return straight
 
         def loss(parameters: Floats) -> tuple[float, Floats]:
             """Minus the mean log likelihood, with `mean` and `sd` at their best."""
@@ -51,8 +60,8 @@ class _JohnsonSU:
         best = minimize(
             loss, [0.0, 0.5], jac=True, method="L-BFGS-B", bounds=[(-30, 30), (-4, 4)], tol=1e-6
         )
-        if -best.fun * n_effective < 4:
-            return cls.around(residual, centre, 1e4 * spread)
+        if -best.fun * n_effective < _LEAST_GAIN:
+            return straight
         return cls.around(residual, centre + spread * best.x[0], spread * np.exp(best.x[1]))
 
     def to_normal(self, residual: Floats) -> Floats:
@@ -62,7 +71,7 @@ class _JohnsonSU:
         return self.centre + self.width * np.sinh(self.mean + self.sd * z)
 
     def log_slope(self, residual: Floats) -> Floats:
-        return -np.log(self.sd * np.hypot(self.width, residual - self.centre))
+        return -np.log(self.sd) - 0.5 * np.log(self.width**2 + np.square(residual - self.centre))
 
 
 @dataclass(frozen=True)
@@ -105,9 +114,13 @@ class TriangularMap:
         known[1::2] = draws.T
         gram = known @ known.T
         conditionals = []
-        for j, x in enumerate(draws.T):
+        rough = np.ones((2, min(len(known), 2 * _MAX_CURVED_DIMENSION), len(draws)), np.float32)
+        for j, x in enumerate(known[1::2]):
             earlier = known[: 1 + 2 * j]
-            conditional = _fit_conditional(x, earlier, gram, efficiency * len(draws))
+            if j < _MAX_CURVED_DIMENSION:
+                new = np.s_[max(2 * j - 1, 0) : 2 * j + 1]
+                rough[:, new] = known[new], np.square(known[new])
+            conditional = _fit_conditional(x, earlier, rough, gram, efficiency * len(draws))
             mean, log_spread = conditional.place(earlier)
             known[2 + 2 * j] = conditional.shape.to_normal((x - mean) * np.exp(-log_spread))
             conditionals.append(conditional)
@@ -154,7 +167,10 @@ def _products(known: Floats, pairs: Ints) -> Floats:
     return known[pairs[:, 0]] * known[pairs[:, 1]]
 
 
-def _fit_conditional(x: Floats, known: Floats, gram: Floats, n_effective: float) -> _Conditional:
+def _fit_conditional(
+    x: Floats, known: Floats, rough: Any, gram: Floats, n_effective: float
+) -> _Conditional:
+    """`rough` has the table and its squares in single precision, which does for a search."""
     mean, residual = _fit_linear(x, known, gram, n_effective)
     log_spread = constant = _Regression(np.zeros((1, 2), dtype=np.int64), np.zeros(1))
     if 1 < len(known) <= 2 * _MAX_CURVED_DIMENSION:
@@ -168,12 +184,13 @@ def _fit_conditional(x: Floats, known: Floats, gram: Floats, n_effective: float)
             curves & is_z & (np.eye(len(known), dtype=bool) | (np.arange(len(known)) == 0)[:, None])
         )
         # The spread comes first, since a funnel's wide end would drown out the mean elsewhere.
-        log_spread = _extend(constant, _log_size(residual), known, funnels, n_effective)
+        extend = partial(_extend, known, rough[:, : len(known)], n_effective)
+        log_spread = extend(constant, _log_size(residual), funnels)
         linear = mean
-        mean = _extend(linear, x, known, curves, n_effective, np.exp(-log_spread(known)))
+        mean = extend(linear, x, curves, np.exp(-log_spread(known)))
         if mean is not linear:
             residual = x - mean(known)
-            log_spread = _extend(constant, _log_size(residual), known, funnels, n_effective)
+            log_spread = extend(constant, _log_size(residual), funnels)
 
     fitted = log_spread(known)
     shape = _JohnsonSU.fit(residual * np.exp(-fitted), n_effective)
@@ -200,27 +217,27 @@ def _fit_linear(
 
 
 def _extend(
+    known: Floats,
+    rough: Any,
+    n_effective: float,
     regression: _Regression,
     target: Floats,
-    known: Floats,
     allowed: NDArray[np.bool_],
-    n_effective: float,
     weight: Floats | float = 1.0,
 ) -> _Regression:
     """Add products one at a time, for as long as the best of them stands out from chance."""
     threshold = (2 * np.log(allowed.sum()) + 6) * target.size / n_effective
-    factors = np.flatnonzero(allowed.any(axis=1))
-    squares = np.square(known)
+    table, squares = rough
     for _ in range(_MAX_PRODUCTS):
         pull = (target - regression(known)) * np.square(weight)
         # A score test whose variance does not assume an even spread.
-        score = np.square((known[factors] * pull) @ known.T)
-        score /= (squares[factors] * np.square(pull)) @ squares.T + 1e-300
-        score[~allowed[factors]] = 0
+        pulled = table[::2] * (pull / (np.abs(pull).max() + 1e-300)).astype(np.float32)
+        score = np.square(pulled @ table.T) / (np.square(pulled) @ squares.T + 1e-30)
+        score[~allowed[::2]] = 0
         if not score.max() > threshold:
             break
         first, second = np.unravel_index(score.argmax(), score.shape)
-        pairs = np.vstack([regression.pairs, [factors[first], second]])
+        pairs = np.vstack([regression.pairs, [2 * first, second]])
         if (regression.pairs == pairs[-1]).all(axis=1).any():
             break
         columns = (_products(known, pairs) * weight).T
