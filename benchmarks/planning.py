@@ -1,6 +1,10 @@
-"""A sequential design's simulation, beside a loop over R's ttest.tstat."""
+"""A sequential plan beside a loop over R's ttest.tstat; and a design's replicates."""
 
-from measure import show, timed
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+from measure import CROSSBF, show, timed, watch
 
 import crossbf
 from crossbf.backends import r
@@ -21,6 +25,22 @@ function(studies, effect) {
 }
 """
 
+
+def replicates(count: int) -> dict:
+    means = {"drug": {"pre": 0, "post": 0.5}, "placebo": {"pre": 0, "post": 0}}
+    design = {"between": "group", "within": "time", "replicates": count}
+    design["simulate"] = {"n": 40, "correlation": 0.5, "means": means}
+    with TemporaryDirectory() as name:
+        Path(name, "config.yaml").write_text(yaml.safe_dump({"analyses": {"design": design}}))
+        usage = watch([*CROSSBF, "run", "config.yaml"], Path(name))
+    return {
+        "replicates": count,
+        "CPU s": usage.cpu,
+        "run, MB": usage.megabytes,
+        "largest job, MB": usage.job_megabytes,
+    }
+
+
 if __name__ == "__main__":
     ours, found = timed(
         lambda: crossbf.plan([0.5, 0], n=(20, 200), threshold=6, studies=STUDIES), 3
@@ -32,3 +52,4 @@ if __name__ == "__main__":
     row = {"crossbf, s": ours, f"R, s, from {STUDIES_IN_R} studies": theirs, "ratio": theirs / ours}
     row |= {"mean n": [round(found.effect.mean_n, 1), round(found.null.mean_n, 1)], "R's": sizes}
     show(f"{STUDIES:,} studies with the effect and as many without", [row])
+    show("A 2 x 2 mixed design, the whole workflow", [replicates(1000), replicates(10_000)])

@@ -21,7 +21,10 @@ SAVAGE_DICKEY = Route("savage_dickey", "Savage-Dickey ratio (Stan)", sampled=Tru
 DRAWS = Route("draws", "Share of draws (Stan)", sampled=True)
 BRIDGE = Route("bridge", "Bridge sampling (Stan)", sampled=True)
 BAYESFACTOR = Route("bayesfactor", "BayesFactor (R)")
-ROUTES = {route.name: route for route in (EXACT, SAVAGE_DICKEY, DRAWS, BRIDGE, BAYESFACTOR)}
+CALIBRATION = Route("calibration", "Calibration on simulated data (Stan)")
+ROUTES = {
+    route.name: route for route in (EXACT, SAVAGE_DICKEY, DRAWS, BRIDGE, BAYESFACTOR, CALIBRATION)
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ class Estimate:
     """One route's value for one comparison. Without a value, `note` says why it was not run.
 
     `allowance` is how far chance can take it from the truth. An estimate with a `doubt` is not
-    judged. `target` replaces the exact value for a route that computes a different model.
+    judged. `target` replaces the exact value for a route that computes a different model. A route
+    that gives no value of its own states its `verdict`.
     """
 
     model: str
@@ -40,6 +44,7 @@ class Estimate:
     note: str = ""
     doubt: str | None = None
     target: float | None = None
+    verdict: str | None = None
 
     @property
     def compared(self) -> Compared:

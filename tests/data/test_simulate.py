@@ -52,3 +52,15 @@ def test_unequal_groups_and_standardised_effects(recipe):
 def test_bad_recipes(recipe, message):
     with pytest.raises(InputError, match=message):
         simulated(**recipe)
+
+
+def test_a_mixed_design_has_its_means_sd_and_correlation():
+    means = {"b": {"x": 1, "y": 2, "z": 3}, "a": {"z": 6, "y": 5, "x": 4}}
+    recipe = {"n": [20_000, 30_000], "means": means, "sd": 2, "correlation": -0.3}
+    keys = {"between": "g", "within": "w", "simulate": recipe}
+    frame = analysis_settings(keys, "the test").load().frame
+    wide = frame.pivot(index=["g", "subject"], columns="w", values="response")
+    for group, size in zip(means, recipe["n"], strict=True):
+        assert len(wide.loc[group]) == size
+        assert wide.loc[group].mean().to_dict() == pytest.approx(means[group], abs=0.05)
+        np.testing.assert_allclose(wide.loc[group].cov(), 5.2 * np.eye(3) - 1.2, atol=0.12)

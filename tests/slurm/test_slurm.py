@@ -14,6 +14,9 @@ pytestmark = [pytest.mark.slurm, pytest.mark.stan, pytest.mark.xdist_group("slur
 
 SCRIPT = Path(__file__).with_name("private_slurm.sh")
 ANALYSES = {"a": {"test": "ttest", "simulate": SIMULATE, "routes": ["bridge"]}}
+MEANS = {"drug": {"pre": 0, "post": 1}, "placebo": {"pre": 0, "post": 0}}
+DESIGN = {"between": "group", "within": "time", "replicates": 6}
+DESIGN["simulate"] = {"n": 10, "correlation": 0.5, "means": MEANS}
 SWEEP = {"seeds": 9, "block_size": 3}
 ON_SLURM = ("--profile", "profiles/slurm", "--jobs", 2)
 
@@ -32,16 +35,17 @@ def slurm():
 
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
-    folder = Folder(tmp_path_factory.mktemp("local")).configure(ANALYSES, seeds=SWEEP["seeds"])
+    folder = Folder(tmp_path_factory.mktemp("local"))
+    folder.configure(ANALYSES | {"d": DESIGN}, seeds=SWEEP["seeds"])
     folder.run()
     return folder
 
 
 @pytest.fixture
-def started(slurm, tmp_path):
+def started(slurm, tmp_path, request):
     """A run on Slurm that is under way."""
     folder = Folder(tmp_path, launcher=(*slurm, sys.executable, "-m", "crossbf"))
-    folder.configure(ANALYSES, **SWEEP)
+    folder.configure(ANALYSES | getattr(request, "param", {}), **SWEEP)
     process = folder.start(*ON_SLURM)
     yield folder, process
     process.kill()
@@ -74,6 +78,7 @@ def test_a_cancelled_job_is_retried_and_the_tables_match_a_local_run(slurm, loca
     assert queue(slurm, "--states=CANCELLED") == [victim]
 
 
+@pytest.mark.parametrize("started", [{"d": DESIGN}], indirect=True, ids=["with replicates"])
 def test_a_killed_run_resumes_without_refitting(slurm, local, started):
     folder, process = started
     wait_for(lambda: folder.block_times("a"))
@@ -81,9 +86,11 @@ def test_a_killed_run_resumes_without_refitting(slurm, local, started):
     process.wait()
     # Jobs that were already submitted outlive the run, and their work counts.
     wait_for(lambda: not queue(slurm))
-    finished = folder.block_times("a")
-    assert 0 < len(finished) < 3
+    finished = folder.block_times("a") | folder.block_times("d")
+    assert 0 < len(finished) < 5
 
     folder.run(*ON_SLURM)
-    assert finished.items() <= folder.block_times("a").items()
+    assert finished.items() <= (folder.block_times("a") | folder.block_times("d")).items()
     assert_same_tables(folder, local)
+    assert folder.published()["d/replicates.csv"] == local.published()["d/replicates.csv"]
+    assert any(folder.path.glob(".snakemake/slurm_logs/rule_fit_design_block"))

@@ -3,9 +3,12 @@
 #   integrate ──────────┐
 #   run_bayesfactor ────┤
 #   compile_program     ├─ judge_routes ─ plot_sweep
-#     └─ fit_block x N ─┘
+#     ├─ fit_block x N ─┤
+#     └─ fit_calibration_block x N ─ judge_calibration
 #
-# Only blocks of seeds go to a cluster. A block is a job since Python starts slower than a seed runs.
+#   fit_design_block x N ─ summarise_design
+#
+# Only blocks go to a cluster. A block is a job since Python starts slower than a seed runs.
 for step in STEPS:
 
     rule:

@@ -5,7 +5,7 @@ title: "Config"
 type: "object"
 properties:
   seeds: {"default": 50, "description": "a count, or a list of seeds", "oneOf": [{"ge": 1, "le": 100000, "type": "integer"}, {"items": {"ge": 0, "lt": 4294967296, "type": "integer"}, "maxItems": 100000, "minItems": 1, "type": "array"}], "title": "Seeds"}
-  block_size: {"default": 10, "description": "seeds a job", "minimum": 1, "title": "Block Size", "type": "integer"}
+  block_size: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "seeds or replicates a job; else by their cost", "title": "Block Size"}
   keep_draws: {"default": false, "description": "keep CmdStan's files for every seed", "title": "Keep Draws", "type": "boolean"}
   output: {"default": "results", "description": "the folder for results", "minLength": 1, "title": "Output", "type": "string"}
   analyses: {"additionalProperties": {"anyOf": [{"$ref": "#/$defs/AnovaSettings"}, {"$ref": "#/$defs/TTestSettings"}, {"$ref": "#/$defs/StanSettings"}, {"$ref": "#/$defs/CorrelationSettings"}, {"$ref": "#/$defs/RegressionSettings"}]}, "description": "by name", "minProperties": 1, "title": "Analyses", "type": "object"}
@@ -41,12 +41,14 @@ $defs:
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says whose row it is", "title": "Subject"}
       levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of a factor's levels: Time=pre,post", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
-      simulate: {"anyOf": [{"$ref": "#/$defs/Simulation"}, {"type": "null"}], "default": null, "description": "groups to simulate, in place of a file"}
+      simulate: {"anyOf": [{"$ref": "#/$defs/Simulation"}, {"type": "null"}], "default": null, "description": "a design to simulate, in place of a file"}
+      replicates: {"anyOf": [{"ge": 1, "le": 100000, "type": "integer"}, {"type": "null"}], "default": null, "description": "simulate it this often", "title": "Replicates"}
+      threshold: {"default": [10.0], "description": "of compelling evidence in a replicate; or two, for and against", "items": {"gt": 1, "type": "number"}, "maxItems": 2, "minItems": 1, "title": "Threshold", "type": "array"}
       response: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "the column of measurements, or several", "title": "Response"}
       wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
       columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "which columns those are", "title": "Columns"}
       test: {"const": "anova", "default": "anova", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
       sampler: {"$ref": "#/$defs/AnovaSampler", "default": {"chains": 4, "warmup": 200, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       effects: {"default": "fixed", "description": "random widens the default scale from 0.5 to 1", "enum": ["fixed", "random"], "title": "Effects", "type": "string"}
@@ -86,7 +88,7 @@ $defs:
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
       test: {"const": "correlation", "default": "correlation", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
       sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       alternative: {"default": "two-sided", "description": "the sign of the correlation under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
@@ -113,7 +115,7 @@ $defs:
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
       test: {"const": "regression", "default": "regression", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
       sampler: {"$ref": "#/$defs/AnovaSampler", "default": {"chains": 4, "warmup": 200, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       response: {"description": "the column of measurements", "minLength": 1, "title": "Response", "type": "string"}
@@ -135,8 +137,9 @@ $defs:
     title: "Simulation"
     type: "object"
     properties:
-      n: {"description": "each group's size", "oneOf": [{"ge": 1, "le": 10000000, "type": "integer"}, {"items": {"ge": 1, "le": 10000000, "type": "integer"}, "type": "array"}], "title": "N"}
-      means: {"anyOf": [{"items": {"type": "number"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "a mean a group", "title": "Means"}
+      n: {"description": "each group's size; with replicates, a list has sizes to compare", "oneOf": [{"ge": 1, "le": 10000000, "type": "integer"}, {"items": {"oneOf": [{"ge": 1, "le": 10000000, "type": "integer"}, {"items": {"ge": 1, "le": 10000000, "type": "integer"}, "type": "array"}]}, "minItems": 1, "type": "array"}], "title": "N"}
+      means: {"anyOf": [{"oneOf": [{"items": {"type": "number"}, "minItems": 1, "type": "array"}, {"additionalProperties": true, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "a mean a group, or by each factor's levels", "title": "Means"}
+      correlation: {"anyOf": [{"type": "number"}, {"type": "null"}], "default": null, "description": "between any two cells of a subject", "title": "Correlation"}
       effect: {"anyOf": [{"oneOf": [{"type": "number"}, {"items": {"type": "number"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "Cohen's d", "title": "Effect"}
       power: {"anyOf": [{"gt": 0, "lt": 1, "type": "number"}, {"type": "null"}], "default": null, "description": "the power of a two-sided t-test at alpha", "title": "Power"}
       alpha: {"default": 0.05, "description": "the level that goes with power", "gt": 0, "lt": 1, "title": "Alpha", "type": "number"}
@@ -161,12 +164,15 @@ $defs:
     type: "object"
     properties:
       test: {"const": "stan", "default": "stan", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
       sampler: {"$ref": "#/$defs/StanSampler", "default": {"chains": 4, "warmup": 1000, "draws": 2000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      priors: {"default": "check", "description": "as_written turns their check off", "enum": ["check", "as_written"], "title": "Priors", "type": "string"}
       m0: {"description": "the null model's program", "minLength": 1, "title": "M0", "type": "string"}
       m1: {"description": "the alternative's program", "minLength": 1, "title": "M1", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"additionalProperties": {"minLength": 1, "type": "string"}, "propertyNames": {"enum": ["m0", "m1"]}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "a JSON file for both, or one each", "title": "Data"}
+      simulate: {"anyOf": [{"$ref": "#/$defs/_Simulate"}, {"type": "null"}], "default": null, "description": "the simulators, for calibration"}
+      replicates: {"anyOf": [{"ge": 20, "le": 100000, "type": "integer"}, {"type": "null"}], "default": null, "description": "the data sets that they draw", "title": "Replicates"}
   TTestSettings:
     additionalProperties: false
     title: "TTestSettings"
@@ -188,12 +194,14 @@ $defs:
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "enum": ["stop", "merge", "keep"], "title": "Similar Labels", "type": "string"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says whose row it is", "title": "Subject"}
       levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of a factor's levels: Time=pre,post", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
-      simulate: {"anyOf": [{"$ref": "#/$defs/Simulation"}, {"type": "null"}], "default": null, "description": "groups to simulate, in place of a file"}
+      simulate: {"anyOf": [{"$ref": "#/$defs/Simulation"}, {"type": "null"}], "default": null, "description": "a design to simulate, in place of a file"}
+      replicates: {"anyOf": [{"ge": 1, "le": 100000, "type": "integer"}, {"type": "null"}], "default": null, "description": "simulate it this often", "title": "Replicates"}
+      threshold: {"default": [10.0], "description": "of compelling evidence in a replicate; or two, for and against", "items": {"gt": 1, "type": "number"}, "maxItems": 2, "minItems": 1, "title": "Threshold", "type": "array"}
       response: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "the column of measurements, or several", "title": "Response"}
       wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
       columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "which columns those are", "title": "Columns"}
       test: {"const": "ttest", "default": "ttest", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
       sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       alternative: {"default": "two-sided", "description": "the sign of the effect under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
@@ -210,3 +218,12 @@ $defs:
       prior: {"default": "jzs", "description": "half_normal is savage_dickey_t_test's model", "enum": ["jzs", "half_normal"], "title": "Prior", "type": "string"}
       sigma_scale: {"anyOf": [{"gt": 0, "type": "number"}, {"type": "null"}], "default": null, "description": "of sigma's half-normal prior", "title": "Sigma Scale"}
       beta_0_range: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "of the intercept's uniform prior", "title": "Beta 0 Range"}
+  _Simulate:
+    additionalProperties: false
+    required: ["m0", "m1"]
+    title: "_Simulate"
+    type: "object"
+    properties:
+      m0: {"description": "a program whose generated quantities are data from M0", "minLength": 1, "title": "M0", "type": "string"}
+      m1: {"description": "the same for M1", "minLength": 1, "title": "M1", "type": "string"}
+      seed: {"default": 1, "description": "another gives other replicates", "exclusiveMaximum": 4294967296, "minimum": 0, "title": "Seed", "type": "integer"}

@@ -1,4 +1,8 @@
-"""Simulated groups. A seed gives the numbers of R's `set.seed` and `rnorm`."""
+"""Simulated designs. For one data set, a seed gives the numbers of R's `set.seed` and `rnorm`."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -6,7 +10,7 @@ from scipy.special import nctdtr, ndtri, stdtrit
 
 from crossbf.data.source import MAX_SIMULATED_ROWS, Roles, Simulation
 from crossbf.errors import InputError
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Floats, Ints
 
 
 def r_normals(seed: int, count: int) -> Floats:
@@ -39,33 +43,124 @@ def effect_for_power(power: float, alpha: float, n1: int, n2: int) -> float:
     return brentq(shortfall, 0, 10 * (critical + 1), xtol=1e-13) * np.sqrt(1 / n1 + 1 / n2)
 
 
+@dataclass(frozen=True)
+class Population:
+    """Normal cells with one SD. `means` has an axis a factor: the between ones, then the within."""
+
+    roles: Roles
+    levels: list[list[str]]
+    means: Floats
+    sd: float
+    correlation: float
+    is_named: bool
+
+    @classmethod
+    def of(cls, recipe: Simulation, roles: Roles, sizes: int | list[int]) -> "Population":
+        if isinstance(recipe.means, dict):
+            levels, means = _cells(recipe.means, roles.factors)
+        elif len(roles.factors) > 1:
+            raise InputError(_nesting(roles.factors))
+        else:
+            means = _one_factor(recipe, sizes if roles.between else 1)
+            levels = [[str(i + 1) for i in range(len(means))]]
+        is_named = isinstance(recipe.means, dict)
+        found = cls(roles, levels, np.array(means), recipe.sd, recipe.correlation or 0.0, is_named)
+        if (width := found.shape[1]) > 1 and not -1 / (width - 1) < found.correlation < 1:
+            raise InputError(
+                f"simulate: with {width} cells a subject, correlation must lie between "
+                f"{-1 / (width - 1):.3g} and 1."
+            )
+        if isinstance(sizes, list) and len(sizes) != found.shape[0]:
+            raise InputError(f"simulate: n lists {len(sizes)} sizes for {found.shape[0]} groups.")
+        if (rows := int(found.each(sizes).sum()) * width) > MAX_SIMULATED_ROWS:
+            raise InputError(
+                f"simulate: {rows:,} rows are above the limit of {MAX_SIMULATED_ROWS:,}."
+            )
+        return found
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of groups, and of cells a subject."""
+        groups = math.prod(self.means.shape[: len(self.roles.between)])
+        return groups, self.means.size // groups
+
+    def each(self, sizes: int | list[int]) -> Ints:
+        return np.broadcast_to(sizes, self.shape[0])
+
+    def table(self, sizes: int | list[int], normals: Floats) -> pd.DataFrame:
+        """From standard normals with a row a subject, group by group, and a column a cell."""
+        roles, (groups, width) = self.roles, self.shape
+        group = np.repeat(np.arange(groups), self.each(sizes))
+        if width > 1:
+            own = normals.mean(axis=1, keepdims=True)
+            shared = math.sqrt(1 + (width - 1) * self.correlation)
+            normals = math.sqrt(1 - self.correlation) * (normals - own) + shared * own
+        cell = (width * group[:, None] + np.arange(width)).ravel()
+        places = zip(
+            roles.factors, np.unravel_index(cell, self.means.shape), self.levels, strict=True
+        )
+        columns: dict[str, Any] = {
+            name: pd.Categorical.from_codes(codes, pd.Index(levels), ordered=self.is_named)
+            for name, codes, levels in places
+        }
+        if roles.subject:
+            names = pd.Index(np.arange(1, group.size + 1).astype(str))
+            columns[roles.subject] = pd.Categorical.from_codes(np.arange(cell.size) // width, names)
+        values = self.means.ravel()[cell] + self.sd * normals.ravel()
+        return pd.DataFrame(columns | {roles.response: values})
+
+    def replicate(self, sizes: int | list[int], rng: np.random.Generator) -> pd.DataFrame:
+        """Each group has its own stream, so that a larger study extends a smaller one."""
+        groups, width = self.shape
+        streams = zip(rng.spawn(groups), self.each(sizes), strict=True)
+        return self.table(sizes, np.vstack([own.standard_normal((n, width)) for own, n in streams]))
+
+
 def simulate(recipe: Simulation, roles: Roles) -> pd.DataFrame:
-    """Groups 1, 2, ..., drawn one after another from one stream."""
-    counts = {len(value) for _, value in recipe if isinstance(value, list)}
+    """Groups drawn one after another from one stream, and in each, subject after subject."""
+    sizes: Any = recipe.n
+    population = Population.of(recipe, roles, sizes)
+    count, width = int(population.each(sizes).sum()), population.shape[1]
+    return population.table(sizes, r_normals(recipe.seed, count * width).reshape(count, width))
+
+
+def _one_factor(recipe: Simulation, sizes: int | list[int]) -> Floats:
+    counts = {
+        len(given) for given in (recipe.means, recipe.effect, sizes) if isinstance(given, list)
+    }
     counts |= {recipe.groups} if recipe.groups else set()
     if len(counts) > 1:
         raise InputError(
             "simulate: means, effect, n and groups must agree on the number of groups."
         )
     n_groups = counts.pop() if counts else 2
-    sizes = np.broadcast_to(recipe.n, n_groups)
-    if sizes.sum() > MAX_SIMULATED_ROWS:
-        raise InputError(
-            f"simulate: {sizes.sum():,} rows are above the limit of {MAX_SIMULATED_ROWS:,}."
-        )
-
     if recipe.power and n_groups != 2:
         raise InputError("simulate: power needs exactly two groups.")
     if recipe.means:
-        means = np.array(recipe.means, dtype=float)
-    elif isinstance(recipe.effect, list):
-        means = recipe.mean + recipe.sd * np.array(recipe.effect)
-    else:
-        power, alpha = recipe.power, recipe.alpha
-        effect = effect_for_power(power, alpha, *sizes) if power else recipe.effect or 0.0
-        means = recipe.mean - recipe.sd * np.linspace(0, effect, n_groups)
+        return np.array(recipe.means, dtype=float)
+    if isinstance(recipe.effect, list):
+        return recipe.mean + recipe.sd * np.array(recipe.effect)
+    power, effect = recipe.power, recipe.effect or 0.0
+    effect = effect_for_power(power, recipe.alpha, *np.broadcast_to(sizes, 2)) if power else effect
+    return recipe.mean - recipe.sd * np.linspace(0, effect, n_groups)
 
-    group = np.repeat(np.arange(n_groups), sizes)
-    labels = pd.Categorical.from_codes(group, [str(i + 1) for i in range(n_groups)])
-    values = means[group] + recipe.sd * r_normals(recipe.seed, group.size)
-    return pd.DataFrame({roles.between[0]: labels, roles.response: values})
+
+def _nesting(factors: list[str]) -> str:
+    return (
+        f"simulate: means must give every cell a number, by the levels of {', then '.join(factors)}"
+        ". For two factors, that is {a1: {b1: 0, b2: 0.5}, a2: {b1: 0, b2: 0}}."
+    )
+
+
+def _cells(means: dict[str, Any], factors: list[str]) -> tuple[list[list[str]], Floats]:
+    levels: list[list[str]] = []
+    entries: list[Any] = [means]
+    for _ in factors:
+        first = entries[0]
+        if not all(isinstance(own, dict) and own and own.keys() == first.keys() for own in entries):
+            raise InputError(_nesting(factors))
+        levels.append(list(first))
+        entries = [own[level] for own in entries for level in first]
+    if any(isinstance(entry, dict) for entry in entries):
+        raise InputError(_nesting(factors))
+    return levels, np.reshape(entries, list(map(len, levels)))

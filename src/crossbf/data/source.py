@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, TypeAdapter
 
 from crossbf.settings import (
     BY_SHAPE,
@@ -24,15 +24,26 @@ from crossbf.settings import (
 )
 
 MAX_SIMULATED_ROWS = 10_000_000
+MAX_REPLICATES = 100_000
+_MAX_SIZES = 50
 Row = Annotated[Whole, Field(ge=1)]
 Size = Annotated[Whole, Field(ge=1, le=MAX_SIMULATED_ROWS)]
+Threshold = Annotated[Finite, Field(gt=1)]
 Names = Annotated[Distinct[Name], Field(min_length=1)]
 Numbers = Annotated[list[Finite], Field(min_length=1)]
+Sizes = Annotated[One[Size] | Many[list[Size]], BY_SHAPE]
+Cells = Annotated[dict[Name, Any], AfterValidator(lambda cells: _nested_numbers(cells))]
 Columns = Annotated[
     Many[Annotated[list[Name], Field(min_length=2)]]
     | Keyed[Annotated[dict[Name, Listed[Name]], Field(min_length=2)]],
     BY_SHAPE,
 ]
+
+
+def _nested_numbers(given: Any) -> Any:
+    if isinstance(given, dict):
+        return {str(level): _nested_numbers(inner) for level, inner in given.items()}
+    return TypeAdapter(Finite).validate_python(given)
 
 
 def _settles(metavar: str, count: str | None = None) -> Flag:
@@ -99,8 +110,13 @@ class File(Settings):
 
 
 class Simulation(Settings):
-    n: Annotated[One[Size] | Many[list[Size]], BY_SHAPE] = key(..., "each group's size")
-    means: Numbers | None = key(None, "a mean a group")
+    n: Annotated[One[Size] | Many[Annotated[list[Sizes], Field(min_length=1)]], BY_SHAPE] = key(
+        ..., "each group's size; with replicates, a list has sizes to compare"
+    )
+    means: Annotated[Many[Numbers] | Keyed[Cells], BY_SHAPE] | None = key(
+        None, "a mean a group, or by each factor's levels"
+    )
+    correlation: Finite | None = key(None, "between any two cells of a subject")
     effect: Annotated[One[Finite] | Many[Numbers], BY_SHAPE] | None = key(None, "Cohen's d")
     power: Probability | None = key(None, "the power of a two-sided t-test at alpha")
     alpha: Probability = key(0.05, "the level that goes with power")
@@ -120,7 +136,14 @@ class Subjects(Settings):
 class Responses(Subjects, File):
     """One response in groups or conditions: from a long file, from a wide one, or simulated."""
 
-    simulate: Simulation | None = key(None, "groups to simulate, in place of a file")
+    simulate: Simulation | None = key(None, "a design to simulate, in place of a file")
+    replicates: Whole | None = key(None, "simulate it this often", ge=1, le=MAX_REPLICATES)
+    threshold: Listed[Threshold] = key(
+        [10.0],
+        "of compelling evidence in a replicate; or two, for and against",
+        min_length=1,
+        max_length=2,
+    )
     response: Annotated[One[Name] | Many[Names], BY_SHAPE] | None = key(
         None, "the column of measurements, or several", Flag("Y", "+")
     )
@@ -131,6 +154,8 @@ class Responses(Subjects, File):
         response, subject = self.response or "response", self.subject
         measures = [response] if isinstance(response, str) else response
         identity = [] if subject is None else [subject]
+        if self.simulate and repeated and (within or not between):
+            return Roles(measures, between, within or ["condition"], subject or "subject")
         if self.simulate:
             return Roles(measures, between or ["group"])
         if not self.wide:
@@ -149,8 +174,20 @@ class Responses(Subjects, File):
         elif recipe := self.simulate:
             if [recipe.means, recipe.effect, recipe.power].count(None) != 2:
                 yield "simulate needs exactly one of means, effect and power."
-            if repeated or self.wide or len(roles.between) > 1:
-                yield "simulate makes independent groups of one factor, in the long layout."
+            if self.wide:
+                yield "simulate makes the long layout. Leave out wide."
+            if bool(roles.within) == (recipe.correlation is None):
+                yield "simulate takes a correlation if, and only if, subjects have several cells."
+            if recipe.power and (roles.within or (isinstance(recipe.n, list) and self.replicates)):
+                yield "simulate takes power only for independent groups, and one size of study."
+            sizes = recipe.n if isinstance(recipe.n, list) else [recipe.n]
+            if not self.replicates and any(isinstance(size, list) for size in sizes):
+                yield "simulate takes several sizes of study only with replicates."
+            if self.replicates and not len(set(map(str, sizes))) == len(sizes) <= _MAX_SIZES:
+                yield (
+                    f"with replicates, n lists up to {_MAX_SIZES} different sizes to compare. "
+                    "For one study with groups of 20 and 30, write [[20, 30]]."
+                )
             if self.where or self.transform:
                 yield "where and transform apply to a file, not to simulate."
         elif not self.wide and self.response is None:
@@ -158,6 +195,8 @@ class Responses(Subjects, File):
                 "no design is chosen: response must name the column of measurements (or set wide). "
                 "If crossbf init listed designs, take the # off the lines of one."
             )
+        if self.replicates and not self.simulate:
+            yield "replicates need simulate, in place of data."
         if len(roles.measures) > 1 and (self.wide or self.simulate):
             yield "a list of responses needs a long file."
 

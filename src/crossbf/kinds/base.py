@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
+    from crossbf.data.simulate import Population
+    from crossbf.kinds.design_sweep import DesignSweep
+
 Iterations = Annotated[Whole, Field(ge=20, le=1_000_000)]
 Proposal = Literal["fitted", "normal", "warp3"]
 RouteName: TypeAlias = Literal[tuple(ROUTES)]  # type: ignore[valid-type]
@@ -54,9 +57,9 @@ class AnalysisSettings(Settings):
 
     @property
     def wanted(self) -> list[Route]:
-        """The exact route always runs where it exists, since the audits are judged by it."""
-        named = self.routes or ROUTES
-        return [route for route in self.applicable if route.name in named or route == EXACT]
+        """The first route always runs: it gives the value that the others check."""
+        first, *others = self.applicable
+        return [first, *(route for route in others if route.name in (self.routes or ROUTES))]
 
     @property
     def required(self) -> bool:
@@ -67,6 +70,10 @@ class AnalysisSettings(Settings):
     def input_files(self) -> list[Path]: ...
 
     def load(self) -> Dataset | None:
+        return None
+
+    def design_sweep(self) -> "DesignSweep | None":
+        """For settings that ask about a design, and not about one data set."""
         return None
 
     @abstractmethod
@@ -107,6 +114,18 @@ class TableSettings(AnalysisSettings, File):
 
 
 class ResponseSettings(TableSettings, Responses):
+    def design_sweep(self) -> "DesignSweep | None":
+        if not self.replicates:
+            return None
+        from crossbf.kinds.design_sweep import DesignSweep
+
+        return DesignSweep(self)
+
+    def conflicts(self) -> Iterator[str]:
+        if self.replicates and self.routes not in (None, [EXACT.name]):
+            yield "replicates of a design take only the exact route."
+        yield from super().conflicts()
+
     def load(self) -> Dataset:
         from crossbf.data.simulate import simulate
 
@@ -233,6 +252,16 @@ class Output:
         return [self.name] if self.heading is None else [f"{self.name}.png", f"{self.name}.pdf"]
 
 
+@dataclass(frozen=True)
+class Simulators:
+    """Programs that draw data from M1 and from M0, for so many replicates."""
+
+    m1: StanModel
+    m0: StanModel
+    replicates: int
+    seed: int
+
+
 class Analysis(Protocol):
     """Settings with their data. Stan, R and plotting are imported on use, for a quick start."""
 
@@ -249,6 +278,10 @@ class Analysis(Protocol):
     def draw_audits(self) -> list[DrawAudit]:
         """The Bayes factors that M1's draws estimate by themselves."""
         return []
+
+    def simulators(self) -> "Simulators | None":
+        """For calibration."""
+        return None
 
     def out_of_reach(self) -> dict[str, str]:
         """The sampled routes that are too slow here or do not reach this far, with the reason."""
@@ -273,6 +306,18 @@ class ExactAnalysis(Analysis, Protocol):
 
     def bayesfactor(self, required: bool) -> list[Estimate]:
         """R's values. Unless `required`, R is left out where it is slow or not to be trusted."""
+
+    def roughly_tested(self) -> list[tuple[str, float, float]]:
+        """`result.tested`, to a percent or so."""
+        return self.result.tested
+
+    def exact_cost(self) -> float:
+        """Roughly, the seconds that `roughly_tested` takes."""
+        return 0.01
+
+    def holds_in(self, population: "Population") -> list[bool]:
+        """Whether each of `result.tested` is true of the population that the data came from."""
+        return []
 
     def exact(self) -> list[Estimate]:
         """Every comparison in the summary, `compared` first."""

@@ -1,11 +1,14 @@
 """Two Stan programs that the user wrote."""
 
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from crossbf.backends.stan.model import StanData, StanModel
 from crossbf.backends.stan.source import source_files
+from crossbf.data.source import MAX_REPLICATES
 from crossbf.kinds.base import (
     Analysis,
     AnalysisSettings,
@@ -13,10 +16,11 @@ from crossbf.kinds.base import (
     Kind,
     Proposal,
     SamplerSettings,
+    Simulators,
 )
 from crossbf.records import MarginalLikelihood, refuse_unshared
-from crossbf.routes import BRIDGE, Compared, Route
-from crossbf.settings import BY_SHAPE, Keyed, Name, One, Settings, key
+from crossbf.routes import BRIDGE, CALIBRATION, Compared, Route
+from crossbf.settings import BY_SHAPE, Keyed, Name, One, Settings, Whole, key
 
 _MAX_VARIABLES = 200
 
@@ -34,6 +38,12 @@ class _Bridge(_Priors):
     proposal: Proposal
 
 
+class _Simulate(Settings):
+    m0: Name = key(..., "a program whose generated quantities are data from M0")
+    m1: Name = key(..., "the same for M1")
+    seed: Whole = key(1, "another gives other replicates", ge=0, lt=2**32)
+
+
 class StanSettings(_Priors, AnalysisSettings):
     test: Literal["stan"] = "stan"
     m0: Name = key(..., "the null model's program")
@@ -41,22 +51,31 @@ class StanSettings(_Priors, AnalysisSettings):
     data: Annotated[One[Name] | Keyed[dict[Literal["m0", "m1"], Name]], BY_SHAPE] | None = key(
         None, "a JSON file for both, or one each"
     )
+    simulate: _Simulate | None = key(None, "the simulators, for calibration")
+    replicates: Whole | None = key(None, "the data sets that they draw", ge=20, le=MAX_REPLICATES)
     sampler: StanSampler = key(StanSampler.model_construct(), "Stan's settings")
 
     @property
     def applicable(self) -> list[Route]:
-        return [BRIDGE]
+        return [BRIDGE, *[CALIBRATION] * bool(self.replicates)]
 
-    def files_of(self, has_effect: bool) -> tuple[Path, Path | None]:
+    def conflicts(self) -> Iterator[str]:
+        if bool(self.replicates) != bool(self.simulate):
+            yield "calibration needs both replicates and simulate."
+        yield from super().conflicts()
+
+    def files_of(self, has_effect: bool, programs: Any) -> tuple[Path, Path | None]:
+        """`programs` are these settings, or their simulators."""
         data = self.data
         if isinstance(data, dict):
             data = data.get("m1" if has_effect else "m0")
-        program = Path(self.m1 if has_effect else self.m0).expanduser()
+        program = Path(programs.m1 if has_effect else programs.m0).expanduser()
         return program, None if data is None else Path(data).expanduser()
 
     def input_files(self) -> list[Path]:
         files = []
-        for program, data in map(self.files_of, (True, False)):
+        for programs, has_effect in product(filter(None, [self, self.simulate]), (True, False)):
+            program, data = self.files_of(has_effect, programs)
             files += [*(source_files(program) if program.is_file() else [program]), data]
         return [file for file in files if file is not None]
 
@@ -78,7 +97,7 @@ class Programs(Analysis):
         from crossbf.backends.stan.priors.check import checked
 
         given = (
-            StanModel(*self.settings.files_of(m), max_variables=_MAX_VARIABLES)
+            StanModel(*self.settings.files_of(m, self.settings), max_variables=_MAX_VARIABLES)
             for m in (False, True)
         )
         models = [checked(model, self.settings.priors) for model in given]
@@ -87,6 +106,16 @@ class Programs(Analysis):
 
     def stan_model(self, has_effect: bool) -> StanModel:
         return self._models[has_effect]
+
+    def simulators(self) -> Simulators | None:
+        from crossbf.backends.stan.simulators import check_simulators
+
+        settings, given = self.settings, self.settings.simulate
+        if given is None or settings.replicates is None or CALIBRATION not in settings.wanted:
+            return None
+        m1, m0 = (StanModel(*settings.files_of(m, given)) for m in (True, False))
+        check_simulators([m1, m0], self._models)
+        return Simulators(m1, m0, settings.replicates, given.seed)
 
     def stan_cost(self) -> tuple[float, int]:
         return 2e-3, 500  # a guess, as nothing is known of the programs

@@ -64,13 +64,15 @@ def _refine(
     step = (upper - lower) / _FIRST_CELLS
     row, cell = np.divmod(np.arange(rows.size * _FIRST_CELLS), _FIRST_CELLS)
     first = log_integrand(lower[row] + cell * step[row], rows[row])
-    _, total, _, live = _sum_by_row(first, row, step)
+    # The error is about the square of the tolerance, and what is left out must be less.
+    negligible = min(3 - 2 * np.log(tolerance), _NEGLIGIBLE)
+    _, total, _, live = _sum_by_row(first, row, step, negligible)
     error = np.full_like(total, np.inf)
     row, cell = row[live], cell[live]
 
     for _ in range(_MAX_HALVINGS):
         values = log_integrand(lower[row] + (cell + 0.5) * step[row], rows[row])
-        active, midpoints, width, live = _sum_by_row(values, row, step)
+        active, midpoints, width, live = _sum_by_row(values, row, step, negligible)
         halved = np.logaddexp(total[active], midpoints) - np.log(2)
         error[active] = np.abs(halved - total[active])
         total[active] = halved
@@ -91,14 +93,14 @@ def _refine(
 
 
 def _sum_by_row(
-    values: Floats, row: Ints, step: Floats
+    values: Floats, row: Ints, step: Floats, negligible: float
 ) -> tuple[Ints, Floats, Floats, NDArray[np.bool_]]:
     """The rows present, their log sums, their peaks' widths in points, and the points to refine."""
     values = values.reshape(row.size, -1)
     starts = np.flatnonzero(np.diff(row, prepend=-1))
     peak = np.maximum.reduceat(values, starts)
     depth = values - np.repeat(peak, np.diff(starts, append=row.size), axis=0)
-    matters = (depth > -_NEGLIGIBLE).any(axis=1)
+    matters = (depth > -negligible).any(axis=1)
     width = np.add.reduceat(np.exp(depth, out=depth), starts)
 
     # A peak may hide on either side of the highest point.

@@ -29,7 +29,7 @@ _Seeds = Annotated[Distinct[_Seed], Field(min_length=1, max_length=_MAX_SEEDS)]
 
 class Config(Settings):
     seeds: Annotated[One[_Count] | Many[_Seeds], BY_SHAPE] = key(50, "a count, or a list of seeds")
-    block_size: Whole = key(10, "seeds a job", ge=1)
+    block_size: Whole | None = key(None, "seeds or replicates a job; else by their cost", ge=1)
     keep_draws: bool = key(False, "keep CmdStan's files for every seed")
     output: Name = key("results", "the folder for results")
     analyses: dict[str, SerializeAsAny[AnalysisSettings]] = key(..., "by name", min_length=1)
@@ -48,9 +48,8 @@ class Config(Settings):
         return Path(os.path.normpath(os.path.expanduser(self.output)))
 
     @property
-    def blocks(self) -> list[list[int]]:
-        seeds = list(range(1, self.seeds + 1)) if isinstance(self.seeds, int) else self.seeds
-        return [seeds[i : i + self.block_size] for i in range(0, len(seeds), self.block_size)]
+    def seed_list(self) -> list[int]:
+        return list(range(1, self.seeds + 1)) if isinstance(self.seeds, int) else self.seeds
 
     def conflicts(self) -> Iterator[str]:
         if re.search("[{}]", self.output):

@@ -13,10 +13,13 @@ from tqdm import tqdm
 from crossbf.errors import CrossbfError
 from crossbf.present.tables import verdict_table
 from crossbf.present.terminal import Terminal
+from crossbf.routes import CALIBRATION
 from crossbf.study.page import Section
 from crossbf.study.publish import publish
 from crossbf.study.run import Run
 from crossbf.study.summary import disagreements, read_summary
+
+_COUNTED = dict.fromkeys(("fit_design_block", "fit_calibration_block"), "replicates")
 
 
 class Console(logging.Handler):
@@ -43,10 +46,11 @@ class Console(logging.Handler):
         total = sum(len(job.params.get("seeds", ())) for job in run.jobs.values())
         # It counts seeds if any are to be fitted, and otherwise jobs.
         self._worth = seeds or dict.fromkeys(jobs, 1)
+        nouns = {_COUNTED.get(jobs[number].rule, "seeds") for number in seeds} or {"steps"}
         self._bar = tqdm(
             initial=total - sum(seeds.values()) if seeds else 0,
             total=total if seeds else len(jobs),
-            bar_format=f"{{n:,}} of {{total:,}} {'seeds' if seeds else 'steps'} done",
+            bar_format=f"{{n:,}} of {{total:,}} {' and '.join(sorted(nouns))} done",
             mininterval=1 if sys.stderr.isatty() else 30,
             miniters=1,
             disable=not jobs,
@@ -116,9 +120,11 @@ def _print_section(section: Section) -> None:
     terminal.line(section.name, "bold underline")
     terminal.headline(text["factors"], text["findings"], text["basis"])
     terminal.facts({}, text["remarks"])
-    terminal.table(verdict_table(rows))
-    doubtful = rows[rows["verdict"].isin(["not run", "unreliable"])].drop_duplicates("route")
-    for row in doubtful.itertuples():
+    terminal.table(text["tables"][0] if rows.empty else verdict_table(rows))
+    explained = rows["verdict"].isin(["not run", "unreliable"]) | (
+        rows["route"] == CALIBRATION.name
+    )
+    for row in rows[explained].drop_duplicates("route").itertuples():
         terminal.line(f"{row.route} ({row.verdict}): {row.note}")
 
 

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from crossbf.present import documents, tables, wording
 from crossbf.records import BayesFactor
-from crossbf.routes import EXACT, ROUTES
+from crossbf.routes import CALIBRATION, EXACT, ROUTES
 from crossbf.study.jobs import result_of
 from crossbf.study.plan import Plan
 from crossbf.study.store.files import read_table, write_text
@@ -32,10 +32,13 @@ class Section:
 
     def __init__(self, plan: Plan, folder: Path) -> None:
         self.name, self.rows = plan.name, read_summary(folder / "summary.csv")
-        exact = plan.archives("integrate")
-        self.text = result_of(exact[0])["section"] if exact else _from_sweep(self.rows.iloc[0])
-        self.checks = [tables.route_table(self.rows)]
-        if not (estimates := read_estimates(folder / "estimates.csv")).empty:
+        if written := plan.archives("integrate", "summarise_design"):
+            self.text = result_of(written[0])["section"]
+        else:
+            self.text = _from_sweep(self.rows.iloc[0], plan.remarks)
+        self.checks = [] if self.rows.empty else [tables.route_table(self.rows)]
+        if plan.archives("plot_sweep"):
+            estimates = read_estimates(folder / "estimates.csv")
             posterior = read_table(folder / "posterior.csv", ["model", "parameter"])
             self.checks += [tables.diagnostic_table(estimates), tables.posterior_table(posterior)]
         self.figures: dict[str, list[tuple[str, str, str]]] = {}
@@ -54,17 +57,19 @@ class Section:
         audits = []
         for route, own in self.rows[self.rows["route"] != EXACT.name].groupby("route", sort=False):
             row = min(own.itertuples(), key=lambda r: _WORST_FIRST.index(r.verdict))
-            reason = row.note if row.verdict in _WORST_FIRST[:3] else None
+            reason = (
+                row.note if row.verdict in _WORST_FIRST[:3] or route == CALIBRATION.name else None
+            )
             if reason and own["verdict"].nunique() > 1:
                 reason = f"for {row.model}. {reason} Its other comparisons are below."
             audits.append((ROUTES[route].title, row.verdict, reason))
         return audits
 
 
-def _from_sweep(row: pd.Series) -> dict[str, Any]:
+def _from_sweep(row: pd.Series, remarks: list[str]) -> dict[str, Any]:
     """The text for an analysis that has no exact value."""
     factors = None if math.isnan(row.log_bf10) else wording.both_factors(row.log_bf10)
-    text: dict[str, Any] = {"factors": factors, "basis": None, "remarks": [], "tables": []}
+    text: dict[str, Any] = {"factors": factors, "basis": None, "remarks": remarks, "tables": []}
     text["references"] = []
     if row.verdict != "reference":
         return text | {"findings": ["Unreliable: do not report this value"], "sentences": []}
@@ -76,7 +81,10 @@ def _from_sweep(row: pd.Series) -> dict[str, Any]:
         "programs state."
     )
     findings = [wording.sentence(wording.evidence_for(row.log_bf10, row.model, row.against))]
-    return text | {"findings": findings, "sentences": [f"{method} {found.summary()}"]}
+    return text | {
+        "findings": findings,
+        "sentences": [" ".join([method, *remarks, found.summary()])],
+    }
 
 
 def write_documents(

@@ -3,25 +3,33 @@
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from crossbf import kinds
 from crossbf.backends import tools
-from crossbf.backends.stan.model import DrawAudit, data_as_json
+from crossbf.backends.stan.model import DrawAudit, StanModel, data_as_json
 from crossbf.backends.stan.source import source_hash
 from crossbf.data.reading.sheets import check_file
 from crossbf.errors import CrossbfError, InputError, ToolError
-from crossbf.kinds.base import Analysis, Output
-from crossbf.routes import BAYESFACTOR, BRIDGE, EXACT
+from crossbf.kinds.base import Analysis, Output, Simulators
+from crossbf.routes import BAYESFACTOR, BRIDGE, CALIBRATION, EXACT
 from crossbf.study import resources
+from crossbf.study.blocks import in_blocks, span
 from crossbf.study.config import Config
 from crossbf.study.jobs import STEPS, Job
-from crossbf.study.steps import SWEEP_OUTPUTS
+from crossbf.study.steps import CROSS_CHECK, SWEEP_OUTPUTS
 from crossbf.study.store.files import file_hash, table_bytes
 from crossbf.study.store.fingerprints import code_fingerprint, fingerprint
 
+if TYPE_CHECKING:
+    from crossbf.kinds.design_sweep import DesignSweep
+
 RUN_ID = uuid.uuid4().hex[:8]
 DOCUMENTS = ("report.html", "tables.docx", "tables.tex")
+_RELIABILITY = (
+    "Of the simulated data sets that give M1 some probability, that share should have come from "
+    "M1, so the points should follow the diagonal. Bars are 95% intervals."
+)
 Needs = dict[str, list[str]]
 
 
@@ -39,6 +47,7 @@ class Plan:
         self.captions = {"summary.csv": "Each route's Bayes factor, and its verdict."}
         self.headings: dict[str, str] = {}
         self.failure: str | None = None
+        self.remarks: list[str] = []
         self.hashes = self._hash_inputs()
         try:
             self._add_jobs()
@@ -95,6 +104,8 @@ class Plan:
         return [job.output]
 
     def _add_jobs(self) -> None:
+        if design := self.settings.design_sweep():
+            return self._add_design(design)
         settings, data = self.settings, self.settings.load()
         analysis, table = settings.open(data), []
         if data is not None:
@@ -138,14 +149,41 @@ class Plan:
             else:
                 not_run |= {route.name: self._without("stan") for route in sampled}
 
+        if simulators := analysis.simulators():
+            found[CALIBRATION.name] = self._add_calibration(analysis, simulators)
+
         beyond += [(route, *analysis.compared, reason) for route, reason in not_run.items()]
-        params: dict[str, Any] = {"name": self.name, "swept": swept}
+        params: dict[str, Any] = {"name": self.name, "swept": swept, "remarks": self.remarks}
         params |= {"routes": [route.name for route in settings.wanted], "not_run": beyond}
-        request = resources.for_seeds(sum(map(len, self.config.blocks)))
+        request = resources.for_seeds(len(self.config.seed_list))
         judged = self._add(self._job("judge_routes", found, params, request))
         if swept:
             self._add(on_table("plot_sweep", {"judged": judged, "first": found["blocks"][:1]}))
             self._declare(SWEEP_OUTPUTS)
+        return None
+
+    def _add_design(self, design: "DesignSweep") -> None:
+        settings, seconds = self.settings.as_dict(), design.seconds_a_replicate()
+        kind, numbers = [kinds.MODULES[self.settings.test]], range(1, settings["replicates"] + 1)
+        unseen = ("replicates", "threshold", "routes", "sampler", "proposal")
+        params = {name: value for name, value in settings.items() if name not in unseen}
+        self.jobs += [
+            self._job(
+                "fit_design_block",
+                {},
+                params,
+                resources.for_replicates(design.most_rows, seconds * len(block)),
+                kind,
+                f"-{span(block)}",
+                seeds=block,
+                settings=settings,
+            )
+            for block in in_blocks(numbers, self.config.block_size, seconds)
+        ]
+        needs = {"blocks": self.archives("fit_design_block")}
+        request = resources.for_replicates(design.most_rows, seconds)
+        self._add(self._job("summarise_design", needs, {"settings": settings}, request, kind))
+        self._declare(design.outputs())
 
     def _without(self, tool: str) -> str:
         if self.settings.required:
@@ -155,58 +193,89 @@ class Plan:
     def _add_sweep(
         self, analysis: Analysis, audits: list[DrawAudit], bridged: bool
     ) -> tuple[list[str], list[tuple[str, ...]]] | None:
-        """The blocks' archives, and the route and comparison of a seed's rows. None without Stan.
+        """The blocks' archives, and each row's route and comparison. None without Stan."""
+        names = ("M1", "M0") if bridged else ("M1",)
+        models = {name: analysis.stan_model(name == "M1") for name in names}
+        self.remarks = list(dict.fromkeys(r for model in models.values() for r in model.remarks))
+        params = {
+            "audits": [(a.estimate.__module__, a.estimate.__name__, a.arguments) for a in audits],
+            "keep_draws": self.config.keep_draws,
+        }
+        rules, modules = ("fit_first_block", "fit_block"), [a.estimate.__module__ for a in audits]
+        blocks = self._add_fits(rules, analysis, models, self.config.seed_list, params, modules)
+        rows = [(audit.route.name, *audit.compared) for audit in audits]
+        rows += [(BRIDGE.name, *analysis.compared)] * bridged
+        return (blocks, list(rows)) if blocks else None
+
+    def _add_calibration(self, analysis: Analysis, simulators: Simulators) -> list[str]:
+        models = {name: analysis.stan_model(name == "M1") for name in ("M1", "M0")}
+        models |= {"simulate_M1": simulators.m1, "simulate_M0": simulators.m0}
+        rules, numbers = ("fit_calibration_block",) * 2, range(1, simulators.replicates + 1)
+        if not (
+            blocks := self._add_fits(rules, analysis, models, numbers, {"seed": simulators.seed})
+        ):
+            raise ToolError(tools.missing_message("stan"))
+        self.captions["replicates.csv"] = "A row for each simulated data set."
+        self.captions |= dict.fromkeys(("calibration.png", "calibration.pdf"), _RELIABILITY)
+        self.headings["calibration.png"] = CROSS_CHECK
+        params, request = {"compared": analysis.compared}, resources.for_seeds(len(numbers))
+        return self._add(self._job("judge_calibration", {"blocks": blocks}, params, request))
+
+    def _add_fits(
+        self,
+        rules: tuple[str, str],
+        analysis: Analysis,
+        models: dict[str, StanModel],
+        numbers: Sequence[int],
+        params: dict[str, Any],
+        modules: Sequence[str] = (),
+    ) -> list[str]:
+        """The blocks' archives, or none without Stan. `rules` are the first's and the others'.
 
         A fit sees only the programs and Stan's own data, so nothing else can make it run again.
         """
         from crossbf.backends.stan.compile import is_compiled
 
-        names = ("M1", "M0") if bridged else ("M1",)
-        models = {name: analysis.stan_model(name == "M1") for name in names}
         sources = {name: source_hash(model.source) for name, model in models.items()}
         data = {f"_{name}.json": data_as_json(model) for name, model in models.items()}
-        needs = {"data": self._give("prepare_fits", data)}
-        params = {
-            "audits": [(a.estimate.__module__, a.estimate.__name__, a.arguments) for a in audits],
+        needs = {
+            "data": self._give("prepare_simulations" if "seed" in params else "prepare_fits", data)
+        }
+        params = params | {
             "models": {n: (sources[n], m.log_constant, m.max_variables) for n, m in models.items()},
             "sampler": self.settings.sampler.as_dict(),
             "proposal": self.settings.proposal,
-            "keep_draws": self.config.keep_draws,
         }
+        sampler, cost = self.settings.sampler.sampler, analysis.stan_cost()
+        blocks = in_blocks(numbers, self.config.block_size, sampler.iterations * cost[0])
         fits = [
             self._job(
-                "fit_block" if i else "fit_first_block",
+                rules[i > 0],
                 needs,
                 params,
-                resources.for_fits(self.settings.sampler.sampler, analysis.stan_cost(), len(seeds)),
-                [audit.estimate.__module__ for audit in audits],
-                f"-{_span(seeds)}",
-                seeds=seeds,
+                resources.for_fits(sampler, cost, len(block)),
+                modules,
+                f"-{span(block)}",
+                seeds=block,
                 places={name: (str(m.source), m.data_name) for name, m in models.items()},
             )
-            for i, seeds in enumerate(self.config.blocks)
+            for i, block in enumerate(blocks)
         ]
         if not all(fit.is_done for fit in fits):
             unbuilt = {
                 sources[n]: m.source for n, m in models.items() if not is_compiled(sources[n])
             }
             if unbuilt and not tools.is_installed("stan"):
-                return None
+                return []
             # The fits wait for these, which are no part of their fingerprint.
-            self.jobs += (builds := [self._compile_job(*program) for program in unbuilt.items()])
+            builds = [self._compile_job(*program) for program in unbuilt.items()]
+            self.jobs += [job for job in builds if job.output not in self.archives(job.rule)]
             needs["programs"] = [job.output for job in builds]
         self.jobs += fits
-        rows = [(audit.route.name, *audit.compared) for audit in audits]
-        rows += [(BRIDGE.name, *analysis.compared)] * bridged
-        return [fit.output for fit in fits], list(rows)
+        return [fit.output for fit in fits]
 
     def _compile_job(self, digest: str, source: Path) -> Job:
         """Analyses share it. Its archive says only that the cache was filled during this run."""
         folder, key = str(self.config.folder / "_run"), f"{digest[:16]}-{RUN_ID}"
         params = {"source": str(source), "digest": digest}
         return Job("compile_program", folder, key, {}, {}, params, *resources.FOR_COMPILING)
-
-
-def _span(seeds: Sequence[int]) -> str:
-    consecutive = list(seeds) == list(range(seeds[0], seeds[0] + len(seeds)))
-    return f"{seeds[0]}-{seeds[-1]}" if consecutive else fingerprint(seeds)

@@ -38,9 +38,8 @@ def publish(run: Run, failures: Mapping[str, str]) -> list[Section | Failed]:
         hashes |= folder.record["data_sha256"]
 
     with run.top.staging() as staged:
-        summary = pd.concat(
-            read_summary(plan.folder / "summary.csv") for plan in run.plans.values()
-        )
+        each = [read_summary(plan.folder / "summary.csv") for plan in run.plans.values()]
+        summary = pd.concat([table for table in each if not table.empty] or each)
         record = provenance(run, hashes, run.study_fingerprint(failures))
         write_table(summary, staged / "summary.csv")
         write_documents(parts, record, run.left_out, staged)

@@ -20,13 +20,17 @@ def for_table(rows: int) -> tuple[int, int]:
     return _INTERPRETER_MEGABYTES + math.ceil(6e-4 * rows), 60 + rows // 250_000
 
 
+def for_replicates(rows: int, seconds: float) -> tuple[int, int]:
+    return for_table(rows)[0], 5 + math.ceil(5 * seconds / 60)
+
+
 def for_seeds(n_seeds: int) -> tuple[int, int]:
     return _INTERPRETER_MEGABYTES + n_seeds // 200, 10
 
 
 def for_fits(sampler: Sampler, cost: tuple[float, int], n_seeds: int) -> tuple[int, int]:
     seconds, parameters = cost
-    iterations = sampler.chains * (sampler.warmup + sampler.draws)
+    iterations = sampler.iterations
     megabytes = _INTERPRETER_MEGABYTES + math.ceil(_BYTES_A_DRAW * iterations * parameters / 1e6)
     # Three times the expected cost allows for slower nodes; five minutes, for a cold file system.
     return megabytes, 5 + math.ceil(3 * n_seeds * iterations * seconds / 60)

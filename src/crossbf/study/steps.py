@@ -36,7 +36,7 @@ def _open(job: Job) -> Any:
     return settings.open(Dataset(frame, **about))
 
 
-def _write(name: str, made: Any, folder: Path) -> None:
+def write_output(name: str, made: Any, folder: Path) -> None:
     (write_table if isinstance(made, pd.DataFrame) else figures.save)(made, folder / name)
 
 
@@ -44,7 +44,7 @@ def integrate(job: Job, folder: Path) -> dict[str, Any]:
     analysis = _open(job)
     result = analysis.result
     for output in result.outputs():
-        _write(output.name, output.make(), folder)
+        write_output(output.name, output.make(), folder)
     passage = result.passage()
     section = {
         "factors": None if result.basis else wording.both_factors(result.log_bf10),
@@ -124,4 +124,4 @@ SWEEP_OUTPUTS = (
 def plot_sweep(job: Job, folder: Path) -> None:
     swept = _Swept(job)
     for output in SWEEP_OUTPUTS:
-        _write(output.name, output.make(swept), folder)
+        write_output(output.name, output.make(swept), folder)

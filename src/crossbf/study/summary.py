@@ -1,13 +1,14 @@
 """The summary table: a row for each comparison and route, with its verdict."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import pandas as pd
 
 from crossbf.numerics.arrays import saturating_exp
-from crossbf.routes import EXACT, Estimate
+from crossbf.routes import CALIBRATION, EXACT, Estimate
 from crossbf.study.jobs import Job
 from crossbf.study.store.files import read_table, write_table
 from crossbf.study.verdicts import judge, pool_seeds
@@ -39,7 +40,8 @@ def judge_routes(job: Job, folder: Path) -> None:
         if route in found:
             found[route].append(Estimate(model, against, note=reason))
     for (route, *compared), own in seeds.groupby(["route", "model", "against"], sort=False):
-        found[route].append(pool_seeds(own, *compared))
+        pooled = pool_seeds(own, *compared)
+        found[route].append(replace(pooled, note=" ".join([pooled.note, *params["remarks"]])))
     write_table(seeds, folder / "estimates.csv")
     write_table(summarise(params["name"], found), folder / "summary.csv")
 
@@ -87,7 +89,8 @@ def read_estimates(source: Path | BinaryIO) -> pd.DataFrame:
 
 def disagreements(summary: pd.DataFrame) -> list[str]:
     return [
-        f"In analysis {row.analysis!r}, the {row.route} route disagrees with the exact value "
+        f"In analysis {row.analysis!r}, the {row.route} route disagrees with the "
+        f"{'Bayes factor' if row.route == CALIBRATION.name else 'exact value'} "
         f"for [{row.model}] against [{row.against}]. {row.note}"
         for row in summary[summary["verdict"] == "disagrees"].itertuples()
     ]

@@ -49,17 +49,20 @@ def compile_step(job: Job, folder: Path) -> None:
     compile_program(Path(job.params["source"]), job.params["digest"])
 
 
-def fit_step(job: Job, folder: Path) -> dict[str, Any]:
-    params, models = job.params, {}
-    rows: list[list[dict[str, Any]]] = []
-    for name, (digest, log_constant, most) in params["models"].items():
-        (source, label), data = (
-            params["places"][name],
-            json.loads(job.read("data", f"_{name}.json")),
-        )
+def planned_models(job: Job) -> dict[str, StanModel]:
+    models = {}
+    for name, (digest, log_constant, most) in job.params["models"].items():
+        source, label = job.params["places"][name]
+        data = json.loads(job.read("data", f"_{name}.json"))
         models[name] = StanModel(
             Path(source), data, log_constant, max_variables=most, digest=digest, label=label
         )
+    return models
+
+
+def fit_step(job: Job, folder: Path) -> dict[str, Any]:
+    params, models = job.params, planned_models(job)
+    rows: list[list[dict[str, Any]]] = []
     audits = [
         partial(getattr(import_module(m), name), **more) for m, name, more in params["audits"]
     ]

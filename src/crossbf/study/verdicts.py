@@ -11,7 +11,7 @@ from crossbf.routes import STANDARD_ERRORS, Estimate
 _FALSE_ALARM = 2 * ndtr(-STANDARD_ERRORS)
 # Far in a tail, seeds can agree to more digits than their sums of squares hold.
 _ROUNDING = 1e-6
-_MAX_UNRELIABLE_SHARE = 0.2
+MAX_UNRELIABLE_SHARE = 0.2
 _MAX_SPREAD_OVER_MCSE = 2.0
 # An audit agrees only if it rules out an error of this size.
 _VISIBLE_ERROR = math.log(1.25)
@@ -19,6 +19,8 @@ _VISIBLE_ERROR = math.log(1.25)
 
 def judge(audit: Estimate, exact: Estimate | None) -> tuple[str, str]:
     """The verdict and its reason. Without an exact value, a sound audit is the reference."""
+    if audit.verdict:
+        return audit.verdict, audit.note
     if audit.doubt:
         return "unreliable", f"{audit.doubt} {audit.note}".strip()
     if math.isnan(audit.log_bf10):
@@ -40,7 +42,7 @@ def pool_seeds(seeds: pd.DataFrame, model: str, against: str) -> Estimate:
     failed = len(seeds) - len(good)
     note = f"{len(good):,} of {len(seeds):,} seeds pooled; {failed:,} failed their diagnostics."
     doubt = None
-    if failed > _MAX_UNRELIABLE_SHARE * len(seeds):
+    if failed > MAX_UNRELIABLE_SHARE * len(seeds):
         doubt = str(seeds.loc[~seeds["reliable"], "note"].mode().iloc[0])
     if good.empty:
         return Estimate(model, against, note=note, doubt=doubt)

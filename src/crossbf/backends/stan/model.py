@@ -25,6 +25,10 @@ class Sampler:
     adapt_delta: float
     max_treedepth: int
 
+    @property
+    def iterations(self) -> int:
+        return self.chains * (self.warmup + self.draws)
+
 
 @dataclass(frozen=True)
 class StanModel:

@@ -16,7 +16,7 @@ from crossbf.errors import InputError
 from crossbf.kinds import variances
 from crossbf.kinds.anova import in_r
 from crossbf.kinds.anova.curves import anova_curves
-from crossbf.kinds.anova.result import AnovaResult, OutweighedAnova, make_result
+from crossbf.kinds.anova.result import AnovaResult, OutweighedAnova, make_result, tested
 from crossbf.kinds.anova.settings import AnovaOptions, is_one_way
 from crossbf.kinds.base import ExactAnalysis, Output, exact_estimate
 from crossbf.kinds.curves import DATA, Curves, data_outputs, posterior_output
@@ -24,7 +24,7 @@ from crossbf.models.factors import refuse_measurement
 from crossbf.models.linear.cells import n_cells
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.design import Design, make_design
-from crossbf.models.linear.evidence import has_strata, log_evidence
+from crossbf.models.linear.evidence import ROUGH, checked_seconds, has_strata, log_evidence
 from crossbf.models.linear.terms import NULL_NAME, Model, Term, marginal_models, model_name
 from crossbf.models.remarks import stray_levels
 from crossbf.models.trials import means_by
@@ -35,6 +35,7 @@ from crossbf.present.progress import progress_bar
 from crossbf.routes import ROUTES, Compared, Estimate, too_slow
 
 if TYPE_CHECKING:
+    from crossbf.data.simulate import Population
     from crossbf.kinds.anova.follow_ups import FollowUps
     from crossbf.kinds.anova.hypothesis_audits import HypothesisAudits
 
@@ -183,6 +184,24 @@ class Anova(ExactAnalysis):
         """The models in the summary, the full one first."""
         few = len(self.design.factors) <= _MAX_FACTORS_LISTED
         return self.models[:0:-1] if few else self.models[-1:]
+
+    def roughly_tested(self) -> list[tuple[str, float, float]]:
+        if is_one_way(self.roles):  # its variances are weighed
+            return self.result.tested
+        return tested(Comparison(self.models, *log_evidence(self.design, self.models, ROUGH)))
+
+    def exact_cost(self) -> float:
+        return checked_seconds(self.design, len(self.models))
+
+    def holds_in(self, population: "Population") -> list[bool]:
+        holds = []
+        for term in self.design.terms:
+            effect = population.means
+            for axis, name in enumerate(self.roles.factors):
+                mean = effect.mean(axis=axis, keepdims=True)
+                effect = effect - mean if name in term else mean
+            holds.append(bool(np.abs(effect).max() > 1e-9 * population.sd))
+        return holds
 
     def exact(self) -> list[Estimate]:
         log_bf10, error = self.result.comparison.against(0)

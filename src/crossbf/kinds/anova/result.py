@@ -67,8 +67,7 @@ class AnovaResult(OfGroups):
 
     @property
     def tested(self) -> list[tuple[str, float, float]]:
-        table = self.effects[["effect", "log_bf_matched", "error_matched"]]
-        return [(f"an effect of {name}", value, error) for name, value, error in table.values]
+        return tested(self.comparison)
 
     @property
     def basis(self) -> str | None:
@@ -180,6 +179,11 @@ class OutweighedAnova(Outweighed, AnovaResult):
     @property
     def _anova(self) -> "Anova | None":
         return self.unequal.analysis
+
+
+def tested(comparison: Comparison) -> list[tuple[str, float, float]]:
+    table = comparison.effect_table[["effect", "log_bf_matched", "error_matched"]]
+    return [(f"an effect of {name}", value, error) for name, value, error in table.values]
 
 
 def _labels_first(table: pd.DataFrame) -> pd.DataFrame:

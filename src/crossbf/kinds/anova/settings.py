@@ -147,8 +147,10 @@ class AnovaSettings(AnovaOptions, ResponseSettings):
             yield (
                 "the classic recipe takes one between factor and equal variances, and nothing else."
             )
-        if self.simulate and self.covariates:
-            yield "simulate makes no covariates."
+        if self.simulate and (self.covariates or self.item):
+            yield "simulate makes no covariates or items."
+        if self.replicates and self.asked:
+            yield f"replicates give the chances for effects, and not for {self.asked[0]}."
         yield from self.design_conflicts(roles)
         yield from super().conflicts()
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,6 +26,9 @@ from crossbf.models.ttest.unequal import TwoVariances
 from crossbf.models.variances import Spreads
 from crossbf.routes import SAVAGE_DICKEY, Compared, Estimate
 
+if TYPE_CHECKING:
+    from crossbf.data.simulate import Population
+
 
 class TTest(ExactAnalysis):
     def __init__(self, options: TTestOptions, observations: Observations) -> None:
@@ -42,6 +45,15 @@ class TTest(ExactAnalysis):
     def samples_of(self, first: float) -> Samples:
         seen = self.observations
         return make_samples(seen.by_group(first), seen.paired, self.mu, " and ".join(seen.terms))
+
+    def holds_in(self, population: "Population") -> list[bool]:
+        means = dict(zip(population.levels[0], population.means, strict=True))
+        first, second = (means[name] for name in self.observations.names)
+        paired = self.observations.paired
+        spread = population.sd * (math.sqrt(2 - 2 * population.correlation) if paired else 1)
+        effect = round((first - second - self.mu) / spread, 9)
+        inside = any(region.lower < effect < region.upper for region in self.prior.alternative)
+        return [inside and (effect != 0 or self.prior.null is not None)]
 
     def nuisance_of(self, samples: Samples) -> Nuisance:
         return Nuisance()

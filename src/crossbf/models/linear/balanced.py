@@ -19,8 +19,9 @@ from crossbf.models.priors import log_g_range, log_prior
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
 
-# What each inner integral may leave behind, and halving the outer step cannot see.
-_INNER_ERROR = 1e-10
+# How far an inner integral may move in its last halving, and what it may then leave behind, which
+# halving the outer step cannot see.
+_EXACT, _ROUGH = (INNER_TOLERANCE, 1e-10), (0.01, 2e-4)
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,14 @@ def anova_table(design: Design) -> AnovaTable:
 
 
 def log_evidence(
-    table: AnovaTable, models: list[Model], tick: Callable[[], object] = lambda: None
+    table: AnovaTable,
+    models: list[Model],
+    rough: bool = False,
+    tick: Callable[[], object] = lambda: None,
 ) -> tuple[Floats, Floats]:
     """Each model's log marginal likelihood, up to one shared constant, and its error."""
+    moved, inner_error = _ROUGH if rough else _EXACT
+    inner_error *= len(table.sources)
     included = {
         key: np.array([[term in model for model in models] for term in terms], dtype=float).reshape(
             len(terms), len(models)
@@ -100,18 +106,19 @@ def log_evidence(
 
     def integrand(log_precision: Floats, _: Ints) -> Floats:
         precision = np.exp(log_precision)
-        total = _log_terms(table, None, included[None], precision, np.ones_like(precision))
+        total = _log_terms(table, None, included[None], precision, np.ones_like(precision), moved)
         total += 0.5 * ((table.n - 1) * log_precision - precision * table.residual_ss)[:, None]
         for key, (choices, which) in shared.items():
-            total += _log_stratum(table, key, choices, precision)[:, which.ravel()]
+            total += _log_stratum(table, key, choices, precision, moved)[:, which.ravel()]
             tick()
         return total
 
     total_ss = table.residual_ss + sum(source.ss for source in table.sources.values())
     lower = math.log(table.n / total_ss) - 75 / (table.n - 1) - 2
     upper = math.log((table.n + 100) / table.residual_ss) + 1
-    inner_error = _INNER_ERROR * len(table.sources)
-    value, error = log_integrate(integrand, lower, upper, 30 * inner_error + 1e-14 * table.n)
+    value, error = log_integrate(
+        integrand, lower, upper, min(30 * inner_error, max(moved, 1e-6)) + 1e-14 * table.n
+    )
     return value[0], error[0] + inner_error
 
 
@@ -124,21 +131,28 @@ def _g_range(table: AnovaTable, source: Source, variance: Floats) -> tuple[Float
     return log_g_range(source.scale, table.n, variance / source.rows_per_cell)
 
 
-def _log_stratum(table: AnovaTable, key: Term, included: Floats, precision: Floats) -> Floats:
+def _log_stratum(
+    table: AnovaTable, key: Term, included: Floats, precision: Floats, moved: float
+) -> Floats:
     """Integrate over a subject term's g: a row a precision, a column a choice of terms."""
     error = table.sources[key]
 
     def integrand(log_g: Floats, row: Ints) -> Floats:
         variance = 1 + error.rows_per_cell * np.exp(log_g)
         own = log_prior(log_g, error.scale) + _log_normal(error, precision[row], variance)
-        return own[:, None] + _log_terms(table, key, included, precision[row], variance)
+        return own[:, None] + _log_terms(table, key, included, precision[row], variance, moved)
 
     ss = error.ss + sum(table.sources[term].ss for term in table.strata[key])
-    return log_integrate(integrand, *_g_range(table, error, ss * precision), INNER_TOLERANCE)[0]
+    return log_integrate(integrand, *_g_range(table, error, ss * precision), moved)[0]
 
 
 def _log_terms(
-    table: AnovaTable, key: Term | None, included: Floats, precision: Floats, variance: Floats
+    table: AnovaTable,
+    key: Term | None,
+    included: Floats,
+    precision: Floats,
+    variance: Floats,
+    moved: float,
 ) -> Floats:
     """The likelihood of a stratum's terms, each with or without its effect as `included` says."""
     absent = np.zeros((precision.size, len(included)))
@@ -147,14 +161,16 @@ def _log_terms(
         source = table.sources[term]
         absent[:, column] = _log_normal(source, precision, variance)
         if included[column].any():
-            present[:, column] = _log_effect(table, source, precision, variance)
+            present[:, column] = _log_effect(table, source, precision, variance, moved)
     return present @ included + absent @ (1 - included)
 
 
-def _log_effect(table: AnovaTable, source: Source, precision: Floats, variance: Floats) -> Floats:
+def _log_effect(
+    table: AnovaTable, source: Source, precision: Floats, variance: Floats, moved: float
+) -> Floats:
     def integrand(log_g: Floats, row: Ints) -> Floats:
         inflated = variance[row] + source.rows_per_cell * np.exp(log_g)
         return log_prior(log_g, source.scale) + _log_normal(source, precision[row], inflated)
 
     bounds = _g_range(table, source, variance + source.ss * precision)
-    return log_integrate(integrand, *bounds, INNER_TOLERANCE)[0]
+    return log_integrate(integrand, *bounds, moved)[0]

@@ -22,9 +22,12 @@ from crossbf.numerics.quadrature import log_integrate
 TOLERANCE = 5e-4
 # For many items, where a point is costly, and for many groups that each add a dimension.
 _COSTLY_TOLERANCE = 2e-3
+# Enough for a figure, or to say on which side of a threshold a Bayes factor lies.
+ROUGH = 5e-3
 MAX_MINUTES = 30
 # Importance sampling takes 2,048 points, and doubles them. See benchmarks/costs.py.
 _TYPICAL_POINTS = 8000
+_SECONDS_A_STRATUM = 0.02
 
 
 def has_strata(design: Design) -> bool:
@@ -38,6 +41,18 @@ def expected_seconds(design: Design, n_models: int) -> float:
     return 0.0 if has_strata(design) else n_models * points * seconds_per_point(design)
 
 
+def checked_seconds(design: Design, n_models: int) -> float:
+    """About how long the models take. A design that takes too long is refused."""
+    seconds = expected_seconds(design, n_models) + _SECONDS_A_STRATUM * len(design.subject_terms)
+    if seconds > 60 * MAX_MINUTES:
+        raise InputError(
+            f"This design is too large: its {n_models:,} models would take about "
+            f"{seconds / 60:,.0f} minutes, and the limit is {MAX_MINUTES}. Use fewer factors or "
+            "levels, or balance it: average trials, keep complete subjects, and leave out items."
+        )
+    return seconds + 0.01
+
+
 def log_evidence(
     design: Design,
     models: list[Model],
@@ -49,13 +64,8 @@ def log_evidence(
     `tick` is called after each model, or with strata after each step of an unknown number.
     """
     if has_strata(design):
-        return balanced.log_evidence(balanced.anova_table(design), models, tick)
-    if (minutes := expected_seconds(design, len(models)) / 60) > MAX_MINUTES:
-        raise InputError(
-            f"This design is too large: its {len(models):,} models would take about "
-            f"{minutes:,.0f} minutes, and the limit is {MAX_MINUTES}. Use fewer factors or levels, "
-            "or balance it: average trials, keep complete subjects, and leave out items."
-        )
+        return balanced.log_evidence(balanced.anova_table(design), models, tolerance >= ROUGH, tick)
+    checked_seconds(design, len(models))
     return log_evidence_over_g(design, models, tolerance, tick)
 
 

@@ -1,3 +1,4 @@
+from .calibration import reliability as reliability
 from .data import interaction as interaction
 from .data import observations as observations
 from .data import residuals as residuals
@@ -7,6 +8,7 @@ from .evidence import prior_and_posterior as prior_and_posterior
 from .evidence import prior_scale as prior_scale
 from .evidence import sequential as sequential
 from .planning import chances as chances
+from .planning import design_chances as design_chances
 from .predictors import scatter as scatter
 from .predictors import slopes as slopes
 from .style import save as save

@@ -1,10 +1,10 @@
-"""The figure of a plan."""
+"""The figures of a plan, and of a design's replicates."""
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from crossbf.present.figures.style import GREY, line_style, new_figure, styled, wrapped
+from crossbf.present.figures.style import GREY, distinct, line_style, new_figure, styled, wrapped
 
 
 @styled()
@@ -31,5 +31,31 @@ def chances(
     figure.supxlabel(f"n{' in each group' * has_groups}{planned}", fontsize=10)
     figure.legend(
         drawn, ["For an effect (M1)", "Against one (M0)"], loc="outside upper center", ncols=2
+    )
+    return figure
+
+
+@styled()
+def design_chances(curves: pd.DataFrame, has_groups: bool) -> Figure:
+    """A row an effect and n, with each chance and its error."""
+    effects = curves.groupby("effect", sort=False)
+    figure = new_figure(3.8 + 0.2 * (len(effects) // 2))
+    grid = figure.subplots(1, 2)
+    for axes, name in zip(grid, ("compelling", "misleading"), strict=True):
+        drawn = [
+            axes.errorbar(own["n"], own[name], 2 * own[f"error_{name}"], **line_style(i))
+            for i, (_, own) in enumerate(effects)
+        ]
+        top = 1.02 if name == "compelling" else max(1.3 * curves[name].max(), 0.05)
+        axes.set(ylim=(-0.02 * top, top), title=f"{name.capitalize()} evidence")
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        if curves["n"].nunique() <= 6:
+            axes.set_xticks(curves["n"].unique())
+        axes.grid(axis="y", linewidth=0.4)
+    grid[0].set_ylabel("Chance")
+    figure.supxlabel("Subjects" + " in a group, on average" * has_groups, fontsize=10)
+    figure.legend(
+        drawn, distinct(curves["effect"].unique(), 44), loc="outside upper center", ncols=2
     )
     return figure

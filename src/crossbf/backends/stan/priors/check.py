@@ -106,7 +106,7 @@ class _Target:
             if term.value.known is None
             and ("cdf" in d.function or (d.variate.is_zero and d not in self.whole))
         }
-        self.likelihoods = {(d.name, d.arguments_text) for d in every if _is_likelihood(d)}
+        self.likelihoods = {(d.name, d.arguments_text) for d in every if is_likelihood(d)}
         self.priors: list[Density] = []
         self.shifted: list[Density] = []
         self.transformed: list[Density] = []
@@ -114,7 +114,7 @@ class _Target:
         for d in every:
             if d.function == "own" and d.variate.elements is not None:
                 self.own[d.variate.elements] = True
-            elif d.function == "lpdf" and not _is_likelihood(d):
+            elif d.function == "lpdf" and not is_likelihood(d):
                 is_shifted = d.variate.shifted and d.variate.elements is not None
                 other = self.shifted if is_shifted else self.transformed
                 (self.priors if d.variate.is_plain else other).append(d)
@@ -254,7 +254,7 @@ def _elements(density: Density) -> Ints:
     return elements[elements >= 0]
 
 
-def _is_likelihood(density: Density) -> bool:
+def is_likelihood(density: Density) -> bool:
     variate = density.variate
     # mu ~ normal(y, 1) has the observations on the right.
     turned = variate.shape == () and any(
@@ -300,7 +300,7 @@ def _settle(
     unread = any(
         c.known is None
         and c.source < OBSERVED
-        and not (c.is_density and _is_likelihood(c.densities[0]))
+        and not (c.is_density and is_likelihood(c.densities[0]))
         for c in constants
     )
     open_gaps = []

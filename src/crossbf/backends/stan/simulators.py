@@ -1,0 +1,62 @@
+"""Whether two simulator programs produce the data of two models."""
+
+import json
+from typing import Any
+
+from crossbf.backends.stan.model import StanModel
+from crossbf.backends.stan.priors.check import DENSITY, is_likelihood, traced
+from crossbf.backends.stan.source import stanc
+from crossbf.errors import InputError
+
+
+def check_simulators(simulators: list[StanModel], models: list[StanModel]) -> None:
+    replaced = [{name for model in models for name in _replaced(one, model)} for one in simulators]
+    if odd := replaced[0] ^ replaced[1]:
+        raise InputError(f"Only one of the two simulators generates {', '.join(sorted(odd))}.")
+
+
+def _replaced(simulator: StanModel, model: StanModel) -> set[str]:
+    drawing, reading = traced(simulator, "generatedquantities"), traced(model, *DENSITY)
+    if drawing.n_elements:
+        raise InputError(
+            f"The simulator {simulator.source} has parameters. Draw them from their priors with "
+            "_rng functions, in generated quantities."
+        )
+    made, wanted = _info(simulator)["generated quantities"], _info(model)["inputs"]
+    names = made.keys() & wanted.keys()
+    outcomes = [
+        density.variate.inputs
+        for term in reading.terms
+        for density in term.value.densities
+        if is_likelihood(density) and density.variate.inputs
+    ]
+    for needed in [*outcomes, wanted.keys()]:
+        if not names.intersection(needed):
+            raise InputError(
+                f"The simulator {simulator.source} must generate the data of {model.source.name}, "
+                f"under the same name: {' or '.join(sorted(needed))}. "
+                f"Its generated quantities are: {', '.join(made) or 'none'}."
+            )
+    for name in sorted(names):
+        shapes = drawing.declared[name], reading.declared[name]
+        # A size may itself be generated.
+        is_fixed = not any(
+            wanted[other]["dimensions"] == 0 and wanted[other]["type"] == "int" for other in names
+        )
+        differs = len(shapes[0]) != len(shapes[1]) or (
+            is_fixed and None not in (*shapes[0], *shapes[1]) and shapes[0] != shapes[1]
+        )
+        if differs or made[name]["type"] not in ("int", wanted[name]["type"]):
+            described = (
+                f"{own[name]['type']}{list(shape) if shape else ''}".replace("None", "?")
+                for own, shape in zip((made, wanted), shapes, strict=True)
+            )
+            raise InputError(
+                f"The simulator {simulator.source} generates {name} as {next(described)}, "
+                f"and {model.source.name} reads it as {next(described)}."
+            )
+    return set(names)
+
+
+def _info(model: StanModel) -> dict[str, Any]:
+    return json.loads(stanc(model.source, "--info"))

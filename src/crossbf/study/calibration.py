@@ -1,0 +1,133 @@
+"""The jobs that calibrate two programs: fit them to simulated data, and judge the Bayes factors."""
+
+import math
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crossbf.backends.stan.marginal import posterior_of, scratch_folder
+from crossbf.backends.stan.model import Sampler, StanModel
+from crossbf.errors import InputError
+from crossbf.models.calibration import Calibration, reliability
+from crossbf.present import figures
+from crossbf.records import format_bf
+from crossbf.routes import Estimate
+from crossbf.study.jobs import Job
+from crossbf.study.store.files import write_table
+from crossbf.study.sweep import Sweep, planned_models
+from crossbf.study.verdicts import MAX_UNRELIABLE_SHARE
+
+_COLUMNS = [
+    "replicate",
+    "truth",
+    "log_bf10",
+    "mcse",
+    "rhat",
+    "ess",
+    "divergences",
+    "reliable",
+    "note",
+]
+_MAX_FAILED_SHARE = 0.02
+# A calibration agrees only if it rules out a factor of this size.
+_VISIBLE_FACTOR = 3
+
+
+def fit_step(job: Job, folder: Path) -> list[dict[str, Any]]:
+    params, models, rows = job.params, planned_models(job), []
+    for number in params["seeds"]:
+        # Taking turns leaves less to chance than drawing the model.
+        truth = "M1" if number % 2 else "M0"
+        stream, seed = (
+            np.random.default_rng([params["seed"], number]).integers(2**31, size=2).tolist()
+        )
+        with scratch_folder() as scratch:
+            drawn = posterior_of(models[f"simulate_{truth}"], stream, scratch / "drawn").generated()
+            label = f"the data of {models[f'simulate_{truth}'].source.name}, replicate {number}"
+            pair = {name: _given(models[name], drawn, label) for name in ("M1", "M0")}
+            for name, model in pair.items():
+                # Data that a program refuses are the simulator's fault, and end the run.
+                posterior_of(model, seed, scratch / name).log_density(np.empty((0, 0)))
+            sweep = Sweep(pair, [], Sampler(**params["sampler"]), params["proposal"])
+            try:
+                (row,) = sweep.fit(seed, scratch)[1]
+            except InputError as error:
+                row = {"reliable": False, "note": " ".join(str(error).split())}
+        rows.append(row | {"replicate": number, "truth": truth})
+    return rows
+
+
+def _given(model: StanModel, drawn: dict[str, Any], label: str) -> StanModel:
+    data: Any = model.data
+    # CmdStan's output does not say which numbers are integers, and a real may be written as one.
+    new = {
+        name: value.astype(int) if np.all((value % 1 == 0) & (abs(value) < 2**31)) else value
+        for name, value in drawn.items()
+        if name in data
+    }
+    return replace(model, data=data | new, label=label)
+
+
+def judge_step(job: Job, folder: Path) -> dict[str, Any]:
+    table = pd.DataFrame(
+        (row for block in job.results("blocks") for row in block), columns=_COLUMNS
+    )
+    write_table(table, folder / "replicates.csv")
+    verdict, note = judge(table)
+    usable = _usable(table)
+    bins = {"": reliability(*usable)} if usable else {}
+    figures.save(figures.reliability(bins), folder / "calibration")
+    model, against = job.params["compared"]
+    return {"estimates": [asdict(Estimate(model, against, note=note, verdict=verdict))]}
+
+
+def _usable(table: pd.DataFrame) -> tuple[Any, Any] | None:
+    """Unreliable fits stay in, since leaving them out would select among the data sets."""
+    valued = table[np.isfinite(table["log_bf10"].astype(float))]
+    from_m1 = (valued["truth"] == "M1").to_numpy()
+    return (
+        (valued["log_bf10"].to_numpy(float), from_m1) if 0 < from_m1.sum() < len(valued) else None
+    )
+
+
+def judge(table: pd.DataFrame) -> tuple[str, str]:
+    usable, doubted = _usable(table), table[~table["reliable"]]
+    failed = len(table) - (len(usable[0]) if usable else 0)
+    counts = f"Of {len(table):,} replicates, {len(doubted):,} failed their diagnostics"
+    counts += (
+        f"; {failed:,} of those gave no value, and are left out."
+        if failed
+        else " and none is left out."
+    )
+    if (
+        not usable
+        or failed > _MAX_FAILED_SHARE * len(table)
+        or len(doubted) > MAX_UNRELIABLE_SHARE * len(table)
+    ):
+        return "unreliable", f"{counts} {doubted['note'].mode().iloc[0]}"
+    found = Calibration.of(*usable)
+    size = (
+        f"BF10 is estimated as too {'high' if found.bias > 0 else 'low'} by a factor of "
+        f"{format_bf(abs(found.bias), 3)}, where chance allows {format_bf(found.allowed, 3)}."
+    )
+    if found.is_misjudged:
+        too = "extreme" if found.confidence < 0 else "close to 1"
+        return (
+            "disagrees",
+            f"The Bayes factors are too {too} (z = {abs(found.confidence):.1f}). {counts}",
+        )
+    if found.is_biased:
+        return "disagrees", f"{size} {counts}"
+    if found.allowed > math.log(_VISIBLE_FACTOR):
+        return "unreliable", (
+            f"This run cannot rule out a factor of {_VISIBLE_FACTOR}: use more replicates, or "
+            f"fewer observations, so that the data leave more doubt. {counts}"
+        )
+    seen = (
+        "The smallest bias that this run would see, four times in five, is a factor of "
+        f"{format_bf(found.visible, 3)}."
+    )
+    return "agrees", f"{size} {seen} {counts}"
