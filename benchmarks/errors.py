@@ -38,7 +38,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=200)
     seeds = range(1, parser.parse_args().seeds + 1)
-    frame = pd.read_csv(ROOT / "example-data/sleep.csv").rename(columns={"extra": "y"})
+    frame = pd.read_csv(ROOT / "example-data/sleep.csv", dtype={"group": str}).rename(
+        columns={"extra": "y"}
+    )
     keys = {"group": "group", "subject": "ID", "order": [2, 1], "alternative": "greater"}
     sleep = analysis_of(frame, test="ttest", **keys)
     table = fit_seeds(sleep, seeds, ["bridge"])[0]

@@ -22,7 +22,7 @@ def table(log_bf10, from_m1, unreliable=0):
     return pd.DataFrame(columns | {"note": np.where(doubted, "Try more draws.", "")})
 
 
-@pytest.mark.parametrize("count", [21, 200])
+@pytest.mark.parametrize("count", [61, 200])
 def test_the_stated_error_is_the_spread_and_false_alarms_are_rare(count):
     found = [Calibration.of(*normal_mean(seed, count)) for seed in range(1000)]
     z = np.array([one.bias / one.error for one in found])

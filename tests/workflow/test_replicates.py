@@ -81,7 +81,7 @@ def test_which_side_is_misleading(keys, means, holds):
 @pytest.mark.parametrize(
     ("keys", "simulate", "message"),
     [
-        ({}, {"correlation": None}, "takes a correlation"),
+        ({"within": []}, {}, "takes a correlation"),
         ({}, {"correlation": 1}, "between -1 and 1"),
         ({}, {"means": [0, 1]}, "levels of group, then time"),
         ({}, {"means": MEANS | {"placebo": {"pre": 0, "later": 0}}}, "every cell a number"),

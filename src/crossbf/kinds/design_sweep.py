@@ -36,7 +36,10 @@ class DesignSweep:
 
     @property
     def most_rows(self) -> int:
-        return int(self.population.each(self.sizes[-1]).sum()) * self.population.shape[1]
+        return self._n_rows(self.sizes[-1])
+
+    def _n_rows(self, size: int | list[int]) -> int:
+        return int(self.population.each(size).sum()) * self.population.shape[1]
 
     def _analysis(self, number: int, size: int | list[int]) -> ExactAnalysis:
         settings = self.settings
@@ -47,14 +50,19 @@ class DesignSweep:
 
     def seconds_a_replicate(self) -> float:
         """This also refuses a design that cannot be analysed, or not that often."""
-        analyses = (self._analysis(1, size) for size in self.sizes)
-        seconds = sum(one.exact_cost() + _SECONDS_A_ROW * len(one.data.frame) for one in analyses)
-        if (hours := seconds * (self.settings.replicates or 0) / 3600) > _MAX_HOURS:
+        seconds = _SECONDS_A_ROW * sum(map(self._n_rows, self.sizes))
+        for size in self.sizes:
+            self._refuse_if_slow(seconds)
+            seconds += self._analysis(1, size).exact_cost()
+        self._refuse_if_slow(seconds)
+        return seconds
+
+    def _refuse_if_slow(self, seconds_each: float) -> None:
+        if (hours := seconds_each * (self.settings.replicates or 0) / 3600) > _MAX_HOURS:
             raise InputError(
-                f"These replicates would take about {hours:,.0f} CPU hours, and the limit is "
+                f"These replicates would take over {hours:,.0f} CPU hours, and the limit is "
                 f"{_MAX_HOURS:,}. Use fewer replicates or sizes, or equal groups."
             )
-        return seconds
 
     def rows(self, number: int) -> list[tuple[Any, ...]]:
         """A row a size and effect: the replicate, n, the effect, its log Bayes factor and error."""
@@ -141,6 +149,7 @@ class Chances:
             if row.exists
             else ("against", f"no {row.effect.removeprefix('an ')}")
         )
+        truth = truth.removesuffix(" that is nonzero").rstrip(",")
         return (
             f"With {self._size_in_words(row.n)}, if there is {truth}, the chance of compelling "
             f"evidence {side} it is {self._percent(row.compelling)}, and of misleading evidence "
@@ -163,7 +172,10 @@ class Chances:
         findings = list(map(self._finding, table[table["n"] == table["n"].iloc[-1]].itertuples()))
         cells = [", ".join(cell) for cell in product(*population.levels)]
         means = [f"{mean:g}" for mean in population.means.flat]
-        stated = "; ".join(f"{cell}: {mean}" for cell, mean in zip(cells, means, strict=True))
+        stated = "; ".join(
+            f"{mean} for {cell if population.is_named else f'level {cell}'}"
+            for cell, mean in zip(cells, means, strict=True)
+        )
         high, low = self.thresholds
         rule = f"Evidence counts from a Bayes factor of {high:g} for an effect, or {low:g} against."
         matched = "Effects were tested by inclusion factors across matched models. " * (

@@ -22,8 +22,8 @@ from crossbf.numerics.arrays import Floats
 # Right Bayes factors fail once in about 1,000 runs.
 _BIAS_ERRORS, _CONFIDENCE_ERRORS = 3.3, 4.0
 _FOUR_IN_FIVE = 0.84
-# For the fits' own error, where data that tell the models apart add none.
-_LEAST_ERROR = 0.005
+# Clear cases carry much of the error, and a short run may have drawn too few by this many.
+_CLEAR_CASES = 4
 _EDGES = np.array([0, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 1])
 
 
@@ -45,11 +45,11 @@ class Calibration:
         probability = expit(log_odds - bias)
         weight = probability * (1 - probability) + 1e-300
         # Less what it would add if each model's number of data sets were left to chance.
-        variance = 1 / weight.sum() - 1 / (from_m1.size * share * (1 - share))
+        variance = 1 / weight.sum() - 1 / ((from_m1.size + _CLEAR_CASES) * share * (1 - share))
         lean = 2 * (probability - np.average(probability, weights=weight))
         # The 1 keeps a single surprise among clear cases from counting as many errors.
         confidence = (from_m1 - probability) @ lean / math.sqrt(weight @ np.square(lean) + 1)
-        return cls(bias, math.sqrt(max(variance, 0) + _LEAST_ERROR**2), float(confidence))
+        return cls(bias, math.sqrt(variance), float(confidence))
 
     @property
     def allowed(self) -> float:

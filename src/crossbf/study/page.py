@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from crossbf.backends.stan.model import AS_WRITTEN
 from crossbf.present import documents, tables, wording
 from crossbf.records import BayesFactor
 from crossbf.routes import CALIBRATION, EXACT, ROUTES
@@ -78,12 +79,14 @@ def _from_sweep(row: pd.Series, remarks: list[str]) -> dict[str, Any]:
     )
     method = (
         "Marginal likelihoods were estimated by bridge sampling, with the priors that the "
-        "programs state."
+        "programs state"
     )
+    completed = ", each normalised over its parameter's range" * bool(remarks)
+    method += f". {AS_WRITTEN}" if AS_WRITTEN in remarks else f"{completed}."
     findings = [wording.sentence(wording.evidence_for(row.log_bf10, row.model, row.against))]
     return text | {
         "findings": findings,
-        "sentences": [" ".join([method, *remarks, found.summary()])],
+        "sentences": [f"{method} {found.summary()}"],
     }
 
 

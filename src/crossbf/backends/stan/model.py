@@ -13,6 +13,7 @@ from crossbf.routes import Compared, Route
 
 StanData = Mapping[str, Any] | str | Path | None
 Variables = dict[str, Floats]
+AS_WRITTEN = "The priors were taken as written: nothing checked that they integrate to one."
 
 
 @dataclass(frozen=True)

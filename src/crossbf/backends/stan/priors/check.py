@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from crossbf.backends.stan.model import StanModel, data_as_json
+from crossbf.backends.stan.model import AS_WRITTEN, StanModel, data_as_json
 from crossbf.backends.stan.priors import gaps
 from crossbf.backends.stan.priors.distributions import FAMILIES, OF_CONSTRAINT
 from crossbf.backends.stan.priors.gaps import Gap
@@ -22,7 +22,6 @@ from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.sobol import MAX_DIMENSIONS, too_many_dimensions
 from crossbf.records import Improper
 
-AS_WRITTEN = "The priors were taken as written: nothing checked that they integrate to one."
 DECLARATIONS = ("function", "data", "transformeddata", "parameters")
 DENSITY = ("transformedparameters", "model")
 # Authors round their constants.
