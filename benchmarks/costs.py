@@ -11,7 +11,7 @@ from audits import analysis_of, fit_seeds
 from datasets import SIMULATED, factorial, long
 
 from crossbf.kinds.anova import in_r
-from crossbf.models.linear.clusters import _invert
+from crossbf.models.linear.clusters import invert
 from crossbf.models.linear.evidence import expected_seconds
 
 SHAPES = [((2, 3), (), 10), ((2,), (3,), 15), ((), (2, 2), 12), ((2,), (2, 2), 6)]
@@ -57,7 +57,7 @@ def hacks() -> list[dict]:
     matrices = root @ root.mT + np.eye(4)
     last = np.moveaxis(matrices, 1, -1)
     lapack = timed(lambda: (np.linalg.inv(matrices), np.linalg.slogdet(matrices)), 5)[0]
-    sweep = timed(lambda: _invert(last.copy()), 5)[0]
+    sweep = timed(lambda: invert(last.copy()), 5)[0]
 
     def job(end: str) -> float:
         code = f"import gc, crossbf.study.sweep; {end}"

@@ -13,6 +13,7 @@ from measure import ROOT, show, timed, watch
 from audits import analysis_of
 
 import crossbf
+from crossbf.models.linear.evidence import expected_seconds
 from crossbf.models.linear.terms import marginal_models
 
 
@@ -104,6 +105,9 @@ LARGE = {
     "2 x 2 x 2 within 240, 5% missing": (240, "ABC", True, 0.95),
     "five between (7,579 models)": (10, "ABCDE", False),
     "five within 30 (7,579 models)": (30, "ABCDE", True),
+    "four within 30, 3% missing": (30, "ABCD", True, 0.97),
+    "five between, 20% missing": (10, "ABCDE", False, 0.8),
+    "five within 30, one cell missing": (30, "ABCDE", True, 0.999),
 }
 
 
@@ -113,7 +117,7 @@ def large_design(name: str) -> None:
 
     def analyse() -> float:
         result = crossbf.anova(frame, "y", **roles)
-        return max(result.models["error"].max(), result.effects["error_inclusion"].max())
+        return result.effects[["error_inclusion", "error_matched"]].max(axis=None)
 
     crossbf.anova_from_f(1, 2, 2)  # imports are not part of the time
     Path("measured.txt").write_text("{} {}".format(*timed(analyse)))
@@ -125,9 +129,11 @@ def large_designs() -> None:
         with TemporaryDirectory() as folder:
             usage = watch([sys.executable, Path(__file__).resolve(), name], Path(folder))
             seconds, error = map(float, (Path(folder) / "measured.txt").read_text().split())
-        rows.append(
-            {"design": name, "CPU s": seconds, "MB": usage.megabytes, "largest error": error}
-        )
+        frame, roles = crossed(*LARGE[name])
+        analysis = analysis_of(frame, **roles)
+        expected = expected_seconds(analysis.design, len(analysis.models))
+        row = {"design": name, "CPU s": seconds, "expected": expected, "MB": usage.megabytes}
+        rows.append(row | {"largest error of an effect": error})
     show("Large designs, with slopes", rows)
 
 

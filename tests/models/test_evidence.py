@@ -1,5 +1,7 @@
 """The general method, against the model's dense formula and against the balanced method."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,8 +13,12 @@ from scipy.linalg import khatri_rao, null_space
 from scipy.special import logsumexp
 from scipy.stats import invgamma
 
+import crossbf
 from crossbf.models.linear import evidence
+from crossbf.models.linear.clusters import Clusters
+from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.mixed_model import Likelihood, MixedModel
+from crossbf.models.linear.shared import SharedProposal
 from crossbf.models.linear.terms import marginal_models
 
 SHAPES = [((2, 3), ()), ((2, 2, 2), ()), ((), (3,)), ((2,), (3,)), ((), (2, 2)), ((2,), (2, 2))]
@@ -107,3 +113,56 @@ def test_the_posterior_approaches_the_sample_values_with_many_rows():
     explained = frame.groupby("B1")["y"].mean().var(ddof=0)
     expected = explained / (explained + residual)
     assert analysis.eta_squared["B1",][0] == pytest.approx(expected, abs=0.002)
+
+
+@given(st.integers(0, 2**32 - 1), st.sampled_from(SHAPES[2:]), st.sampled_from([0, 300, 1e5]))
+def test_the_correction_for_missing_cells_is_the_general_elimination(seed, shape, subject_sd):
+    rng = np.random.default_rng(seed)
+    frame, roles = factorial(rng, *shape, n=9, keep=0.85)
+    frame["y"] += subject_sd * rng.normal(size=99)[frame["s"]]
+    design = analysis_of(frame, **roles).design
+    mixed, models = MixedModel(design), marginal_models(design.terms)
+    model = models[rng.integers(len(models))]
+    fast = Likelihood(mixed, model)
+    mixed.noise.weighing = partial(Clusters.weighing, mixed.noise)
+    log_g = rng.normal(0, 5, (20, len(fast.terms)))
+    log_g[:, fast.terms.index(("s",))] += 2 * np.log1p(subject_sd)
+    np.testing.assert_allclose(fast(log_g), Likelihood(mixed, model)(log_g), rtol=0, atol=1e-5)
+
+
+@pytest.mark.slow
+def test_the_shared_proposal_states_honest_errors():
+    """Against the balanced method, and against each model's own proposal."""
+    misses = []
+    for seed, shape in enumerate(
+        [((2, 2, 3), ()), ((), (2, 2, 2)), ((2,), (2, 3)), ((2, 2), (2,))] * 2
+    ):
+        frame, roles = factorial(
+            np.random.default_rng(seed), *shape, n=8, keep=1 if seed < 4 else 0.8
+        )
+        design = analysis_of(frame, **roles).design
+        models = marginal_models(design.terms)
+        value, error = SharedProposal(MixedModel(design)).log_evidence(
+            models, evidence.TOLERANCE, int
+        )
+        effects = Comparison(models, value, error).effect_table
+        assert effects[["error_inclusion", "error_matched"]].max(axis=None) <= 1e-3
+        if seed < 4:
+            truth, its_error = evidence.log_evidence(design, models)
+        else:
+            truth, its_error = evidence.log_evidence_over_g(design, models, 1e-3, int)
+        both = np.hypot(error, its_error)
+        misses += list(abs(value - truth - np.average(value - truth, weights=both**-2)) / both)
+    assert np.mean(np.array(misses) < 2) >= 0.9
+    assert max(misses) < 4.5
+
+
+@pytest.mark.slow
+def test_four_within_factors_with_missing_cells_have_small_errors_and_ignore_the_order_of_rows():
+    frame, roles = factorial(np.random.default_rng(1), within=(2, 2, 2, 2), n=30, keep=0.97)
+    first, second = (
+        crossbf.anova(rows, "y", **roles).effects
+        for rows in (frame, frame.sample(frac=1, random_state=0))
+    )
+    assert first["error_matched"].max() <= 1e-3
+    np.testing.assert_allclose(first["log_bf_matched"], second["log_bf_matched"], atol=1e-6)

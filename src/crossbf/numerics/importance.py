@@ -38,7 +38,7 @@ class SliceProposal:
     @classmethod
     def fit(cls, log_density: LogDensity, start: Floats) -> "SliceProposal":
         # Rounding keeps the order of the rows from reaching the choice of points.
-        mode = _find_mode(log_density, start).round(3)
+        mode = find_mode(log_density, start).round(3)
         axes = _find_axes(log_density, mode).round(5)
         points = mode + _NODES[None, :, None] * axes.T[:, None, :]
         values = log_density(np.clip(points, *_LOG_G_LIMITS).reshape(-1, mode.size))
@@ -143,7 +143,7 @@ def log_integrate_qmc(
         refits.pop(0)
 
 
-def _find_mode(log_density: LogDensity, start: Floats) -> Floats:
+def find_mode(log_density: LogDensity, start: Floats) -> Floats:
     from scipy.optimize import minimize  # slow to import, and most exact results never need it
 
     step = 1e-3

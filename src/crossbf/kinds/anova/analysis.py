@@ -24,7 +24,13 @@ from crossbf.models.factors import refuse_measurement
 from crossbf.models.linear.cells import n_cells
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.design import Design, make_design
-from crossbf.models.linear.evidence import ROUGH, checked_seconds, has_strata, log_evidence
+from crossbf.models.linear.evidence import (
+    ROUGH,
+    expected_seconds,
+    has_strata,
+    log_evidence,
+    refuse_if_slow,
+)
 from crossbf.models.linear.terms import NULL_NAME, Model, Term, marginal_models, model_name
 from crossbf.models.remarks import stray_levels
 from crossbf.models.trials import means_by
@@ -191,7 +197,9 @@ class Anova(ExactAnalysis):
         return tested(Comparison(self.models, *log_evidence(self.design, self.models, ROUGH)))
 
     def exact_cost(self) -> float:
-        return checked_seconds(self.design, len(self.models))
+        count = len(self.models)
+        seconds = refuse_if_slow(expected_seconds(self.design, count, ROUGH), count)
+        return seconds + 0.1 * is_one_way(self.roles)
 
     def holds_in(self, population: "Population") -> list[bool]:
         holds = []

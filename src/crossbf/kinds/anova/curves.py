@@ -8,8 +8,7 @@ import pandas as pd
 from crossbf.kinds.curves import Curves
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.design import Design
-from crossbf.models.linear.evidence import expected_seconds, log_evidence
-from crossbf.models.linear.mixed_model import seconds_per_point
+from crossbf.models.linear.evidence import expected_seconds, log_evidence, seconds_if_unbalanced
 from crossbf.models.linear.running import running_evidence
 
 if TYPE_CHECKING:
@@ -32,14 +31,12 @@ def anova_curves(anova: "Anova") -> Curves:
     start = pd.Series(arrival).groupby(cells, sort=False).min().max()
     scales, several = {design.scales[term] for term in design.terms}, len(design.terms) > 1
     # A part of a balanced design is unbalanced. The constants are seconds, as measured.
-    seconds = 0.003 + 3e-7 * len(frame) + len(anova.models) * 2500 * seconds_per_point(design)
-    seconds += 0.006 * len(anova.models) * (len(design.scales) > 1 or not design.is_plain)
+    seconds = 0.003 + 3e-7 * len(frame)
+    if len(design.scales) > 1 or not design.is_plain:
+        seconds += seconds_if_unbalanced(design, len(anova.models), _CURVE_TOLERANCE)
     seconds += 0.02 * len(design.counts) * design.unequal_variances
     n_sizes = int(np.clip(_CURVE_SECONDS / seconds, 6, 400))
-    slow = (
-        expected_seconds(design, len(anova.models)) > _CURVE_SECONDS
-        or len(design.subject_terms) > 8
-    )
+    slow = 9 * expected_seconds(design, len(anova.models), _CURVE_TOLERANCE) > _CURVE_SECONDS
     return Curves(
         "Each effect, across matched models"
         if several

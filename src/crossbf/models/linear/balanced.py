@@ -7,15 +7,16 @@ cover any number of terms, and every model is a product of the same tables.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from crossbf.errors import InputError
-from crossbf.models.linear.cells import n_cells
+from crossbf.models.linear.cells import cell_basis, n_cells
 from crossbf.models.linear.design import NO_VARIANCE, Design
 from crossbf.models.linear.terms import Model, Term, all_terms
 from crossbf.models.priors import log_g_range, log_prior
+from crossbf.models.trials import means_by
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
 
@@ -44,32 +45,51 @@ class AnovaTable:
     strata: dict[Term | None, Model]
 
 
-def anova_table(design: Design) -> AnovaTable:
-    shape = [*map(len, design.between), -1, *map(len, design.within)]
-    means = design.means[np.argsort(design.group, kind="stable")].reshape(shape)
-    subject_axis = len(design.between)
-    names = [factor.name for factor in design.factors]
-    axis = {name: i + (i >= subject_axis) for i, name in enumerate(names)}
+def anova_table(
+    design: Design, means: Floats | None = None, lost: Floats | None = None
+) -> AnovaTable:
+    """For an unbalanced design, it is that of unweighted means, and only close.
 
-    def source(centred: list[int], kept: list[int], scale: float) -> Source:
-        others = tuple(set(range(means.ndim)) - {*centred, *kept})
-        effect = means.mean(axis=others, keepdims=True)
+    `means` then has any gaps filled in, for which the subjects' basis columns have `lost` df.
+    """
+    means = design.means if means is None else means
+    names, within = ([f.name for f in own] for own in (design.factors, design.within))
+    rows = design.counts.max(axis=1)
+    n_groups, sizes = design.group.max() + 1, np.bincount(design.group, rows)
+    cells = (
+        means
+        if design.subject is None
+        else np.column_stack([means_by(c, design.group) for c in means.T])
+    )
+    left = (means - cells[design.group]).reshape(-1, *map(len, design.within))
+    cells = cells.reshape(list(map(len, design.factors)))
+
+    def source(array: Floats, centred: list[int], kept: int, each: float, scale: float) -> Source:
+        """The first `kept` axes stay as they are, and an element stands for `each` rows."""
+        others = tuple(set(range(kept, array.ndim)) - {*centred})
+        effect = array.mean(axis=others, keepdims=True)
         for along in centred:
             effect = effect - effect.mean(axis=along, keepdims=True)
-        df = math.prod(means.shape[i] - (i in centred) for i in centred + kept)
-        rows = design.n / effect.size
-        return Source(rows * float(np.square(effect).sum()), df, rows, scale)
+        df, weight = math.prod(array.shape[i] - 1 for i in centred), each * array.size / effect.size
+        return Source(weight * float(np.square(effect).sum()), df, weight, scale)
 
-    sources = {t: source([axis[name] for name in t], [], design.scales[t]) for t in design.terms}
+    typical = 1 / np.mean(1 / sizes)
+    sources = {
+        t: source(cells, list(map(names.index, t)), 0, typical, design.scales[t])
+        for t in design.terms
+    }
     residual_ss = design.ss_within
-    within = [factor.name for factor in design.within]
     strata: dict[Term | None, Model] = {None: ()}
     for varying in ((), *all_terms(within)):
         members = tuple(t for t in design.terms if tuple(f for f in t if f in within) == varying)
         key = None if design.subject is None else (design.subject.name, *varying)
         if key is not None:
-            centred = [subject_axis, *(axis[name] for name in varying)]
-            error = source(centred, list(range(subject_axis)), design.scales.get(key, math.nan))
+            centred = [1 + within.index(name) for name in varying]
+            error = source(left, centred, 1, rows[0], design.scales.get(key, math.nan))
+            df = error.df * (len(left) - n_groups)
+            if lost is not None:
+                df -= lost[[own == set(varying) for own in cell_basis(design.within)[1]]].sum()
+            error = replace(error, df=df)
             if key in design.subject_terms:
                 sources[key], strata[key] = error, members
                 continue
@@ -113,21 +133,26 @@ def log_evidence(
             tick()
         return total
 
-    total_ss = table.residual_ss + sum(source.ss for source in table.sources.values())
-    lower = math.log(table.n / total_ss) - 75 / (table.n - 1) - 2
-    upper = math.log((table.n + 100) / table.residual_ss) + 1
+    lower, upper = precision_range(table)
     value, error = log_integrate(
         integrand, lower, upper, min(30 * inner_error, max(moved, 1e-6)) + 1e-14 * table.n
     )
     return value[0], error[0] + inner_error
 
 
-def _log_normal(source: Source, precision: Floats, variance: Floats) -> Floats:
+def precision_range(table: AnovaTable) -> tuple[float, float]:
+    """Of the log of 1 / sigma squared, under any model."""
+    total_ss = table.residual_ss + sum(source.ss for source in table.sources.values())
+    lower = math.log(table.n / total_ss) - 75 / (table.n - 1) - 2
+    return lower, math.log((table.n + 100) / table.residual_ss) + 1
+
+
+def log_normal(source: Source, precision: Floats, variance: Floats) -> Floats:
     """The likelihood of a source whose variance is `variance / precision`, less shared factors."""
     return -0.5 * (source.df * np.log(variance) + source.ss * precision / variance)
 
 
-def _g_range(table: AnovaTable, source: Source, variance: Floats) -> tuple[Floats, Floats]:
+def g_range(table: AnovaTable, source: Source, variance: Floats) -> tuple[Floats, Floats]:
     return log_g_range(source.scale, table.n, variance / source.rows_per_cell)
 
 
@@ -139,11 +164,11 @@ def _log_stratum(
 
     def integrand(log_g: Floats, row: Ints) -> Floats:
         variance = 1 + error.rows_per_cell * np.exp(log_g)
-        own = log_prior(log_g, error.scale) + _log_normal(error, precision[row], variance)
+        own = log_prior(log_g, error.scale) + log_normal(error, precision[row], variance)
         return own[:, None] + _log_terms(table, key, included, precision[row], variance, moved)
 
     ss = error.ss + sum(table.sources[term].ss for term in table.strata[key])
-    return log_integrate(integrand, *_g_range(table, error, ss * precision), moved)[0]
+    return log_integrate(integrand, *g_range(table, error, ss * precision), moved)[0]
 
 
 def _log_terms(
@@ -159,7 +184,7 @@ def _log_terms(
     present = np.zeros_like(absent)
     for column, term in enumerate(table.strata[key]):
         source = table.sources[term]
-        absent[:, column] = _log_normal(source, precision, variance)
+        absent[:, column] = log_normal(source, precision, variance)
         if included[column].any():
             present[:, column] = _log_effect(table, source, precision, variance, moved)
     return present @ included + absent @ (1 - included)
@@ -170,7 +195,7 @@ def _log_effect(
 ) -> Floats:
     def integrand(log_g: Floats, row: Ints) -> Floats:
         inflated = variance[row] + source.rows_per_cell * np.exp(log_g)
-        return log_prior(log_g, source.scale) + _log_normal(source, precision[row], inflated)
+        return log_prior(log_g, source.scale) + log_normal(source, precision[row], inflated)
 
-    bounds = _g_range(table, source, variance + source.ss * precision)
+    bounds = g_range(table, source, variance + source.ss * precision)
     return log_integrate(integrand, *bounds, moved)[0]

@@ -13,8 +13,7 @@ from scipy.special import softmax
 from crossbf.errors import InputError
 from crossbf.models.linear.cells import n_cells
 from crossbf.models.linear.design import Design
-from crossbf.models.linear.evidence import log_posterior, model_rng
-from crossbf.models.linear.mixed_model import Likelihood, MixedModel
+from crossbf.models.linear.mixed_model import Likelihood, MixedModel, log_posterior, model_rng
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.cubature import grid_rule
 from crossbf.numerics.importance import SliceProposal, weighted_points

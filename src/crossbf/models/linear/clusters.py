@@ -73,7 +73,7 @@ class Clusters(Noise):
             covariance = spread.reshape(n_patterns * width**2, -1) @ np.exp(log_g).T
             covariance = covariance.reshape(n_patterns, width, width, len(log_g))
             covariance[:, range(width), range(width)] += 1
-            log_det, inverse = _invert(covariance)
+            log_det, inverse = invert(covariance)
             weighted = columns.mT[:, None] @ inverse
             gram = columns.reshape(-1, size).T @ weighted.reshape(n_patterns * width, -1)
             gram = gram.reshape(size, size, len(log_g))
@@ -99,7 +99,7 @@ def _means_and_scatter(design: Design) -> tuple[Floats, Floats]:
     return means.reshape(*design.counts.shape, -1), rows.T @ rows
 
 
-def _invert(matrices: Floats) -> tuple[Floats, Floats]:
+def invert(matrices: Floats) -> tuple[Floats, Floats]:
     """Log determinants and inverses by the sweep operator, 4 times as fast as LAPACK at 4 x 4."""
     log_det = np.zeros_like(matrices[:, 0, 0])
     for k in range(matrices.shape[1]):

@@ -1,5 +1,6 @@
 """Tables that compare a set of models, and the effects in them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,8 @@ from scipy.special import logsumexp, softmax
 from crossbf.models.linear.terms import NULL_NAME, Model, contains, model_name, term_name
 from crossbf.numerics.arrays import Floats, saturating_exp
 from crossbf.records import probability_error
+
+Sides = tuple[NDArray[np.bool_], NDArray[np.bool_]]
 
 
 @dataclass(frozen=True)
@@ -34,24 +37,12 @@ class Comparison:
     @cached_property
     def effect_table(self) -> pd.DataFrame:
         """A row an effect, with its inclusion Bayes factor across all and across matched models."""
-        terms = self.models[-1]
-        has = {term: np.array([term in model for model in self.models]) for term in terms}
-        rows = []
-        for term in terms:
-            # Matched models hold all that the term needs, and nothing that needs the term.
-            matched = np.ones(len(self.models), dtype=bool)
-            for other in terms:
-                if contains(term, other):
-                    matched &= has[other]
-                elif contains(other, term):
-                    matched &= ~has[other]
-            rows.append(
-                (
-                    term_name(term),
-                    *self._log_odds_ratio(has[term], ~has[term]),
-                    *self._log_odds_ratio(has[term] & matched, ~has[term] & matched),
-                )
+        rows = [
+            (term_name(term), *self._log_odds_ratio(*every), *self._log_odds_ratio(*matched))
+            for term, (every, matched) in zip(
+                self.models[-1], inclusion_sides(self.models), strict=True
             )
+        ]
         names = ["effect", "log_bf_inclusion", "error_inclusion", "log_bf_matched", "error_matched"]
         return pd.DataFrame(rows, columns=names)
 
@@ -63,6 +54,21 @@ class Comparison:
             means.append(logsumexp(self.log_evidence[chosen]) - np.log(chosen.sum()))
             variance += np.square(softmax(self.log_evidence[chosen]) * self.error[chosen]).sum()
         return float(means[0] - means[1]), float(np.sqrt(variance))
+
+
+def inclusion_sides(models: list[Model]) -> Iterator[tuple[Sides, Sides]]:
+    """For each term, the models that hold it and those that lack it: all, and the matched ones."""
+    terms, sets = models[-1], list(map(set, models))
+    has = {term: np.array([term in model for model in sets]) for term in terms}
+    for term in terms:
+        # Matched models hold all that the term needs, and nothing that needs the term.
+        matched = np.ones(len(models), dtype=bool)
+        for other in terms:
+            if contains(term, other):
+                matched &= has[other]
+            elif contains(other, term):
+                matched &= ~has[other]
+        yield (has[term], ~has[term]), (has[term] & matched, ~has[term] & matched)
 
 
 def _against(log_evidence: Floats, error: Floats, index: int) -> tuple[Floats, Floats]:

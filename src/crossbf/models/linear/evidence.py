@@ -1,21 +1,26 @@
 """The marginal likelihood of each model of a design, by the best method that applies."""
 
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
 from crossbf.errors import InputError
-from crossbf.models.linear import balanced
+from crossbf.models.linear import balanced, shared
 from crossbf.models.linear.design import NO_VARIANCE, Design
-from crossbf.models.linear.mixed_model import Likelihood, MixedModel, seconds_per_point
+from crossbf.models.linear.mixed_model import (
+    Likelihood,
+    MixedModel,
+    log_posterior,
+    model_rng,
+    seconds_per_point,
+)
 from crossbf.models.linear.terms import Model
 from crossbf.models.linear.unequal import Unequal
 from crossbf.models.priors import log_g_range
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.cubature import grid_rule, log_sum_on_grid
-from crossbf.numerics.importance import LogDensity, log_integrate_qmc
+from crossbf.numerics.importance import log_integrate_qmc
 from crossbf.numerics.quadrature import log_integrate
 
 # Two of these combine into a Bayes factor's error, which stays below 0.001.
@@ -26,7 +31,9 @@ _COSTLY_TOLERANCE = 2e-3
 ROUGH = 5e-3
 MAX_MINUTES = 30
 # Importance sampling takes 2,048 points, and doubles them. See benchmarks/costs.py.
-_TYPICAL_POINTS = 8000
+_TYPICAL_POINTS, _ROUGH_POINTS = 8000, 2500
+_SECONDS_A_PROPOSAL = 0.006
+_LEAST_MODELS_SHARING, _QUICK_SECONDS = 5, 1.0
 _SECONDS_A_STRATUM = 0.02
 
 
@@ -36,21 +43,46 @@ def has_strata(design: Design) -> bool:
     return design.balanced and design.is_plain and not overlap
 
 
-def expected_seconds(design: Design, n_models: int) -> float:
-    points = _TYPICAL_POINTS // (3 if design.item else 1)
-    return 0.0 if has_strata(design) else n_models * points * seconds_per_point(design)
+def _seconds_one_by_one(design: Design, n_models: int, tolerance: float) -> float:
+    points = (
+        _TYPICAL_POINTS * max(1, len(design.subject_terms) / 5) ** 2 / (3 if design.item else 1)
+    )
+    points = _ROUGH_POINTS if tolerance >= ROUGH else points
+    return n_models * (_SECONDS_A_PROPOSAL + points * seconds_per_point(design))
 
 
-def checked_seconds(design: Design, n_models: int) -> float:
-    """About how long the models take. A design that takes too long is refused."""
-    seconds = expected_seconds(design, n_models) + _SECONDS_A_STRATUM * len(design.subject_terms)
+def _shares_a_proposal(design: Design, n_models: int, tolerance: float) -> bool:
+    """One by one, every model gets the full accuracy, so that is done while it is quick."""
+    if n_models < _LEAST_MODELS_SHARING or not shared.applies_to(design):
+        return False
+    alone = _seconds_one_by_one(design, n_models, tolerance)
+    quick = _QUICK_SECONDS * (tolerance < ROUGH)
+    return alone > max(shared.expected_seconds(design, n_models, tolerance), quick)
+
+
+def seconds_if_unbalanced(design: Design, n_models: int, tolerance: float) -> float:
+    sharing = _shares_a_proposal(design, n_models, tolerance)
+    return (shared.expected_seconds if sharing else _seconds_one_by_one)(
+        design, n_models, tolerance
+    )
+
+
+def expected_seconds(design: Design, n_models: int, tolerance: float = TOLERANCE) -> float:
+    if has_strata(design):
+        return 0.01 + _SECONDS_A_STRATUM * len(design.subject_terms) * (
+            1 if tolerance >= ROUGH else 5
+        )
+    return seconds_if_unbalanced(design, n_models, tolerance)
+
+
+def refuse_if_slow(seconds: float, n_models: int) -> float:
     if seconds > 60 * MAX_MINUTES:
         raise InputError(
             f"This design is too large: its {n_models:,} models would take about "
             f"{seconds / 60:,.0f} minutes, and the limit is {MAX_MINUTES}. Use fewer factors or "
             "levels, or balance it: average trials, keep complete subjects, and leave out items."
         )
-    return seconds + 0.01
+    return seconds
 
 
 def log_evidence(
@@ -65,7 +97,13 @@ def log_evidence(
     """
     if has_strata(design):
         return balanced.log_evidence(balanced.anova_table(design), models, tolerance >= ROUGH, tick)
-    checked_seconds(design, len(models))
+    refuse_if_slow(expected_seconds(design, len(models), tolerance), len(models))
+    if _shares_a_proposal(design, len(models), tolerance):
+        with _explained_singularity():
+            proposal = shared.SharedProposal(_checked_model(design))
+            if proposal.spread(models) < shared.MAX_SPREAD:
+                return proposal.log_evidence(models, tolerance, tick)
+        refuse_if_slow(_seconds_one_by_one(design, len(models), tolerance), len(models))
     return log_evidence_over_g(design, models, tolerance, tick)
 
 
@@ -75,23 +113,12 @@ def log_evidence_over_g(
     """Integrate each model over all of its g's. This holds for any design."""
     results = []
     with _explained_singularity():
-        mixed = MixedModel(design)
-        if not (design.ss_within or design.item):
-            _check_residual(Likelihood(mixed, design.terms))
+        mixed = _checked_model(design)
         for model in models:
             results.append(_integrate(Likelihood(mixed, model), tolerance))
             tick()
     value, error = np.array(results).T
     return value, error
-
-
-def log_posterior(likelihood: Likelihood) -> LogDensity:
-    return lambda log_g: likelihood(log_g) + likelihood.log_prior(log_g)
-
-
-def model_rng(likelihood: Likelihood) -> np.random.Generator:
-    """A stream fixed by the model's terms, so that two runs give identical numbers."""
-    return np.random.default_rng(zlib.crc32(repr([sorted(t) for t in likelihood.terms]).encode()))
 
 
 def _integrate(likelihood: Likelihood, tolerance: float) -> tuple[float, float]:
@@ -118,14 +145,19 @@ def _integrate(likelihood: Likelihood, tolerance: float) -> tuple[float, float]:
     return float(value[0]), float(error[0])
 
 
-def _check_residual(full: Likelihood) -> None:
-    """With an exact fit, the residual keeps falling however large the g's become."""
+def _checked_model(design: Design) -> MixedModel:
+    mixed = MixedModel(design)
+    if design.ss_within or design.item:
+        return mixed
+    # With an exact fit, the residual keeps falling however large the g's become.
+    full = Likelihood(mixed, design.terms)
     _, root, _ = full.factorise(np.log([[1e9], [1e11]]) * np.ones(len(full.terms)))
     if root[1, -1, -1] < 0.2 * root[0, -1, -1]:
         raise InputError(
             f"{NO_VARIANCE} With many missing cells, the cause can be that "
             "no residual degrees of freedom are left."
         )
+    return mixed
 
 
 @contextmanager

@@ -3,16 +3,20 @@
 In an orthonormal basis of the cells, each term only adds variance to some columns.
 """
 
+import zlib
+
 import numpy as np
 
 from crossbf.models.linear.cells import cell_basis, n_cells, term_loading
 from crossbf.models.linear.clusters import Clusters, Patterns
 from crossbf.models.linear.design import Design
+from crossbf.models.linear.missing import FewMissing, few_are_missing, n_pairs
 from crossbf.models.linear.noise import Noise, loading_matrix
 from crossbf.models.linear.terms import Model
 from crossbf.models.linear.unequal import Unequal
 from crossbf.models.priors import log_prior
 from crossbf.numerics.arrays import Floats
+from crossbf.numerics.importance import LogDensity
 
 _NUMBERS_AT_ONCE = 200_000
 
@@ -35,8 +39,11 @@ def seconds_per_point(design: Design) -> float:
     columns, width = n_cells(design.factors), n_cells(design.within)
     cost = 3e3 + 8 * columns**2 + 0.03 * columns**3
     if design.subject is not None:
-        patterns = len(Patterns.of(design.group, design.counts).members)
-        cost += patterns * width * (1.5 * width**2 + 10 * width + 0.1 * columns**2)
+        patterns = Patterns.of(design.group, design.counts)
+        if few_are_missing(design):
+            cost += (columns + width) ** 2 * (4 + 0.06 * n_pairs(patterns))
+        else:
+            cost += len(patterns.members) * width * (1.5 * width**2 + 10 * width + 0.1 * columns**2)
     return cost * 1e-9
 
 
@@ -74,6 +81,8 @@ class MixedModel:
             self.noise = Crossed(design, self.basis, cell_means)
         elif design.unequal_variances:
             self.noise = Unequal(design, self.basis)
+        elif few_are_missing(design):
+            self.noise = FewMissing(design, design.subject_terms, group, self.basis, cell_means)
         else:
             terms = design.terms if lone else design.subject_terms
             self.noise = Clusters(design, terms, group, self.basis, cell_means)
@@ -143,3 +152,12 @@ class Likelihood:
         gram[:, -1, :-1] += pull - precision * origin
         gram[diagonal] += precision
         return log_det - np.log(precision[:, 1:]).sum(axis=1), np.linalg.cholesky(gram), origin
+
+
+def model_rng(likelihood: Likelihood) -> np.random.Generator:
+    """A stream fixed by the model's terms, so that two runs give identical numbers."""
+    return np.random.default_rng(zlib.crc32(repr([sorted(t) for t in likelihood.terms]).encode()))
+
+
+def log_posterior(likelihood: Likelihood) -> LogDensity:
+    return lambda log_g: likelihood(log_g) + likelihood.log_prior(log_g)
