@@ -59,13 +59,17 @@ def hacks() -> list[dict]:
     lapack = timed(lambda: (np.linalg.inv(matrices), np.linalg.slogdet(matrices)), 5)[0]
     sweep = timed(lambda: invert(last.copy()), 5)[0]
 
-    def job(end: str) -> float:
-        code = f"import gc, crossbf.study.sweep; {end}"
+    def job(start: str = "0", end: str = "") -> float:
+        code = f"import gc; {start}; import crossbf.study.sweep; {end}"
         return timed(lambda: subprocess.run([sys.executable, "-c", code], check=True), 5)[0]
 
     return [
         {"hack": "the sweep operator, for LAPACK", "with": sweep, "without": lapack},
-        {"hack": "gc.freeze in a job", "with": job("gc.freeze()"), "without": job("")},
+        {
+            "hack": "less gc in a job",
+            "with": job("gc.set_threshold(100_000)", "gc.freeze()"),
+            "without": job(),
+        },
     ]
 
 

@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, settings
 
 from crossbf.backends import tools
 from crossbf.cli import main
@@ -15,7 +15,6 @@ settings.register_profile(
     derandomize=True,
     max_examples=25,
     deadline=None,
-    phases=[Phase.explicit, Phase.generate],  # shrinking a seed explains nothing, and takes minutes
     database=None,
     suppress_health_check=list(HealthCheck),
 )

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from cmdstanpy import CmdStanModel
 from datasets import ROOT, SIMULATED, from_r
-from scipy import stats
+from scipy import integrate, stats
 
 import crossbf
 from crossbf import InputError, marginal_likelihood, marginal_likelihood_from_fit
@@ -16,6 +16,7 @@ from crossbf.backends.stan.compile import compile_program
 from crossbf.backends.stan.marginal import fit_model
 from crossbf.backends.stan.model import Sampler, StanModel
 from crossbf.backends.stan.source import PROGRAMS, source_hash
+from crossbf.errors import CrossbfError
 
 pytestmark = pytest.mark.stan
 
@@ -200,3 +201,36 @@ def test_divergences_make_a_fit_unreliable(tmp_path):
     result = fit_model(model, Sampler(4, 300, 500, 0.1, 10), rng, tmp_path).bridge(rng, "fitted")
     assert result.divergences > 20
     assert "higher adapt_delta" in result.note
+
+
+SLEEP = EXAMPLES / "calibration"
+
+
+def test_an_existing_fit_of_a_program_with_tildes_gets_its_constants_back():
+    source, data = SLEEP / "null.stan", {"N": 3, "y": [1.0, -2.0, 0.5]}
+    model = CmdStanModel(exe_file=compile_program(source).executable)
+    fit = model.sample(data, seed=1, save_latent_dynamics=True, show_progress=False)
+    result = marginal_likelihood_from_fit(fit, source, data, seed=1)
+    exact = integrate.quad(
+        lambda s: stats.halfnorm.pdf(s, 0, 2) * stats.norm.pdf(data["y"], 0, s).prod(), 0, 20
+    )
+    assert result.log_ml == pytest.approx(np.log(exact[0]), abs=4 * result.mcse)
+    assert "sigma (null.stan, line 9) had its prior normalised" in result.note
+
+    fit = model.sample(data, fixed_param=True, adapt_engaged=False, show_progress=False)
+    with pytest.raises(InputError, match="run with fixed_param"):
+        marginal_likelihood_from_fit(fit, source, data)
+
+
+def test_no_bayes_factor_rests_on_an_improper_prior_of_one_model():
+    flat = marginal_likelihood(PROGRAMS / "classic_m0.stan", CLASSIC, seed=1)
+    proper = marginal_likelihood(SLEEP / "null.stan", SLEEP / "data.json", seed=1)
+    for compare in (crossbf.bayes_factor, crossbf.posterior_probabilities):
+        with pytest.raises(InputError, match=r"classic_m0\.stan, line 15: the prior of sigma"):
+            compare(flat, proper)
+
+
+def test_an_old_cmdstan_is_named(monkeypatch):
+    monkeypatch.setattr("cmdstanpy.cmdstan_version", lambda: (2, 33))
+    with pytest.raises(CrossbfError, match=r"is version 2\.33, and crossbf needs 2\.\d+ or later"):
+        marginal_likelihood(SLEEP / "null.stan", SLEEP / "data.json")

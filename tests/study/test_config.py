@@ -8,7 +8,8 @@ from jsonschema import Draft202012Validator
 import crossbf
 from crossbf import InputError
 from crossbf.kinds import kind_named
-from crossbf.study.config import load_config, read_config, resolve_config, schema
+from crossbf.study.config import load_config, resolve_config, schema
+from crossbf.study.yaml_text import read_config
 
 FILE = {"data": "d.csv", "response": "y", "between": ["g"]}
 TTEST = {"test": "ttest", "data": "d.csv", "response": "y", "group": "g"}

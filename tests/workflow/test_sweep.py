@@ -6,7 +6,7 @@ import pytest
 from datasets import ROOT, SIMULATE
 from runs import ONE_WAY, Folder
 
-from crossbf.study.config import read_config
+from crossbf.study.yaml_text import read_config
 
 pytestmark = pytest.mark.stan
 BRIDGE = ONE_WAY | {"routes": ["bridge"]}

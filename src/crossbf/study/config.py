@@ -8,17 +8,16 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
-import yaml
 from pydantic import Field, SerializeAsAny, field_validator
 from pydantic.json_schema import models_json_schema
 
 from crossbf import kinds
 from crossbf.bundle import ROOT
-from crossbf.errors import InputError
 from crossbf.kinds.base import AnalysisSettings
 from crossbf.settings import BY_SHAPE, Distinct, Many, Name, One, Settings, Whole, key
+from crossbf.study.yaml_text import parsed, read_config
 
 _NAME = re.compile(r"[^\W_][\w-]{0,79}")
 _MAX_SEEDS = 100_000
@@ -64,42 +63,6 @@ class Config(Settings):
                 yield f"two analyses are named {name!r}, in upper or lower case."
 
 
-class _TextLoader(yaml.SafeLoader):
-    """YAML would read 1.10 as 1.1, -010 as -8 and no as false. Here every value stays text."""
-
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {
-        first: yaml.SafeLoader.yaml_implicit_resolvers[first] for first in ("<", "")
-    }
-
-    def compose_mapping_node(self, anchor: Any) -> Any:
-        node, seen = super().compose_mapping_node(anchor), set()
-        for name, _ in node.value:
-            if str(name.value) in seen:
-                line = name.start_mark.line + 1
-                raise InputError(f"line {line}: the key {name.value!r} is given twice.")
-            seen.add(str(name.value))
-        return node
-
-
-def _parsed(text: bytes | str, source: object) -> Any:
-    try:
-        return yaml.load(text, _TextLoader)
-    except InputError as error:
-        raise InputError(f"{source}, {error}") from None
-    except yaml.YAMLError as error:
-        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    try:
-        config = _parsed(path.read_bytes(), path)
-    except OSError as error:
-        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
-    if not isinstance(config, dict):
-        raise InputError(f"{path} must hold keys, such as analyses.")
-    return config
-
-
 def _merged(old: Any, new: Any) -> Any:
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return new
@@ -112,7 +75,7 @@ def load_config(files: Iterable[str | Path], overrides: Iterable[str] = ()) -> C
     for file in files:
         given = _merged(given, read_config(Path(file)))
     for name, _, value in (override.partition("=") for override in overrides):
-        given = _merged(given, {name: value if name == "output" else _parsed(value, name)})
+        given = _merged(given, {name: value if name == "output" else parsed(value, name)})
     return resolve_config(given)
 
 

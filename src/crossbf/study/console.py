@@ -34,6 +34,7 @@ class Console(logging.Handler):
         self.run, self.relays = run, relays
         jobs = {number: run.jobs[path] for number, path in waiting.items() if path in run.jobs}
         seeds = {n: len(job.params["seeds"]) for n, job in jobs.items() if "seeds" in job.params}
+        run.worked_on = {job.folder for job in jobs.values()}
         self._stopped = False
         # Most of the scheduler's errors echo a failed job, whose own message says more.
         self._unexplained: list[str] = []
@@ -84,7 +85,8 @@ class Console(logging.Handler):
         """Publish what the jobs made, say how it went, and return the exit status."""
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # publishing is short, and best left whole
         self._bar.close()
-        run, undone = self.run, [job for job in self.run.jobs.values() if not job.is_done]
+        run = self.run
+        undone = [job for job in run.jobs.values() if not (job.is_done or job.is_trivial)]
         if self._stopped:
             self._unexplained.clear()
             _say("Stopped. The last results are unchanged. Repeat the command to go on from here.")
@@ -92,8 +94,9 @@ class Console(logging.Handler):
         if undone and (succeeded or not any(job.log.exists() for job in undone)):
             return int(not succeeded)  # only some rules were asked for, or none could start
         self._unexplained.clear()
-        failures = run.failures()
         try:
+            run.do_trivial_jobs()
+            failures = run.failures()
             parts = publish(run, failures)
         except (CrossbfError, OSError) as error:
             _say(f"crossbf: {error}")

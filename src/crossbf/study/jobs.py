@@ -68,6 +68,11 @@ class Job:
         return [path for paths in self.needs.values() for path in paths]
 
     @property
+    def is_trivial(self) -> bool:
+        """With no seeds to pool, judging takes far less than starting a job, so the run does it."""
+        return self.rule == "judge_routes" and not self.params["swept"]
+
+    @property
     def is_done(self) -> bool:
         return Path(self.output).exists()
 
@@ -130,21 +135,21 @@ def run_job(job: Job) -> None:
     step = getattr(import_module(module), function)
     if any(code_fingerprint(name) != planned for name, planned in job.code.items()):
         raise CrossbfError("crossbf's own code changed during the run. Repeat the command.")
-    # Searching the imported libraries for garbage costs a job 0.1 s: see benchmarks/costs.py.
-    gc.freeze()
     with TemporaryDirectory(prefix="crossbf-") as name:
         folder = Path(name)
         result = step(job, folder)
         files = sorted(filter(Path.is_file, folder.rglob("*")))
         write_archive(job.output, {str(f.relative_to(folder)): f for f in files}, result)
-    gc.freeze()
 
 
 def main(output: str) -> None:
     # A scheduler cancels with this signal. Leaving by an exception removes the temporary draws.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("The job was cancelled."))
+    # Searching the imported libraries for garbage is a tenth of a job: see benchmarks/costs.py.
+    gc.set_threshold(100_000)
     try:
         run_job(load_jobs(os.environ["CROSSBF_JOBS"])[output])
+        gc.freeze()
     except CrossbfError as error:
         sys.exit(f"{_MARK}{error}")
     except Exception as error:

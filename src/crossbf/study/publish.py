@@ -21,7 +21,7 @@ def publish(run: Run, failures: Mapping[str, str]) -> list[Section | Failed]:
     for name, plan in run.plans.items():
         folder, failure = run.folders[name], failures.get(name)
         key = run.fingerprint(name, failure)
-        if folder.is_current(key):
+        if folder.is_current(key) and str(plan.folder) not in run.worked_on:
             part = _part(plan, folder.path, failure)
         else:
             with folder.staging() as staged:

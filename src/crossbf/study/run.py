@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crossbf.errors import CrossbfError, InputError
 from crossbf.study.config import Config
-from crossbf.study.jobs import opened, save_jobs, write_archive
+from crossbf.study.jobs import opened, run_job, save_jobs, write_archive
 from crossbf.study.plan import DOCUMENTS, RUN_ID, Plan
 from crossbf.study.store import lock, version1
 from crossbf.study.store.files import check_writable
@@ -31,6 +31,9 @@ class Run:
         self.jobs_file = self.output / "_run/work/jobs.json"
         # Asking for this file makes the scheduler start, and so end by publishing.
         self.request = self.output / f"_run/work/request-{RUN_ID}"
+
+        # Where jobs run. Under --forceall, results there change and keep their names.
+        self.worked_on: set[str] = set()
 
         self.top = ResultFolder(self.output, self.output / "_run")
         present = [path.name for path in self.output.glob("[!_.]*/") if path.is_dir()]
@@ -96,7 +99,9 @@ class Run:
             and self.is_published()
             and not disagreements(read_summary(self.output / "summary.csv"))
         )
-        return [*self.jobs, *([] if settled else [str(self.request)])]
+        scheduled = [output for output, job in self.jobs.items() if not job.is_trivial]
+        settled = settled and all(job.is_done for job in self.jobs.values())
+        return [*scheduled, *([] if settled else [str(self.request)])]
 
     def captions(self) -> dict[str, str]:
         plans = self.plans.values()
@@ -129,6 +134,12 @@ class Run:
                 write_archive(path, members, result)
                 members.clear()
         save_jobs(self.jobs, self.jobs_file)
+
+    def do_trivial_jobs(self) -> None:
+        for job in self.jobs.values():
+            is_due = not job.is_done or job.folder in self.worked_on
+            if job.is_trivial and is_due and all(map(os.path.exists, job.inputs)):
+                run_job(job)
 
     def failures(self) -> dict[str, str]:
         """Why each analysis without a whole set of results has none."""

@@ -96,12 +96,15 @@ def log_evidence(
     `tick` is called after each model, or with strata after each step of an unknown number.
     """
     if has_strata(design):
-        return balanced.log_evidence(balanced.anova_table(design), models, tolerance >= ROUGH, tick)
+        rough = tolerance >= ROUGH and bool(design.subject_terms)  # the rest is quick anyway
+        return balanced.log_evidence(balanced.anova_table(design), models, rough, tick)
     refuse_if_slow(expected_seconds(design, len(models), tolerance), len(models))
     if _shares_a_proposal(design, len(models), tolerance):
         with _explained_singularity():
             proposal = shared.SharedProposal(_checked_model(design))
-            if proposal.spread(models) < shared.MAX_SPREAD:
+            if (spread := proposal.spread(models)) < shared.MAX_SPREAD:
+                seconds = shared.expected_seconds(design, len(models), tolerance, spread)
+                refuse_if_slow(seconds, len(models))
                 return proposal.log_evidence(models, tolerance, tick)
         refuse_if_slow(_seconds_one_by_one(design, len(models), tolerance), len(models))
     return log_evidence_over_g(design, models, tolerance, tick)

@@ -35,7 +35,7 @@ def few_are_missing(design: Design) -> bool:
         return False
     patterns, seen = Patterns.of(design.group, design.counts), design.counts > 0
     is_precise = design.means.var(axis=1, where=seen).mean() > _LEAST_SHARE_WITHIN
-    return is_precise and n_pairs(patterns) <= patterns.counts.size
+    return bool(is_precise) and n_pairs(patterns) <= patterns.counts.size
 
 
 def filled_in(design: Design, precision: Floats) -> tuple[Floats, Floats]:

@@ -42,14 +42,21 @@ def first_points(n_models: int) -> int:
     return int(np.clip(2 ** int(np.log2(_POINTS_A_COPY_IN_ALL / n_models)), _LEAST_POINTS, 128))
 
 
-def expected_seconds(design: Design, n_models: int, tolerance: float) -> float:
-    """The constants are as measured: see benchmarks/exact.py."""
+def expected_seconds(
+    design: Design, n_models: int, tolerance: float, spread: float | None = None
+) -> float:
+    """`spread` is a pilot's, or else a guess. benchmarks/exact.py checks the constants."""
     strata, rough = len(design.subject_terms), tolerance > TOLERANCE
-    points = COPIES * n_models * (_LEAST_POINTS if rough else first_points(n_models))
-    points += (not rough) * len(design.terms) * (20_000 if strata else 5000)
-    return (
-        0.05 * (1 + strata) + n_models * (1e-3 + 1e-4 * strata) + points * seconds_per_point(design)
+    if spread is None:
+        spread = 0.2 * np.sqrt(strata * np.mean(design.counts == 0))
+    first = _LEAST_POINTS if rough else first_points(n_models)
+    points: float = COPIES * n_models * (first + _PILOT_POINTS * (spread > 0.6 * _UNTILTED_SPREAD))
+    points += (
+        len(design.terms) * (4000 + 6e5 * spread**2) * (TOLERANCE / max(tolerance, TOLERANCE)) ** 2
     )
+    setting_up = 0.05 * (1 + strata) + n_models * (1.5e-3 + 5e-5 * strata)
+    # Without subjects, the cost follows a model's columns, and most have about half.
+    return float(setting_up + points * seconds_per_point(design) * (1 if strata else 0.35))
 
 
 @dataclass(frozen=True)

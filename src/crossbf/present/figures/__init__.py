@@ -1,4 +1,4 @@
-"""Figures, imported on first use: seaborn takes 1.6 s to load."""
+"""Figures, imported on first use: Matplotlib is slow to load, and seaborn slower."""
 
 import lazy_loader
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy.special import ndtri
@@ -59,9 +58,7 @@ def observations(groups: Groups, response: str) -> Figure:
         lines = [own.to_numpy() for _, own in points.groupby(pd.Series(groups.subjects[shown]))]
         axes.add_collection(LineCollection(lines, color=GREY, linewidth=0.5, alpha=0.4, zorder=0))
     size = 22 if shown.size < 500 else 6
-    sns.scatterplot(
-        x=groups.values[shown], y=position, color=BLUE, alpha=0.6, s=size, linewidth=0, ax=axes
-    )
+    axes.scatter(groups.values[shown], position, color=BLUE, alpha=0.6, s=size, linewidth=0)
     axes.errorbar(
         table["mean"],
         table.index + 0.22,
@@ -89,7 +86,7 @@ def residuals(values: Floats) -> Figure:
     figure = new_figure()
     axes = figure.subplots()
     axes.axline((0, 0), slope=1, color=GREY, linewidth=1, zorder=0)
-    sns.scatterplot(x=expected[shown], y=residuals[shown], color=BLUE, s=18, linewidth=0, ax=axes)
+    axes.scatter(expected[shown], residuals[shown], color=BLUE, s=18, linewidth=0)
     axes.set(xlabel="Normal quantile", ylabel="Residual, in SDs", title="Q-Q plot of the residuals")
     return figure
 

@@ -12,7 +12,6 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font, get_font_names
@@ -36,7 +35,12 @@ _WIDE_FONTS = re.compile(
 _FONTS = ["DejaVu Sans", *sorted(filter(_WIDE_FONTS.search, get_font_names()))[:3]]
 
 _SETTINGS: dict[Any, Any] = {
-    **sns.axes_style("ticks"),
+    **dict.fromkeys(("text.color", "xtick.color", "ytick.color"), INK),
+    **dict.fromkeys(("axes.labelcolor", "axes.edgecolor"), INK),
+    "axes.axisbelow": True,
+    "grid.color": ".8",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,

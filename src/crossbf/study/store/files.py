@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, BinaryIO
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from crossbf.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 PathLike = str | Path
 
@@ -76,7 +77,7 @@ def _restore(cell: Any) -> Any:
     return cell.removeprefix("'") if isinstance(cell, str) else cell
 
 
-def table_bytes(table: pd.DataFrame) -> bytes:
+def table_bytes(table: "DataFrame") -> bytes:
     safe = table.copy()
     for name in table.select_dtypes(exclude=["number", "bool"]):
         safe[name] = table[name].map(_protect, na_action="ignore")
@@ -85,13 +86,15 @@ def table_bytes(table: pd.DataFrame) -> bytes:
     return content.encode("utf-8" if content.isascii() else "utf-8-sig")
 
 
-def write_table(table: pd.DataFrame, path: PathLike) -> None:
+def write_table(table: "DataFrame", path: PathLike) -> None:
     with replacing(path) as partial:
         partial.write_bytes(table_bytes(table))
 
 
-def read_table(path: PathLike | BinaryIO, text: Collection[str] = ()) -> pd.DataFrame:
+def read_table(path: PathLike | BinaryIO, text: Collection[str] = ()) -> "DataFrame":
     """Read back what `write_table` wrote. The `text` columns stay as typed."""
+    import pandas as pd  # starting a run needs the rest of this module alone
+
     table = pd.read_csv(
         path,
         dtype={_protect(name): str for name in text},

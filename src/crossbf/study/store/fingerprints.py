@@ -23,6 +23,7 @@ def fingerprint(*parts: Any) -> str:
     return of_bytes(json.dumps(parts, default=of_bytes).encode())[:16]
 
 
+@cache
 def _source(module: str) -> Path | None:
     stem = PACKAGE.joinpath(*module.split(".")[1:])
     # A package that loads lazily says in its stub what it imports.
