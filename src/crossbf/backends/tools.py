@@ -11,7 +11,7 @@ from pathlib import Path
 
 from crossbf.errors import ToolError
 
-_OLDEST_CMDSTAN = (2, 39)
+_OLDEST_CMDSTAN = (2, 36)
 INSTALL_COMMAND = "crossbf install-tools"
 _NAMES = {"stan": "CmdStan, or the C++ compiler that it needs,", "r": "R with BayesFactor and rpy2"}
 

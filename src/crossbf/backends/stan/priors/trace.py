@@ -244,6 +244,8 @@ class Trace:
             case ["LTuplePack", [_, parts], *_]:
                 for i, part in enumerate(parts):
                     self._assign(part, operator, new.members[i] if new.members else made_from(new))
+            case ["LVariable", "jacobian"] if "jacobian" not in self.scope:  # as in Stan 2.36
+                self._add(new, target)
             case ["LVariable", name]:
                 holder = next(scope for scope in self.scope.maps if name in scope)
                 old = holder[name]
