@@ -44,14 +44,15 @@ def ours(posterior: Posterior, folder: Path, seed: int, n_draws: int) -> list[di
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=12)
-    count = parser.parse_args().seeds
-    for program, name, warmup, n_draws, multiple in MODELS:
+    parser.add_argument("--only", default="", help="a part of the programs' names")
+    count, only = (getattr(parser.parse_args(), name) for name in ("seeds", "only"))
+    for program, name, warmup, n_draws, multiple in (m for m in MODELS if only in m[0].name):
         seeds, data = list(range(1, count * multiple + 1)), example_data(name)
         with TemporaryDirectory() as folder:
             job = {"seeds": seeds, "warmup": warmup, "draws": n_draws, "keep": folder}
             theirs = rstan(program, data, **job, methods=["normal", "warp3"])
             posterior = Posterior(
-                compile_program(program), StanModel(program, data), Path(folder) / "ours"
+                compile_program(program), StanModel(program, data), 0, Path(folder) / "ours"
             )
             rows = [row for seed in seeds for row in ours(posterior, Path(folder), seed, n_draws)]
         both = pd.concat([pd.DataFrame(rows), theirs.assign(method="R " + theirs["method"])])

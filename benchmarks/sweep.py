@@ -46,9 +46,9 @@ def describe(seeds: int) -> dict:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--r-seeds", type=int, default=6)
+    parser.add_argument("--r-seeds", type=int, default=12)
     seeds = list(range(1, parser.parse_args().r_seeds + 1))
-    compile_program(PROGRAMS / "anova.stan")
+    compile_program(PROGRAMS / "orthogonal.stan")
 
     recipe = {"seeds": seeds, "warmup": 10_000, "draws": 40_000, "methods": ["normal"]}
     m1, m0 = (
@@ -56,21 +56,15 @@ def main() -> None:
     )
     r_cpu = sum((fits["fit_seconds"] + fits["bridge_seconds"]).mean() for fits in (m1, m0))
     r_spread = (m1["log_ml"] - m0["log_ml"]).std()
-    ours = describe(50)
-    cpu, spread = ours["CPU s a seed"], ours["SD of log BF"]
     show(
-        "Compilation aside",
-        [
-            {
-                "": f"classic recipe in R, {len(seeds)} seeds",
-                "CPU s a seed": r_cpu,
-                "SD of log BF": r_spread,
-            },
-            {"": "crossbf's whole workflow, 50 seeds", "CPU s a seed": cpu, "SD of log BF": spread},
-            {"": "ratio", "CPU s a seed": r_cpu / cpu, "SD of log BF": r_spread / spread},
-        ],
+        "The classic recipe in R",
+        [{"seeds": len(seeds), "CPU s a seed": r_cpu, "SD of log BF": r_spread}],
     )
-    show("Scaling", [ours, describe(500)])
+    rows = [describe(50), describe(500)]
+    show(
+        "The whole workflow, compilation aside",
+        [row | {"times R": r_cpu / row["CPU s a seed"]} for row in rows],
+    )
     show(
         "Planning",
         [
