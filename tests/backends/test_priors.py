@@ -173,6 +173,13 @@ def test_nothing_is_missed_or_corrected_twice(check, case, lacks):
         ),
         (Case(HALF + "real z;", "s ~ gamma(2, 2); z * s ~ normal(0, 1);"), "function of s and z"),
         (Case(HALF + "real m;", "s ~ gamma(2, 2); (y - m) / s ~ normal(0, 1);"), "Jacobian"),
+        (
+            Case(
+                "real<lower=0> s, t;",
+                "t ~ gamma(2, 2); s ~ normal(0, t); target += -normal_lccdf(0 | 0.0, t);",
+            ),
+            "adds other constants",
+        ),
         (Case("real m;", "2 * m ~ normal(0, 1);"), "Jacobian"),
         (Case("real m;", "m ~ normal(0, 1); m ~ cauchy(0, 1);"), "more than one prior"),
         (Case("real m;", "target += -0.5 * square(m);"), "integrates to 2.507.* -0.9189"),

@@ -16,7 +16,7 @@ from crossbf.backends.stan.priors.distributions import FAMILIES, OF_CONSTRAINT
 from crossbf.backends.stan.priors.gaps import Gap
 from crossbf.backends.stan.priors.syntax import blocks_of
 from crossbf.backends.stan.priors.trace import Parameter, Term, Trace
-from crossbf.backends.stan.priors.values import LITERAL, OBSERVED, UNBOUNDED, Density, Value
+from crossbf.backends.stan.priors.values import LITERAL, OBSERVED, UNBOUNDED, Density
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.sobol import MAX_DIMENSIONS, too_many_dimensions
@@ -52,7 +52,7 @@ def checked(model: StanModel, priors: str) -> StanModel:
         return replace(model, log_constant=constant, remarks=(AS_WRITTEN,))
     with np.errstate(all="ignore"):
         target = _Target(trace)
-        added, faults = _settle(list(target.gaps()), target.constants, target.by_hand)
+        added, faults = _settle(list(target.gaps()), target)
     if faults:
         lines = dict.fromkeys(f"{gap.place}: {gap.fault} {gap.rewrite}" for gap in faults)
         raise InputError(
@@ -106,6 +106,17 @@ class _Target:
             and ("cdf" in d.function or (d.variate.is_zero and d not in self.whole))
         }
         self.likelihoods = {(d.name, d.arguments_text) for d in every if is_likelihood(d)}
+        # Whether a term that cannot be evaluated may be the correction of some prior.
+        stated = {(d.name, d.arguments_text) for d in every if "cdf" not in d.function}
+        self.has_unread = any(
+            c.known is None and c.source < OBSERVED and not c.is_density for c in self.constants
+        ) or any(
+            "cdf" in d.function
+            and term.value.known is None
+            and not (d.variate.parameters or d.variate.source == OBSERVED)
+            and (d.name, d.arguments_text) not in stated
+            for d, term in every.items()
+        )
         self.priors: list[Density] = []
         self.shifted: list[Density] = []
         self.transformed: list[Density] = []
@@ -287,21 +298,14 @@ def _lacks_a_jacobian(density: Density, amount: float) -> Gap:
     )
 
 
-def _settle(
-    found: list[Gap], constants: list[Value], by_hand: list[Term]
-) -> tuple[list[Gap], list[Gap]]:
+def _settle(found: list[Gap], target: _Target) -> tuple[list[Gap], list[Gap]]:
     """The gaps to fill, and those that stop the run, after the author's own constants."""
+    constants, by_hand, unread = target.constants, target.by_hand, target.has_unread
     known = [gap for gap in found if abs(gap.amount) > (1e-6 if gap.sure else _TOLERANCE)]
     numbers = [(float(np.sum(c.known)), c) for c in constants if c.known is not None]
     spare = Counter(round(number, 6) for number, _ in numbers if abs(number) > _TOLERANCE)
     # The constants of a likelihood come from its observations.
     likely = {round(n, 6) for n, c in numbers if c.source < OBSERVED or c.densities}
-    unread = any(
-        c.known is None
-        and c.source < OBSERVED
-        and not (c.is_density and is_likelihood(c.densities[0]))
-        for c in constants
-    )
     open_gaps = []
     for gap in known:
         if match := next((n for n in spare if spare[n] and abs(n - gap.amount) < _TOLERANCE), None):

@@ -150,7 +150,10 @@ _OF_ALL_ELEMENTS: dict[str, Callable[..., Any]] = {
     "variance": partial(np.var, ddof=1),
     "min": lambda *x: np.min(x),
     "max": lambda *x: np.max(x),
-    **dict.fromkeys(("rep_vector", "rep_row_vector", "rep_array"), lambda x, n: np.stack([x] * n)),
+    **dict.fromkeys(
+        ("rep_vector", "rep_row_vector", "rep_array"),
+        lambda x, n: np.broadcast_to(x, (int(n), *x.shape)),
+    ),
 }
 _OF_THE_SHAPE: dict[str, Callable[..., Any]] = {
     "size": lambda shape: int(*shape),  # of two axes, it differs between matrices and arrays
