@@ -134,6 +134,14 @@ def test_the_programs_give_their_closed_forms(tmp_path, cases):
             0,
         ),
         (Case("real m;", "m ~ normal(0, 1); y - m ~ normal(0, 1);"), 0),
+        (
+            Case(
+                "real m;",
+                "vector[900] e; e[1] = y[1] - m; for (t in 2:900) e[t] = y[2] - m * e[t - 1]; "
+                "e ~ normal(0, 1); m ~ normal(0, 1);",
+            ),
+            0,
+        ),
         (Case("real<lower=0, upper=4> u;", "target += -log(4);"), 0),
         (Case("real<lower=0, upper=1> p;", "target += counts[1] * log(p);"), 0),
         (Case("array[2] ordered[3] o;", "for (i in 1:2) o[i] ~ normal(i, 1);"), 2 * math.log(6)),
@@ -184,6 +192,10 @@ def test_nothing_is_missed_or_corrected_twice(check, case, lacks):
         (Case("real m;", "m ~ normal(0, 1); m ~ cauchy(0, 1);"), "more than one prior"),
         (Case("real m;", "target += -0.5 * square(m);"), "integrates to 2.507.* -0.9189"),
         (Case("ordered[2] o;", "o[1] ~ normal(-1, 1); o[2] ~ normal(1, 1);"), "order of o"),
+        (
+            Case("real<lower=0, upper=1> a; real<lower=0, upper=1 - a> b;", ""),
+            "b ~ uniform.0, 1 - a.;",
+        ),
         (Case("simplex[3] p;", "p ~ beta(2, 2);"), "Give it dirichlet"),
         (Case("corr_matrix[3] c;", ""), "3: c has no prior.* c ~ lkj_corr.1.;"),
         (Case("real<lower=0, upper=5> r;", "target += counts[1] * log(r) - r * y[1];"), "no prior"),
@@ -239,6 +251,7 @@ NULL = Case("real m; " + HALF, "target += -log(s); y ~ normal(m, s);")
         ("real b;", "b ~ normal(0, s); target += log(1 / s); y ~ normal(m + b, s);", None),
         ("real b;", "target += -2 * log(s) - 0.5 * square(b / s); y ~ normal(m + b, s);", None),
         ("real b;", "target += -log(s); y ~ normal(m + b, s);", "b"),
+        ("real b;", "target += -log(s); for (i in 1:N) y[i] - b ~ normal(m, s);", "b"),
         ("vector[2] b;", "b[1] ~ normal(0, 1); target += -log(s);", "b"),
         ("vector<lower=0>[2] t;", "target += -log(s) - sum(log(t));", "t"),
         ("", "m ~ normal(0, 1); target += -log(s);", "m"),

@@ -223,10 +223,7 @@ class _Target:
                 by_hand = any(parameter.name in t.value.parameters for t in self.by_hand)
                 yield replace(uniform, sure=not by_hand)
             else:
-                sides = [
-                    bound is not free
-                    for bound, free in zip(parameter.bounds, UNBOUNDED, strict=True)
-                ]
+                sides = list(map(bool, parameter.bound_texts))
                 self._is_improper(parameter.name, f"{bare.size} flat {sides}", parameter.place)
 
     def _is_improper(self, name: str, form: str, place: str) -> None:
@@ -270,8 +267,9 @@ def is_likelihood(density: Density) -> bool:
     turned = variate.shape == () and any(
         v.source == OBSERVED and v.shape for v in density.arguments
     )
-    residual = variate.shifted and variate.elements is None
-    return "cdf" not in density.function and (not variate.parameters or turned or residual)
+    return "cdf" not in density.function and (
+        not variate.parameters or turned or variate.is_residual
+    )
 
 
 def _as_formula(density: Density) -> Term | None:

@@ -90,10 +90,7 @@ def cut_by_bounds(density: Density, parameter: Parameter, mask: Any) -> Gap | No
         elif family.centre is not None and len(cutting) == 1 and density.truncation is UNBOUNDED:
             at_centre = density.arguments[family.centre].equals(parameter.bounds[cutting[0]])
             amount = mask.sum() * math.log(2) if at_centre else math.nan
-    shown = ", ".join(
-        "" if side not in cutting else f"{bound.known:g}" if bound.is_number else "its bound"
-        for side, bound in enumerate(parameter.bounds)
-    )
+    shown = ", ".join(text * (side in cutting) for side, text in enumerate(parameter.bound_texts))
     written = f"{density.variate_text} ~ {density.name}({density.arguments_text})"
     given = (*density.arguments, *parameter.bounds)
     return Gap(
@@ -174,7 +171,7 @@ def without_a_prior(parameter: Parameter, elements: Ints) -> Gap | None:
         if any(end is not None and np.isinf(end).any() for end in (lower, upper)):
             return None
         amount = math.nan if lower is None or upper is None else -np.log(upper - lower).sum()
-        rewrite = f"Write: {name} ~ uniform(its lower bound, its upper bound);"
+        rewrite = f"Write: {name} ~ uniform({', '.join(parameter.bound_texts)});"
     amount = float(amount) if parameter.sized else math.nan
     fault = f"{name} has no prior, so its range counts with a weight other than one."
     depends = parameter.bounds[0].parameters | parameter.bounds[1].parameters

@@ -36,6 +36,7 @@ class Parameter:
     elements: Ints
     own_axes: int  # those of the vector or matrix, after any of an array
     bounds: tuple[Value, Value]
+    bound_texts: list[str]
     sized: bool
 
     @property
@@ -222,7 +223,13 @@ class Trace:
         bounds = (
             (constant(0), UNBOUNDED[1]) if kind == "PositiveOrdered" else self._bounds(constraint)
         )
-        self.parameters.append(Parameter(name, name.place, kind, elements, own, bounds, sized))
+        written = iter([] if isinstance(constraint, str) else map(text_of, constraint[1:]))
+        texts = [
+            next(written, "0") if a is not b else "" for a, b in zip(bounds, UNBOUNDED, strict=True)
+        ]
+        self.parameters.append(
+            Parameter(name, name.place, kind, elements, own, bounds, texts, sized)
+        )
         return Value(
             elements=elements, shape=shape if sized else None, parameters=frozenset([name])
         )
@@ -254,7 +261,7 @@ class Trace:
                 elif operator[1] in ("Plus", "Minus") and old.densities:
                     holder[name] = call(operator[1], old, made_from(new))
                 else:
-                    holder[name] = made_from(old, new, shape=old.shape)
+                    holder[name] = replace(values.mixed(old, new), shape=old.shape)
             case ["LIndexed", inner, indices]:
                 old, at = self._value(inner), self._indices(indices)
                 if operator != "Assign":

@@ -56,6 +56,11 @@ class Value:
         return self.elements is not None and self.formula is None and not self.shifted
 
     @property
+    def is_residual(self) -> bool:
+        """An observation less anything, or a container of such."""
+        return self.shifted and self.elements is None
+
+    @property
     def is_number(self) -> bool:
         return self.known is not None and self.shape == ()
 
@@ -225,6 +230,8 @@ def _elementwise(name: str, given: Sequence[Value]) -> Value:
         found["elements"] = varying[0].elements
         found["formula"] = lambda x: _ELEMENTWISE[name](*(part(x) for part in parts))
     if name in ("Plus", "Minus") and not ("formula" in found and len(varying) == 2):
+        if any(v.source == OBSERVED and v.shape == () and not v.parameters for v in given):
+            return made_from(*given, shape=shape, shifted=True)
         for value in given:
             as_they_are = value.is_plain or value.shifted
             if as_they_are and value.elements is not None and shape in (None, value.shape):
@@ -265,6 +272,12 @@ def rearranged(value: Value, pick: Callable[[Any], Any]) -> Value:
     return made_from(value, elements=elements, formula=value.formula, shifted=value.shifted)
 
 
+def mixed(*parts: Value) -> Value:
+    """Elements of these, in places that are not known."""
+    varying = [part for part in parts if part.parameters]
+    return made_from(*parts, shifted=bool(varying) and all(part.is_residual for part in varying))
+
+
 def joined(parts: Sequence[Value], join: Callable[[list[Any]], Any]) -> Value:
     """One container of several values."""
     if all(part.known is not None for part in parts):
@@ -276,7 +289,7 @@ def joined(parts: Sequence[Value], join: Callable[[list[Any]], Any]) -> Value:
         elif part.is_plain or (part.shifted and part.elements is not None):
             elements.append(part.elements)
         else:
-            return made_from(*parts)
+            return mixed(*parts)
     return made_from(*parts, elements=join(elements), shifted=any(p.shifted for p in parts))
 
 
@@ -303,7 +316,7 @@ def assigned(old: Value, indices: list[Any], new: Value) -> Value:
 
     unknown = [index for index in indices if isinstance(index, Value)]
     try:
-        found = made_from(old, new, *unknown) if unknown else joined([old, new], place)
+        found = mixed(old, new, *unknown) if unknown else joined([old, new], place)
     except MISFITS:
         found = made_from(old, new)
     return replace(found, shape=old.shape)
