@@ -93,4 +93,4 @@ def test_a_killed_run_resumes_without_refitting(slurm, local, started):
     assert finished.items() <= (folder.block_times("a") | folder.block_times("d")).items()
     assert_same_tables(folder, local)
     assert folder.published()["d/replicates.csv"] == local.published()["d/replicates.csv"]
-    assert any(folder.path.glob(".snakemake/slurm_logs/rule_fit_design_block"))
+    assert any("fit_design_block" in job for job in queue(slurm, "--states=all", "--format=%k"))

@@ -8,7 +8,13 @@ import pandas as pd
 from crossbf.kinds.curves import Curves
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.design import Design
-from crossbf.models.linear.evidence import expected_seconds, log_evidence, seconds_if_unbalanced
+from crossbf.models.linear.evidence import (
+    TOLERANCE,
+    expected_seconds,
+    has_strata,
+    log_evidence,
+    seconds_if_unbalanced,
+)
 from crossbf.models.linear.running import running_evidence
 
 if TYPE_CHECKING:
@@ -21,7 +27,8 @@ _CURVE_SECONDS = 30
 
 def anova_curves(anova: "Anova") -> Curves:
     def matched(design: Design) -> dict[str, float]:
-        found = log_evidence(design, anova.models, _CURVE_TOLERANCE)
+        is_quick = has_strata(design) and expected_seconds(design, len(anova.models)) < 0.5
+        found = log_evidence(design, anova.models, TOLERANCE if is_quick else _CURVE_TOLERANCE)
         table = Comparison(anova.models, *found).effect_table
         return dict(zip(table["effect"], table["log_bf_matched"], strict=True))
 

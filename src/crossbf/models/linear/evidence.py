@@ -96,8 +96,7 @@ def log_evidence(
     `tick` is called after each model, or with strata after each step of an unknown number.
     """
     if has_strata(design):
-        rough = tolerance >= ROUGH and bool(design.subject_terms)  # the rest is quick anyway
-        return balanced.log_evidence(balanced.anova_table(design), models, rough, tick)
+        return balanced.log_evidence(balanced.anova_table(design), models, tolerance >= ROUGH, tick)
     refuse_if_slow(expected_seconds(design, len(models), tolerance), len(models))
     if _shares_a_proposal(design, len(models), tolerance):
         with _explained_singularity():

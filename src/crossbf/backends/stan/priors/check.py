@@ -117,6 +117,7 @@ class _Target:
             and (d.name, d.arguments_text) not in stated
             for d, term in every.items()
         )
+        self.residuals = [d.variate for d in every if d.variate.is_residual]
         self.priors: list[Density] = []
         self.shifted: list[Density] = []
         self.transformed: list[Density] = []
@@ -220,8 +221,8 @@ class _Target:
         if (bare := left[~is_written & ~self.own[left]]).size:
             if uniform := gaps.without_a_prior(parameter, bare):
                 # A term with data in it may be the likelihood, or a prior written by hand.
-                by_hand = any(parameter.name in t.value.parameters for t in self.by_hand)
-                yield replace(uniform, sure=not by_hand)
+                doubts = [*(t.value for t in self.by_hand), *self.residuals]
+                yield replace(uniform, sure=not any(parameter.name in v.parameters for v in doubts))
             else:
                 sides = list(map(bool, parameter.bound_texts))
                 self._is_improper(parameter.name, f"{bare.size} flat {sides}", parameter.place)
