@@ -23,6 +23,8 @@ from crossbf.errors import InputError, ToolError
 _LOGGER = logging.getLogger("cmdstanpy")
 _LOGGER.addHandler(logging.NullHandler())
 SOURCE_NAME = "<program>"  # in an executable's messages, as programs with one text share it
+# Stan's own level, which conda's flags would lower. It samples a sixth faster.
+_FLAGS = {"CXXFLAGS_PROGRAM": "-O3"}
 _HARNESS = Path(__file__).with_name("harness.hpp")
 
 
@@ -35,7 +37,9 @@ class Program:
 def _executable(digest: str) -> Path:
     # An executable is linked against the libraries of one installation.
     toolchain = f"{tools.cmdstan_folder()} {tools.cmdstan_version()} {platform.machine()}"
-    key = hashlib.sha256(f"{digest} {toolchain}".encode() + _HARNESS.read_bytes()).hexdigest()
+    key = hashlib.sha256(
+        f"{digest} {toolchain} {_FLAGS}".encode() + _HARNESS.read_bytes()
+    ).hexdigest()
     cache = Path(os.environ.get("CROSSBF_CACHE") or user_cache_path("crossbf")).absolute()
     return cache / key[:24] / "model"
 
@@ -94,6 +98,7 @@ def _build(source: Path, code: str, digest: str) -> None:
         done = subprocess.run(
             ["make", copy.with_suffix("")],
             cwd=tools.usable_cmdstan(),
+            env=os.environ | _FLAGS,
             capture_output=True,
             text=True,
             errors="replace",

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +68,14 @@ def _bracketed(column: str) -> str:
     return f"{name}[{','.join(indices)}]" if indices else name
 
 
+@cache
+def _sampler_of(executable: Path) -> CmdStanModel:
+    model = CmdStanModel(exe_file=executable)
+    # cmdstanpy would start the program before every fit, to ask how it was built.
+    model.exe_info = cache(model.exe_info)  # type: ignore[method-assign]
+    return model
+
+
 class Posterior:
     """A program with its data. All of its files go into `folder`.
 
@@ -98,7 +107,7 @@ class Posterior:
 
     def _run(self, **options: Any) -> CmdStanMCMC:
         try:
-            return CmdStanModel(exe_file=self.program.executable).sample(
+            return _sampler_of(self.program.executable).sample(
                 data=str(self.data_file),
                 parallel_chains=1,
                 force_one_process_per_chain=False,
