@@ -53,7 +53,8 @@ def _normal_scores(values: Floats) -> Floats:
         order = row.argsort()
         edges = np.flatnonzero(np.diff(row[order], prepend=np.nan, append=np.nan))
         own[order] = np.repeat(score[edges[:-1] + edges[1:]], np.diff(edges))
-    return np.where(np.isnan(values), np.nan, scores.reshape(values.shape))
+    scores[np.isnan(values).any(axis=(1, 2))] = np.nan
+    return scores.reshape(values.shape)
 
 
 def diagnose(draws: Floats, divergences: int) -> Diagnostics:
@@ -62,7 +63,10 @@ def diagnose(draws: Floats, divergences: int) -> Diagnostics:
     half = draws.shape[1] // 2
     halves = np.moveaxis(np.concatenate([draws[:, :half], draws[:, -half:]]), 2, 0).copy()
     bulk = _normal_scores(halves)
-    tails = _normal_scores(np.abs(halves - np.median(halves, axis=(1, 2), keepdims=True)))
+    # NumPy sorts faster than it finds a median.
+    ordered = np.sort(halves.reshape(len(halves), -1))
+    middle = (ordered[:, halves[0].size // 2 - 1] + ordered[:, halves[0].size // 2]) / 2
+    tails = _normal_scores(np.abs(halves - middle[:, None, None]))
     with warnings.catch_warnings(action="ignore"):
         rhat = float(np.max([array_stats.rhat(z, method="identity") for z in (bulk, tails)]))
         ess = float(np.min(array_stats.ess(bulk, method="identity")))

@@ -82,6 +82,8 @@ class _Regression:
     weights: Floats
 
     def __call__(self, known: Floats) -> Floats:
+        if len(self.pairs) == 1:  # the constant
+            return self.weights[0] * known[0]
         linear = self.pairs[:, 0] == 0
         dense = np.zeros(self.pairs[linear, 1].max() + 1)
         dense[self.pairs[linear, 1]] = self.weights[linear]
@@ -112,7 +114,8 @@ class TriangularMap:
         """`efficiency` is the draws' effective sample size over their number."""
         known = np.ones((1 + 2 * draws.shape[1], len(draws)))
         known[1::2] = draws.T
-        gram = known @ known.T
+        rows = known[[0, *range(1, len(known), 2)]]
+        gram = rows @ rows.T
         conditionals = []
         rough = np.ones((2, min(len(known), 2 * _MAX_CURVED_DIMENSION), len(draws)), np.float32)
         for j, x in enumerate(known[1::2]):
@@ -148,8 +151,8 @@ class TriangularMap:
         return np.log(np.cosh(z / self._tail_width)).sum(axis=1)
 
     def _fill(self, points: Floats, forward: bool) -> tuple[Floats, Floats]:
-        known = np.ones((1 + 2 * points.shape[1], len(points)))
-        known[1 if forward else 2 :: 2] = points.T
+        known = np.empty((1 + 2 * points.shape[1], len(points)))
+        known[0], known[1 if forward else 2 :: 2] = 1, points.T
         log_det = np.zeros(len(points))
         for j, conditional in enumerate(self.conditionals):
             mean, log_spread = conditional.place(known)
@@ -207,8 +210,8 @@ def _fit_linear(
 ) -> tuple[_Regression, Floats]:
     """Least squares on all earlier coordinates, dropped when it explains no more than chance."""
     rows = np.array([0, *range(1, len(known), 2)])
-    normal_matrix = gram[np.ix_(rows, rows)] + 1e-13 * x.size * np.eye(rows.size)
-    weights = np.linalg.solve(normal_matrix, gram[rows, len(known)])
+    normal_matrix = gram[: rows.size, : rows.size] + 1e-13 * x.size * np.eye(rows.size)
+    weights = np.linalg.solve(normal_matrix, gram[: rows.size, rows.size])
     full = _Regression(np.column_stack([np.zeros_like(rows), rows]), weights)
     residual = x - full(known)
     if n_effective * np.log(x.var() / max(residual.var(), 1e-300)) > 2 * (rows.size - 1):
@@ -228,16 +231,18 @@ def _extend(
     """Add products one at a time, for as long as the best of them stands out from chance."""
     threshold = (2 * np.log(allowed.sum()) + 6) * target.size / n_effective
     table, squares = rough
+    step = 1 if allowed[:, 1::2].any() else 2  # past the columns that hold only x's
     for _ in range(_MAX_PRODUCTS):
         pull = (target - regression(known)) * np.square(weight)
         # A score test whose variance does not assume an even spread.
         pulled = table[::2] * (pull / (np.abs(pull).max() + 1e-300)).astype(np.float32)
-        score = np.square(pulled @ table.T) / (np.square(pulled) @ squares.T + 1e-30)
-        score[~allowed[::2]] = 0
+        score = np.square(pulled @ table[::step].T)
+        score /= np.square(pulled, out=pulled) @ squares[::step].T + 1e-30
+        score[~allowed[::2, ::step]] = 0
         if not score.max() > threshold:
             break
         first, second = np.unravel_index(score.argmax(), score.shape)
-        pairs = np.vstack([regression.pairs, [2 * first, second]])
+        pairs = np.vstack([regression.pairs, [2 * first, step * second]])
         if (regression.pairs == pairs[-1]).all(axis=1).any():
             break
         columns = (_products(known, pairs) * weight).T
