@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +11,7 @@ import yaml
 from measure import CROSSBF, ROOT, show, watch
 
 # isort: split
-from from_priors import CASES, replicated
+from from_priors import CASES, SLOW, replicated
 
 from crossbf.models.calibration import Calibration, reliability
 from crossbf.present import figures
@@ -21,13 +22,15 @@ RUNS, REPLICATES = 20, 200
 
 def built_in() -> None:
     rows, panels = [], {}
-    for name in CASES:
-        drawn = replicated(name, 1000)
+    counts = [300 if name in SLOW else 1000 for name in CASES]
+    with ProcessPoolExecutor() as pool:
+        every = list(pool.map(replicated, CASES, counts))
+    for name, drawn in zip(CASES, every, strict=True):
         found, panels[name] = Calibration.of(*drawn), reliability(*drawn)
         rows.append(
             {"model": name, "bias": found.bias, "error": found.error, "z": found.confidence}
         )
-    show("1,000 data sets from each model's priors", rows)
+    show("Data sets from each model's priors", rows)
     figures.save(figures.reliability(panels), ROOT / "docs/calibration")
     (ROOT / "docs/calibration.pdf").unlink()
 

@@ -179,6 +179,7 @@ CASES = {
     "regression": regression,
     "correlation": correlation,
 }
+SLOW = ("one-way, unequal", "an order", "mixed", "within, missing cells")
 
 
 def replicated(name, count):

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from from_priors import CASES, replicated
+from from_priors import CASES, SLOW, replicated
 
 from crossbf.models.calibration import Calibration, reliability
 from crossbf.study.calibration import judge
@@ -64,9 +64,7 @@ def test_right_bayes_factors_follow_the_diagonal():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_the_exact_route_is_calibrated_against_its_own_prior(name):
-    found = Calibration.of(
-        *replicated(name, {"mixed": 30, "within, missing cells": 30}.get(name, 60))
-    )
+    found = Calibration.of(*replicated(name, 30 if name in SLOW else 60))
     assert not found.is_biased
     assert not found.is_misjudged
     assert found.error < 0.45

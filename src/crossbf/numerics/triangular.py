@@ -82,14 +82,14 @@ class _Regression:
     weights: Floats
 
     def __call__(self, known: Floats) -> Floats:
-        if len(self.pairs) == 1:  # the constant
-            return self.weights[0] * known[0]
-        linear = self.pairs[:, 0] == 0
-        dense = np.zeros(self.pairs[linear, 1].max() + 1)
-        dense[self.pairs[linear, 1]] = self.weights[linear]
-        return dense @ known[: dense.size] + self.weights[~linear] @ _products(
-            known, self.pairs[~linear]
-        )
+        # Past the constant, most terms are the x's alone, which need no copy of their rows.
+        is_x = (self.pairs[:, 0] == 0) & (self.pairs[:, 1] % 2 == 1)
+        others = ~is_x & self.pairs.any(axis=1)
+        total = self.weights[0] + self.weights[others] @ _products(known, self.pairs[others])
+        if is_x.any():
+            dense = np.bincount(self.pairs[is_x, 1] // 2, self.weights[is_x])
+            total += dense @ known[1 : 2 * dense.size : 2]
+        return total
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class TriangularMap:
         return _TAIL_WIDTH * len(self.conditionals) ** 0.25
 
     def _log_stretch(self, z: Floats) -> Floats:
-        return np.log(np.cosh(z / self._tail_width)).sum(axis=1)
+        return np.log(np.cosh(z / self._tail_width).prod(axis=1))
 
     def _fill(self, points: Floats, forward: bool) -> tuple[Floats, Floats]:
         known = np.empty((1 + 2 * points.shape[1], len(points)))
