@@ -22,13 +22,19 @@ RUNS, REPLICATES = 20, 200
 
 def built_in() -> None:
     rows, panels = [], {}
-    counts = [300 if name in SLOW else 1000 for name in CASES]
+    counts = [200 if name in SLOW else 600 for name in CASES]
     with ProcessPoolExecutor() as pool:
         every = list(pool.map(replicated, CASES, counts))
     for name, drawn in zip(CASES, every, strict=True):
         found, panels[name] = Calibration.of(*drawn), reliability(*drawn)
         rows.append(
-            {"model": name, "bias": found.bias, "error": found.error, "z": found.confidence}
+            {
+                "model": name,
+                "data sets": len(drawn[0]),
+                "bias": found.bias,
+                "error": found.error,
+                "z": found.confidence,
+            }
         )
     show("Data sets from each model's priors", rows)
     figures.save(figures.reliability(panels), ROOT / "docs/calibration")

@@ -3,6 +3,7 @@
 A case takes a generator and whether M1 is true, and returns the exact route's log BF10.
 """
 
+from contextlib import suppress
 from functools import reduce
 from itertools import combinations, product
 
@@ -185,7 +186,10 @@ SLOW = ("one-way, unequal", "an order", "mixed", "within, missing cells")
 def replicated(name, count):
     """Each data set's log BF10, and whether it came from M1."""
     from_m1, seed = np.arange(count) % 2 == 1, list(CASES).index(name)
-    found = [
-        CASES[name](np.random.default_rng([seed, i]), bool(m1)) for i, m1 in enumerate(from_m1)
-    ]
-    return np.array(found, dtype=float), from_m1
+    found = np.full(count, np.nan)
+    for i, m1 in enumerate(from_m1):
+        # A Cauchy's tail can leave next to no residual, and crossbf refuses such data.
+        with suppress(crossbf.InputError):
+            found[i] = CASES[name](np.random.default_rng([seed, i]), bool(m1))
+    assert np.isnan(found).mean() < 0.04
+    return found[~np.isnan(found)], from_m1[~np.isnan(found)]
