@@ -201,7 +201,8 @@ class Plan:
             "audits": [(a.estimate.__module__, a.estimate.__name__, a.arguments) for a in audits],
             "keep_draws": self.config.keep_draws,
         }
-        rules, modules = ("fit_first_block", "fit_block"), [a.estimate.__module__ for a in audits]
+        rules = "prepare_fits", "fit_first_block", "fit_block"
+        modules = [audit.estimate.__module__ for audit in audits]
         blocks = self._add_fits(rules, analysis, models, self.config.seed_list, params, modules)
         rows = [(audit.route.name, *audit.compared) for audit in audits]
         rows += [(BRIDGE.name, *analysis.compared)] * bridged
@@ -210,7 +211,8 @@ class Plan:
     def _add_calibration(self, analysis: Analysis, simulators: Simulators) -> list[str]:
         models = {name: analysis.stan_model(name == "M1") for name in ("M1", "M0")}
         models |= {"simulate_M1": simulators.m1, "simulate_M0": simulators.m0}
-        rules, numbers = ("fit_calibration_block",) * 2, range(1, simulators.replicates + 1)
+        rules = "prepare_simulations", "fit_calibration_block", "fit_calibration_block"
+        numbers = range(1, simulators.replicates + 1)
         if not (
             blocks := self._add_fits(rules, analysis, models, numbers, {"seed": simulators.seed})
         ):
@@ -223,14 +225,16 @@ class Plan:
 
     def _add_fits(
         self,
-        rules: tuple[str, str],
+        rules: tuple[str, str, str],
         analysis: Analysis,
         models: dict[str, StanModel],
         numbers: Sequence[int],
         params: dict[str, Any],
         modules: Sequence[str] = (),
     ) -> list[str]:
-        """The blocks' archives, or none without Stan. `rules` are the first's and the others'.
+        """The blocks' archives, or none without Stan.
+
+        `rules` are those of the data, of the first block and of the others.
 
         A fit sees only the programs and Stan's own data, so nothing else can make it run again.
         """
@@ -238,9 +242,7 @@ class Plan:
 
         sources = {name: source_hash(model.source) for name, model in models.items()}
         data = {f"_{name}.json": data_as_json(model) for name, model in models.items()}
-        needs = {
-            "data": self._give("prepare_simulations" if "seed" in params else "prepare_fits", data)
-        }
+        needs = {"data": self._give(rules[0], data)}
         params = params | {
             "models": {n: (sources[n], m.log_constant, m.max_variables) for n, m in models.items()},
             "sampler": self.settings.sampler.as_dict(),
@@ -250,7 +252,7 @@ class Plan:
         blocks = in_blocks(numbers, self.config.block_size, sampler.iterations * cost[0])
         fits = [
             self._job(
-                rules[i > 0],
+                rules[2 if i else 1],
                 needs,
                 params,
                 resources.for_fits(sampler, cost, len(block)),

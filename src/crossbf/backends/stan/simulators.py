@@ -37,12 +37,10 @@ def _replaced(simulator: StanModel, model: StanModel) -> set[str]:
                 f"under the same name: {' or '.join(sorted(needed))}. "
                 f"Its generated quantities are: {', '.join(made) or 'none'}."
             )
+    # A size may itself be generated.
+    is_fixed = not any(wanted[n]["dimensions"] == 0 and wanted[n]["type"] == "int" for n in names)
     for name in sorted(names):
         shapes = drawing.declared[name], reading.declared[name]
-        # A size may itself be generated.
-        is_fixed = not any(
-            wanted[other]["dimensions"] == 0 and wanted[other]["type"] == "int" for other in names
-        )
         differs = len(shapes[0]) != len(shapes[1]) or (
             is_fixed and None not in (*shapes[0], *shapes[1]) and shapes[0] != shapes[1]
         )
