@@ -43,18 +43,30 @@ def pareto_k(terms: Floats) -> float:
     return float(np.fmin(fitted, hill))
 
 
-def _normal_scores(values: Floats) -> Floats:
-    """ArviZ's rank normalisation of (parameter, chain, draw) values, at ten times its speed."""
+def _normal_scores(values: Floats) -> tuple[Floats, Floats]:
+    """Of (parameter, chain, draw) values, and of their distances from the median.
+
+    This is ArviZ's rank normalisation, at ten times its speed.
+    """
     size = values[0].size
     # Ties share the mean of their ranks, so ranks come in halves.
     score = ndtri((np.arange(2 * size) / 2 + 1 / 8) / (size + 1 / 4))
-    scores = np.empty((len(values), size))
-    for own, row in zip(scores, values.reshape(scores.shape), strict=True):
+
+    def of_sorted(row: Floats) -> Floats:
+        if (rises := row[1:] != row[:-1]).all():
+            return score[1::2]
+        edges = np.flatnonzero(np.concatenate([[True], rises, [True]]))
+        return np.repeat(score[edges[:-1] + edges[1:]], np.diff(edges))
+
+    bulk, tails = scores = np.empty((2, len(values), size))
+    for i, row in enumerate(values.reshape(bulk.shape)):
         order = row.argsort()
-        edges = np.flatnonzero(np.diff(row[order], prepend=np.nan, append=np.nan))
-        own[order] = np.repeat(score[edges[:-1] + edges[1:]], np.diff(edges))
-    scores[np.isnan(values).any(axis=(1, 2))] = np.nan
-    return scores.reshape(values.shape)
+        ordered = row[order]
+        distances = np.abs(ordered - (ordered[size // 2 - 1] + ordered[size // 2]) / 2)
+        outwards = distances.argsort(kind="stable")  # which only has to merge two runs
+        bulk[i, order], tails[i, order[outwards]] = map(of_sorted, (ordered, distances[outwards]))
+    scores[:, np.isnan(values).any(axis=(1, 2))] = np.nan
+    return bulk.reshape(values.shape), tails.reshape(values.shape)
 
 
 def diagnose(draws: Floats, divergences: int) -> Diagnostics:
@@ -62,11 +74,7 @@ def diagnose(draws: Floats, divergences: int) -> Diagnostics:
     # Halving each chain is what lets R-hat judge a single one.
     half = draws.shape[1] // 2
     halves = np.moveaxis(np.concatenate([draws[:, :half], draws[:, -half:]]), 2, 0).copy()
-    bulk = _normal_scores(halves)
-    # NumPy sorts faster than it finds a median.
-    ordered = np.sort(halves.reshape(len(halves), -1))
-    middle = (ordered[:, halves[0].size // 2 - 1] + ordered[:, halves[0].size // 2]) / 2
-    tails = _normal_scores(np.abs(halves - middle[:, None, None]))
+    bulk, tails = _normal_scores(halves)
     with warnings.catch_warnings(action="ignore"):
         rhat = float(np.max([array_stats.rhat(z, method="identity") for z in (bulk, tails)]))
         ess = float(np.min(array_stats.ess(bulk, method="identity")))

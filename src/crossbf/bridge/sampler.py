@@ -126,7 +126,7 @@ def estimate(
     def density(x: Floats) -> Floats:
         values = np.full(len(x), -np.inf)
         finite = np.isfinite(x).all(axis=1)
-        values[finite] = log_density(centre + spread * x[finite])
+        values[finite] = log_density(centre + spread * (x if finite.all() else x[finite]))
         return np.where(np.isfinite(values), values, -np.inf)
 
     def in_normal_space(z: Floats) -> Floats:

@@ -5,6 +5,7 @@ through a Johnson SU map. That follows curved ridges, funnels, skew and heavy ta
 kept only when the draws clearly support it, so in many dimensions the map falls back to a normal.
 """
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -131,13 +132,13 @@ class TriangularMap:
 
     def to_normal(self, x: Floats) -> tuple[Floats, Floats]:
         known, log_det = self._fill(x, forward=True)
-        z = self._tail_width * np.arcsinh(known[2::2].T / self._tail_width)
-        return z, log_det - self._log_stretch(z)
+        stretched = known[2::2] / self._tail_width
+        return self._tail_width * np.arcsinh(stretched).T, log_det - _log_stretch(stretched)
 
     def from_normal(self, z: Floats) -> tuple[Floats, Floats]:
-        stretched = self._tail_width * np.sinh(z / self._tail_width)
-        known, log_det = self._fill(stretched, forward=False)
-        return known[1::2].T, log_det - self._log_stretch(z)
+        stretched = np.sinh(np.divide(z.T, self._tail_width, order="C"))
+        known, log_det = self._fill(self._tail_width * stretched.T, forward=False)
+        return known[1::2].T, log_det - _log_stretch(stretched)
 
     @property
     def _tail_width(self) -> float:
@@ -146,9 +147,6 @@ class TriangularMap:
         It widens with the dimension, so that the misfit which it adds stays the same.
         """
         return _TAIL_WIDTH * len(self.conditionals) ** 0.25
-
-    def _log_stretch(self, z: Floats) -> Floats:
-        return np.log(np.cosh(z / self._tail_width).prod(axis=1))
 
     def _fill(self, points: Floats, forward: bool) -> tuple[Floats, Floats]:
         known = np.empty((1 + 2 * points.shape[1], len(points)))
@@ -164,6 +162,11 @@ class TriangularMap:
                 known[1 + 2 * j] = mean + np.exp(log_spread) * residual
             log_det += conditional.shape.log_slope(residual) - log_spread
         return known, log_det
+
+
+def _log_stretch(sinh: Floats) -> Floats:
+    """The log slope of sinh, summed over rows, from its values."""
+    return 0.5 * np.log(math.prod(1 + row * row for row in sinh))
 
 
 def _products(known: Floats, pairs: Ints) -> Floats:

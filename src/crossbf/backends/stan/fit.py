@@ -127,7 +127,7 @@ class Posterior:
         It is zero where the program rejects a point.
         """
         request = self.folder / "points"
-        np.asarray(points, dtype=float).tofile(request)
+        np.ascontiguousarray(points, dtype=float).tofile(request)
         done = subprocess.run(
             [
                 *(self.program.executable, "diagnose", "data", f"file={self.data_file}"),
