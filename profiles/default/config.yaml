@@ -2,6 +2,7 @@
 cores: all
 keep-going: true  # one analysis's failure leaves the others complete
 scheduler: greedy  # the default solver costs more than it saves on many equal jobs
+force-use-threads: true  # each rule starts its own process, or needs none
 # A job's output is whole or absent, and its name says what it was made from.
 ignore-incomplete: true
 rerun-triggers: mtime

@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import sys
@@ -84,7 +85,9 @@ def start_run():
 
 
 def end_run(succeeded):
-    if status := console.conclude(succeeded):
+    status = console.conclude(succeeded)
+    gc.freeze()  # or Python searches all that it loaded for garbage as it ends
+    if status:
         sys.exit(status)
 
 

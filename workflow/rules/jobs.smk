@@ -28,11 +28,12 @@ for step in STEPS:
         resources:
             mem_mb=megabytes(step),
             runtime=minutes(step),
-        params:
-            python=sys.executable,
-        shell:
-            # Descriptor 3 stays on the terminal, for the progress of long work.
-            "{params.python:q} -Pm crossbf.study.jobs {output:q} 3>&2 >{log:q} 2>&1"
+        run:
+            if workflow.is_main_process and output[0] in run.own:
+                run.do(output[0])
+            else:
+                # Descriptor 3 stays on the terminal, for the progress of long work.
+                shell("{sys.executable:q} -Pm crossbf.study.jobs {output:q} 3>&2 >{log:q} 2>&1")
 
 
 rule request_publishing:

@@ -16,7 +16,7 @@ from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
 from crossbf.data.source import Roles
 from crossbf.kinds.base import ExactAnalysis, Kind, Output, Published, Result, TableSettings
-from crossbf.kinds.curves import DATA, Curves, posterior_output
+from crossbf.kinds.curves import DATA, Curves, drawing_seconds, posterior_output
 from crossbf.models.correlation import SCALES, Correlation, log_prior, pearson
 from crossbf.models.effect_size import EffectPosterior, EffectSize
 from crossbf.models.priors import Alternative, Region, resolve_scale
@@ -242,6 +242,9 @@ class Pairs(ExactAnalysis):
             axes.set(xlabel=short(self.names[0], 70), ylabel=short(self.names[1], 45))
             axes.set_title(f"r = {self.sample.r:.3f}, with the least-squares line{some}")
         return axes.figure
+
+    def report_seconds(self) -> float | None:
+        return drawing_seconds(self.x.size)
 
     def stan_model(self, has_effect: bool) -> StanModel:
         (x, *of_x), (y, *of_y), n = standardise(self.x), standardise(self.y), self.sample.n

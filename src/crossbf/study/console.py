@@ -34,7 +34,7 @@ class Console(logging.Handler):
         self.run, self.relays = run, relays
         jobs = {number: run.jobs[path] for number, path in waiting.items() if path in run.jobs}
         seeds = {n: len(job.params["seeds"]) for n, job in jobs.items() if "seeds" in job.params}
-        run.worked_on = {job.folder for job in jobs.values()}
+        run.expect(jobs.values())
         self._stopped = False
         # Most of the scheduler's errors echo a failed job, whose own message says more.
         self._unexplained: list[str] = []
@@ -86,7 +86,7 @@ class Console(logging.Handler):
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # publishing is short, and best left whole
         self._bar.close()
         run = self.run
-        undone = [job for job in run.jobs.values() if not (job.is_done or job.is_trivial)]
+        undone = [job for job in run.jobs.values() if not job.is_done]
         if self._stopped:
             self._unexplained.clear()
             _say("Stopped. The last results are unchanged. Repeat the command to go on from here.")
@@ -95,7 +95,6 @@ class Console(logging.Handler):
             return int(not succeeded)  # only some rules were asked for, or none could start
         self._unexplained.clear()
         try:
-            run.do_trivial_jobs()
             failures = run.failures()
             parts = publish(run, failures)
         except (CrossbfError, OSError) as error:

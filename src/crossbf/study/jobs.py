@@ -21,6 +21,7 @@ from typing import Any, TextIO
 from zipfile import BadZipFile, ZipFile
 
 from crossbf.errors import CrossbfError
+from crossbf.present import progress
 from crossbf.study.store.files import PathLike, replacing, write_text
 from crossbf.study.store.fingerprints import code_fingerprint
 
@@ -44,7 +45,10 @@ _MARK = "Error: "
 
 @dataclass(frozen=True)
 class Job:
-    """`code` has its modules' fingerprints, and `needs` the archives that it reads, by role."""
+    """`code` has its modules' fingerprints, and `needs` the archives that it reads, by role.
+
+    `megabytes` and `minutes` are limits. `seconds` is what it takes, where that is known.
+    """
 
     rule: str
     folder: str
@@ -54,6 +58,7 @@ class Job:
     params: dict[str, Any] = field(default_factory=dict)
     megabytes: int = 0
     minutes: int = 0
+    seconds: float | None = None
 
     @property
     def output(self) -> str:
@@ -68,21 +73,12 @@ class Job:
         return [path for paths in self.needs.values() for path in paths]
 
     @property
-    def is_trivial(self) -> bool:
-        """With no seeds to pool, judging takes far less than starting a job, so the run does it."""
-        return self.rule == "judge_routes" and not self.params["swept"]
-
-    @property
     def is_done(self) -> bool:
         return Path(self.output).exists()
 
     def read(self, role: str, member: str) -> bytes:
         with opened(self.needs[role][0]) as archive:
             return archive.read(member)
-
-    def terminal(self) -> TextIO | None:
-        """The rules open descriptor 3 on it. All other output goes to the job's log."""
-        return os.fdopen(3, "w", closefd=False) if "CROSSBF_JOBS" in os.environ else None
 
     def results(self, role: str) -> Iterator[Any]:
         return map(result_of, self.needs.get(role, ()))
@@ -142,19 +138,30 @@ def run_job(job: Job) -> None:
         write_archive(job.output, {str(f.relative_to(folder)): f for f in files}, result)
 
 
+def attempt(job: Job, terminal: TextIO, log: TextIO) -> bool:
+    """Whether the job succeeded. If not, its log ends in the reason."""
+    progress.DESTINATION.set((terminal, f"{Path(job.folder).name}: "))
+    try:
+        run_job(job)
+        return True
+    except CrossbfError as error:
+        print(f"{_MARK}{error}", file=log)
+    except Exception as error:
+        traceback.print_exc(file=log)
+        print(f"{_MARK}An unexpected {type(error).__name__}: {error}", file=log)
+    return False
+
+
 def main(output: str) -> None:
     # A scheduler cancels with this signal. Leaving by an exception removes the temporary draws.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("The job was cancelled."))
     # Searching the imported libraries for garbage is a tenth of a job: see benchmarks/costs.py.
     gc.set_threshold(100_000)
-    try:
-        run_job(load_jobs(os.environ["CROSSBF_JOBS"])[output])
-        gc.freeze()
-    except CrossbfError as error:
-        sys.exit(f"{_MARK}{error}")
-    except Exception as error:
-        traceback.print_exc()
-        sys.exit(f"{_MARK}An unexpected {type(error).__name__}: {error}")
+    # The rules open descriptor 3 on the terminal. All other output goes to the job's log.
+    terminal = os.fdopen(3, "w", closefd=False)
+    succeeded = attempt(load_jobs(os.environ["CROSSBF_JOBS"])[output], terminal, sys.stderr)
+    gc.freeze()
+    sys.exit(not succeeded)
 
 
 if __name__ == "__main__":

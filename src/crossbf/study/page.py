@@ -4,11 +4,12 @@ import base64
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from crossbf.backends.stan.model import AS_WRITTEN
 from crossbf.present import documents, tables, wording
@@ -90,9 +91,8 @@ def _from_sweep(row: pd.Series, remarks: list[str]) -> dict[str, Any]:
     }
 
 
-def write_documents(
-    parts: list[Section | Failed], provenance: Mapping[str, Any], left_out: list[str], folder: Path
-) -> None:
+@cache
+def _template() -> Template:
     templates = Environment(
         loader=PackageLoader("crossbf.present"),
         autoescape=True,
@@ -101,9 +101,14 @@ def write_documents(
         lstrip_blocks=True,
     )
     templates.tests["failed"] = lambda part: isinstance(part, Failed)
-    page = templates.get_template("report.html")
+    return templates.get_template("report.html")
+
+
+def write_documents(
+    parts: list[Section | Failed], provenance: Mapping[str, Any], left_out: list[str], folder: Path
+) -> None:
     write_text(
-        page.render(analyses=parts, provenance=provenance, left_out=left_out),
+        _template().render(analyses=parts, provenance=provenance, left_out=left_out),
         folder / "report.html",
     )
     named: list[tables.TextTable] = [

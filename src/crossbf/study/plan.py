@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -99,8 +100,8 @@ class Plan:
         key = fingerprint(code, params, [Path(p).name for paths in needs.values() for p in paths])
         return Job(rule, str(self.folder), key + part, code, needs, params | unseen, *request)
 
-    def _add(self, job: Job) -> list[str]:
-        self.jobs.append(job)
+    def _add(self, job: Job, seconds: float | None = None) -> list[str]:
+        self.jobs.append(replace(job, seconds=seconds))
         return [job.output]
 
     def _add_jobs(self) -> None:
@@ -127,7 +128,7 @@ class Plan:
         found: Needs = {}
         not_run = {} if settings.required else analysis.out_of_reach()
         if EXACT in settings.wanted:
-            found["exact"] = self._add(on_table("integrate", {}))
+            found["exact"] = self._add(on_table("integrate", {}), analysis.report_seconds())
         if BAYESFACTOR in settings.wanted:
             job = on_table("run_bayesfactor", {}, required=settings.required)
             if job.is_done or tools.is_installed("r"):
@@ -156,7 +157,7 @@ class Plan:
         params: dict[str, Any] = {"name": self.name, "swept": swept, "remarks": self.remarks}
         params |= {"routes": [route.name for route in settings.wanted], "not_run": beyond}
         request = resources.for_seeds(len(self.config.seed_list))
-        judged = self._add(self._job("judge_routes", found, params, request))
+        judged = self._add(self._job("judge_routes", found, params, request), None if swept else 0)
         if swept:
             self._add(on_table("plot_sweep", {"judged": judged, "first": found["blocks"][:1]}))
             self._declare(SWEEP_OUTPUTS)

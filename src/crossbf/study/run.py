@@ -1,12 +1,14 @@
 """A run: every analysis's plan, checked against the results folder before anything is touched."""
 
 import os
-from collections.abc import Iterator, Mapping
+import sys
+import threading
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from crossbf.errors import CrossbfError, InputError
 from crossbf.study.config import Config
-from crossbf.study.jobs import opened, run_job, save_jobs, write_archive
+from crossbf.study.jobs import Job, attempt, opened, save_jobs, write_archive
 from crossbf.study.plan import DOCUMENTS, RUN_ID, Plan
 from crossbf.study.store import lock, version1
 from crossbf.study.store.files import check_writable
@@ -15,6 +17,8 @@ from crossbf.study.store.folders import PROVENANCE, ResultFolder, refuse_to_repl
 from crossbf.study.summary import disagreements, read_summary
 
 _STUDY_FILES = ("summary.csv", *DOCUMENTS)
+# About what one light job takes in a process of its own, which must first load its libraries.
+_SECONDS_OF_OWN_WORK = 3.0
 
 
 def lock_file(config: Config) -> Path:
@@ -34,6 +38,8 @@ class Run:
 
         # Where jobs run. Under --forceall, results there change and keep their names.
         self.worked_on: set[str] = set()
+        self.own: set[str] = set()
+        self._drawing = threading.Lock()  # Matplotlib's settings are global
 
         self.top = ResultFolder(self.output, self.output / "_run")
         present = [path.name for path in self.output.glob("[!_.]*/") if path.is_dir()]
@@ -99,9 +105,8 @@ class Run:
             and self.is_published()
             and not disagreements(read_summary(self.output / "summary.csv"))
         )
-        scheduled = [output for output, job in self.jobs.items() if not job.is_trivial]
         settled = settled and all(job.is_done for job in self.jobs.values())
-        return [*scheduled, *([] if settled else [str(self.request)])]
+        return [*self.jobs, *([] if settled else [str(self.request)])]
 
     def captions(self) -> dict[str, str]:
         plans = self.plans.values()
@@ -135,11 +140,19 @@ class Run:
                 members.clear()
         save_jobs(self.jobs, self.jobs_file)
 
-    def do_trivial_jobs(self) -> None:
-        for job in self.jobs.values():
-            is_due = not job.is_done or job.folder in self.worked_on
-            if job.is_trivial and is_due and all(map(os.path.exists, job.inputs)):
-                run_job(job)
+    def expect(self, jobs: Collection[Job]) -> None:
+        """Of the jobs to be run, keep the lightest, which end no later in this process."""
+        self.worked_on = {job.folder for job in jobs}
+        left = _SECONDS_OF_OWN_WORK
+        for seconds, output in sorted((j.seconds, j.output) for j in jobs if j.seconds is not None):
+            if (left := left - seconds) >= 0:
+                self.own.add(output)
+
+    def do(self, output: str) -> None:
+        job = self.jobs[output]
+        with self._drawing, job.log.open("w") as log:
+            if not attempt(job, sys.stderr, log):
+                raise CrossbfError(f"{output} was not made.")
 
     def failures(self) -> dict[str, str]:
         """Why each analysis without a whole set of results has none."""

@@ -13,7 +13,7 @@ from crossbf.backends.stan.model import Variables
 from crossbf.data.dataset import Dataset
 from crossbf.kinds import analysis_settings
 from crossbf.kinds.base import Analysis, Output, TableSettings
-from crossbf.present import figures, progress, tables, wording
+from crossbf.present import figures, tables, wording
 from crossbf.routes import Estimate
 from crossbf.study.jobs import Job, opened
 from crossbf.study.store.files import read_table, write_table
@@ -26,7 +26,6 @@ _QUANTILES = {"q2.5": 0.025, "q25": 0.25, "median": 0.5, "q75": 0.75, "q97.5": 0
 def _open(job: Job) -> Any:
     """The analysis, of the table as the run read it."""
     settings = analysis_settings(job.params["settings"], "the job")
-    progress.DESTINATION.set((job.terminal(), f"{Path(job.folder).name}: "))
     if not isinstance(settings, TableSettings):
         return settings.open(None)
     (about,) = job.results("table")

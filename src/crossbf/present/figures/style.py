@@ -50,6 +50,7 @@ _SETTINGS: dict[Any, Any] = {
     "legend.frameon": False,
     "legend.fontsize": 9,
     "pdf.fonttype": 42,
+    "ps.fonttype": 42,  # or a PDF embeds its font a second time, for the minus sign
     # Users' labels may hold dollar signs.
     "text.parse_math": False,
 }
@@ -67,8 +68,12 @@ def new_figure(height: float = 3.8) -> Figure:
 
 @styled()
 def save(figure: Figure, stem: Path) -> None:
+    figure.set_dpi(150)
+    # With a layout engine in place, savefig would draw each file twice.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
     figure.savefig(stem.with_suffix(".png"), dpi=150)
-    figure.set_layout_engine("none")  # the layout is already worked out
     figure.savefig(stem.with_suffix(".pdf"), dpi=150, metadata={"CreationDate": None})
 
 
