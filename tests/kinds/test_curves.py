@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from audits import analysis_of
-from datasets import RECALL, SIMULATED, from_r, long
+from datasets import RECALL, SIMULATED, factorial, from_r, long
 from scipy import integrate, stats
+
+from crossbf.study.steps import within_reason
 
 
 def by_noncentral_t(x, y, scale):
@@ -42,3 +44,12 @@ def test_each_effect_follows_its_matched_factor_as_subjects_come_in():
     analysis = analysis_of(pd.concat([puzzles, later]), within=["shape", "color"], subject="ID")
     found = analysis.curves().by_sample_size().loc[12]
     assert found.tolist() == pytest.approx([0.5902284, 0.7520126, -0.9857328], abs=1e-6)
+
+
+def test_a_report_leaves_out_the_curves_of_a_design_too_large_for_them():
+    frame, roles = factorial(np.random.default_rng(0), within=(2,) * 5, n=30)
+    outputs = {output.name: output for output in analysis_of(frame[1:], **roles).outputs()}
+    for name in ("prior_scale", "sequential"):
+        (text,) = within_reason(outputs[name]).texts
+        assert "left out" in text.get_text()
+    assert within_reason(outputs["residuals"]).axes

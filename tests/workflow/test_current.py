@@ -7,6 +7,7 @@ import random
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from contextlib import chdir, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -226,3 +227,17 @@ def test_a_folder_of_format_version_1_is_brought_up_to_date(tmp_path):
 
     shutil.copy(tmp_path / "other.yaml", tmp_path / "config.yaml")
     assert folder.run_here().table("summary.csv")["analysis"].tolist() == ["earlier"]
+
+
+def test_light_jobs_run_in_the_runs_own_process_and_can_be_forced(tmp_path):
+    light = {"test": "ttest", "routes": ["exact"], "simulate": {"effect": 0.5, "n": 24, "seed": 1}}
+    many = Folder(tmp_path).configure({f"a{i}": light for i in range(5)}).planned()
+    many.expect(many.jobs.values())
+    assert Counter(many.jobs[job].rule for job in many.own) == {"judge_routes": 5, "integrate": 3}
+
+    folder = Folder(tmp_path).configure({"a": light}).run_here()  # whose figures are blank
+    before = folder.published()
+    folder.run("--forceall")
+    after = folder.published()
+    assert (before["a/data.png"][1:4], after["a/data.png"][1:4]) == (b"", b"PNG")
+    assert after["a/summary.csv"] == before["a/summary.csv"]

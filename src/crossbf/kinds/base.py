@@ -240,12 +240,16 @@ class Result(BayesFactor):
 
 @dataclass(frozen=True)
 class Output:
-    """A figure that the page shows under `heading`, or else a table, named with its .csv."""
+    """A figure that the page shows under `heading`, or else a table, named with its .csv.
+
+    A report leaves out a figure that takes too many `seconds`.
+    """
 
     name: str
     caption: str
     make: Callable[..., "Figure | DataFrame"]
     heading: str | None = None
+    seconds: float = 0
 
     @property
     def files(self) -> list[str]:

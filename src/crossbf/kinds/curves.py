@@ -29,7 +29,7 @@ class Curves:
 
     `on_first` takes a number of `counted`, within `sizes`. `scale` is None if terms differ in it.
     `points` are the most that each curve can afford. `running` has a row for each size from 1, and
-    columns that peak and dip where the evidence does.
+    columns that peak and dip where the evidence does. `seconds` are what each curve takes.
     """
 
     title: str
@@ -40,6 +40,7 @@ class Curves:
     counted: str
     points: tuple[int, int] = (17, 400)
     running: Callable[[], Floats | None] = lambda: None
+    seconds: tuple[float, float] = (0, 0)
 
     def by_prior_scale(self) -> pd.DataFrame:
         """A row for each multiple of the prior scale, and a column an effect."""
@@ -70,12 +71,14 @@ class Curves:
                 "A conclusion that holds along the curve does not hinge on the prior's scale.",
                 lambda: figures.prior_scale(self.by_prior_scale(), self.scale, self.title),
                 MOVES,
+                self.seconds[0],
             ),
             Output(
                 "sequential",
                 "It starts once the model is defined, and follows time only if the file does.",
                 lambda: figures.sequential(self.by_sample_size(), self.counted, self.title),
                 MOVES,
+                self.seconds[1],
             ),
         ]
 

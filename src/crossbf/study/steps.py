@@ -20,6 +20,7 @@ from crossbf.study.store.files import read_table, write_table
 from crossbf.study.summary import read_estimates, read_summary
 
 CROSS_CHECK = "The cross-check"
+_MAX_SECONDS_A_FIGURE = 30
 _QUANTILES = {"q2.5": 0.025, "q25": 0.25, "median": 0.5, "q75": 0.75, "q97.5": 0.975}
 
 
@@ -39,11 +40,20 @@ def write_output(name: str, made: Any, folder: Path) -> None:
     (write_table if isinstance(made, pd.DataFrame) else figures.save)(made, folder / name)
 
 
+def within_reason(output: Output) -> Any:
+    if output.seconds <= _MAX_SECONDS_A_FIGURE:
+        return output.make()
+    return figures.notice(
+        f"This figure is left out, as it would take about {output.seconds:,.0f} seconds. "
+        "In Python, the result's plot method draws it."
+    )
+
+
 def integrate(job: Job, folder: Path) -> dict[str, Any]:
     analysis = _open(job)
     result = analysis.result
     for output in result.outputs():
-        write_output(output.name, output.make(), folder)
+        write_output(output.name, within_reason(output), folder)
     passage = result.passage()
     section = {
         "factors": None if result.basis else wording.both_factors(result.log_bf10),

@@ -1,11 +1,12 @@
 """An ANOVA's evidence as the prior or the sample changes, at as many points as it can afford."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from crossbf.kinds.curves import Curves
+from crossbf.kinds.curves import Curves, Evidence
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.design import Design
 from crossbf.models.linear.evidence import (
@@ -22,39 +23,66 @@ if TYPE_CHECKING:
 
 # Finer than a plot can show.
 _CURVE_TOLERANCE = 0.02
-_CURVE_SECONDS = 30
+# What a curve may take, and what it may take at the result's own accuracy.
+_CURVE_SECONDS, _FINE_SECONDS = 20, 6
+_LEAST_SIZES = 6
 
 
 def anova_curves(anova: "Anova") -> Curves:
-    def matched(design: Design) -> dict[str, float]:
-        is_quick = has_strata(design) and expected_seconds(design, len(anova.models)) < 0.5
-        found = log_evidence(design, anova.models, TOLERANCE if is_quick else _CURVE_TOLERANCE)
-        table = Comparison(anova.models, *found).effect_table
-        return dict(zip(table["effect"], table["log_bf_matched"], strict=True))
-
     design, frame, subject = anova.design, anova.data.frame[anova.design.used], anova.roles.subject
     arrival = np.arange(len(frame)) if subject is None else pd.factorize(frame[subject])[0]
     cells = [frame[factor].to_numpy() for factor in anova.roles.factors]
-    start = pd.Series(arrival).groupby(cells, sort=False).min().max()
-    scales, several = {design.scales[term] for term in design.terms}, len(design.terms) > 1
-    # A part of a balanced design is unbalanced. The constants are seconds, as measured.
-    seconds = 0.003 + 3e-7 * len(frame)
-    if len(design.scales) > 1 or not design.is_plain:
-        seconds += seconds_if_unbalanced(design, len(anova.models), _CURVE_TOLERANCE)
-    seconds += 0.02 * len(design.counts) * design.unequal_variances
-    n_sizes = int(np.clip(_CURVE_SECONDS / seconds, 6, 400))
-    slow = 9 * expected_seconds(design, len(anova.models), _CURVE_TOLERANCE) > _CURVE_SECONDS
+    first, last = pd.Series(arrival).groupby(cells, sort=False).min().max() + 1, arrival.max() + 1
+    scales, n_models = {design.scales[term] for term in design.terms}, len(anova.models)
+
+    def matched(design: Design, n_points: int) -> Evidence:
+        is_quick = (
+            has_strata(design) and n_points * expected_seconds(design, n_models) < _FINE_SECONDS
+        )
+        found = log_evidence(design, anova.models, TOLERANCE if is_quick else _CURVE_TOLERANCE)
+        return _by_effect(Comparison(anova.models, *found))
+
+    def at_multiple(multiple: float) -> Evidence:
+        if math.isclose(multiple, 1):
+            return _by_effect(anova.plain_result.comparison)
+        return matched(design.rescaled(multiple), n_scales)
+
+    def on_first(size: int) -> Evidence:
+        if size == last:
+            return _by_effect(anova.plain_result.comparison)
+        part = anova.design_of(frame[arrival < size], anova.roles, anova.options.scale)
+        return matched(part, n_sizes)
+
+    a_scale, a_size = expected_seconds(design, n_models, _CURVE_TOLERANCE), _seconds_a_part(anova)
+    n_scales = 17 if len(design.scales) == 1 else 9
+    n_scales = next((n for n in (n_scales, 5) if (n - 1) * a_scale <= _CURVE_SECONDS), 3)
+    n_sizes = min(int(np.clip(_CURVE_SECONDS / a_size, _LEAST_SIZES, 400)), last - first + 1)
     return Curves(
         "Each effect, across matched models"
-        if several
+        if len(design.terms) > 1
         else "M1: {}; M0: {}".format(*anova.compared),
-        lambda multiple: matched(design.rescaled(multiple)),
+        at_multiple,
         scales.pop() if len(scales) == 1 else None,
-        lambda size: matched(
-            anova.design_of(frame[arrival < size], anova.roles, anova.options.scale)
-        ),
-        (start + 1, arrival.max() + 1),
+        on_first,
+        (first, last),
         "observations" if subject is None else "subjects",
-        (3 if slow else 17 if len(design.scales) == 1 else 9, n_sizes),
+        (n_scales, n_sizes),
         lambda: running_evidence(design),
+        ((n_scales - 1) * a_scale, (n_sizes - 1) * a_size),
     )
+
+
+def _by_effect(comparison: Comparison) -> Evidence:
+    table = comparison.effect_table
+    return dict(zip(table["effect"], table["log_bf_matched"], strict=True))
+
+
+def _seconds_a_part(anova: "Anova") -> float:
+    """For the first so many subjects. The constants are as measured."""
+    design = anova.design
+    seconds = 0.003 + 3e-7 * len(anova.data.frame)
+    if len(design.scales) > 1 or not design.is_plain:
+        # With groups, a part of a balanced design is unbalanced.
+        expected = seconds_if_unbalanced if design.between else expected_seconds
+        seconds += expected(design, len(anova.models), _CURVE_TOLERANCE)
+    return seconds + 0.02 * len(design.counts) * design.unequal_variances

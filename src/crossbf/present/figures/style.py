@@ -77,6 +77,7 @@ def save(figure: Figure, stem: Path) -> None:
     figure.savefig(stem.with_suffix(".pdf"), dpi=150, metadata={"CreationDate": None})
 
 
+@styled()
 def notice(text: str) -> Figure:
     """Stands in for a figure that cannot be drawn."""
     figure = new_figure(1.0)
