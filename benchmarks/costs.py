@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 from measure import show, timed
@@ -12,7 +13,7 @@ from datasets import SIMULATED, factorial, long
 
 from crossbf.kinds.anova import in_r
 from crossbf.models.linear.clusters import invert
-from crossbf.models.linear.evidence import expected_seconds
+from crossbf.models.linear.evidence import expected_seconds, log_evidence
 
 SHAPES = [((2, 3), (), 10), ((2,), (3,), 15), ((), (2, 2), 12), ((2,), (2, 2), 6)]
 
@@ -38,10 +39,11 @@ def rows_of(between: tuple, within: tuple, n: int) -> list[dict]:
     frame, roles = factorial(np.random.default_rng(0), between, within, n=n, keep=0.9)
     analysis, name = analysis_of(frame, **roles), f"{between} x {within}, n = {n}"
     design, full = analysis.design, analysis.models[-1:]
-    analysis.compare()  # imports
+    integrate = partial(log_evidence, design, analysis.models)
+    integrate()  # imports
     in_r.anova_bf(design, full, range(1))
     return [
-        row(name, "exact", expected_seconds(design, len(analysis.models)), analysis.compare),
+        row(name, "exact", expected_seconds(design, len(analysis.models)), integrate),
         seed_row(name, analysis),
         row(
             name,

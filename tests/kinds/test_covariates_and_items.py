@@ -5,7 +5,7 @@ from audits import analysis_of
 from datasets import crossed, factorial, from_r, long
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import integrate, stats
 
 from crossbf import InputError, anova
 from crossbf.models.linear.mixed_model import Likelihood, MixedModel
@@ -140,3 +140,40 @@ def test_items_given_as_a_factor_point_to_item():
     frame = crossed(np.random.default_rng(0), 4, 6).eval("c = i % 2")
     with pytest.raises(InputError, match="name it as item"):
         anova(frame, "y", within=["c", "i"], subject="s")
+
+
+@pytest.mark.r
+def test_slopes_that_differ_are_told_in_the_paragraph():
+    frame = from_r("anorexia", "MASS")
+    result = anova(frame, "Postwt", between="Treat", covariates="Prewt")
+    (remark,) = [text for text in result.remarks if "its own slope" in text]
+    assert remark in result.summary()
+    # R's anova() of the two fits leaves 3311.26 and 2844.78, on 68 and 66 degrees of freedom.
+    scale = 2**0.5 / 4
+    expected = integrate.quad(
+        lambda g: (
+            stats.invgamma.pdf(g, 0.5, scale=69 * scale**2 / 2)
+            * (1 + g) ** (66 / 2)
+            / (1 + g * 2844.78 / 3311.26) ** (68 / 2)
+        ),
+        0,
+        np.inf,
+    )[0]
+    assert float(remark.split()[3]) == pytest.approx(expected, abs=0.006)  # it has two decimals
+
+    # Repeating each subject's row adds no evidence.
+    twice = pd.concat(
+        [frame.assign(T=t, Postwt=frame["Postwt"] + t * np.sin(range(72))) for t in (-1, 1)]
+    )
+    mixed = anova(
+        twice.reset_index(),
+        "Postwt",
+        between="Treat",
+        within="T",
+        subject="index",
+        covariates="Prewt",
+    )
+    assert remark in mixed.remarks
+    assert (
+        "own slope" not in anova(from_r("mtcars"), "mpg", between="am", covariates="hp").summary()
+    )

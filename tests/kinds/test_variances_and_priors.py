@@ -143,3 +143,34 @@ def test_a_failed_prediction_is_not_called_no_effect(cli):
     )
     with pytest.raises(InputError, match="original must be a study's t and then"):
         ttest_from_t(2, 9, original=(20, 2.9))
+
+
+def spread_out(mean, sd, n):
+    scores = stats.norm.ppf((np.arange(n) + 0.5) / n)
+    return mean + sd * scores / scores.std()
+
+
+def test_a_hypothesis_is_weighed_though_the_overall_conclusion_stands():
+    frame = long([*MISLEADING, spread_out(30, 1, 20)])
+    result, unequal = (anova(frame, "y", between="g", variances=v) for v in ("equal", "unequal"))
+    found, expected = (own.hypothesis("g0 = g1") for own in (result, unequal))
+    assert found.unequal == expected
+    assert abs(found.log_bf_full - expected.log_bf_full) > 2
+    assert expected.summary()[1:] in result.summary(hypotheses="g0 = g1")
+    table = result.hypotheses(["g0 = g1", "g1 < g2"])["log_bf_full_unequal"]
+    assert table.tolist() == pytest.approx([expected.log_bf_full, np.nan], nan_ok=True)
+
+
+def test_a_pair_is_weighed_by_itself_where_all_groups_together_favour_equal_variances():
+    groups = [spread_out(1.1, 1.65, 12), spread_out(0, 1, 60)]
+    others = [spread_out(3 + i, 1.1, 30) for i in range(3)]
+    result, alone = anova(long(groups + others), "y", between="g"), ttest(*groups)
+    assert result.favoured is None
+    assert alone.bf10 > 10 > 3 > alone.unequal.bf10
+    table = result.posthoc("g")
+    assert table["variances"].iloc[[0, -1]].tolist() == ["unequal", "equal"]
+    assert table["log_bf10"][0] == pytest.approx(alone.unequal.log_bf10, abs=1e-5)
+    welch = stats.ttest_ind(*groups, equal_var=False).confidence_interval()
+    assert table.loc[0, "upper"] - table.loc[0, "lower"] == pytest.approx(np.ptp(welch), rel=0.15)
+    assert "Maier, M." in result.summary(posthoc="g")
+    assert "For g0 minus g1, with unequal variances, difference" in result.summary(posthoc="g")

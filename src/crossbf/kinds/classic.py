@@ -23,22 +23,20 @@ class Classic(Anova):
     further_priors = ("The mean had a uniform prior within 6 SDs of the sample's.",)
 
     @cached_property
-    def flat(self) -> AnovaResult:
-        return self.compare()
-
-    @cached_property
     def result(self) -> AnovaResult:
         design = self.design
         scale = design.scales[design.terms[0]]
         found = classic_evidence(design.counts[:, 0], design.means[:, 0], design.ss_within, scale)
         log_ml = np.array([found.log_ml0, found.log_ml1]) - design.n * math.log(design.unit)
         return replace(
-            self.flat,
+            self.plain_result,
             log_bf10=found.log_bf10,
             error=found.error,
-            comparison=Comparison(self.flat.comparison.models, log_ml, np.array([0, found.error])),
-            prior=f"{self.flat.prior}; mean uniform within 6 SDs",
-            remarks=(*self.flat.remarks, *unequal_spreads(self.groups.table["sd"])),
+            comparison=Comparison(
+                self.plain_result.comparison.models, log_ml, np.array([0, found.error])
+            ),
+            prior=f"{self.plain_result.prior}; mean uniform within 6 SDs",
+            remarks=(*self.plain_result.remarks, *unequal_spreads(self.groups.table["sd"])),
             note="The classic recipe, with mu bounded at 6 SDs. "
             f"Log marginal likelihoods: {log_ml[1]:.6f} (M1) and {log_ml[0]:.6f} (M0).",
         )
@@ -66,7 +64,7 @@ class Classic(Anova):
         }
 
     def bayesfactor(self, required: bool) -> list[Estimate]:
-        flat = self.flat.log_bf10
+        flat = self.plain_result.log_bf10
         note = f"Judged against the exact BF10 with a flat mu, {format_bf(flat, 6)}: R's model."
         (row,) = super().bayesfactor(required)
         ran = not math.isnan(row.log_bf10)

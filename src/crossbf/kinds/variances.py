@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeVar
 
 from crossbf import apa
@@ -54,11 +54,13 @@ class VarianceEvidence:
 class OfGroups(Result):
     """`variances` is there when they were taken as unequal, or when the data hint at that.
 
-    `condition` ends each finding, where the model is not the plain one.
+    `condition` ends each finding, where the model is not the plain one. `favoured` is the result
+    with unequal variances, if the data prefer those and the conclusion is the same.
     """
 
     variances: VarianceEvidence | None = None
     condition: str = ""
+    favoured: Any = field(default=None, compare=False)
 
     @property
     def facts(self) -> dict[str, str]:
@@ -141,19 +143,20 @@ def weighed(
     other = unequal()
     assert other.variances is not None
     equal = replace(equal, variances=other.variances)
-    if other.variances.log_bf > 0 and _conclusion(other.log_bf10) != _conclusion(equal.log_bf10):
+    if other.variances.log_bf <= 0:
+        return equal
+    if conclusion(other.log_bf10) != conclusion(equal.log_bf10):
         own = {field.name: getattr(equal, field.name) for field in fields(equal)}
         return outweighed(**own | {"remarks": other.remarks}, unequal=other)
     remark = (
         f"The data favour {other.variances.words}. That model leads to the same conclusion, with "
         f"BF10 = {format_bf(other.log_bf10)}. For its estimates, set variances to unequal."
     )
-    return replace(
-        equal, remarks=(*equal.remarks, *[remark] * (other.variances.log_bf > math.log(3)))
-    )
+    remarks = [remark] * (other.variances.log_bf > math.log(3))
+    return replace(equal, remarks=(*equal.remarks, *remarks), favoured=other)
 
 
-def _conclusion(log_bf10: float) -> tuple[str, bool]:
+def conclusion(log_bf10: float) -> tuple[str, bool]:
     """Anecdotal evidence is inconclusive, whichever way it leans."""
     strength = evidence_strength(log_bf10)
     return strength, strength != "anecdotal" and log_bf10 > 0

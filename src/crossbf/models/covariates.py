@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from crossbf.errors import InputError
+from crossbf.models.regression import log_bf_of_fit
 from crossbf.models.trials import means_by
 from crossbf.numerics.arrays import Floats, Ints, standardise
 from crossbf.numerics.checks import is_rounding_noise
@@ -63,6 +64,22 @@ class Covariates:
     def residuals(self, y: Floats, cells: Ints) -> Floats:
         return centred_in((y - self.explained(y, cells))[:, None], cells)[:, 0]
 
+    def log_bf_own_slopes(self, y: Floats, groups: Ints, subjects: Ints, scale: float) -> float:
+        """For slopes that differ between groups, against common ones, on each subject's means.
+
+        The common model has flat priors, so this is a regression of what it leaves unexplained.
+        """
+        means = np.column_stack([means_by(values, subjects) for values in (y, *self.standard.T)])
+        groups = groups[np.unique(subjects, return_index=True)[1]]
+        rows = centred_in(means, groups)
+        common, n_common = _least_squares(rows)
+        own, n_own = np.sum([_least_squares(rows[groups == g]) for g in np.unique(groups)], axis=0)
+        n, size = len(rows) - len(np.unique(groups)) - n_common + 1, n_own - n_common
+        if size < 1 or n - 1 - size < 1 or common < NEGLIGIBLE:
+            return 0.0
+        unexplained = np.clip([own / common], NEGLIGIBLE, 1)
+        return float(log_bf_of_fit(unexplained, n, size, scale)[0][0])
+
     def slopes_in(self, rows: Ints, y: Floats) -> Floats:
         """By least squares on those rows. A row a covariate: its slope and 95% interval."""
         x, df = (
@@ -76,6 +93,13 @@ class Covariates:
         variance = np.var(y[rows] - x @ slopes) * len(rows) / df
         reach = stdtrit(df, 0.975) * np.sqrt(variance * np.diag(inverse))
         return np.column_stack([slopes, slopes - reach, slopes + reach]) / self.units[:, None]
+
+
+def _least_squares(rows: Floats) -> tuple[float, int]:
+    """What the other columns leave of the first one's sum of squares, and their rank."""
+    basis, sizes, _ = np.linalg.svd(rows[:, 1:], full_matrices=False)
+    basis = basis[:, np.square(sizes) > NEGLIGIBLE]
+    return float(np.square(rows[:, 0] - basis @ (basis.T @ rows[:, 0])).sum()), basis.shape[1]
 
 
 def centred_in(columns: Floats, cells: Ints) -> Floats:

@@ -24,6 +24,21 @@ _MAX_COMPONENTS = 4096
 _LOG_G_STEP = 0.4
 
 
+def _log_joint(
+    log_g: Floats, unexplained: Floats, n: int, size: Ints | int, scale: float
+) -> Floats:
+    inflation, ratio = n * np.exp(log_g), (1 - unexplained) / unexplained
+    return log_prior(log_g, scale) + log_bf_given_g(inflation, ratio, n - 1, size)
+
+
+def log_bf_of_fit(unexplained: Floats, n: int, size: int, scale: float) -> tuple[Floats, Floats]:
+    """With their errors, for models of `size` predictors whose 1 - R² are given."""
+    return log_integrate(
+        lambda log_g, row: _log_joint(log_g, unexplained[row], n, size, scale),
+        *log_g_range(scale, n, 1 / unexplained),
+    )
+
+
 class Subsets:
     """`correlations` are those of the predictors and, last, the response."""
 
@@ -43,15 +58,8 @@ class Subsets:
         self.unexplained = np.minimum(left.ravel(), 1)
         self.sizes = np.bitwise_count(np.arange(self.unexplained.size)).astype(int)
 
-    def _log_joint(self, log_g: Floats, unexplained: Floats, size: Ints | int) -> Floats:
-        inflation, ratio = self.n * np.exp(log_g), (1 - unexplained) / unexplained
-        return log_prior(log_g, self.scale) + log_bf_given_g(inflation, ratio, self.n - 1, size)
-
     def _integrated(self, unexplained: Floats, size: int) -> tuple[Floats, Floats]:
-        return log_integrate(
-            lambda log_g, row: self._log_joint(log_g, unexplained[row], size),
-            *log_g_range(self.scale, self.n, 1 / unexplained),
-        )
+        return log_bf_of_fit(unexplained, self.n, size, self.scale)
 
     def _interpolated(self, unexplained: Floats, size: int) -> tuple[Floats, float]:
         """Less its leading term, log BF is a very smooth function of this measure of the fit."""
@@ -100,7 +108,9 @@ class Subsets:
 
         low, high = map(float, log_g_range(self.scale, self.n, 1 / unexplained.min()))
         log_g = np.arange(low, high, _LOG_G_STEP)
-        joint = self._log_joint(log_g, unexplained[:, None], self.sizes[models, None])
+        joint = _log_joint(
+            log_g, unexplained[:, None], self.n, self.sizes[models, None], self.scale
+        )
         kept, mass = thinned((mass[:, None] * softmax(joint, axis=1)).ravel(), _MAX_COMPONENTS)
         model, node = np.divmod(kept, log_g.size)
         shrinkage = 1 / (1 + np.exp(-log_g[node]) / self.n)

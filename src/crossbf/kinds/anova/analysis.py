@@ -1,5 +1,6 @@
 """An ANOVA on each route, and in the report."""
 
+import math
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import product
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from crossbf import apa
 from crossbf.backends.stan.model import DrawAudit, StanModel
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, listed
@@ -17,11 +19,11 @@ from crossbf.kinds import variances
 from crossbf.kinds.anova import in_r
 from crossbf.kinds.anova.curves import anova_curves
 from crossbf.kinds.anova.result import AnovaResult, OutweighedAnova, make_result, tested
-from crossbf.kinds.anova.settings import AnovaOptions, is_one_way
+from crossbf.kinds.anova.settings import AnovaOptions, Questions, is_one_way
 from crossbf.kinds.base import ExactAnalysis, Output, exact_estimate
 from crossbf.kinds.curves import DATA, Curves, data_outputs, posterior_output
 from crossbf.models.factors import refuse_measurement
-from crossbf.models.linear.cells import n_cells
+from crossbf.models.linear.cells import cell_codes, n_cells
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.design import Design, make_design
 from crossbf.models.linear.evidence import (
@@ -109,12 +111,15 @@ class Anova(ExactAnalysis):
 
         return HypothesisAudits(self.follow_ups, self.options.hypotheses)
 
-    def compare(self) -> AnovaResult:
+    @cached_property
+    def plain_result(self) -> AnovaResult:
+        """Of the design as it stands, before its variances are weighed."""
         design, models = self.design, self.models
         steps = None if has_strata(design) else len(models)
         with progress_bar(f"Comparing {len(models):,} models", steps) as tick:
             comparison = Comparison(models, *log_evidence(design, models, tick=tick))
         remarks = [*self.methods, *self.data.remarks, *stray_levels(design.factors)]
+        remarks += self.unequal_slopes
         if not self.options.slopes and design.within and design.counts.max() > 1:
             remarks.append(
                 "Without slopes, all subjects are taken to have the very same effect. "
@@ -135,11 +140,23 @@ class Anova(ExactAnalysis):
             analysis=self,
         )
 
+    @property
+    def _has_plain_groups(self) -> bool:
+        return is_one_way(self.roles) and self.design.subject is None
+
+    @property
+    def weighs_variances(self) -> bool:
+        return self._has_plain_groups and not self.design.unequal_variances
+
+    def of_rows(self, frame: pd.DataFrame) -> "Anova":
+        """The same test of some of the rows, without follow-ups."""
+        options = self.options.model_copy(update=Questions().as_dict())
+        return Anova(options, self.roles, replace(self.data, frame=frame))
+
     @cached_property
     def result(self) -> AnovaResult:
-        design, found = self.design, self.compare()
-        covered = is_one_way(self.roles) and design.subject is None
-        spreads = Spreads.of(design.y, design.cells) if covered else None
+        design, found = self.design, self.plain_result
+        spreads = Spreads.of(design.y, design.cells) if self._has_plain_groups else None
         if spreads and design.unequal_variances:
             value, error = log_evidence(replace(design, unequal_variances=False), self.models)
             (null, null_error), equal = spreads.log_bf_under_the_null(), value[1] - value[0]
@@ -180,6 +197,26 @@ class Anova(ExactAnalysis):
             product(groups.names, design.covariates.names), columns=["group", "covariate"]
         )
         return cells.join(pd.DataFrame(found, columns=["slope", "lower", "upper"]))
+
+    @cached_property
+    def unequal_slopes(self) -> list[str]:
+        """What readers must know, if the data speak against one slope for all groups."""
+        design, covariates = self.design, self.design.covariates
+        if covariates is None or not design.between or (design.item and not design.subject):
+            return []
+        whose = design.subject.codes if design.subject else np.arange(design.n)
+        groups = cell_codes(design.between, design.n)
+        log_bf = covariates.log_bf_own_slopes(
+            design.y, groups, whose, design.scales[covariates.term]
+        )
+        if log_bf < math.log(3):
+            return []
+        return [
+            f"The data were {apa.ratio(log_bf)} times as likely if each group had its own slope "
+            f"for {listed(covariates.names)} as under the common slope of these models. So the "
+            "groups' differences depend on the covariate, and no single adjusted difference "
+            "describes them."
+        ]
 
     @property
     def compared(self) -> Compared:

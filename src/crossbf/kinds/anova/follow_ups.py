@@ -13,6 +13,7 @@ from scipy.special import softmax
 
 from crossbf import apa
 from crossbf.errors import InputError, suggestion
+from crossbf.kinds.variances import Outweighed, conclusion
 from crossbf.models.effect_size import EffectSize
 from crossbf.models.factors import Factor
 from crossbf.models.linear.cell_means import CellMeans, marginal_weights
@@ -21,7 +22,7 @@ from crossbf.models.linear.constraints import Constraints, parse
 from crossbf.models.linear.evidence import log_evidence
 from crossbf.models.linear.hypotheses import Hypotheses, HypothesisEvidence
 from crossbf.models.linear.terms import marginal_models
-from crossbf.numerics.arrays import saturating_exp
+from crossbf.numerics.arrays import Floats, saturating_exp
 from crossbf.present.progress import progress_bar
 from crossbf.records import Printable, format_bf
 
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from crossbf.kinds.anova.settings import Questions
 
 _INTERVAL = ["median", "lower", "upper"]
+_TEST = ["bf10", "log_bf10", "error"]
 _MAX_LEVELS_PAIRED = 20
 
 
@@ -38,6 +40,7 @@ class Hypothesis(Printable):
     """Its log Bayes factors against the full model, the null and, for an order, its complement.
 
     `estimate` is that of a single contrast: its left side minus its right, in the data's units.
+    `unequal` is there if the data favour unequal variances, and those change a conclusion.
     """
 
     text: str
@@ -48,6 +51,7 @@ class Hypothesis(Printable):
     log_bf_complement: float | None
     error_complement: float | None
     estimate: EffectSize | None
+    unequal: "Hypothesis | None" = None
 
     @property
     def rivals(self) -> dict[str, float]:
@@ -59,6 +63,12 @@ class Hypothesis(Printable):
         return {name: value for name, value in named.items() if value is not None}
 
     def summary(self) -> str:
+        if self.unequal:
+            return (
+                f"With unequal variances, which the data favoured, t{self.unequal.summary()[1:]} "
+                "With equal variances, the first of these factors was "
+                f"{apa.ratio(self.log_bf_full)}."
+            )
         (first, value), *others = self.rivals.items()
         ratios = [
             f"{apa.ratio(value)} times as likely under the hypothesis {self.text} as under {first}"
@@ -68,14 +78,13 @@ class Hypothesis(Printable):
         return f"The data were {apa.joined(ratios)}{f'; {size}' * bool(size)}."
 
     def to_frame(self) -> pd.DataFrame:
-        values = {
-            name: value for name, value in vars(self).items() if name not in ("text", "estimate")
-        }
+        values = {name: v for name, v in vars(self).items() if name.startswith(("log_bf", "error"))}
         factors = {
             f"bf_{rival}": values[f"log_bf_{rival}"] for rival in ("full", "null", "complement")
         }
         row = {name: saturating_exp(np.float64(value)) for name, value in factors.items()} | values
         row |= self.estimate.as_json() if self.estimate else dict.fromkeys(_INTERVAL)
+        row["log_bf_full_unequal"] = self.unequal and self.unequal.log_bf_full
         return pd.DataFrame([row], dtype=float).assign(hypothesis=self.text)[["hypothesis", *row]]
 
     def _lines(self) -> list[str]:
@@ -83,7 +92,10 @@ class Hypothesis(Printable):
             self.text,
             *(f"BF = {format_bf(v)} against {name}" for name, v in self.rivals.items()),
         ]
-        return lines + [f"Left side minus right: {self.estimate}"] * bool(self.estimate)
+        lines += [f"Left side minus right: {self.estimate}"] * bool(self.estimate)
+        if self.unequal:
+            lines += ["With unequal variances, which the data favour:", *self.unequal._lines()[1:]]
+        return lines
 
 
 class FollowUps:
@@ -156,7 +168,7 @@ class FollowUps:
     def hypothesis(self, text: str) -> Hypothesis:
         constraints, omnibus = parse(text, self.design.factors), self.anova.result
         found, contrast = self.evidence(constraints), constraints.contrast
-        return Hypothesis(
+        own = Hypothesis(
             constraints.text,
             *found.full,
             found.full[0] + omnibus.log_bf10,
@@ -165,6 +177,9 @@ class FollowUps:
             None if found.complement is None else found.complement[1],
             None if contrast is None else EffectSize(*self.cells.quantiles(contrast[None])[0]),
         )
+        other = omnibus.favoured.hypothesis(text) if omnibus.favoured else own
+        ours, theirs = (list(map(conclusion, each.rivals.values())) for each in (own, other))
+        return own if ours == theirs else replace(own, unequal=other)
 
     def hypotheses(self, texts: Sequence[str]) -> pd.DataFrame:
         table = pd.concat([self.hypothesis(text).to_frame() for text in texts], ignore_index=True)
@@ -181,13 +196,37 @@ class FollowUps:
         table = pd.concat(
             [pd.DataFrame(pairs, columns=["a", "b"]), self._on_parts(factor, factor, pairs)], axis=1
         )
-        table["prior_odds"] = odds = 0.5 ** (-2 / len(factor)) - 1
-        table["posterior_odds"] = odds * table["bf10"]
+        table["variances"] = self.anova.options.variances
         first, second = np.transpose(list(combinations(range(len(factor)), 2)))
         means = marginal_weights(self.design, [factor.name])
         table[_INTERVAL] = self.cells.quantiles(means[first] - means[second])
+        for i, pair in enumerate(pairs):
+            if own := self._outweighed(factor, pair):
+                table.loc[i, _TEST] = own.bf10, own.log_bf10, own.error
+                table.loc[i, _INTERVAL] = own.analysis.follow_ups.difference(*pair)
+                table.loc[i, "variances"] = "unequal"
+        odds = 0.5 ** (-2 / len(factor)) - 1
+        table.insert(5, "prior_odds", odds)
+        table.insert(6, "posterior_odds", odds * table["bf10"])
         table.insert(0, "factor", factor.name)
         return table
+
+    def difference(self, a: str, b: str) -> Floats:
+        """The median and interval of one group's mean minus another's, in a one-way design."""
+        levels = np.array(self.design.factors[0].levels)
+        return self.cells.quantiles(((levels == a) * 1.0 - (levels == b))[None])[0]
+
+    def _outweighed(self, factor: Factor, pair: Sequence[str]) -> Any:
+        """The pair's result with unequal variances, if its own test would lead with that.
+
+        Two groups can differ in spread where all of them together show little of it.
+        """
+        anova = self.anova
+        if not anova.weighs_variances:
+            return None
+        frame = anova.data.frame[self.design.used]
+        found = anova.of_rows(frame[frame[factor.name].astype(object).map(str).isin(pair)]).result
+        return found.unequal if isinstance(found, Outweighed) else None
 
     def simple_effects(self, name: Any, by: Any) -> pd.DataFrame:
         factor, other = self._pair_of_factors(name, by)
@@ -224,4 +263,4 @@ class FollowUps:
                     (saturating_exp(own.log_bf_matched), own.log_bf_matched, own.error_matched)
                 )
                 tick()
-        return pd.DataFrame(rows, columns=["bf10", "log_bf10", "error"])
+        return pd.DataFrame(rows, columns=_TEST)

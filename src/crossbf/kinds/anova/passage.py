@@ -78,6 +78,12 @@ def _shared(design: Design) -> Iterator[tuple[str, str | None]]:
         yield f"The groups had {variances.PRIOR}", variances.CITED
 
 
+def _has_unequal_variances(answers: Answers) -> bool:
+    return any(t["variances"].eq("unequal").any() for t in answers.get("posthoc", ())) or any(
+        t["log_bf_full_unequal"].notna().any() for t in answers.get("hypotheses", ())
+    )
+
+
 def passage(result: "AnovaResult", anova: "Anova | None", answers: Answers) -> apa.Passage:
     terms, cited = result.comparison.models[-1], ["Rouder et al., 2012"]
     method = (
@@ -91,6 +97,12 @@ def passage(result: "AnovaResult", anova: "Anova | None", answers: Answers) -> a
     for sentence, work in _shared(anova.design) if anova else ():
         method.append(f"{sentence} ({work})." if work else f"{sentence}.")
         cited += [work] if work else []
+    if anova and anova.weighs_variances and _has_unequal_variances(answers):
+        method.append(
+            "Where the data favoured it and a conclusion depended on it, a follow-up assumed "
+            f"{variances.PRIOR} ({variances.CITED}); all else assumes equal ones."
+        )
+        cited.append(variances.CITED)
     if result.is_factorial:
         method.append(
             "Each effect's inclusion Bayes factor compares the models that have it with the same "
@@ -107,6 +119,7 @@ def passage(result: "AnovaResult", anova: "Anova | None", answers: Answers) -> a
     effects = [f"{start} {clauses[0]}", *(f"There was {clause}" for clause in clauses[1:])]
     if anova and anova.design.unequal_variances and result.variances:
         effects.append(result.variances.for_paper)
+    effects += anova.unequal_slopes if anova else []
     paragraphs = [" ".join([*effects, *(wording.describe_groups(anova.groups) if anova else [])])]
     if anova and answers:
         paragraphs += _follow_ups(anova, answers)
@@ -120,6 +133,11 @@ def passage(result: "AnovaResult", anova: "Anova | None", answers: Answers) -> a
 
 def _interval(name: str, row: Any) -> str:
     return apa.estimate(name, row[-3:])
+
+
+def _pairs(posthoc: pd.DataFrame) -> pd.Series:
+    condition = np.where(posthoc["variances"] == "unequal", variances.UNEQUAL, "")
+    return posthoc["a"] + " minus " + posthoc["b"] + condition
 
 
 def _follow_ups(anova: "Anova", answers: Answers) -> Iterator[str]:
@@ -151,10 +169,10 @@ def _follow_ups(anova: "Anova", answers: Answers) -> Iterator[str]:
                 "Bayes factors are uncorrected."
             ]
             + [
-                f"For {row.a} minus {row.b}, {_interval('difference', row)}, "
+                f"For {pair}, {_interval('difference', row)}, "
                 f"{apa.factor(row.log_bf10)}, posterior odds = "
                 f"{apa.ratio(row.log_bf10 + np.log(odds))}."
-                for row in table.itertuples()
+                for pair, row in zip(_pairs(table), table.itertuples(), strict=True)
             ]
         )
     for table in answers.get("simple_effects", ()):
@@ -195,6 +213,10 @@ def follow_up_tables(answers: Answers, adjusted: bool) -> Iterator[tables.TextTa
         columns = {"Hypothesis": table["hypothesis"]}
         for rival in ("full", "complement", "null"):
             columns[f"BF against {rival}"] = table[f"log_bf_{rival}"].map(format_bf)
+        if (unequal := table["log_bf_full_unequal"]).notna().any():
+            columns["Against full, if variances differ"] = unequal.map(format_bf, "ignore").fillna(
+                ""
+            )
         if len(table) > 1:
             columns["Probability"] = table["probability_with_full"].map(tables.probability)
         if table["median"].notna().any():
@@ -204,7 +226,7 @@ def follow_up_tables(answers: Answers, adjusted: bool) -> Iterator[tables.TextTa
         )
         yield tables.text_table(title, columns)
     for table in answers.get("posthoc", ()):
-        columns = {"Difference": table["a"] + " minus " + table["b"]}
+        columns = {"Difference": _pairs(table)}
         columns |= _interval_columns(table.to_numpy()[:, -3:])
         columns["BF10, uncorrected"] = table["log_bf10"].map(format_bf)
         columns["Posterior odds"] = (table["log_bf10"] + np.log(table["prior_odds"])).map(format_bf)
