@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from measure import ROOT, show, timed, watch
+import yaml
+from measure import CROSSBF, ROOT, show, timed, watch
 
 # isort: split
 from audits import analysis_of
@@ -123,6 +124,15 @@ def large_design(name: str) -> None:
     Path("measured.txt").write_text("{} {}".format(*timed(analyse)))
 
 
+def whole_report(frame: pd.DataFrame, roles: dict) -> float:
+    """The workflow's CPU seconds for the exact route, with every figure."""
+    with TemporaryDirectory() as name:
+        frame.to_csv(Path(name, "data.csv"), index=False)
+        analysis = {"data": "data.csv", "response": "y", "routes": ["exact"], **roles}
+        Path(name, "config.yaml").write_text(yaml.safe_dump({"analyses": {"large": analysis}}))
+        return watch([*CROSSBF, "run", "config.yaml"], Path(name)).cpu
+
+
 def large_designs() -> None:
     rows = []
     for name in LARGE:
@@ -133,7 +143,8 @@ def large_designs() -> None:
         analysis = analysis_of(frame, **roles)
         expected = expected_seconds(analysis.design, len(analysis.models))
         row = {"design": name, "CPU s": seconds, "expected": expected, "MB": usage.megabytes}
-        rows.append(row | {"largest error of an effect": error})
+        row |= {"largest error of an effect": error}
+        rows.append(row | {"whole report, CPU s": whole_report(frame, roles)})
     show("Large designs, with slopes", rows)
 
 
