@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from crossbf.backends.stan.model import StanModel
-from crossbf.backends.stan.priors.check import DENSITY, is_likelihood, traced
+from crossbf.backends.stan.priors.check import DENSITY, traced
+from crossbf.backends.stan.priors.target import is_likelihood
 from crossbf.backends.stan.source import stanc
 from crossbf.errors import InputError
 

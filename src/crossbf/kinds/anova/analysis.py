@@ -1,15 +1,12 @@
 """An ANOVA on each route, and in the report."""
 
-import math
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from crossbf import apa
 from crossbf.backends.stan.model import DrawAudit, StanModel
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, listed
@@ -20,10 +17,11 @@ from crossbf.kinds.anova import in_r
 from crossbf.kinds.anova.curves import anova_curves
 from crossbf.kinds.anova.result import AnovaResult, OutweighedAnova, make_result, tested
 from crossbf.kinds.anova.settings import AnovaOptions, Questions, is_one_way
+from crossbf.kinds.anova.slopes import Slopes
 from crossbf.kinds.base import ExactAnalysis, Output, exact_estimate
 from crossbf.kinds.curves import DATA, Curves, data_outputs, posterior_output
 from crossbf.models.factors import refuse_measurement
-from crossbf.models.linear.cells import cell_codes, n_cells
+from crossbf.models.linear.cells import n_cells
 from crossbf.models.linear.comparison import Comparison
 from crossbf.models.linear.design import Design, make_design
 from crossbf.models.linear.evidence import (
@@ -119,7 +117,7 @@ class Anova(ExactAnalysis):
         with progress_bar(f"Comparing {len(models):,} models", steps) as tick:
             comparison = Comparison(models, *log_evidence(design, models, tick=tick))
         remarks = [*self.methods, *self.data.remarks, *stray_levels(design.factors)]
-        remarks += self.unequal_slopes
+        remarks += self.slopes.remarks if self.slopes else []
         if not self.options.slopes and design.within and design.counts.max() > 1:
             remarks.append(
                 "Without slopes, all subjects are taken to have the very same effect. "
@@ -180,43 +178,9 @@ class Anova(ExactAnalysis):
         return [variances.PRIOR] * self.design.unequal_variances
 
     @cached_property
-    def slopes(self) -> pd.DataFrame:
-        """Each covariate's least-squares slope in each cell. Repeated rows give no interval."""
-        design, groups = self.design, self.groups
-        if design.covariates is None:
-            raise InputError("Slopes need covariates.")
-        found = np.concatenate(
-            [
-                design.covariates.slopes_in(np.flatnonzero(groups.codes == i), design.values)
-                for i in range(len(groups.names))
-            ]
-        )
-        if design.item or (design.subject and design.counts.max() > 1):
-            found[:, 1:] = np.nan
-        cells = pd.DataFrame(
-            product(groups.names, design.covariates.names), columns=["group", "covariate"]
-        )
-        return cells.join(pd.DataFrame(found, columns=["slope", "lower", "upper"]))
-
-    @cached_property
-    def unequal_slopes(self) -> list[str]:
-        """What readers must know, if the data speak against one slope for all groups."""
-        design, covariates = self.design, self.design.covariates
-        if covariates is None or not design.between or (design.item and not design.subject):
-            return []
-        whose = design.subject.codes if design.subject else np.arange(design.n)
-        groups = cell_codes(design.between, design.n)
-        log_bf = covariates.log_bf_own_slopes(
-            design.y, groups, whose, design.scales[covariates.term]
-        )
-        if log_bf < math.log(3):
-            return []
-        return [
-            f"The data were {apa.ratio(log_bf)} times as likely if each group had its own slope "
-            f"for {listed(covariates.names)} as under the common slope of these models. So the "
-            "groups' differences depend on the covariate, and no single adjusted difference "
-            "describes them."
-        ]
+    def slopes(self) -> Slopes | None:
+        covariates = self.design.covariates
+        return Slopes(covariates, self.design, self.groups, self.response) if covariates else None
 
     @property
     def compared(self) -> Compared:
@@ -356,28 +320,13 @@ class Anova(ExactAnalysis):
                 for name in self.options.asked
             ),
             *data_outputs(lambda: self.groups, self.residuals, response),
-            *self._covariate_outputs(),
+            *(self.slopes.outputs() if self.slopes else []),
             *[interaction] * (len(self.design.factors) > 1),
             *self.curves().outputs(),
             posterior_output(
                 lambda: figures.cell_posteriors(
                     self._cell_estimates, self.groups, self.eta_squared, estimated
                 )
-            ),
-        ]
-
-    def _covariate_outputs(self) -> list[Output]:
-        design, covariates = self.design, self.design.covariates
-        if covariates is None:
-            return []
-        return [
-            Output("slopes.csv", "Each covariate's slope in each group.", lambda: self.slopes),
-            Output(
-                "covariates",
-                "The model gives all groups the same slope, so their lines should be about "
-                "parallel.",
-                lambda: figures.scatter(covariates, design.values, self.response, self.groups),
-                DATA,
             ),
         ]
 

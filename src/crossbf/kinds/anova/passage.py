@@ -119,7 +119,7 @@ def passage(result: "AnovaResult", anova: "Anova | None", answers: Answers) -> a
     effects = [f"{start} {clauses[0]}", *(f"There was {clause}" for clause in clauses[1:])]
     if anova and anova.design.unequal_variances and result.variances:
         effects.append(result.variances.for_paper)
-    effects += anova.unequal_slopes if anova else []
+    effects += anova.slopes.remarks if anova and anova.slopes else []
     paragraphs = [" ".join([*effects, *(wording.describe_groups(anova.groups) if anova else [])])]
     if anova and answers:
         paragraphs += _follow_ups(anova, answers)

@@ -88,7 +88,9 @@ class AnovaResult(OfGroups):
     @property
     def slopes(self) -> pd.DataFrame:
         """Each covariate's least-squares slope in each group, to judge if they are parallel."""
-        return self._follow_ups.anova.slopes
+        if (slopes := self._follow_ups.anova.slopes) is None:
+            raise InputError("Slopes need covariates.")
+        return slopes.table
 
     @property
     def _anova(self) -> "Anova | None":

@@ -1,0 +1,73 @@
+"""Whether an ANCOVA's groups share their slopes, as its models assume."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from crossbf import apa
+from crossbf.data.descriptives import Groups, listed
+from crossbf.kinds.base import Output
+from crossbf.kinds.curves import DATA
+from crossbf.models.covariates import Covariates
+from crossbf.models.linear.cells import cell_codes
+from crossbf.models.linear.design import Design
+from crossbf.present import figures
+
+
+@dataclass(frozen=True)
+class Slopes:
+    covariates: Covariates
+    design: Design
+    groups: Groups
+    response: str
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Each covariate's least-squares slope in each cell. Repeated rows give no interval."""
+        design, groups = self.design, self.groups
+        found = np.concatenate(
+            [
+                self.covariates.slopes_in(np.flatnonzero(groups.codes == i), design.values)
+                for i in range(len(groups.names))
+            ]
+        )
+        if design.item or (design.subject and design.counts.max() > 1):
+            found[:, 1:] = np.nan
+        cells = pd.DataFrame(
+            product(groups.names, self.covariates.names), columns=["group", "covariate"]
+        )
+        return cells.join(pd.DataFrame(found, columns=["slope", "lower", "upper"]))
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        """What readers must know, if the data speak against one slope for all groups."""
+        design, covariates = self.design, self.covariates
+        if not design.between or (design.item and not design.subject):
+            return []
+        whose = design.subject.codes if design.subject else np.arange(design.n)
+        groups, scale = cell_codes(design.between, design.n), design.scales[covariates.term]
+        if (log_bf := covariates.log_bf_own_slopes(design.y, groups, whose, scale)) < math.log(3):
+            return []
+        return [
+            f"The data were {apa.ratio(log_bf)} times as likely if each group had its own slope "
+            f"for {listed(covariates.names)} as under the common slope of these models. So the "
+            "groups' differences seem to depend on the covariate, and no single adjusted "
+            "difference describes them."
+        ]
+
+    def outputs(self) -> list[Output]:
+        values = self.design.values
+        return [
+            Output("slopes.csv", "Each covariate's slope in each group.", lambda: self.table),
+            Output(
+                "covariates",
+                "The model gives all groups the same slope, so their lines should be about "
+                "parallel.",
+                lambda: figures.scatter(self.covariates, values, self.response, self.groups),
+                DATA,
+            ),
+        ]
