@@ -34,4 +34,5 @@ def fresh_clone() -> list[dict]:
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     three_reports()  # fills Python's own caches
-    show("The first minute", [three_reports(), *fresh_clone()])
+    runs = sorted((three_reports() for _ in range(7)), key=lambda run: run["CPU s"])
+    show("The first minute", [runs[len(runs) // 2], *fresh_clone()])
