@@ -13,7 +13,7 @@ _BYTES_A_DRAW = 150
 
 
 def for_table(rows: int) -> tuple[int, int]:
-    """A million rows take 480 MB in benchmarks/command_line.py.
+    """A million rows take about 500 MB in benchmarks/command_line.py.
 
     An unbalanced design at its limit can take an hour, however small its table.
     """
