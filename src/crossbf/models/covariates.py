@@ -68,9 +68,9 @@ class Covariates:
         """For slopes that differ between groups, against common ones, on each subject's means.
 
         The common model has flat priors, so this is a regression of what it leaves unexplained.
+        `subjects` has a code a row, and `groups` a code a subject.
         """
         means = np.column_stack([means_by(values, subjects) for values in (y, *self.standard.T)])
-        groups = groups[np.unique(subjects, return_index=True)[1]]
         rows = centred_in(means, groups)
         common, n_common = _least_squares(rows)
         own, n_own = np.sum([_least_squares(rows[groups == g]) for g in np.unique(groups)], axis=0)

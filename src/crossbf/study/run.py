@@ -105,7 +105,6 @@ class Run:
             and self.is_published()
             and not disagreements(read_summary(self.output / "summary.csv"))
         )
-        settled = settled and all(job.is_done for job in self.jobs.values())
         return [*self.jobs, *([] if settled else [str(self.request)])]
 
     def captions(self) -> dict[str, str]:

@@ -197,13 +197,13 @@ class FollowUps:
             [pd.DataFrame(pairs, columns=["a", "b"]), self._on_parts(factor, factor, pairs)], axis=1
         )
         table["variances"] = self.anova.options.variances
-        first, second = np.transpose(list(combinations(range(len(factor)), 2)))
-        means = marginal_weights(self.design, [factor.name])
-        table[_INTERVAL] = self.cells.quantiles(means[first] - means[second])
+        table[_INTERVAL] = self.differences(factor.name, pairs)
         for i, pair in enumerate(pairs):
             if own := self._outweighed(factor, pair):
                 table.loc[i, _TEST] = own.bf10, own.log_bf10, own.error
-                table.loc[i, _INTERVAL] = own.analysis.follow_ups.difference(*pair)
+                table.loc[i, _INTERVAL] = own.analysis.follow_ups.differences(factor.name, [pair])[
+                    0
+                ]
                 table.loc[i, "variances"] = "unequal"
         odds = 0.5 ** (-2 / len(factor)) - 1
         table.insert(5, "prior_odds", odds)
@@ -211,21 +211,20 @@ class FollowUps:
         table.insert(0, "factor", factor.name)
         return table
 
-    def difference(self, a: str, b: str) -> Floats:
-        """The median and interval of one group's mean minus another's, in a one-way design."""
-        levels = np.array(self.design.factors[0].levels)
-        return self.cells.quantiles(((levels == a) * 1.0 - (levels == b))[None])[0]
+    def differences(self, name: str, pairs: Sequence[tuple[str, str]]) -> Floats:
+        """A row a pair of levels: the median and interval of the first's mean minus the other's."""
+        weights = marginal_weights(self.design, [name])
+        means = dict(zip(self.factor(name, "posthoc").levels, weights, strict=True))
+        return self.cells.quantiles(np.array([means[a] - means[b] for a, b in pairs]))
 
     def _outweighed(self, factor: Factor, pair: Sequence[str]) -> Any:
         """The pair's result with unequal variances, if its own test would lead with that.
 
         Two groups can differ in spread where all of them together show little of it.
         """
-        anova = self.anova
-        if not anova.weighs_variances:
+        if not self.anova.weighs_variances:
             return None
-        frame = anova.data.frame[self.design.used]
-        found = anova.of_rows(frame[frame[factor.name].astype(object).map(str).isin(pair)]).result
+        found = self.anova.of_rows(self._rows_at(factor, pair)).result
         return found.unequal if isinstance(found, Outweighed) else None
 
     def simple_effects(self, name: Any, by: Any) -> pd.DataFrame:
@@ -235,22 +234,24 @@ class FollowUps:
         table.insert(0, "effect", factor.name, allow_duplicates=True)
         return table
 
+    def _rows_at(self, factor: Factor, levels: Sequence[str]) -> pd.DataFrame:
+        frame = self.anova.data.frame[self.design.used]
+        return frame[frame[factor.name].astype(object).map(str).isin(levels)]
+
     def _on_parts(
         self, tested: Factor, split: Factor, parts: Sequence[Sequence[str]]
     ) -> pd.DataFrame:
         """The matched inclusion factor of `tested`, on the rows at some levels of `split`."""
-        anova, design, rows = self.anova, self.design, []
-        frame, roles = anova.data.frame[design.used], anova.roles
+        anova, design, roles, rows = self.anova, self.design, self.anova.roles, []
         if split is not tested:
             keep = {
                 r: [f for f in getattr(roles, r) if f != split.name] for r in ("between", "within")
             }
             roles = replace(roles, between=keep["between"], within=keep["within"])
-        labels = frame[split.name].astype(object).map(str)
         with progress_bar(f"Follow-ups of {tested.name}", len(parts)) as tick:
             for levels in parts:
                 try:
-                    part = anova.design_of(frame[labels.isin(levels)], roles, scale=None)
+                    part = anova.design_of(self._rows_at(split, levels), roles, scale=None)
                 except InputError as error:
                     raise InputError(f"At {split.name} = {' and '.join(levels)}: {error}") from None
                 part = replace(

@@ -13,7 +13,6 @@ from crossbf.data.descriptives import Groups, listed
 from crossbf.kinds.base import Output
 from crossbf.kinds.curves import DATA
 from crossbf.models.covariates import Covariates
-from crossbf.models.linear.cells import cell_codes
 from crossbf.models.linear.design import Design
 from crossbf.present import figures
 
@@ -49,7 +48,8 @@ class Slopes:
         if not design.between or (design.item and not design.subject):
             return []
         whose = design.subject.codes if design.subject else np.arange(design.n)
-        groups, scale = cell_codes(design.between, design.n), design.scales[covariates.term]
+        groups = design.group if design.subject else design.cells
+        scale = design.scales[covariates.term]
         if (log_bf := covariates.log_bf_own_slopes(design.y, groups, whose, scale)) < math.log(3):
             return []
         return [

@@ -6,12 +6,12 @@ B - B[:, M] inv(B[M, M]) B[M, :]. B is diagonal in the cells' basis, so only B[M
 
 import numpy as np
 
+from crossbf.models.covariates import centred_in
 from crossbf.models.linear.cells import cell_basis
 from crossbf.models.linear.clusters import Clusters, Patterns, invert
 from crossbf.models.linear.design import Design
 from crossbf.models.linear.noise import Weighing, loading_matrix
 from crossbf.models.linear.terms import Model
-from crossbf.models.trials import means_by
 from crossbf.numerics.arrays import Floats, Ints
 
 # Past these, a slope's or the intercept's variance takes too many digits from the subtraction.
@@ -54,7 +54,7 @@ def filled_in(design: Design, precision: Floats) -> tuple[Floats, Floats]:
         pulls.append((members, gaps, whole[:, gaps] @ inverse))
     # The groups' means and the gaps depend on each other.
     for _ in range(_FILLING_STEPS):
-        left = means - np.column_stack([means_by(column, group) for column in means.T])[group]
+        left = centred_in(means, group)
         for members, gaps, pull in pulls:
             means[np.ix_(members, gaps)] -= left[members] @ pull
     return means, lost
