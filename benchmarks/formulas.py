@@ -1,6 +1,6 @@
 """Models by formula: speed beside brms, honest errors, large designs, and false evidence.
 
-Usage: python benchmarks/formulas.py peer | errors | large | false | calibration | anova [studies]
+Usage: python benchmarks/formulas.py peer|errors|large|false|growth|calibration|anova [studies]
 """
 
 import math
@@ -18,7 +18,7 @@ from scipy.special import expit
 import crossbf
 from crossbf.kinds.glm.options import GlmKeys
 from crossbf.models.calibration import Calibration
-from crossbf.models.glm.design import make_design
+from crossbf.models.glm.building import make_design
 from crossbf.models.glm.evidence import PRECISE, ROUGH, Fit, refine
 from crossbf.models.glm.formula import parse_formula
 from crossbf.models.glm.response import Family
@@ -170,6 +170,28 @@ def false(studies=300):
         show("No effect", [row])
 
 
+def growth(studies=100):
+    """Two groups of 20 whose slopes differ by d SDs, beside the t-test of their own slopes."""
+    group, time = np.repeat([0, 1], 20), stats.zscore(np.arange(6))
+    labels = {"id": np.arange(40).repeat(6), "g": np.array(["a", "b"])[group].repeat(6)}
+    for slope_sd, d in ((0.3, 0.8), (1, 0.8), (2, 0.8), (5, 0.8), (2, 0)):
+        truth, found = d * math.hypot(slope_sd, 6**-0.5), []
+        for study in range(studies):
+            rng = np.random.default_rng([5, study])
+            slopes = 1 + truth * group + rng.normal(0, slope_sd, 40)
+            y = rng.normal(0, 2, (40, 1)) + np.outer(slopes, time) + rng.normal(size=(40, 6))
+            frame = pd.DataFrame({**labels, "time": np.tile(time, 40), "y": y.ravel()})
+            result = crossbf.glm(frame, "y ~ time * g + (time | id)")
+            own, estimate = y @ time / 6, result.coefficients.iloc[-1]
+            peer = crossbf.ttest(own[group == 1], own[group == 0])
+            covered = estimate["lower"] < truth < estimate["upper"]
+            found.append((result.tests["bf10"].iloc[-1], peer.bf10, covered))
+        ours, of_peer, covered = np.transpose(found)
+        row = {"slope SD": slope_sd, "d": d, "median BF10": np.median(ours)}
+        row |= {"t-test": np.median(of_peer), "BF10 > 10, %": 100 * (ours > 10).mean()}
+        show("Growth curves", [row | {"covered, %": 100 * covered.mean()}])
+
+
 def _from_priors(rng, family, has_effect):
     """Twelve subjects with six rows at each of two levels, as docs/methods.md states the model."""
     subject, a, _ = np.indices((12, 2, 6)).reshape(3, -1)
@@ -243,5 +265,5 @@ def anova():
 
 
 if __name__ == "__main__":
-    parts = (peer, errors, large, false, calibration, anova)
+    parts = (peer, errors, large, false, growth, calibration, anova)
     {part.__name__: part for part in parts}[sys.argv[1]](*map(int, sys.argv[2:]))

@@ -17,6 +17,11 @@ ANOVA_SCALES = {"medium": 0.5, "wide": math.sqrt(2) / 2, "ultrawide": 1.0}
 SLOPE_SCALES = {"medium": math.sqrt(2) / 4, "wide": 0.5, "ultrawide": math.sqrt(2) / 2}
 EFFECT_SCALES = {"fixed": 0.5, "random": 1.0}
 Alternative = Literal["two-sided", "greater", "less"]
+# The default priors suit people who differ by up to this many times their noise.
+_USUAL_SPREAD = 2.5
+_ESTIMATES_SCALE = 2.0
+# People's SD counts only by as much as the data show with this probability.
+SPREAD_CONFIDENCE = 0.9
 _SCALE_LIMITS = (1e-6, 1e6)
 # The margins of log g's range. At either of them, the log posterior has fallen by over 30.
 _MARGIN_BELOW, _MARGIN_ABOVE = 7, 36
@@ -113,3 +118,17 @@ def log_sigma_prior(log_sigma: Floats, half_normal_scale: float) -> Floats:
         return np.zeros_like(log_sigma)
     log_ratio = log_sigma - math.log(half_normal_scale)
     return log_ratio - 0.5 * np.exp(2 * log_ratio) + 0.5 * math.log(2 / math.pi)
+
+
+def excess_spread(spread: float, unit: float) -> float:
+    """The part of an effect's SD between people that a prior with this unit does not allow for.
+
+    The default priors measure effects in the noise of one person's mean. Where people differ by
+    far more than that, so do their groups, and those priors would draw real differences to zero.
+    """
+    return math.sqrt(max(0, spread**2 - (_USUAL_SPREAD * unit) ** 2))
+
+
+def scale_for_estimates(scale: float, excess: float) -> float:
+    """Widen a test's scale until the prior hardly pulls on an effect of the people's own size."""
+    return math.hypot(scale, _ESTIMATES_SCALE * excess)

@@ -8,6 +8,10 @@ from crossbf.data.descriptives import Groups, Sample, named_level
 from crossbf.data.transforms import TRANSFORMS
 from crossbf.records import evidence_strength, format_bf, inconclusive, is_conclusive
 
+WIDER_ESTIMATES = (
+    "Because individual differences were large, estimates came from wider priors than the tests "
+    "had."
+)
 EACH_EFFECT = "Each BF10 compares the full model with the same model without that one effect."
 _MAX_GROUPS_IN_A_SENTENCE = 9
 # What a response is called when no column names it.

@@ -181,9 +181,16 @@ class Observations:
 
         return CellMeans(self.design)
 
+    @property
+    def has_wider_estimates(self) -> bool:
+        """Whether the estimates have wider priors than the tests."""
+        if self.is_wider or not (self.has_estimates and self.design.random_terms):
+            return False
+        return self.cell_means.for_estimates is not self.cell_means
+
     def estimate(self, weights: Floats) -> Floats:
         """Estimate weighted sums of the cell means: each one's median and 95% interval."""
-        return self.cell_means.quantiles(weights)
+        return self.cell_means.for_estimates.quantiles(weights)
 
     @cached_property
     def _hypotheses(self) -> "HypothesisTests":
@@ -231,5 +238,5 @@ class Observations:
         from crossbf.models.linear.posterior import eta_squared
 
         rng = np.random.default_rng(0)
-        draws = eta_squared(self.cell_means, rng) if self.has_estimates else {}
+        draws = eta_squared(self.cell_means.for_estimates, rng) if self.has_estimates else {}
         return {term: np.quantile(values, [0.5, 0.025, 0.975]) for term, values in draws.items()}

@@ -55,6 +55,8 @@ class Paragraphs:
             )
         if len(terms) > 1:
             method.append(_EACH_EFFECT)
+        if seen and seen.has_wider_estimates:
+            method.append(wording.WIDER_ESTIMATES)
         return method, cited
 
     def sample(self) -> list[str]:

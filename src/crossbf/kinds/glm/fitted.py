@@ -13,9 +13,12 @@ from crossbf.models.glm.exact import exact_log_bayes_factors
 from crossbf.models.glm.hypotheses import hypothesis_evidence_of
 from crossbf.models.glm.posterior import Posterior
 from crossbf.models.glm.terms import NormalTerm, fixed_terms, named_terms
+from crossbf.models.glm.units import excess_spreads
 from crossbf.models.linear.constraints import Constraints
 from crossbf.models.linear.hypotheses import HypothesisEvidence
-from crossbf.models.specification import Comparison, Term
+from crossbf.models.linear.terms import Effect
+from crossbf.models.priors import scale_for_estimates
+from crossbf.models.specification import Comparison, Prior, Term
 from crossbf.numerics.arrays import Floats
 from crossbf.routes.exact import Integral
 
@@ -83,8 +86,25 @@ class Fitted:
         return Fitted(Fit(self.design.with_terms(terms)), ())
 
     @cached_property
-    def posterior(self) -> Posterior:
+    def excess_spreads(self) -> dict[Effect, float]:
+        """Of the terms whose estimates need a wider prior than their tests have."""
+        return excess_spreads(self.design)
+
+    @cached_property
+    def posterior_of_tests(self) -> Posterior:
+        """Under the tests' default priors."""
         return Posterior.of(self.with_default_priors.fit)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """The one behind the estimates."""
+        if not self.excess_spreads:
+            return self.posterior_of_tests
+        terms = list(self.with_default_priors.model.terms)
+        for place, term in enumerate(self.with_default_priors.terms):
+            scale = scale_for_estimates(term.prior.scale, self.excess_spreads.get(term.columns, 0))
+            terms[place] = replace(term, prior=Prior(scale))
+        return Posterior.of(Fit(self.design.with_terms(terms)))
 
     def weigh(self, hypothesis: Constraints) -> HypothesisEvidence:
         """Integrate a hypothesis about the cells, under the default priors."""
@@ -134,7 +154,8 @@ class Fitted:
         """Return the log Bayes factor of a term's `test`, at each multiple of its prior scale."""
         if not self.has_stated_priors:
             log_bf = self.evidence[test].log_bf10
-            return [log_bf + self.posterior.log_bf_change(term, each) for each in multiples]
+            change = self.posterior_of_tests.log_bf_change
+            return [log_bf + change(term, each) for each in multiples]
         found = []
         for multiple in multiples:
             terms = self.rescaled(term, multiple)

@@ -17,7 +17,8 @@ from crossbf.data.source import Roles
 from crossbf.kinds.glm.analysis import ByFormula
 from crossbf.kinds.glm.wider import WiderFormula, WithoutGroups
 from crossbf.models.factors import is_nominal
-from crossbf.models.glm.design import Design, make_design
+from crossbf.models.glm.building import make_design
+from crossbf.models.glm.design import Design
 from crossbf.models.glm.formula import INTERCEPT, Formula, Group, parse_formula, written
 from crossbf.models.glm.response import Family, is_numeric
 from crossbf.models.glm.terms import group_terms

@@ -154,7 +154,9 @@ class GlmResult(WithFollowUps):
         if self.weighed and self.classical is None:
             assumptions = apa.joined(own.name for own in self.weighed)
             method.append(f"The data did not speak against the assumption of {assumptions}.")
-        if self.fitted.has_stated_priors:
+        if self.fitted.excess_spreads:
+            method.append(wording.WIDER_ESTIMATES)
+        elif self.fitted.has_stated_priors:
             method.append("Estimates come from the model with default priors.")
         if answers and answers.questions.means and levels and self.family != "gaussian":
             method.append("Estimated means are those of a typical level of each grouping.")

@@ -104,7 +104,7 @@ class _WiderFitted(Fitted):
         return {own: Integral(*self.wider.log_bf(own)) for own in (*comparisons, *roughly)}
 
     @cached_property
-    def posterior(self) -> Posterior:
+    def posterior_of_tests(self) -> Posterior:
         draws = scores.fixed_draws(self.wider.posterior, self.design)
         no_points = np.zeros((len(draws), self.fit.system.dimensions))
         return Posterior(self.fit, draws, no_points, np.full(len(draws), 1 / len(draws)))

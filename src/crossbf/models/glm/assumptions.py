@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from crossbf.errors import InputError
-from crossbf.models.glm.design import MAX_GROUP_COLUMNS, Design
+from crossbf.models.glm.design import Design
 from crossbf.models.glm.evidence import ROUGH, Fit, refine
 from crossbf.models.glm.formula import INTERCEPT, written
-from crossbf.models.glm.terms import EACH_ROW, GroupTerm, by_grouping, fixed_terms, group_terms
+from crossbf.models.glm.terms import EACH_ROW, GroupTerm, group_terms
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Weighed:
 
 def widenings(design: Design) -> list[Widening]:
     """All that the design allows, in an order that does not depend on the formula's."""
-    return [*_for_overdispersion(design), *map(Widening, _omitted_slopes(design))]
+    return [*_for_overdispersion(design), *map(Widening, design.omitted_slopes())]
 
 
 def _for_overdispersion(design: Design) -> Iterator[Widening]:
@@ -54,22 +54,6 @@ def _for_overdispersion(design: Design) -> Iterator[Widening]:
         yield Widening(None)
     elif design.response.trials.max() > 1:
         yield Widening(design.group_term(INTERCEPT, EACH_ROW))
-
-
-def _omitted_slopes(design: Design) -> Iterator[GroupTerm]:
-    present = {by: [t.columns for t in terms] for by, terms in by_grouping(design.model).items()}
-    fixed = [term.columns for term in fixed_terms(design.model)]
-    for by in sorted(present, key=sorted):
-        for effect in sorted(fixed, key=lambda effect: (len(effect), sorted(effect))):
-            together = [*present[by], effect]
-            if (
-                set(effect) not in map(set, present[by])
-                and sum(map(design.width, together)) <= MAX_GROUP_COLUMNS
-                and design.varies_within(by, effect)
-                and design.leaves_noise(by, together)
-            ):
-                present[by] = together
-                yield design.group_term(effect, by)
 
 
 def weigh(fit: Fit, tick: Callable[[], object]) -> tuple[list[Weighed], Fit]:

@@ -148,6 +148,16 @@ class Design:
         """Whether all cells have equally many rows, and all groups equally many clusters."""
         return bool(np.ptp(self.counts) == 0 and np.ptp(np.bincount(self.group)) == 0)
 
+    def error_terms(self, effect: Effect) -> Effects:
+        """The random terms that hold an effect's error: of its factors that vary in a grouping."""
+        found = []
+        for terms in (self.subject_terms, self.item_terms):
+            varying = {name for term in terms for name in term[1:]}
+            if terms is self.subject_terms:
+                varying |= {factor.name for factor in self.within}
+            found += [term for term in terms if set(term[1:]) == varying.intersection(effect)]
+        return tuple(found)
+
     def model_with(self, effects: Effects, name: str | None = None) -> Model:
         """The model that has these tested effects and all shared terms."""
         dropped = set(self.terms) - set(effects)

@@ -52,7 +52,7 @@ def modelled_pair(design: Design, name: str, levels: tuple[str, str]) -> Pair:
     """Test a pair by the ANOVA of a design that has only these two levels of the named factor."""
     (factor,) = (factor for factor in design.factors if factor.name == name)
     weights = _contrast(design.factors, factor, levels)
-    ((median, lower, upper),) = CellMeans(design).quantiles(weights[None])
+    ((median, lower, upper),) = CellMeans(design).for_estimates.quantiles(weights[None])
     return Pair(*term_test(design, (name,)), median, lower, upper, design.n_subjects)
 
 

@@ -1,0 +1,90 @@
+"""The unit in which each fixed term's default prior measures its effect, in residual SDs."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import fdtri
+
+from crossbf.models.glm.design import NEGLIGIBLE, Design
+from crossbf.models.glm.formula import INTERCEPT
+from crossbf.models.glm.terms import by_grouping, fixed_terms, group_terms
+from crossbf.models.linear.terms import Effect
+from crossbf.models.priors import SPREAD_CONFIDENCE, excess_spread
+from crossbf.numerics.arrays import Bools, Floats
+
+# A trial's noise is too large a unit for an effect. Past this, no null result could reach 3 to 1.
+_MOST_SHRINKAGE = 4
+
+
+def units_of_effects(design: Design) -> dict[Effect, float]:
+    """It is the noise of a level's mean or, where levels differ far more, their own spread.
+
+    A formula of factors alone keeps the first, so that its tests are the ANOVA's.
+    """
+    units = dict.fromkeys((term.columns for term in fixed_terms(design.model)), _noise(design))
+    if design.numbers:
+        for effect, excess in excess_spreads(design).items():
+            units[effect] = math.hypot(units[effect], excess)
+    return units
+
+
+def _noise(design: Design) -> float:
+    scales = [term.prior.scale for term in group_terms(design.model)]
+    if not scales or design.model.family != "gaussian":
+        return 1.0
+    return max(1 / _MOST_SHRINKAGE, *scales)
+
+
+def excess_spreads(design: Design) -> dict[Effect, float]:
+    """For each fixed term whose levels differ far more than their noise, that excess.
+
+    The spread of time x diet is that of the slope of time, since a chick has only one diet.
+    """
+    if design.model.family != "gaussian" or not group_terms(design.model):
+        return {}
+    fixed = [term.columns for term in fixed_terms(design.model)]
+    columns, y = design.columns([INTERCEPT, *fixed]), design.response.values
+    residuals = y - columns @ np.linalg.lstsq(columns, y)[0]
+    widest = design.with_terms([*design.model.terms, *design.omitted_slopes()])
+    found: dict[Effect, float] = {}
+    for by, terms in by_grouping(widest.model).items():
+        spreads = _spreads(design, by, [term.columns for term in terms], residuals)
+        varying = {name for name in design.variables if design.varies_within(by, (name,))}
+        for effect in fixed:
+            spread = spreads.get(frozenset(varying.intersection(effect)), 0)
+            if (excess := excess_spread(spread, _noise(design))) > found.get(effect, 0):
+                found[effect] = excess
+    return found
+
+
+def _spreads(
+    design: Design, by: Effect, effects: Sequence[Effect], residuals: Floats
+) -> dict[frozenset[str], float]:
+    """Each effect's SD between a grouping's levels, by the moments of their own regressions.
+
+    Least squares give the same value in any order of the rows, which a sample would not.
+    """
+    grams = design.grams(by, np.column_stack([design.columns(effects), residuals]))
+    owners = np.repeat(range(len(effects)), list(map(design.width, effects)))
+    left, rank = _partial_out(grams, owners >= 0)
+    ss_noise, df_noise = left[-1], design.n - rank
+    if ss_noise <= NEGLIGIBLE * design.n:
+        return {}
+    spreads = {}
+    for place, effect in enumerate(effects):
+        left, smaller_rank = _partial_out(grams, owners != place)
+        if df := rank - smaller_rank:
+            ratio = (left[-1] - ss_noise) / (ss_noise / df_noise)
+            beyond_noise = max(0, ratio - df * fdtri(df, df_noise, SPREAD_CONFIDENCE))
+            spreads[frozenset(effect)] = math.sqrt(beyond_noise / left[:-1][owners == place].sum())
+    return spreads
+
+
+def _partial_out(grams: Floats, held: Bools) -> tuple[Floats, int]:
+    """Each column's sum of squares after every level's regression on some, and the df spent."""
+    places = np.flatnonzero(held)
+    crossed = grams[:, places]
+    solved = np.linalg.pinv(crossed[:, :, places], NEGLIGIBLE, hermitian=True) @ crossed
+    left = np.einsum("lcc->c", grams) - np.einsum("lhc,lhc->c", crossed, solved)
+    return left, round(np.einsum("lhh->", solved[:, :, places]))
