@@ -2,6 +2,7 @@
 import os
 from pathlib import Path
 
+from crossbf.bundle import SNAKEFILE
 from crossbf.study import resources
 from crossbf.study.run import DOCUMENTS, UNPLANNED
 from crossbf.study.store.files import stored_json
@@ -133,8 +134,19 @@ def results_of(task):
     return [file for name in names for file in outputs_of(task, name)]
 
 
+def is_whole_study():
+    """Whether the rule `all` is to be run as it stands. A part needs each analysis's own jobs."""
+    asked = workflow.dag_settings
+    is_part = asked.targets or asked.until or asked.omit_from or asked.forcerun or asked.forceall
+    return not is_part and SNAKEFILE.samefile(workflow.main_snakefile)
+
+
 def all_results(wildcards):
-    return undated([file for task in RUN.tasks.values() for file in results_of(task)])
+    batches = RUN.batches if is_whole_study() else []
+    in_batches = {name for batch in batches for name in batch}
+    alone = [task for name, task in RUN.tasks.items() if name not in in_batches]
+    done = expand(rules.analyse_batch.output.done, batch=range(len(batches)))
+    return undated([file for task in alone for file in results_of(task)]) + done
 
 
 def source_of_file(wildcards):
@@ -167,6 +179,11 @@ def if_file_is_outdated(wildcards):
     if workflow.is_main_process and publish.is_outdated(task, wildcards.file):
         return newer_than(task.folder / wildcards.file)
     return []
+
+
+def if_batch_is_outdated(wildcards):
+    """It always is, since it holds only unfinished analyses."""
+    return newer_than(Path(*expand(rules.analyse_batch.output.done, **wildcards)))
 
 
 def shown(output):

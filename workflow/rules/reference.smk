@@ -1,6 +1,7 @@
 localrules:
     integrate_exactly,
     run_bayesfactor,
+    analyse_batch,
 
 
 rule integrate_exactly:
@@ -33,3 +34,17 @@ rule run_bayesfactor:
         ENVIRONMENT
     script:
         "../scripts/run_bayesfactor.py"
+
+
+rule analyse_batch:
+    """Do the jobs of many analyses that have no audit in one process, to save its start."""
+    input:
+        outdated=if_batch_is_outdated,
+    output:
+        done=temp(touch("<results>/_run/work/analyse_batch-{batch}.done")),
+    log:
+        "<results>/_run/logs/analyse_batch-{batch}.log",
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/analyse_batch.py"

@@ -17,8 +17,11 @@ if workflow.is_main_process:
     # The files are read again, as text: YAML's own guesses would turn a column 1.10 into 1.1.
     given = list(workflow.config_settings.configfiles)
     included = [file for file in workflow.configfiles if file not in [*given, DEMO]]
+    overrides = workflow.config_settings.config_args or ()
+    limits = workflow.resource_settings.cores, workflow.resource_settings.local_cores
+    cores = min(filter(None, limits), default=1)
     try:
-        RUN = start.decide_run(included + given, workflow.config_settings.config_args or ())
+        RUN = start.decide_run(included + given, overrides, cores)
     except CrossbfError as error:
         sys.exit(f"crossbf: {error}")
     CONSOLE = Console(RUN, workflow)

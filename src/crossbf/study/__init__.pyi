@@ -1,3 +1,4 @@
+from .batches import analyse_batch as analyse_batch
 from .calibration import fit_calibration_block as fit_calibration_block
 from .calibration import judge_calibration as judge_calibration
 from .compiling import compile_model as compile_model

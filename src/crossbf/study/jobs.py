@@ -20,11 +20,10 @@ from typing import Any
 import crossbf
 from crossbf.errors import CrossbfError
 from crossbf.present import progress
-from crossbf.study.run import UNPLANNED, Run
+from crossbf.study.run import RECORD, UNPLANNED, Run
 from crossbf.study.store.files import file_hash, remove, replacing, stored_json, write_json
 from crossbf.study.store.fingerprints import package_fingerprint
 
-RECORD = "job.json"
 LIBRARIES = ("numpy", "scipy", "pandas", "arviz-stats", "cmdstanpy")
 _MARK = "Error: "
 _JOB_NAME = re.compile(f"[a-z_]+-([0-9a-f]{{16}}|{UNPLANNED})")
@@ -48,15 +47,22 @@ def job(snakemake: Any, tool: str | None = None) -> Iterator[SimpleNamespace]:
         if not Path(snakemake.output[0]).is_relative_to(folder):
             yield given  # it publishes, and keeps no work of its own
             return
-        with replacing(folder) as partial:
+        with whole_folder(folder, tool) as partial:
             paths = {n: partial / Path(f).relative_to(folder) for n, f in snakemake.output.items()}
             for path in paths.values():
                 (path.parent if path.suffix else path).mkdir(parents=True, exist_ok=True)
             given.output = SimpleNamespace(**paths)
             yield given
-            files = filter(Path.is_file, partial.rglob("*"))
-            hashes = {file.relative_to(partial).as_posix(): file_hash(file) for file in files}
-            write_json({"versions": _versions(tool), "files": hashes}, partial / RECORD)
+
+
+@contextmanager
+def whole_folder(folder: Path, tool: str | None = None) -> Iterator[Path]:
+    """Yield a place to write in. It becomes a job's folder, with the record of its files."""
+    with replacing(folder) as partial:
+        yield partial
+        files = filter(Path.is_file, partial.rglob("*"))
+        hashes = {file.relative_to(partial).as_posix(): file_hash(file) for file in files}
+        write_json({"versions": _versions(tool), "files": hashes}, partial / RECORD)
 
 
 def _skip(outputs: Iterable[str]) -> None:
@@ -77,13 +83,17 @@ def _logging_to(log: Path, analysis: str | None) -> Iterator[None]:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("The job was cancelled."))
     try:
         yield
-    except CrossbfError as error:
-        sys.stdout.flush()
-        sys.exit(f"{_MARK}{error}")
     except Exception as error:
         sys.stdout.flush()
-        traceback.print_exc()
-        sys.exit(f"{_MARK}An unexpected {type(error).__name__}: {error} (Log: {log})")
+        sys.exit(account_of(error, log))
+
+
+def account_of(error: Exception, log: Path) -> str:
+    """Word the end of a failed job's log. Only an unexpected error has its traceback there."""
+    if isinstance(error, CrossbfError):
+        return f"{_MARK}{error}"
+    trace = "".join(traceback.format_exception(error))
+    return f"{trace}{_MARK}An unexpected {type(error).__name__}: {error} (Log: {log})"
 
 
 def reason_for_failure(logs: list[Path]) -> str:

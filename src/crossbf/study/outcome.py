@@ -13,7 +13,8 @@ from crossbf.study.run import Run, Task
 from crossbf.study.start import nothing_changed
 from crossbf.study.summary import disagreements, read_summary
 
-_FIRST_RULES = ("simulate_data", "read_data", "plan_fits")
+_BATCH_RULE = "analyse_batch"
+_FIRST_RULES = {"simulate_data", "read_data", "plan_fits"}
 _PUBLISHING_RULES = ("write_report", "publish_file")
 
 
@@ -25,11 +26,16 @@ def _serves(job: Any, task: Task) -> bool:
 
 def is_ours(job: Any, run: Run) -> bool:
     """Whether a job is of one of crossbf's rules, and not of a user's own."""
-    return job.name in _PUBLISHING_RULES or any(_serves(job, task) for task in run.tasks.values())
+    is_shared = job.name in (*_PUBLISHING_RULES, _BATCH_RULE)
+    return is_shared or any(_serves(job, task) for task in run.tasks.values())
 
 
-def _reason(jobs: list[Any]) -> str:
-    return reason_for_failure(sorted(Path(job.log[0]) for job in jobs))
+def _failed_steps(run: Run, task: Task, failed: list[Any]) -> dict[Path, str]:
+    """Return the rule of each of an analysis's failed steps, by its log."""
+    for job in failed:
+        if job.name == _BATCH_RULE and task.name in run.batches[int(job.wildcards.batch)]:
+            return {task.log_of(rule): rule for rule in task.rules_due()[:1]}
+    return {Path(job.log[0]): job.name for job in failed if _serves(job, task)}
 
 
 def report_outcome(run: Run, dag: Any, failed: list[Any]) -> list[str]:
@@ -37,19 +43,21 @@ def report_outcome(run: Run, dag: Any, failed: list[Any]) -> list[str]:
 
     `dag` is Snakemake's graph of jobs, and `failed` are some of them.
     """
-    by_analysis = {
-        n: [job for job in failed if _serves(job, task)] for n, task in run.tasks.items()
-    }
-    failures = {name: _reason(jobs) for name, jobs in by_analysis.items() if jobs}
-    if all(any(job.name in _FIRST_RULES for job in jobs) for jobs in by_analysis.values()):
+    steps = {name: _failed_steps(run, task, failed) for name, task in run.tasks.items()}
+    failures = {name: reason_for_failure(sorted(logs)) for name, logs in steps.items() if logs}
+    if all(_FIRST_RULES.intersection(own.values()) for own in steps.values()):
         reasons = [f"Analysis {name!r} cannot start. {why}" for name, why in failures.items()]
         return [nothing_changed(reasons, Path(run.output))]
     faults = [f"Analysis {name!r} failed. {reason}" for name, reason in failures.items()]
-    faults += [_reason([job]) for job in failed if job.name in _PUBLISHING_RULES]
+    unpublished = [Path(job.log[0]) for job in failed if job.name in _PUBLISHING_RULES]
+    faults += [reason_for_failure([log]) for log in unpublished]
 
     report = next((job for job in dag.jobs if job.name == "write_report"), None)
     sound = [task for name, task in run.tasks.items() if name not in failures]
     if report is None or any(_serves(job, task) for job in dag.needrun_jobs() for task in sound):
+        return faults
+    in_batches = {name for batch in run.batches for name in batch}
+    if any(task.rules_due() for task in sound if task.name in in_batches):
         return faults
     if failures:
         write_report(run, failures)  # the rule itself waits for every analysis

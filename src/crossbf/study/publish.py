@@ -13,9 +13,9 @@ import pandas as pd
 import crossbf
 from crossbf.backends.locks import locked
 from crossbf.errors import InputError, suggestion
-from crossbf.study.jobs import LIBRARIES, RECORD
+from crossbf.study.jobs import LIBRARIES
 from crossbf.study.page import Failed, Section, write_documents
-from crossbf.study.run import DOCUMENTS, Run, Task
+from crossbf.study.run import DOCUMENTS, RECORD, Run, Task
 from crossbf.study.store.files import file_hash, stored_json, write_table
 from crossbf.study.store.folders import PROVENANCE, refuse_to_replace
 from crossbf.study.store.results import Results

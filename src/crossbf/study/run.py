@@ -16,6 +16,7 @@ RUN_VARIABLE = "CROSSBF_RUN"
 BRIEF_VARIABLE = "CROSSBF_BRIEF"  # `crossbf run` sets it, for a shorter account than Snakemake's
 # In place of a key, for a rule whose jobs only plan_fits can name.
 UNPLANNED = "unplanned"
+RECORD = "job.json"
 DOCUMENTS = ("report.html", "tables.docx", "tables.tex")
 
 
@@ -85,6 +86,19 @@ class Task:
         """List the folders of all the jobs that it needs of these rules."""
         return [self.job_folder(rule, job) for rule in rules for job in self.jobs(rule)]
 
+    def log_of(self, rule: str) -> Path:
+        """The log of its only job of a rule."""
+        (folder,) = self.job_folders(rule)
+        return self.folder / "logs" / f"{folder.name}.log"
+
+    def rules_due(self) -> list[str]:
+        """List, in their order, the rules that have not left all their files."""
+        return [
+            rule
+            for rule in self.keys
+            if not all((folder / RECORD).exists() for folder in self.job_folders(rule))
+        ]
+
 
 @dataclass
 class Run:
@@ -92,6 +106,7 @@ class Run:
 
     `command` is the command line that repeats it, and `code` the fingerprint of crossbf itself.
     `left_out` names the analyses of other configs that lie in the same results folder.
+    Each of the `batches` names analyses that one job computes in turn, if the whole study is run.
     """
 
     config: dict[str, Any]
@@ -100,6 +115,7 @@ class Run:
     code: str
     tasks: dict[str, Task]
     left_out: list[str]
+    batches: list[list[str]]
 
     @property
     def fingerprint(self) -> str:

@@ -2,10 +2,11 @@
 
 import atexit
 import json
+import math
 import os
 import shlex
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -24,9 +25,11 @@ from crossbf.study.store.folders import PROVENANCE, refuse_to_replace
 from crossbf.study.store.results import Results
 
 _STUDY_FILES = ("summary.csv", *DOCUMENTS)
+_IN_A_BATCH = {"simulate_data", "read_data", "integrate_exactly", "aggregate_estimates"}
+_FEWEST_IN_A_BATCH, _MOST_IN_A_BATCH = 3, 50
 
 
-def decide_run(config_files: Sequence[str | Path], overrides: Sequence[str]) -> Run:
+def decide_run(config_files: Sequence[str | Path], overrides: Sequence[str], cores: int) -> Run:
     """Decide a run, and store it for its jobs. No table is read here, and no result is replaced."""
     config = load_config(config_files, overrides)
     words = ["crossbf", "run", *map(os.path.relpath, config_files)]
@@ -51,12 +54,23 @@ def decide_run(config_files: Sequence[str | Path], overrides: Sequence[str]) -> 
     drop_damaged_work([results.top.private, *(task.folder for task in tasks.values())])
 
     left_out = [name for name, own in results.of.items() if own.record and name not in tasks]
-    run = Run(config.as_dict(), str(config.folder), command, package_fingerprint(), tasks, left_out)
+    batches = _batches(tasks.values(), cores)
+    code = package_fingerprint()
+    run = Run(config.as_dict(), str(config.folder), command, code, tasks, left_out, batches)
     file = Path(".snakemake/crossbf", f"run-{uuid.uuid4().hex}.json").absolute()
     write_text(json.dumps(asdict(run)), file)
     atexit.register(file.unlink, missing_ok=True)
     os.environ[RUN_VARIABLE] = str(file)
     return run
+
+
+def _batches(tasks: Iterable[Task], cores: int) -> list[list[str]]:
+    """Deal the unfinished analyses that have no audit evenly to the cores, if they are many."""
+    due = [task.name for task in tasks if task.keys.keys() <= _IN_A_BATCH and task.rules_due()]
+    if len(due) <= _FEWEST_IN_A_BATCH * cores:
+        return []
+    count = cores * math.ceil(len(due) / (cores * _MOST_IN_A_BATCH))
+    return [due[first::count] for first in range(count)]
 
 
 def nothing_changed(faults: list[str], output: Path) -> str:

@@ -8,17 +8,16 @@ import numpy as np
 import pandas as pd
 
 from crossbf.models.glm import contrasts
+from crossbf.models.glm.design import Design
 from crossbf.models.glm.evidence import PRECISE, ROUGH, Fit, Tolerances, refine
 from crossbf.models.glm.exact import exact_log_bayes_factors
 from crossbf.models.glm.hypotheses import hypothesis_evidence_of
 from crossbf.models.glm.posterior import Posterior
 from crossbf.models.glm.terms import NormalTerm, fixed_terms, named_terms
-from crossbf.models.glm.units import excess_spreads
+from crossbf.models.glm.units import for_estimates
 from crossbf.models.linear.constraints import Constraints
 from crossbf.models.linear.hypotheses import HypothesisEvidence
-from crossbf.models.linear.terms import Effect
-from crossbf.models.priors import scale_for_estimates
-from crossbf.models.specification import Comparison, Prior, Term
+from crossbf.models.specification import Comparison, Term
 from crossbf.numerics.arrays import Floats
 from crossbf.routes.exact import Integral
 
@@ -86,9 +85,13 @@ class Fitted:
         return Fitted(Fit(self.design.with_terms(terms)), ())
 
     @cached_property
-    def excess_spreads(self) -> dict[Effect, float]:
-        """Of the terms whose estimates need a wider prior than their tests have."""
-        return excess_spreads(self.design)
+    def _for_estimates(self) -> Design:
+        return for_estimates(self.with_default_priors.design)
+
+    @property
+    def has_wider_estimates(self) -> bool:
+        """Whether the estimates have wider priors than the tests' defaults."""
+        return self._for_estimates.model != self.with_default_priors.model
 
     @cached_property
     def posterior_of_tests(self) -> Posterior:
@@ -98,13 +101,9 @@ class Fitted:
     @cached_property
     def posterior(self) -> Posterior:
         """The one behind the estimates."""
-        if not self.excess_spreads:
-            return self.posterior_of_tests
-        terms = list(self.with_default_priors.model.terms)
-        for place, term in enumerate(self.with_default_priors.terms):
-            scale = scale_for_estimates(term.prior.scale, self.excess_spreads.get(term.columns, 0))
-            terms[place] = replace(term, prior=Prior(scale))
-        return Posterior.of(Fit(self.design.with_terms(terms)))
+        if self.has_wider_estimates:
+            return Posterior.of(Fit(self._for_estimates))
+        return self.posterior_of_tests
 
     def weigh(self, hypothesis: Constraints) -> HypothesisEvidence:
         """Integrate a hypothesis about the cells, under the default priors."""

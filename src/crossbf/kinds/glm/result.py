@@ -154,7 +154,7 @@ class GlmResult(WithFollowUps):
         if self.weighed and self.classical is None:
             assumptions = apa.joined(own.name for own in self.weighed)
             method.append(f"The data did not speak against the assumption of {assumptions}.")
-        if self.fitted.excess_spreads:
+        if self.fitted.has_wider_estimates:
             method.append(wording.WIDER_ESTIMATES)
         elif self.fitted.has_stated_priors:
             method.append("Estimates come from the model with default priors.")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import fdtri
@@ -10,7 +11,7 @@ from crossbf.models.glm.design import NEGLIGIBLE, Design
 from crossbf.models.glm.formula import INTERCEPT
 from crossbf.models.glm.terms import by_grouping, fixed_terms, group_terms
 from crossbf.models.linear.terms import Effect
-from crossbf.models.priors import SPREAD_CONFIDENCE, excess_spread
+from crossbf.models.priors import SPREAD_CONFIDENCE, scale_for_estimates, unit_for_tests
 from crossbf.numerics.arrays import Bools, Floats
 
 # A trial's noise is too large a unit for an effect. Past this, no null result could reach 3 to 1.
@@ -22,11 +23,18 @@ def units_of_effects(design: Design) -> dict[Effect, float]:
 
     A formula of factors alone keeps the first, so that its tests are the ANOVA's.
     """
-    units = dict.fromkeys((term.columns for term in fixed_terms(design.model)), _noise(design))
-    if design.numbers:
-        for effect, excess in excess_spreads(design).items():
-            units[effect] = math.hypot(units[effect], excess)
-    return units
+    spreads = _spreads_of_terms(design) if design.numbers else {}
+    effects = (term.columns for term in fixed_terms(design.model))
+    return {effect: unit_for_tests(_noise(design), spreads.get(effect, 0)) for effect in effects}
+
+
+def for_estimates(design: Design) -> Design:
+    """A design of default priors, with wider ones where levels differ far more than their noise."""
+    spreads, terms = _spreads_of_terms(design), list(design.model.terms)
+    for term in fixed_terms(design.model):
+        scale = scale_for_estimates(term.prior.scale, _noise(design), spreads.get(term.columns, 0))
+        terms[terms.index(term)] = replace(term, prior=replace(term.prior, scale=scale))
+    return design.with_terms(terms)
 
 
 def _noise(design: Design) -> float:
@@ -36,8 +44,8 @@ def _noise(design: Design) -> float:
     return max(1 / _MOST_SHRINKAGE, *scales)
 
 
-def excess_spreads(design: Design) -> dict[Effect, float]:
-    """For each fixed term whose levels differ far more than their noise, that excess.
+def _spreads_of_terms(design: Design) -> dict[Effect, float]:
+    """For each fixed term, the largest SD by which a grouping's levels differ in it.
 
     The spread of time x diet is that of the slope of time, since a chick has only one diet.
     """
@@ -53,8 +61,7 @@ def excess_spreads(design: Design) -> dict[Effect, float]:
         varying = {name for name in design.variables if design.varies_within(by, (name,))}
         for effect in fixed:
             spread = spreads.get(frozenset(varying.intersection(effect)), 0)
-            if (excess := excess_spread(spread, _noise(design))) > found.get(effect, 0):
-                found[effect] = excess
+            found[effect] = max(spread, found.get(effect, 0))
     return found
 
 

@@ -16,7 +16,7 @@ from crossbf.models.factors import Factor
 from crossbf.models.linear.cells import n_cells
 from crossbf.models.linear.design import Design
 from crossbf.models.linear.mixed_model import Likelihood, MixedModel, log_posterior, model_rng
-from crossbf.models.priors import SPREAD_CONFIDENCE, excess_spread, scale_for_estimates
+from crossbf.models.priors import SPREAD_CONFIDENCE, scale_for_estimates
 from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats
 from crossbf.numerics.cubature import posterior_nodes
 from crossbf.numerics.mixtures import t_mixture_quantiles
@@ -93,12 +93,11 @@ class CellMeans:
         mean = mass @ points
         least_log_g = mean - ndtri(SPREAD_CONFIDENCE) * np.sqrt(mass @ np.square(points - mean))
         spreads = dict(zip(self.likelihood.terms, np.exp(least_log_g / 2), strict=False))
-        scales = {}
+        scales = dict(design.scales)
         for term in design.terms:
             spread = max((spreads[own] for own in design.error_terms(term)), default=0)
-            if excess := excess_spread(spread, design.shrink):
-                scales[term] = scale_for_estimates(design.scales[term], excess)
-        return CellMeans(design.with_scales(scales)) if scales else self
+            scales[term] = scale_for_estimates(scales[term], design.shrink, spread)
+        return self if scales == design.scales else CellMeans(design.with_scales(scales))
 
     def quantiles(
         self, weights: Floats, probabilities: Sequence[float] = MEDIAN_AND_INTERVAL
