@@ -1,10 +1,8 @@
 """What all figures share."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from os.path import commonprefix
 from pathlib import Path
 from textwrap import fill
@@ -14,9 +12,9 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import findfont, get_font, get_font_names
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
+from crossbf.present.figures.fonts import families, known_characters
 from crossbf.present.wording import printable
 from crossbf.records import format_bf
 
@@ -33,12 +31,6 @@ _DPI = 150
 # In natural logs, roughly. A shorter axis of Bayes factors has ticks at 3 as well as at 10.
 _FOUR_DECADES = 9
 
-# Any installed fonts with Chinese, Japanese and Korean characters follow Matplotlib's own.
-_WIDE_FONTS = re.compile(
-    "CJK|Source Han|PingFang|Hiragino|YaHei|SimHei|WenQuanYi|Malgun|Arial Unicode"
-)
-_FONTS = ["DejaVu Sans", *sorted(filter(_WIDE_FONTS.search, get_font_names()))[:3]]
-
 _SETTINGS: dict[Any, Any] = {
     **dict.fromkeys(("text.color", "xtick.color", "ytick.color"), INK),
     **dict.fromkeys(("axes.labelcolor", "axes.edgecolor"), INK),
@@ -51,7 +43,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "axes.titlesize": 11,
     "font.size": 10,
-    "font.family": _FONTS,
+    "font.family": families(),
     "legend.frameon": False,
     "legend.fontsize": 9,
     "pdf.fonttype": 42,
@@ -93,14 +85,9 @@ def notice(text: str) -> Figure:
     return figure
 
 
-@cache
-def _glyphs() -> set[int]:
-    return {code for name in _FONTS for code in get_font(findfont(name)).get_charmap()}
-
-
 def legible(text: str) -> str:
     """Spell a character that no installed font has by its code, in place of an empty box."""
-    return "".join(c if ord(c) in _glyphs() else f"<{ord(c):X}>" for c in printable(text))
+    return "".join(c if ord(c) in known_characters() else f"<{ord(c):X}>" for c in printable(text))
 
 
 def short(label: str, width: int = 32) -> str:

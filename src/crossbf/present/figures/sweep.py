@@ -126,7 +126,7 @@ def traces(draws: Mapping[str, Mapping[str, Floats]], names: Mapping[str, str]) 
     figure = new_figure(sum(heights))
     parts = figure.subfigures(len(draws), height_ratios=heights, squeeze=False).ravel()
     for part, (model, variables) in zip(parts, draws.items(), strict=True):
-        part.suptitle(short(f"{model}: {names[model]}", 70), fontsize=11, fontweight="bold")
+        part.suptitle(short(f"{model}: {names[model]}", 70), fontsize=12)
         draw_traces(part, variables, combined=False)
     return figure
 
