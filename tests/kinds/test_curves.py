@@ -57,3 +57,17 @@ def test_of_many_effects_the_curves_show_those_with_most_evidence():
     wider = analysis_of(frame, **roles, errors="classical", scale=2).result.tests
     expected = wider.set_index("effect")["log_bf10"][list(curves)]
     assert curves.iloc[-1].to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "design", [{"between": (6,), "within": (2, 2)}, {"between": (2,), "within": (3, 2)}]
+)
+def test_a_reweighted_curve_is_the_test_at_each_scale(design, monkeypatch):
+    monkeypatch.setattr("crossbf.kinds.anova.curves._REWEIGHTED_FROM_SECONDS", 0)
+    frame, roles = factorial(np.random.default_rng(0), **design)
+    curves = analysis_of(frame, **roles, errors="classical").curves().by_prior_scale()
+    for effect in curves:
+        for multiple in (0.25, 4):
+            again = analysis_of(frame, **roles, errors="classical", scale={effect: multiple / 2})
+            expected = again.result.tests.set_index("effect")["log_bf10"][effect]
+            assert curves.at[multiple, effect] == pytest.approx(expected, abs=0.03)

@@ -42,6 +42,8 @@ class Curves:
         The smallest and the largest such number.
     n_scales, n_sizes
         The most points that each curve can afford.
+    one_at_a_time
+        Whether each effect's evidence is for a multiple of its own scale alone.
     running
         A quick stand-in for the evidence, of the shape (sizes from 1, any number of columns), which
         peaks and dips where that does. It picks the sizes where not all can be afforded.
@@ -56,11 +58,12 @@ class Curves:
     counted: str
     n_scales: int = 17
     n_sizes: int = _MOST_SIZES
+    one_at_a_time: bool = False
     running: Callable[[], Floats | None] = lambda: None
 
     def by_prior_scale(self) -> pd.DataFrame:
         """Return a row for each multiple of the prior scale, and a column an effect."""
-        return _tabulate(self.at_multiple, np.geomspace(0.25, 4, self.n_scales), "Prior scales")
+        return _tabulate(self.at_multiple, multiples_of_scale(self.n_scales), "Prior scales")
 
     def by_sample_size(self) -> pd.DataFrame:
         """Return a row for each sample size, and a column an effect."""
@@ -78,16 +81,18 @@ class Curves:
         for start, end in pairwise(edges):
             stretch = np.nan_to_num(running[start - 1 : end])
             turns.append(start + np.append(stretch.argmin(axis=0), stretch.argmax(axis=0)))
-        return np.union1d(edges, turns)
+        sizes = np.union1d(edges, turns)
+        return np.unique(sizes[np.linspace(-1, -sizes.size, self.n_sizes).round().astype(int)])
 
     def plots(self) -> list[Plot]:
         """List a figure for each curve."""
+        title = self.title + (", as its own scale changes" if self.one_at_a_time else "")
         return [
             Plot(
                 "prior_scale",
                 MOVES,
                 "A conclusion that holds along the curve does not hinge on the prior's scale.",
-                lambda: figures.prior_scale(self.by_prior_scale(), self.scale, self.title),
+                lambda: figures.prior_scale(self.by_prior_scale(), self.scale, title),
             ),
             Plot(
                 "sequential",
@@ -96,6 +101,11 @@ class Curves:
                 lambda: figures.sequential(self.by_sample_size(), self.counted, self.title),
             ),
         ]
+
+
+def multiples_of_scale(count: int) -> Floats:
+    """Return the multiples of a prior's scale that a curve shows, from a quarter to four."""
+    return np.geomspace(0.25, 4, count)
 
 
 def title_of(comparison: Comparison) -> str:

@@ -1,11 +1,12 @@
 """An ANOVA's evidence as the prior or the sample changes, at as many points as it can afford."""
 
 import math
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from crossbf.core.curves import Curves, Evidence, title_of
+from crossbf.core.curves import Curves, Evidence, multiples_of_scale, title_of
 from crossbf.kinds.anova.observations import Observations
 from crossbf.models.linear.comparison import ModelEvidence
 from crossbf.models.linear.design import Design
@@ -17,6 +18,7 @@ from crossbf.models.linear.evidence import (
     log_evidence,
     seconds_if_unbalanced,
 )
+from crossbf.models.linear.rescaling import log_bf_changes
 from crossbf.models.linear.running import running_evidence
 from crossbf.models.linear.terms import Effect, term_name, without
 from crossbf.models.specification import Comparison
@@ -26,8 +28,10 @@ from crossbf.numerics.arrays import Floats
 _CURVE_TOLERANCE = 0.02
 # A curve may take this long, or this share of the result's own time, so that a report is not much
 # slower than its answer. It has the result's own accuracy if that fits into the first.
-_CURVE_SECONDS, _SHARE_OF_ANSWER = 2, 0.5
-_LEAST_SIZES = 4
+_CURVE_SECONDS, _SHARE_OF_ANSWER = 1, 0.5
+_LEAST_SIZES = 6
+# A curve over scales that would take longer than this reweights one integral instead.
+_REWEIGHTED_FROM_SECONDS = 0.3
 # Three factors have so many effects. More lines than that could not be read.
 _MOST_LINES = 7
 
@@ -49,9 +53,17 @@ def anova_curves(seen: Observations, headline: Comparison) -> Curves:
         values, _ = log_evidence(design, models, TOLERANCE if is_quick else _CURVE_TOLERANCE)
         return dict(zip(final, values[-1] - values[:-1], strict=True))
 
+    @cache
+    def reweighted() -> pd.DataFrame:
+        multiples = multiples_of_scale(n_scales)
+        changes = [log_bf_changes(seen.cell_means, term, multiples) for term in tests]
+        return pd.DataFrame(dict(zip(final, changes, strict=True)), multiples) + pd.Series(final)
+
     def at_multiple(multiple: float) -> Evidence:
         if math.isclose(multiple, 1):
             return final
+        if is_reweighted:
+            return reweighted().loc[multiple].to_dict()
         return evidence(design.rescaled(multiple), n_scales)
 
     def on_first(size: int) -> Evidence:
@@ -67,7 +79,9 @@ def anova_curves(seen: Observations, headline: Comparison) -> Curves:
     answer = expected_seconds(design, seen.n_tested_models)
     budget = max(_CURVE_SECONDS, _SHARE_OF_ANSWER * min(answer, PATIENCE_SECONDS))
     n_scales = 17 if len(design.scales) == 1 else 9
-    n_scales = next((n for n in (n_scales, 5) if (n - 1) * a_scale <= budget), 3)
+    is_reweighted = seen.has_estimates and (n_scales - 1) * a_scale > _REWEIGHTED_FROM_SECONDS
+    if not is_reweighted:
+        n_scales = next((n for n in (n_scales, 5) if (n - 1) * a_scale <= budget), 3)
     n_sizes = min(int(np.clip(budget / a_size, _LEAST_SIZES, 400)), last - first + 1)
     each_effect = "Each effect: the full model against the full model without it"
     if len(tests) < len(design.terms):
@@ -86,6 +100,7 @@ def anova_curves(seen: Observations, headline: Comparison) -> Curves:
         last=int(last),
         counted="observations" if subject is None else "subjects",
         n_scales=n_scales,
+        one_at_a_time=is_reweighted and len(design.terms) > 1,
         n_sizes=n_sizes,
         running=running,
     )

@@ -1,10 +1,15 @@
 """The differences between levels that give an ANOVA's effects a direction and a size."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from crossbf.kinds.anova.observations import Observations
+from crossbf.models.factors import Factor
 from crossbf.models.linear.cell_means import marginal_weights
+from crossbf.models.linear.design import Design
 from crossbf.models.linear.terms import Effect
+from crossbf.numerics.arrays import Floats
 from crossbf.present import sizes
 from crossbf.present.sizes import Size
 from crossbf.present.wording import named_levels
@@ -13,20 +18,41 @@ from crossbf.present.wording import named_levels
 _MOST_LEVELS_ADJUSTED = 4
 
 
-def differences_of(term: Effect, seen: Observations) -> list[Size]:
+def differences_of(terms: Sequence[Effect], seen: Observations) -> dict[Effect, list[Size]]:
     """Estimate a main effect as each level against the first, or a 2 x 2 interaction as one change.
 
     Other terms have no short summary, and get none.
     """
-    design, transform = seen.design, seen.data.transform
-    factors = [factor for factor in design.factors if factor.name in term]
+    design = seen.design
+    short = [term for term in terms if _is_short(term, design)]
+    if not (short and seen.has_estimates):
+        return {}
+    # All are estimated at once, since each call solves the model anew.
+    estimates = iter(seen.estimate(np.vstack([_weights(term, design) for term in short])))
+    found = {}
+    for term in short:
+        (first, *later), *inner = (named_levels(f.name, f.levels) for f in _factors(term, design))
+        if inner:
+            ((before, after),) = inner
+            pairs = (after, before), (later[0], first)
+            found[term] = [sizes.interaction(*pairs, next(estimates), seen.data.transform)]
+        else:
+            found[term] = [
+                sizes.difference(level, first, next(estimates), seen.data.transform)
+                for level in later
+            ]
+    return found
+
+
+def _factors(term: Effect, design: Design) -> list[Factor]:
+    return [factor for factor in design.factors if factor.name in term]
+
+
+def _is_short(term: Effect, design: Design) -> bool:
     most = _MOST_LEVELS_ADJUSTED if design.covariates and len(term) == 1 else 2
-    if not seen.has_estimates or len(term) > 2 or max(map(len, factors)) > most:
-        return []
-    means = marginal_weights(design.factors, [factor.name for factor in factors])
-    (first, *later), *inner = (named_levels(factor.name, factor.levels) for factor in factors)
-    if not inner:
-        found = zip(later, seen.estimate(means[1:] - means[0]), strict=True)
-        return [sizes.difference(level, first, values, transform) for level, values in found]
-    ((before, after),), (values,) = inner, seen.estimate(np.array([[1, -1, -1, 1]]) @ means)
-    return [sizes.interaction((after, before), (later[0], first), values, transform)]
+    return len(term) <= 2 and max(map(len, _factors(term, design))) <= most
+
+
+def _weights(term: Effect, design: Design) -> Floats:
+    means = marginal_weights(design.factors, term)
+    return means[1:] - means[0] if len(term) == 1 else np.array([[1, -1, -1, 1]]) @ means

@@ -26,8 +26,14 @@ from crossbf.models.linear.evidence import (
     compare_effects,
     expected_seconds,
     has_strata,
+    log_evidence,
 )
-from crossbf.models.linear.terms import Effect, count_marginal_models, tested_models
+from crossbf.models.linear.terms import (
+    Effect,
+    count_marginal_models,
+    marginal_models,
+    tested_models,
+)
 from crossbf.models.trials import means_by
 from crossbf.models.variances import Spreads
 from crossbf.models.wider.assumptions import Weighing, weigh
@@ -89,14 +95,26 @@ class Observations:
         return progress_bar(f"Comparing {n_models:,} models", steps)
 
     @cached_property
+    def _of_strata(self) -> ModelEvidence:
+        """Both sets of models at once, since they are products of the same inner integrals."""
+        terms = self.design.terms
+        models = list(dict.fromkeys([*tested_models(terms), *marginal_models(terms)]))
+        with self._progress(len(models)) as tick:
+            return ModelEvidence(models, *log_evidence(self.design, models, tick=tick))
+
+    @cached_property
     def evidence(self) -> ModelEvidence:
         """The evidence for the null, the full model, and the full model without each term."""
+        if has_strata(self.design):
+            return self._of_strata.among(tested_models(self.design.terms))
         with self._progress(self.n_tested_models) as tick:
             return compare_effects(self.design, tick=tick)
 
     @cached_property
     def all_models(self) -> ModelEvidence:
         """The evidence for every model that respects marginality."""
+        if has_strata(self.design):
+            return self._of_strata.among(marginal_models(self.design.terms))
         with self._progress(count_marginal_models(len(self.design.factors))) as tick:
             return compare_all_models(self.design, tick)
 

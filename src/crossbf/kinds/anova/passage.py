@@ -76,6 +76,9 @@ class Paragraphs:
         seen, tests = self.seen, self.evidence.term_tests()
         sentences: list[str] = []
         shares = seen.eta_squared if seen else {}
+        unpaired = [term for term in tests if term_name(term) not in paired_later]
+        differences = differences_of(unpaired, seen) if seen else {}
+        adjusted = seen is not None and seen.design.covariates is not None
         for term, (log_bf, _) in tests.items():
             if len(term) > 1:
                 effect = f"the {apa.crossed(term)} interaction"
@@ -86,11 +89,7 @@ class Paragraphs:
                 parts.append(apa.estimate(ETA_SQUARED, shares[term], bounded=True))
             start = wording.there_was(seen.response) if seen and not sentences else "There was"
             sentences.append(f"{start} {', '.join(parts)}.")
-            if seen and term_name(term) not in paired_later:
-                adjusted = seen.design.covariates is not None
-                sentences += (
-                    sizes.in_a_sentence(own, adjusted) for own in differences_of(term, seen)
-                )
+            sentences += (sizes.in_a_sentence(own, adjusted) for own in differences.get(term, ()))
         if seen and seen.shows_covariates:
             sentences += covariates.sentences(seen.covariate_tests)
         if on_variances:

@@ -86,7 +86,9 @@ class AnovaResult(OfGroups, WithFollowUps):
         """Each effect's one difference or, where it has none, its share of the variance."""
         if (seen := self.observations) is None or not seen.has_estimates:
             return super().sizes
-        each = ((term, differences_of(term, seen)) for term in self.evidence.term_tests())
+        terms = list(self.evidence.term_tests())
+        differences = differences_of(terms, seen)
+        each = ((term, differences.get(term, [])) for term in terms)
         return [
             own[0] if len(own) == 1 else Size(ETA_SQUARED, *seen.eta_squared[term])
             for term, own in each

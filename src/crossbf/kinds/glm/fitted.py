@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from crossbf.core.curves import multiples_of_scale
 from crossbf.models.glm import contrasts
 from crossbf.models.glm.design import Design
 from crossbf.models.glm.evidence import PRECISE, ROUGH, Fit, Tolerances, refine
@@ -144,7 +145,7 @@ class Fitted:
 
     def by_prior_scale(self) -> pd.DataFrame:
         """Return each term's log Bayes factor, with a row for each multiple of its own scale."""
-        multiples = np.geomspace(0.25, 4, self.n_scales)
+        multiples = multiples_of_scale(self.n_scales)
         tests = zip(self.terms, self.tests, strict=False)
         columns = {term.name: self.at_multiples(term, test, multiples) for term, test in tests}
         return pd.DataFrame(columns, index=multiples)

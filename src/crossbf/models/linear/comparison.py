@@ -33,6 +33,12 @@ class ModelEvidence:
     log_evidence: Floats
     error: Floats
 
+    def among(self, models: list[Effects]) -> "ModelEvidence":
+        """The evidence for some of the models, in this order."""
+        places = {model: place for place, model in enumerate(self.models)}
+        chosen = [places[model] for model in models]
+        return ModelEvidence(models, self.log_evidence[chosen], self.error[chosen])
+
     def against(self, index: int) -> tuple[Floats, Floats]:
         """Every model's log Bayes factor against one of them, with its error."""
         return _against(self.log_evidence, self.error, index)
