@@ -10,6 +10,7 @@ from crossbf import __version__
 # Beyond these, a number is written with an exponent.
 _MAX_DECIMALS = 8
 _LARGEST_IN_FULL = 1e12
+_WHOLE_FROM = 100  # the decimals of a larger ratio are within its numerical error
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # Each work's entry in a list of references, by its citation in the text.
 REFERENCES = {
@@ -96,7 +97,8 @@ def number(value: float, spread: float = 1.0, bounded: bool = False) -> str:
 def ratio(log_value: float) -> str:
     """Format a ratio such as a Bayes factor from its log, so that any size prints."""
     if math.log(0.001) <= log_value < math.log(1e5):
-        return number(value := math.exp(log_value), value)
+        value = math.exp(log_value)
+        return f"{value:,.0f}" if value >= _WHOLE_FROM else number(value, value)
     exponent, fraction = divmod(log_value / math.log(10), 1)
     mantissa, carry = f"{10**fraction:.2e}".split("e")
     return f"{mantissa} \u00d7 10{str(int(exponent) + int(carry)).translate(_SUPERSCRIPTS)}"
@@ -110,7 +112,13 @@ def factor(log_bf10: float) -> str:
 def interval(values: Iterable[float], bounded: bool = False) -> str:
     """Format three `values`: a median, and the ends of its 95% interval."""
     median, lower, upper = values
-    middle, low, high = (number(v, upper - lower, bounded) for v in (median, lower, upper))
+    spread, is_share = upper - lower, bounded and lower >= 0
+    # An end that reads as zero would hide on which side of it the interval ends.
+    if not is_share and any(
+        end and number(end, spread) == number(0, spread) for end in (lower, upper)
+    ):
+        spread = min(spread, 0.99) / 10
+    middle, low, high = (number(v, spread, bounded) for v in (median, lower, upper))
     return f"{middle}, 95% CrI [{low}, {high}]"
 
 
@@ -134,19 +142,30 @@ def crossed(names: Iterable[str]) -> str:
 
 
 class Remark(str):
-    """A fact about an analysis, followed by advice to the analyst. A paper gets the fact alone."""
+    """A fact about an analysis, followed by advice to the analyst. A paper gets the fact alone.
 
-    fact: str
+    A fact that is given as several sentences may have them in different places of a paper.
+    """
 
-    def __new__(cls, fact: str, advice: str = "") -> Self:
-        remark = super().__new__(cls, f"{fact} {advice}".strip())
-        remark.fact = fact
+    sentences: list[str]
+    advice: str
+
+    def __new__(cls, fact: str | Sequence[str], advice: str = "") -> Self:
+        sentences = [fact] if isinstance(fact, str) else list(fact)
+        remark = super().__new__(cls, " ".join([*sentences, advice]).strip())
+        remark.sentences, remark.advice = sentences, advice
         return remark
 
 
-def fact_of(remark: str) -> str:
-    """Return the part of a remark that belongs in a paper."""
-    return remark.fact if isinstance(remark, Remark) else remark
+def facts_of(remark: str) -> list[str]:
+    """Return the sentences of a remark that belong in a paper."""
+    return remark.sentences if isinstance(remark, Remark) else [remark]
+
+
+def with_description(why: str, *description: str) -> list[str]:
+    """Put a wider model's description between the reason for it and the rest of that remark."""
+    reason, *rest = facts_of(why)
+    return [reason, *description, *rest]
 
 
 @dataclass(frozen=True)
@@ -191,7 +210,7 @@ class Passage:
         said = " ".join(
             [*self.method, *self.sample, *self.on_assumptions, INCONCLUSIVE, *self.results]
         )
-        return [fact for fact in map(fact_of, self.remarks) if fact not in said]
+        return [fact for remark in self.remarks for fact in facts_of(remark) if fact not in said]
 
     @property
     def references(self) -> list[str]:

@@ -29,7 +29,7 @@ def test_parallel_lines_lead_with_evidence_against_an_interaction(cli):
         first, second, third = printed.splitlines()[:3]
         assert first.startswith("Extreme evidence for a main effect of a")
         assert second.startswith("Extreme evidence for a main effect of b")
-        assert third.startswith("Moderate evidence against the interaction a:b")
+        assert third.startswith("Moderate evidence against the a \u00d7 b interaction")
         assert "the model with" not in printed
 
 

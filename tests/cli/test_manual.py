@@ -5,12 +5,15 @@ test_installed.py has its Python sessions, and the pages that are followed from 
 
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
+import yaml
 from datasets import ROOT
+from runs import Folder
 
-from crossbf.kinds import analysis_settings
-from crossbf.study.yaml_text import read_config
+import crossbf
 
 PAGES = {page.name: page.read_text() for page in sorted(ROOT.glob("docs/*.md"))}
 FROM_THE_WHEEL = ("tutorial.md", "planning.md")
@@ -43,26 +46,25 @@ def test_the_commands_print_what_the_page_shows(cli, tmp_path, page):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, marks=[pytest.mark.stan] if page == "stan-models.md" else [])
+        pytest.param(page, marks=pytest.mark.stan if page == "stan-models.md" else pytest.mark.slow)
         for page in PAGES
         if blocks(page, "yaml")
     ],
 )
 @pytest.mark.usefixtures("in_a_clone")
-def test_the_configs_give_an_analysis(tmp_path, page):
+def test_the_configs_give_a_report(tmp_path, blank_figures, page):
+    """They run with few seeds and replicates, and without the audits of an exact value."""
     for text in blocks(page, "yaml"):
-        (tmp_path / "my.yaml").write_text(text)
-        for keys in read_config(tmp_path / "my.yaml")["analyses"].values():
-            settings = analysis_settings(keys, page)
-            if settings.test == "stan":
-                (bridge,) = settings.open(None).in_stan()
-                assert bridge.programs.of(bridge.comparisons[0].model).doubts == {}
-            elif getattr(settings, "replicates", None):
-                from crossbf.core.replicates import DesignSweep
-
-                assert DesignSweep(settings).seconds_a_replicate() > 0
-            else:
-                assert settings.open(settings.load()).result.findings
+        analyses = yaml.safe_load(text)["analyses"]
+        for keys in analyses.values():
+            if "replicates" in keys:
+                keys["replicates"] = 4
+            elif keys.get("test") != "stan":
+                keys["routes"] = ["exact"]
+        folder = Folder(tmp_path).configure(analyses).run_here()
+        for name in analyses:
+            assert "evidence" in folder.result(f"{name}/report.html").read_text()
+        assert folder.table("summary.csv")["log_bf10"].notna().all()
 
 
 @pytest.mark.parametrize(
@@ -84,6 +86,23 @@ def test_no_script_is_left_untested():
     """The rule on the workflow's page is run by tests/workflow/test_snakemake.py."""
     with_scripts = {page for page in PAGES if blocks(page, "python")}
     assert with_scripts == {"data-files.md", "t-tests.md", "stan-models.md", "workflow.md"}
+
+
+@pytest.mark.slow
+def test_each_benchmark_is_described_and_loads():
+    named = set(re.findall(r"benchmarks/(\w+)\.py", PAGES["benchmarks.md"]))
+    scripts = {file.stem for file in ROOT.glob("benchmarks/*.py") if "__main__" in file.read_text()}
+    assert named == scripts
+    command = [sys.executable, "-c", f"import {', '.join(scripts)}"]
+    subprocess.run(command, cwd=ROOT / "benchmarks", check=True)
+
+
+def test_the_paragraph_that_the_manual_quotes_is_the_one_that_is_written():
+    (quoted,) = re.findall(r"^> (.*), …", PAGES["mixed-models.md"], re.MULTILINE)
+    trials = crossbf.read(ROOT / "config/examples/accuracy.csv")
+    written = crossbf.glm(trials, "correct ~ load * age + (load | subject) + (1 | word)").summary()
+    # The last digits of a sampled value differ between processors.
+    assert re.sub(r"\d", "0", quoted) in re.sub(r"\d", "0", written)
 
 
 def test_every_link_has_its_page_and_heading():

@@ -94,8 +94,9 @@ def test_incomplete_subjects_are_kept_or_dropped():
     whole = crossbf.anova(frame.query("s not in (1, 10)"), "y", **roles)
     assert dropped.log_bf10 == pytest.approx(whole.log_bf10, abs=1e-9)
     assert (kept.n_used, dropped.n_used, dropped.n_dropped) == (34, 30, 5)
-    assert "missing for 2 of 12 subjects, and we kept" in repr(kept)
-    assert "missing for 2 of 12 subjects, and we left those" in repr(dropped)
+    assert "We kept the incomplete data of 2 subjects" in repr(kept)
+    assert "We analysed only the subjects who had every cell" in repr(dropped)
+    assert "Of 12 subjects, we left out 2" in dropped.summary()
 
 
 def test_a_result_says_what_was_read(cli):

@@ -90,7 +90,7 @@ def test_a_covariate_that_rises_alike_in_everyone_leaves_the_effect_open():
     result = studies.repeated(cells, {"T": 2}, x=level + np.array([0, 1]))()
     assert result.classical.log_bf10 > 10
     assert abs(result.log_bf10) < 0.1
-    assert "cannot confirm" in result.remarks[0]
+    assert "could not confirm" in result.remarks[0]
 
 
 def test_clean_data_keep_the_classical_number():
@@ -115,7 +115,7 @@ def test_a_result_has_one_face_and_says_why_once():
     assert result.effect_size.lower > 0 > classical.effect_size.lower
     assert crossbf.ttest(with_outlier()).log_bf10 == result.log_bf10
     for text in (repr(result), result.summary()):
-        assert text.count("speak against the assumption of normal errors") == 1
+        assert text.count("spoke against the assumption of normal errors") == 1
         assert "the value -15 of x" in text
         assert "t(39)" not in text
     assert "Student t errors" in result.summary()

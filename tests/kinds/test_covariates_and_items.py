@@ -20,8 +20,7 @@ def test_ancova_references():
     expected = [7.46762, 3.07223, 11.92637]
     assert list(result.hypothesis("FT > Cont").estimate) == pytest.approx(expected, abs=1e-3)
     assert (
-        "ANCOVA, with Treat (Cont, CBT, FT) between subjects. The sample had N = 72"
-        in result.summary()
+        "ANCOVA, with the factor Treat (Cont, CBT, FT). The sample had N = 72" in result.summary()
     )
     assert "adjusted means" in result.summary(means="Treat")
     for row in result.slopes.itertuples():

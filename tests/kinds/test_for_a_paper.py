@@ -47,7 +47,7 @@ def test_the_paragraph_holds_the_design_the_numbers_and_the_follow_ups():
         posthoc="g", hypotheses="g0 < g1 < g2"
     )
     for part in (
-        "one-way between-subjects ANOVA, with g (g0, g1, g2) between subjects",
+        "one-way between-subjects ANOVA, with the factor g (g0, g1, g2)",
         "Of 31 cases, we left out 1 for missing values, so that N = 30",
         "inconclusive evidence about an effect of g, BF₀₁ = 2.93, generalised η² = .0",
         "g0 (M = 11.00, SD = 5.79, n = 10)",
@@ -66,8 +66,8 @@ def test_every_remark_reaches_the_paragraph_once_and_without_its_advice():
         {"x": SIMULATED[0], "z": SIMULATED[0] + RECALL[0, 0] * np.sin(range(24)) / 9}
     )
     for result, facts in [
-        (crossbf.anova(frame, "y", between="g"), ["has a single row", "speak against"]),
-        (crossbf.anova(frame, ["z", "y"], between="g"), ["has a single row", "The data speak"]),
+        (crossbf.anova(frame, "y", between="g"), ["has a single row", "spoke against"]),
+        (crossbf.anova(frame, ["z", "y"], between="g"), ["has a single row", "The data spoke"]),
         (crossbf.anova(trials, "y", **roles, slopes=False), ["very same effect", "36 trials"]),
         (crossbf.ttest(*SIMULATED, alternative="less"), ["not evidence that there is no effect"]),
         (crossbf.regression(alike.assign(y=SIMULATED[1]), "y", ["x", "z"]), ["stand in for each"]),
@@ -80,10 +80,10 @@ def test_every_remark_reaches_the_paragraph_once_and_without_its_advice():
 
 def test_apa_numbers():
     assert apa.factor(np.log(1.3304e14)) == "BF₁₀ = 1.33 \u00d7 10¹⁴"
-    assert (apa.factor(-np.log(1234.5)), apa.ratio(np.log(0.0091))) == ("BF₀₁ = 1,234.50", "0.0091")
+    assert (apa.factor(-np.log(1234.5)), apa.ratio(np.log(0.0091))) == ("BF₀₁ = 1,235", "0.0091")
     assert apa.estimate(
         "r", [-0.31, -0.5, -0.001], True
-    ) == "r = -.31, 95% CrI [-.50, .00]".replace("-", "\u2212")
+    ) == "r = -.310, 95% CrI [-.500, -.001]".replace("-", "\u2212")
     assert apa.estimate("M", [0.4512, 0.4498, 0.4531]) == "M = 0.4512, 95% CrI [0.4498, 0.4531]"
 
 

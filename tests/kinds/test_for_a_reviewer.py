@@ -9,7 +9,8 @@ from datasets import from_r
 from scipy import stats
 
 import crossbf
-from crossbf import InputError
+from crossbf import InputError, apa
+from crossbf.kinds import analysis_settings
 
 BREAKS = from_r("warpbreaks")
 SLEEP = from_r("sleep")
@@ -171,3 +172,47 @@ def test_a_row_without_a_place_in_the_order_stops(cli, last):
     frame.to_csv("d.csv", index=False)
     with pytest.raises(InputError, match=r"order_by needs a number.*ow 9"):
         crossbf.read("d.csv", response="y", order_by="came")
+
+
+@pytest.mark.parametrize(
+    ("transform", "function"), [("log", np.log), ("inverse", np.reciprocal), ("sqrt", np.sqrt)]
+)
+def test_figures_and_observed_values_keep_the_datas_units(
+    transform, function, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    keys = {"data": "d.csv", "response": "breaks", "between": ["wool", "tension"]}
+    BREAKS.to_csv("d.csv", index=False)
+    settings = analysis_settings(keys | {"transform": transform}, "a test")
+    result = settings.open(settings.load()).result
+    figure = result.plot("interaction")
+    axes = figure.axes[0]
+    shown = np.array([float(label.get_text()) for label in axes.get_yticklabels()])
+    assert len(shown) > 2
+    assert axes.get_yticks() == pytest.approx(function(shown))
+    assert np.all(np.diff(axes.transData.transform([(0, y) for y in function(shown)])[:, 1]) > 0)
+    assert figure.get_supylabel() == f"breaks ({transform} scale)"
+    first = BREAKS.query("wool == 'A' and tension == 'L'")["breaks"]
+    assert f"A, L (M = {first.mean():.2f}, SD = {first.std():.2f}," in result.summary()
+
+
+def test_an_interval_shows_on_which_side_of_zero_it_ends():
+    assert apa.interval((0.052, -0.003, 0.105)) == "0.052, 95% CrI [\N{MINUS SIGN}0.003, 0.105]"
+    assert apa.interval((0.04, 0.001, 0.15), bounded=True) == ".04, 95% CrI [.00, .15]"
+
+
+def test_counts_lead_with_their_shares_and_state_them():
+    hair = from_r("HairEyeColor").query("Hair in ['Black', 'Blond']")
+    people = hair.loc[hair.index.repeat(hair["Freq"])]
+    result = crossbf.contingency(people, rows="Sex", columns="Hair")
+    assert result.plots()[0].name == "posterior"
+    assert "54.9% (56 of 102) for Sex = Male" in result.summary()
+
+
+def test_a_wider_formula_is_described_in_words():
+    herds = from_r("cbpp", "lme4")
+    text = crossbf.glm(herds, "incidence ~ factor(period) + (1 | herd)", out_of="size").summary()
+    assert "| row" not in text
+    assert "added a random intercept for each observation" in text
+    first = herds.query("period == 1")[["incidence", "size"]].sum()
+    assert f"{first['incidence'] / first['size']:.2f} for period 1"[1:] in text

@@ -298,7 +298,7 @@ def test_without_groups_a_formula_follows_the_anovas_wider_model():
     pd.testing.assert_frame_equal(found.means("A"), same.means("A"), atol=0.06)
     ours, theirs = (own.hypothesis("A[p]:B[u] = A[p]:B[v]") for own in (found, same))
     assert ours.log_bf_full == pytest.approx(theirs.log_bf_full, abs=0.05)
-    assert "The wider model let the errors' SD vary" in found.summary()
+    assert "This model let the errors' SD vary" in found.summary()
 
 
 def test_one_outlier_hides_no_slope_beside_a_factor():

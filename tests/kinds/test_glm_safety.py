@@ -47,7 +47,11 @@ def test_a_formula_that_fits_is_kept_unless_robust_is_asked_for():
 
 
 @pytest.mark.parametrize(
-    ("options", "wider"), [({"family": "poisson"}, "negative binomial"), ({"out_of": "n"}, "| row")]
+    ("options", "wider"),
+    [
+        ({"family": "poisson"}, "negative binomial"),
+        ({"out_of": "n"}, "random intercept for each observation"),
+    ],
 )
 def test_overdispersion_gives_no_false_evidence(options, wider):
     rng = np.random.default_rng(6)

@@ -19,7 +19,7 @@ def test_every_number_follows_the_model_that_the_table_names():
     np.testing.assert_allclose(several.table["bf10"], several.bf10)
     np.testing.assert_allclose(several.tests["bf10"], several.bf10)
     assert f"y: {alone.remarks[0]}" in several.remarks
-    assert "The classical test gives" in several.summary()
+    assert "The classical test gave" in several.summary()
 
 
 def test_follow_ups_are_written_for_each_response():

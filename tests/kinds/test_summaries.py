@@ -34,7 +34,7 @@ def test_sds_that_differ_give_the_test_with_unequal_variances():
 
 def test_nothing_is_shown_of_rows_that_were_never_seen(cli):
     found = ttest_from_summary([5.1, 4.2], [1.2, 1.3], [20, 24], equivalence=(-2, 2))
-    assert [plot.name for plot in found.plots()] == ["prior_scale", "posterior"]
+    assert [plot.name for plot in found.plots()] == ["posterior", "prior_scale"]
     assert found.groups[["min", "max"]].isna().all(axis=None)
     assert "only the published means" in found.summary()
     plants = [own.to_numpy() for _, own in from_r("PlantGrowth").groupby("group")["weight"]]

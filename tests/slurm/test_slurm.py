@@ -1,4 +1,6 @@
 import os
+import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -7,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from datasets import SIMULATE
+from datasets import ROOT, SIMULATE
 from runs import Folder, wait_for
 
 pytestmark = [pytest.mark.slurm, pytest.mark.stan, pytest.mark.xdist_group("slurm")]
@@ -100,3 +102,12 @@ def test_a_killed_run_resumes_without_refitting(slurm, local, started):
     assert_same_tables(folder, local)
     assert folder.published()["d/replicates.csv"] == local.published()["d/replicates.csv"]
     assert any("fit_design_block" in job for job in queue(slurm, "--states=all", "--format=%k"))
+
+
+def test_the_manuals_command_asks_for_its_resources(slurm, tmp_path):
+    page = (ROOT / "docs/cluster.md").read_text().replace("\\\n", "")
+    (flags,) = re.findall(r"\./run my\.yaml (.*--set-resources.*)", page)
+    folder = Folder(tmp_path, launcher=(*slurm, sys.executable, "-m", "crossbf"))
+    folder.configure(ANALYSES, seeds=1).run(*shlex.split(flags))
+    assert folder.verdicts("a")["bridge"] == "agrees"
+    assert "8000M|5:00:00" in queue(slurm, "--states=all", "--format=%m|%l")

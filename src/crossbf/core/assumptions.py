@@ -56,23 +56,30 @@ def why_wider(
     failed = sorted((own for own in assumptions if not own.kept), key=lambda own: -own.log_bf)
     reasons = []
     if refuted := [own for own in failed if own.log_bf > math.log(3)]:
-        each = (f"{own.words or own.name} (by {apa.ratio(own.log_bf)} to 1)" for own in refuted)
-        reasons.append(f"speak against the assumption of {' and that of '.join(each)}")
+        each = (f"{own.words or own.name} (by {_odds(own.log_bf)} to 1)" for own in refuted)
+        reasons.append(f"spoke against the assumption of {' and that of '.join(each)}")
     if doubted := [own.words or own.name for own in failed if own not in refuted]:
-        reasons.append(f"cannot confirm the assumption of {apa.joined(doubted)}")
+        reasons.append(f"could not confirm the assumption of {apa.joined(doubted)}")
     sentences = ["These results come from a wider model than the classical one, as was asked."]
     if reasons:
         sentences = [f"The data {' and '.join(reasons)}, so these results come from a wider model."]
-    sentences.append(f"The classical test gives {_factors(classical)}.")
+    check = ""
     if discounted:
-        named = list(discounted[:MOST_ROWS_NAMED])
-        if others := len(discounted) - len(named) + n_unnamed:
-            named.append(f"{others:,} more")
-        sentences.append(f"The wider model gives little weight to {apa.joined(named)}.")
-    check = "Check those values for mistakes. " if discounted else ""
-    return apa.Remark(
-        " ".join(sentences), f"{check}For the classical model, set errors to classical."
-    )
+        count, named = len(discounted) + n_unnamed, list(discounted[:MOST_ROWS_NAMED])
+        cases = f"{count:,} outlying cases" if count > 1 else "one outlying case"
+        sentences.append(f"The wider model gave little weight to {cases}.")
+        if others := count - len(named):
+            named.append(f"and {others:,} more")
+        check = f"Check for mistakes in {'; '.join(named)}. "
+    sentences.append(f"The classical test gave {_factors(classical)}.")
+    return apa.Remark(sentences, f"{check}For the classical model, set errors to classical.")
+
+
+def _odds(log_bf: float) -> str:
+    """Round as befits a weighing, which is only accurate to a few percent."""
+    if log_bf > math.log(1000):
+        return "over 1,000"
+    return f"{float(f'{math.exp(log_bf):.2g}'):,g}"
 
 
 def _factors(tests: Sequence[tuple[str, float]]) -> str:

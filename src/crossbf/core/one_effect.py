@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import pandas as pd
 
-from crossbf.core.plots import posterior_plot
+from crossbf.core.plots import MOVES, posterior_plot
 from crossbf.core.result import Result, Tested
 from crossbf.models.effect_size import EffectPosterior, EffectSize
 from crossbf.present import wording
@@ -76,4 +76,7 @@ class OneEffect(Result):
 
     def plots(self) -> list[Plot]:
         of_data = self.analysis.plots() if self.analysis else []
-        return [*of_data, posterior_plot(self.posterior_figure)]
+        posterior = posterior_plot(self.posterior_figure)
+        # The first is the main figure, and a curve should not be that.
+        shows_data = any(plot.heading != MOVES for plot in of_data)
+        return [*of_data, posterior] if shows_data else [posterior, *of_data]

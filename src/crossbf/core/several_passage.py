@@ -87,6 +87,8 @@ def _on_wider(names: list[str], results: Mapping[str, Result]) -> str:
 def _summed_up(table: pd.DataFrame) -> Iterator[str]:
     """Say for each effect which responses show it, which speak against it, and which do neither."""
     shared_size = table["size"].iloc[0] if table["size"].nunique() == 1 else None
+    if shared_size:
+        yield f"Each estimate is the {shared_size}."
     for effect, own in table.groupby("effect", sort=False):
         clear = own["log_bf10"].map(is_conclusive)
         found, absent = own[clear & (own["log_bf10"] > 0)], own[clear & (own["log_bf10"] < 0)]
@@ -102,8 +104,7 @@ def _summed_up(table: pd.DataFrame) -> Iterator[str]:
             yield f"There was at least moderate evidence against it in {names}."
         if not clear.all():
             yield f"The evidence was inconclusive for {apa.joined(own.loc[~clear, 'response'])}."
-    of_what = f" of the {shared_size}" if shared_size else ""
-    yield f"The table gives each Bayes factor, with its estimate{of_what}."
+    yield "The table gives each Bayes factor, with its estimate."
 
 
 def _in_full(row: Mapping, shared_size: str | None) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
+from crossbf.bridge.diagnostics import MAX_RHAT, MIN_ESS
 from crossbf.core.result import Tested
 from crossbf.core.sampled_result import SampledResult
 from crossbf.models.linear.comparison import model_table
@@ -132,8 +133,8 @@ def _on_sampling(
         return (fitted,)
     return fitted, (
         f"We repeated this with {passed.size:,} seeds, and averaged the log Bayes factors of the "
-        f"{passed.sum():,} that passed the diagnostics, which included an R-hat below 1.01 and an "
-        "effective sample size above 400."
+        f"{passed.sum():,} that passed the diagnostics, which included an R-hat below {MAX_RHAT} "
+        f"and an effective sample size above {MIN_ESS}."
     )
 
 

@@ -121,8 +121,8 @@ class WiderAnalysis(Replicable):
     def with_method(self, passage: apa.Passage) -> apa.Passage:
         """Add to a passage why the wider model was used, and what it is."""
         cited = [CITED] if self.has_heavy_tails else []
-        why = apa.fact_of(passage.remarks[0])
-        return replace(passage, on_assumptions=[why, self.method], cited=[*passage.cited, *cited])
+        sentences = apa.with_description(passage.remarks[0], self.method)
+        return replace(passage, on_assumptions=sentences, cited=[*passage.cited, *cited])
 
     @property
     def method(self) -> str:
@@ -139,15 +139,16 @@ class WiderAnalysis(Replicable):
         if any(own.unequal_spreads for own in scores.strata):
             follows = ["groups"] if scores.groups.any() else []
             if scores.spread_columns.shape[1] > scores.groups.max():
-                follows.append("predictors")
+                n_predictors = scores.spread_columns.shape[1] - scores.groups.max()
+                follows.append("predictor" if n_predictors == 1 else "predictors")
             allowed.append(f"let the errors' SD vary with the {' and '.join(follows)}")
         if any(own.term is None and own.prior is None for own in scores.strata[0].columns[1:]):
             allowed.append("set aside each outlier whose predictors were also extreme")
         if not self.has_heavy_tails:
-            return f"The wider model {apa.joined([*allowed, 'had normal errors'])}."
+            return f"This model {apa.joined([*allowed, 'had normal errors'])}."
         allowed.append(f"had Student t errors with {TAIL_DF:g} degrees of freedom ({CITED})")
         return (
-            f"The wider model {apa.joined(allowed)}. Its estimates therefore describe typical "
+            f"This model {apa.joined(allowed)}. Its estimates therefore describe typical "
             "values, which outliers hardly move."
         )
 

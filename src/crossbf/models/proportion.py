@@ -33,7 +33,7 @@ def log_prior(shift: ArrayLike, scale: float) -> Floats:
 
 def prior_in_words(scale: float) -> str:
     """The prior under M1, as a result names it."""
-    return f"logistic prior on the log odds, centred on the null's, scale {scale:.3g}"
+    return f"logistic prior on the log odds, centred on the null value, scale {scale:.3g}"
 
 
 def claims_about(null: float, side: int) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from crossbf import apa
 from crossbf.data.descriptives import Groups, Sample, named_level
@@ -13,7 +14,7 @@ WIDER_ESTIMATES = (
     "had."
 )
 EACH_EFFECT = "Each BF10 compares the full model with the same model without that one effect."
-_MAX_GROUPS_IN_A_SENTENCE = 9
+MAX_GROUPS_IN_A_SENTENCE = 9
 # What a response is called when no column names it.
 _UNNAMED = ("response", "value")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
@@ -73,6 +74,11 @@ def evidence_about(log_bf: float, effect: str) -> str:
     return f"{evidence_strength(log_bf)} evidence {'for' if log_bf >= 0 else 'against'} {effect}"
 
 
+def interaction(names: Sequence[str]) -> str:
+    """Name the interaction of these factors or numbers."""
+    return f"the {apa.crossed(names)} interaction"
+
+
 def there_was(response: str) -> str:
     """Open a finding, with the response that it is about if that has a name of its own."""
     return "There was" if response in _UNNAMED else f"For {response}, there was"
@@ -116,19 +122,20 @@ def describe_sample(sample: Sample) -> list[str]:
 
 
 def describe_groups(groups: Groups) -> list[str]:
-    """Return a sentence with each group's mean and SD, if the groups are few enough for one."""
-    if len(groups.table) > _MAX_GROUPS_IN_A_SENTENCE:
-        return []
+    """Return a sentence with each group's mean and SD, or one that points to their table."""
+    if len(groups.table) > MAX_GROUPS_IN_A_SENTENCE:
+        return ["The table of descriptive statistics gives the observed values."]
     parts, back = [], TRANSFORMS.get(groups.transform or "")
-    for row in groups.table.itertuples():
+    table = replace(groups, values=back.inverse(groups.values)).table if back else groups.table
+    for row, analysed in zip(table.itertuples(), groups.table["mean"], strict=True):
         numbers = [f"M = {apa.number(row.mean, row.sd)}"]
         if row.n > 1:
             numbers.append(f"SD = {apa.number(row.sd, row.sd)}")
         if back:
-            mean = back.inverse(row.mean)
-            numbers.append(f"{back.mean} = {apa.number(mean, mean)}")
+            numbers.append(f"{back.mean} = {apa.number(back.inverse(analysed), row.sd)}")
         parts.append(f"{groups.in_words(row.Index)} ({', '.join(numbers)}, n = {row.n:,})")
-    return [f"The observed values were as follows: {'; '.join(parts)}."]
+    units = ", in the original units," if back else ""
+    return [f"The observed values{units} were as follows: {'; '.join(parts)}."]
 
 
 def evidence_that(

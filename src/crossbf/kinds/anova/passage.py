@@ -81,7 +81,7 @@ class Paragraphs:
         adjusted = seen is not None and seen.design.covariates is not None
         for term, (log_bf, _) in tests.items():
             if len(term) > 1:
-                effect = f"the {apa.crossed(term)} interaction"
+                effect = wording.interaction(term)
             else:
                 effect = f"{'a main' if len(tests) > 1 else 'an'} effect of {term[0]}"
             parts = [wording.evidence_about(log_bf, effect), apa.factor(log_bf)]
@@ -120,6 +120,9 @@ def _design(seen: Observations) -> str:
         for role, factors in (("between", design.between), ("within", design.within))
         if factors
     ]
+    if len(roles) == 1:  # the kind has said where they vary
+        named = apa.joined(f"{f.name} ({listed(f.levels)})" for f in design.factors)
+        roles = [f"the factor{'s' if len(design.factors) > 1 else ''} {named}"]
     name = "ANCOVA" if design.covariates else "ANOVA"
     items = f", and {len(design.item):,} items" if design.item else ""
     return f"We ran a Bayesian {size} {kind} {name}, with {' and '.join(roles)}{items}."

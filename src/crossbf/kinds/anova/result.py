@@ -190,7 +190,7 @@ def make_result(
 
 
 def _for_effect(term: Effect, log_bf: float) -> str:
-    effect = f"{'a main effect of' if len(term) == 1 else 'the interaction'} {term_name(term)}"
+    effect = f"a main effect of {term[0]}" if len(term) == 1 else wording.interaction(term)
     return f"{wording.evidence_about(log_bf, effect)}: BF10 = {wording.either_way(log_bf)}"
 
 

@@ -87,5 +87,7 @@ class Slopes:
             "covariates",
             DATA,
             "If all groups have the same slope, their lines should be about parallel.",
-            lambda: figures.scatter(self.covariates, values, self.response, self.groups),
+            lambda: figures.scatter(
+                self.covariates, values, self.response, self.groups.transform, self.groups
+            ),
         )

@@ -208,7 +208,7 @@ class ContingencyResult(Result):
             lambda: figures.shares(counts, self._share_estimates, *labels),
             "Each group's shares, if they differ. Whether they do is the Bayes factor's question.",
         )
-        return [*super().plots(), shares]
+        return [shares, *super().plots()]
 
     def passage(self) -> apa.Passage:
         sides = "one-sided " if self.side else ""
@@ -226,8 +226,7 @@ class ContingencyResult(Result):
         if self.odds_ratio:
             median, lower, upper = (apa.ratio(math.log(value)) for value in self.odds_ratio)
             clause = (
-                f"the estimated odds ratio ({self._odds_in_words}) was "
-                f"OR = {median}, 95% CrI [{lower}, {upper}]"
+                f"{self._odds_in_words} were estimated as OR = {median}, 95% CrI [{lower}, {upper}]"
             )
             results.append(wording.unrestricted(clause, self.side))
         if self.table.size <= _MAX_CELLS_IN_WORDS:
@@ -236,9 +235,18 @@ class ContingencyResult(Result):
 
     def _counts_in_words(self) -> str:
         groups, outcomes, counts = self._by_group
-        each = [
-            f"{apa.joined(f'{count:,.0f}' for count in own)} for {_named(groups, level)}"
-            for level, own in zip(groups.levels, counts, strict=True)
-        ]
+        names = [_named(groups, level) for level in groups.levels]
+        rows = [(name, own) for name, own in zip(names, counts, strict=True) if own.any()]
+        if len(outcomes) == 2:
+            each = (
+                f"{own[0] / own.sum():.1%} ({own[0]:,.0f} of {own.sum():,.0f}) for {name}"
+                for name, own in rows
+            )
+            outcome = _named(outcomes, outcomes.levels[0])
+            return f"The observed share of {outcome} was {apa.joined(each)}."
+        each = (
+            f"{apa.joined(f'{count:,.0f} ({count / own.sum():.1%})' for count in own)} for {name}"
+            for name, own in rows
+        )
         counted = apa.joined(_named(outcomes, level) for level in outcomes.levels)
-        return f"The counts of {counted} were {'; '.join(each)}."
+        return f"The counts of {counted} were, in that order, {'; and '.join(each)}."

@@ -74,7 +74,7 @@ class WiderPairs(WiderAnalysis):
     def method(self) -> str:
         (response,) = (label for label in self.classical.labels if (label,) != self.term)
         regression = f"a regression of {response} on {self.term[0]}"
-        return f"The correlation was that of {regression}. {super().method}"
+        return f"{super().method} The correlation was that of {regression}."
 
     @cached_property
     def result(self) -> WiderCorrelationResult:

@@ -76,7 +76,7 @@ class CorrelationsResult(Result):
         if len(self.wider) <= _MAX_REASONS:
             pairs = ((self.tested[pair].effect, own.remarks[0]) for pair, own in self.wider.items())
             return [
-                apa.Remark(f"For {name}: {why.fact}", why.removeprefix(why.fact).strip())
+                apa.Remark(f"For {name}: {' '.join(why.sentences)}", why.advice)
                 for name, why in pairs
                 if isinstance(why, apa.Remark)
             ]

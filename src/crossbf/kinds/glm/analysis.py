@@ -152,7 +152,7 @@ class ByFormula(ExactAnalysis):
     def plots(self) -> list[Plot]:
         from crossbf.kinds.glm.plots import plots
 
-        return plots(self.fitted, self.response)
+        return plots(self.fitted, self.response, self.data.transform)
 
     def in_stan(self) -> list[Bridge]:
         from crossbf.backends.stan.glm import glm_program, seconds_an_iteration

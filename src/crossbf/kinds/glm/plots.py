@@ -26,7 +26,7 @@ _FIT_CAPTION = (
 )
 
 
-def plots(fitted: Fitted, response: str) -> list[Plot]:
+def plots(fitted: Fitted, response: str, transform: str | None) -> list[Plot]:
     """List the data with the fit, the evidence by prior scale, and the estimates."""
 
     def by_scale() -> Any:
@@ -42,14 +42,14 @@ def plots(fitted: Fitted, response: str) -> list[Plot]:
         is_ratio = fitted.model.family != "gaussian"
         return figures.effects(names, values, size.capitalize() if is_ratio else response, is_ratio)
 
-    found = [Plot("fit", DATA, _FIT_CAPTION, lambda: _fit(fitted, response))]
+    found = [Plot("fit", DATA, _FIT_CAPTION, lambda: _fit(fitted, response, transform))]
     if fitted.model.family == "gaussian":
         found.append(residual_plot(fitted.fit.residuals))
     robust = "A conclusion that holds along the curve does not hinge on the prior's scale."
     return [*found, Plot("prior_scale", MOVES, robust, by_scale), posterior_plot(estimates)]
 
 
-def _fit(fitted: Fitted, response: str) -> Any:
+def _fit(fitted: Fitted, response: str, transform: str | None) -> Any:
     """Draw a panel for each term that is in no higher one."""
     effects = [term.columns for term in fitted.terms]
     highest = [own for own in effects if not any(contains(other, own) for other in effects)]
@@ -60,7 +60,7 @@ def _fit(fitted: Fitted, response: str) -> Any:
         title += f"\nDots are the means of each {groupings[0][0].grouping}"
     if len(highest) > len(panels):
         title += f"\nThe first {len(panels)} of {len(highest)} terms"
-    return figures.fit(panels, response, title)
+    return figures.fit(panels, response, transform, title)
 
 
 def _panel(fitted: Fitted, effect: Effect) -> FitPanel:

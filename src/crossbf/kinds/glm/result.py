@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from crossbf import apa
 from crossbf.core.follow_ups.result import WithFollowUps
 from crossbf.core.result import Tested
-from crossbf.kinds.glm import words
+from crossbf.kinds.glm import estimates, words
 from crossbf.kinds.glm.fitted import Fitted
+from crossbf.models.glm.design import Design
 from crossbf.models.glm.terms import group_terms
 from crossbf.numerics.arrays import saturating_exp
-from crossbf.present import sizes, tables, wording
+from crossbf.present import tables, wording
 from crossbf.present.report import Table
 from crossbf.present.tables import TextTable
 
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from crossbf.core.follow_ups.asking import Answers
 
 _CITED = "Rouder et al., 2012"
-_MOST_ESTIMATES_IN_A_SENTENCE = 4
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -114,29 +114,44 @@ class GlmResult(WithFollowUps):
         return Table(name, f"{title}.", lambda: getattr(self, name), show)
 
     def main_passage(self, answers: "Answers | None") -> apa.Passage:
-        results = list(map(self._sentence, self.tested))
-        size = words.EFFECT_SIZES[self.family]
-        for name, slopes in self.slopes.groupby("effect", sort=False):
-            each = (f"{row.at}: {self._estimate(size, row)}" for row in slopes.itertuples())
-            results.append(f"Per unit of {name}, at {'; at '.join(each)}.")
+        design = self.fitted.design
+        transform = self.analysis.data.transform if self.analysis else None
+        results, terms = [], {term.name: term for term in self.fitted.terms}
+        for test in self.tested:
+            evidence = wording.evidence_about(test.log_bf10, test.claim)
+            results.append(f"There was {evidence}, {apa.factor(test.log_bf10)}.")
+            if term := terms.get(test.effect):
+                results += estimates.of_term(term, design, self.coefficients, transform)
+        results += estimates.by_group(design, self.slopes, transform)
         error = self.tests["error"].max()
-        if self.measured and self.fitted.design.factors and self.family == "gaussian":
+        on_assumptions = []
+        if self.measured and design.factors and self.family == "binomial":
+            results += words.observed_shares(self.measured, design.response)
+        elif self.measured and design.factors:
             results += wording.describe_groups(self.measured)
+        if self._written is not design:
+            wider = words.widened(self._written, design)
+            on_assumptions = apa.with_description(self.remarks[0], wider)
         return apa.Passage(
             self._method(answers),
             [" ".join(results)],
             self.remarks,
             error,
             [_CITED],
-            on_assumptions=[apa.fact_of(self.remarks[0])] if self.classical else (),
+            on_assumptions=on_assumptions,
         )
 
+    @property
+    def _written(self) -> Design:
+        """The formula as the user wrote it."""
+        return (self.classical if isinstance(self.classical, GlmResult) else self).fitted.design
+
     def _method(self, answers: "Answers | None") -> list[str]:
-        design = self.fitted.design
+        design = self._written
         levels = words.levels(design)
-        rows = f"{design.n:,} rows with {apa.joined(levels)}" if levels else f"{design.n:,} rows"
+        rows = f"{design.n:,} observations" + (f" from {apa.joined(levels)}" if levels else "")
         method = [
-            f"We fitted a Bayesian {words.family(design)}, {self.model}, to {rows}.",
+            f"We fitted a Bayesian {words.family(design)}, {design.model.name}, to {rows}.",
             *(self.analysis.data.methods if self.analysis else ()),
             *wording.left_out(self.n_dropped),
             *(words.lost_levels(design, self.analysis.data.frame) if self.analysis else ()),
@@ -147,13 +162,12 @@ class GlmResult(WithFollowUps):
             method.append("Numeric predictors were centred and standardised.")
         method.append(f"Fixed effects had {self.prior} ({_CITED}).")
         kept = ""
-        if group_terms(design.model):
-            method.append("Group effects had the default inverse Wishart priors.")
-            kept = ", and with the same group effects"
+        if group_terms(self.fitted.model):
+            method.append("Random effects had the default inverse Wishart priors.")
+            kept = ", and with the same random effects"
         method.append(f"Each term was tested against the same model without it{kept}.")
-        if self.weighed and self.classical is None:
-            assumptions = apa.joined(own.name for own in self.weighed)
-            method.append(f"The data did not speak against the assumption of {assumptions}.")
+        if self.weighed and self.classical is None and (levels or self.family != "gaussian"):
+            method.append(words.not_needed([own.name for own in self.weighed]))
         if self.fitted.has_wider_estimates:
             method.append(wording.WIDER_ESTIMATES)
         elif self.fitted.has_stated_priors:
@@ -161,25 +175,6 @@ class GlmResult(WithFollowUps):
         if answers and answers.questions.means and levels and self.family != "gaussian":
             method.append("Estimated means are those of a typical level of each grouping.")
         return method
-
-    def _sentence(self, test: Tested) -> str:
-        """State a test, with its estimates if they are few."""
-        evidence = wording.evidence_about(test.log_bf10, test.claim)
-        own = self.coefficients[self.coefficients["effect"] == test.effect]
-        size = words.EFFECT_SIZES[self.family]
-        # "2 vs 1" needs its factor's name.
-        contrasts = own["contrast"].mask(
-            own["contrast"].str.match(r"[\d.]+ vs"), own["effect"] + " " + own["contrast"]
-        )
-        own = own.assign(contrast=contrasts)
-        estimates = [f"{row.contrast}, {self._estimate(size, row)}" for row in own.itertuples()]
-        if len(estimates) > _MOST_ESTIMATES_IN_A_SENTENCE:
-            estimates = []
-        return "; ".join([f"There was {evidence}, {apa.factor(test.log_bf10)}", *estimates]) + "."
-
-    def _estimate(self, name: str, row: Any) -> str:
-        transform = self.analysis.data.transform if self.analysis else None
-        return sizes.with_ratio(name, (row.median, row.lower, row.upper), transform)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row a test."""

@@ -77,7 +77,7 @@ class WiderFormula(WiderAnalysis):
     def plots(self) -> list[Plot]:
         from crossbf.kinds.glm.plots import plots
 
-        return plots(self.fitted, self.classical.response)
+        return plots(self.fitted, self.classical.response, self.data.transform)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

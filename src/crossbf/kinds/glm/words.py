@@ -2,17 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from crossbf import apa
 from crossbf.core.result import Tested
-from crossbf.data.descriptives import Sample, listed
+from crossbf.data.descriptives import Groups, Sample, listed
+from crossbf.models.glm.assumptions import NO_OVERDISPERSION
 from crossbf.models.glm.design import Design
 from crossbf.models.glm.formula import written
 from crossbf.models.glm.response import Response
 from crossbf.models.glm.separation import separating_terms
-from crossbf.models.glm.terms import EACH_ROW, GroupTerm, NormalTerm, by_grouping, fixed_terms
+from crossbf.models.glm.terms import (
+    EACH_ROW,
+    GroupTerm,
+    NormalTerm,
+    by_grouping,
+    fixed_terms,
+    group_terms,
+)
 from crossbf.models.specification import Comparison, Term
+from crossbf.present import wording
 from crossbf.routes.exact import Integral
 
 MODELS = {
@@ -57,7 +67,7 @@ def claim(terms: Sequence[Term]) -> str:
         return f"{what} that varies by {term.grouping}"
     what = f"an effect of {term.name}"
     if len(term.columns) > 1:
-        what = f"the {apa.crossed(term.columns)} interaction"
+        what = wording.interaction(term.columns)
     return f"{what} in the stated direction" if term.prior.regions[0].side else what
 
 
@@ -77,7 +87,50 @@ def family(design: Design) -> str:
     if response.categories:
         failure, success = response.categories
         return f"{model} of the odds that {response.name} is {success} and not {failure}"
+    if response.family == "binomial" and response.trials.max() > 1:
+        return (
+            f"{model} of the counts in {response.name} ({response.trials.sum():,.0f} trials in all)"
+        )
     return model
+
+
+def widened(written: Design, fitted: Design) -> str:
+    """Say what a wider model has that the formula lacks."""
+    changes = []
+    if fitted.model.family != written.model.family:
+        changes.append(f"had a {MODELS[fitted.model.family]} distribution")
+    added = [term for term in group_terms(fitted.model) if term not in written.model.terms]
+    if parts := [_random_effect(term) for term in added]:
+        changes.append(f"added {apa.joined(parts)}")
+    return f"This model {' and '.join(changes)}."
+
+
+def not_needed(assumptions: Sequence[str]) -> str:
+    """Say which wider models were weighed, where the formula was kept."""
+    kinds = (
+        "overdispersion" if name == NO_OVERDISPERSION else "further random slopes"
+        for name in assumptions
+    )
+    return f"We also weighed {apa.joined(dict.fromkeys(kinds))}, which the data did not call for."
+
+
+def _random_effect(term: GroupTerm) -> str:
+    if term.by == EACH_ROW:
+        return "a random intercept for each observation"
+    return f"an uncorrelated random slope of {apa.crossed(term.columns)} by {term.grouping}"
+
+
+def observed_shares(groups: Groups, response: Response) -> list[str]:
+    """Return a sentence with each cell's share of successes, if the cells are few enough."""
+    if len(groups.names) > wording.MAX_GROUPS_IN_A_SENTENCE:
+        return wording.describe_groups(groups)
+    successes, trials = (np.bincount(groups.codes, x) for x in (response.values, response.trials))
+    each = [
+        f"{apa.number(successes[cell] / n, bounded=True)} for {groups.in_words(cell)}"
+        for cell, n in enumerate(trials)
+        if n
+    ]
+    return [f"The observed proportions were {'; '.join(each)}."]
 
 
 def priors(design: Design) -> str:
@@ -88,8 +141,8 @@ def priors(design: Design) -> str:
         if isinstance(term, NormalTerm):
             stated.append(term.stated)
         else:
-            by_scale.setdefault(f"{term.prior.scale:.3g}", []).append(term.name)
-    scales = [f"{scale} for {listed(names)}" for scale, names in by_scale.items()]
+            by_scale.setdefault(f"{term.prior.scale:.3g}", []).append(apa.crossed(term.columns))
+    scales = [f"{scale} for {apa.joined(names)}" for scale, names in by_scale.items()]
     if len(by_scale) == 1 and not stated:
         scales = list(by_scale)
     cauchy = f"Cauchy priors {SCALES[design.model.family]}, scale {'; '.join(scales)}"

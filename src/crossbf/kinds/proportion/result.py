@@ -79,7 +79,7 @@ class ProportionResult(OneEffect):
         ]
         estimate = apa.estimate("θ", self.effect_size, bounded=True)
         results = (
-            f"We observed {self._observed}. There was {self.evidence}, "
+            f"The observed count was {self._observed}. There was {self.evidence}, "
             f"{apa.factor(self.log_bf10)}. "
             + wording.unrestricted(f"the estimated chance was {estimate}", self.side)
         )

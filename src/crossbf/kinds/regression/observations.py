@@ -133,7 +133,9 @@ class Observed(OfColumns, Weighable):
             "data",
             DATA,
             "Each line is for one predictor alone. Look for bends and outliers.",
-            lambda: figures.scatter(self.predictors, self._response_in(self.n), self.response),
+            lambda: figures.scatter(
+                self.predictors, self._response_in(self.n), self.response, self.data.transform
+            ),
         )
         return [
             scatter,

@@ -228,9 +228,11 @@ class RegressionResult(Result):
         fit = apa.number(1 - self.subsets.unexplained[-1], bounded=True)
         results.append(f"{'With all predictors, ' if has_subsets else ''}R² was {fit}.")
         if has_subsets:
-            held = "none" if best.model == NULL_NAME else apa.joined(best.model.split(" + "))
+            held = best.model.split(" + ")
+            what = "no predictor" if best.model == NULL_NAME else apa.joined(held)
+            alone = " alone" if len(held) == 1 and best.model != NULL_NAME else ""
             results.append(
-                f"Of the predictors, the most probable model held {held}; its probability was "
+                f"The most probable model had {what}{alone}, with a posterior probability of "
                 f"{apa.number(best.probability, best.probability, bounded=True)}."
             )
         return apa.Passage(

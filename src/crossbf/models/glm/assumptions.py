@@ -12,6 +12,8 @@ from crossbf.models.glm.evidence import ROUGH, Fit, refine
 from crossbf.models.glm.formula import INTERCEPT, written
 from crossbf.models.glm.terms import EACH_ROW, GroupTerm, group_terms
 
+NO_OVERDISPERSION = "no overdispersion"
+
 
 @dataclass(frozen=True)
 class Widening:
@@ -23,7 +25,7 @@ class Widening:
     def assumption(self) -> str:
         """What the narrower model takes for granted."""
         if self.term is None or self.term.by == EACH_ROW:
-            return "no overdispersion"
+            return NO_OVERDISPERSION
         return f"the same effect of {written(self.term.columns)} for every {self.term.grouping}"
 
     def applied_to(self, design: Design) -> Design:

@@ -133,16 +133,14 @@ def _treat_incomplete_subjects(
     cells_a_subject = np.bincount(pd.unique(subjects * n_cells + cells) // n_cells)
     lacking = cells_a_subject < n_cells
 
-    kept, fate = np.ones(subjects.size, dtype=bool), "kept the cells that they had"
+    kept = np.ones(subjects.size, dtype=bool)
+    whose = f"{lacking.sum():,} subjects" if lacking.sum() > 1 else "one subject"
+    account = f"We kept the incomplete data of {whose}."
     if incomplete == "drop":
         if (~lacking).sum() < 2:
             raise InputError("incomplete: drop leaves fewer than two subjects who have every cell.")
-        kept, fate = ~lacking[subjects], "left those subjects out"
-    if not lacking.any():
-        return kept, []
-    return kept, [
-        f"A cell was missing for {lacking.sum():,} of {lacking.size:,} subjects, and we {fate}."
-    ]
+        kept, account = ~lacking[subjects], "We analysed only the subjects who had every cell."
+    return kept, [account] if lacking.any() else []
 
 
 def _checked_item(item: Factor | None, subject: Factor | None) -> Factor | None:

@@ -23,6 +23,7 @@ from crossbf.present.figures.style import (
     short,
     styled,
 )
+from crossbf.present.figures.units import in_data_units
 
 # A figure shows at most so many groups, points, panels and lines. With more, none could be read.
 MAX_GROUPS = 32
@@ -74,9 +75,8 @@ def observations(groups: Groups, response: str) -> Figure:
         markersize=4,
     )
     axes.set_yticks(range(len(names)), distinct(names))
-    axes.set(
-        xlabel=short(response, 70), ylabel=short(groups.noun, 30), ylim=(len(names) - 0.5, -0.5)
-    )
+    axes.set_xlabel(in_data_units(axes.xaxis, response, groups.transform, 70))
+    axes.set(ylabel=short(groups.noun, 30), ylim=(len(names) - 0.5, -0.5))
     figure.suptitle(title, fontsize=11)
     return figure
 
@@ -150,7 +150,7 @@ def interaction(
         axes.remove()
     some = f" (the first {len(shown)} of {len(panels)} panels)" if panels != shown else ""
     figure.suptitle(f"{'Observed means' if estimates is None else _ESTIMATED}{some}", fontsize=11)
-    figure.supylabel(short(response, 40), fontsize=10)
+    figure.supylabel(in_data_units(grid[0].yaxis, response, groups.transform), fontsize=10)
     names = distinct(lines.levels, 20)
     figure.legend(drawn, names, title=short(lines.name, 20), loc="outside right center")
     return figure

@@ -30,6 +30,7 @@ from crossbf.present.figures.style import (
     styled,
     wrapped,
 )
+from crossbf.present.figures.units import in_data_units
 from crossbf.records import format_bf
 
 # Curves share a panel while they are this few, and span no more than this in natural logs.
@@ -174,7 +175,8 @@ def cell_posteriors(
     top, bottom = figure.subplots(2, height_ratios=heights)
     intervals(top, shown, means[: len(shown)])
     some = f" (the first {len(shown)} groups)" if shown != groups.names else ""
-    top.set(xlabel=f"Mean of {short(response, 40)}{some}", ylabel=short(groups.noun, 24))
+    measured = in_data_units(top.xaxis, response, groups.transform)
+    top.set(xlabel=f"Mean of {measured}{some}", ylabel=short(groups.noun, 24))
     intervals(bottom, list(map(term_name, eta_squared)), np.array(list(eta_squared.values())))
     bottom.set(xlabel="Generalised eta squared", xlim=(0, None))
     figure.suptitle("Posterior medians with 95% intervals, under the full model", fontsize=11)
@@ -213,7 +215,11 @@ def overview(responses: pd.DataFrame) -> Figure:
     axes.set(xlabel="Bayes factor for the effect", ylim=(len(names) - 0.5, -0.5))
     axes.set_xlim(marks[0] - 0.4, marks[-1] + 0.4)
     axes.grid(axis="y", linewidth=0.4)
-    figure.legend(
-        drawn, distinct(map(str, effects.groups), 40), loc="outside upper center", ncols=3
-    )
+    claims = [wrapped(str(claim), 90) for claim in effects.groups]
+    if len(claims) == 1:
+        figure.suptitle(f"The evidence for {claims[0]}", fontsize=11)
+    else:
+        n_columns = int(np.clip(90 // max(map(len, claims)), 1, 3))
+        figure.legend(drawn, claims, loc="outside upper center", ncols=n_columns)
+        figure.set_figheight(figure.get_figheight() + 0.2 * len(claims) / n_columns)
     return figure

@@ -13,6 +13,7 @@ from matplotlib.ticker import LogLocator
 from crossbf.numerics.arrays import Floats
 from crossbf.present.figures.evidence import intervals
 from crossbf.present.figures.style import GREY, distinct, line_style, new_figure, short, styled
+from crossbf.present.figures.units import in_data_units
 
 _MAX_DOTS, _MAX_EFFECTS = 1500, 40
 _WIDEST_LABELS = 30  # characters in all, before they are slanted
@@ -35,7 +36,7 @@ class FitPanel:
 
 
 @styled()
-def fit(panels: Sequence[FitPanel], response: str, title: str) -> Figure:
+def fit(panels: Sequence[FitPanel], response: str, transform: str | None, title: str) -> Figure:
     """Draw the fit with its 95% interval, observed means as crosses, and the dots behind them."""
     n_columns = min(len(panels), 2)
     n_rows = math.ceil(len(panels) / n_columns)
@@ -46,7 +47,7 @@ def fit(panels: Sequence[FitPanel], response: str, title: str) -> Figure:
     for axes in grid[len(panels) :]:
         axes.remove()
     figure.suptitle(title, fontsize=11)
-    figure.supylabel(short(response, 50), fontsize=10)
+    figure.supylabel(in_data_units(grid[0].yaxis, response, transform), fontsize=10)
     return figure
 
 

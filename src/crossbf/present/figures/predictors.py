@@ -18,12 +18,15 @@ from crossbf.present.figures.style import (
     short,
     styled,
 )
+from crossbf.present.figures.units import in_data_units
 
 _MAX_POINTS = 1500
 
 
 @styled()
-def scatter(xs: Covariates, y: Floats, response: str, groups: Groups | None = None) -> Figure:
+def scatter(
+    xs: Covariates, y: Floats, response: str, transform: str | None, groups: Groups | None = None
+) -> Figure:
     """Draw the response against each predictor, with a least-squares line for each group.
 
     `xs` has the predictors, and `y` the shape (observations,). Each of the `groups` has its own mix
@@ -53,12 +56,14 @@ def scatter(xs: Covariates, y: Floats, response: str, groups: Groups | None = No
     for axes in grid[len(xs.names) :]:
         axes.remove()
     title = "Least-squares lines"
+    if len(xs.names) > 1:
+        title = "Each predictor alone: least-squares lines"
     if codes.max() >= len(members):
         title += f" of the first {len(members)} of {codes.max() + 1:,} groups"
     if (count := sum(map(len, shown))) < y.size:
         title += f" ({count:,} of {y.size:,} points)"
     figure.suptitle(title, fontsize=11)
-    figure.supylabel(short(response, 40), fontsize=10)
+    figure.supylabel(in_data_units(grid[0].yaxis, response, transform), fontsize=10)
     if groups:
         names = distinct(groups.names[: len(members)], 20)
         figure.legend(drawn, names, title=short(groups.noun, 20), loc="outside right center")
