@@ -303,3 +303,15 @@ def test_a_curved_relation_keeps_the_effect_of_wind_on_ozone():
     result = crossbf.regression(from_r("airquality"), "Ozone", ["Solar.R", "Wind", "Temp"])
     assert result.classical is not None
     assert result.tests.set_index("effect").loc["Wind", "bf10"] > 100
+
+
+@pytest.mark.parametrize("blur", [0, 0.05])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_scores_at_a_floor_or_a_ceiling_do_not_deny_a_plain_relation(blur, sign):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=60)
+        y = sign * rng.normal(np.maximum(rng.normal(x, 0.7), 0), blur)
+        result = crossbf.regression(pd.DataFrame({"x": x, "y": y}), "y", "x")
+        assert min(result.bf10, crossbf.correlation(x, y).bf10) > 100
+        assert result.slopes["median"].item() == pytest.approx(np.polyfit(x, y, 1)[0], rel=0.35)

@@ -56,7 +56,7 @@ class Moderated(Observed):
             remarks=(*self.remarks, *self.remarks_on_decisive_rows, *inconclusive(*log_bfs)),
             weighed=self.weighed,
             evidence=evidence,
-            slopes=lambda: self.standard_slopes * self.unit / self.units[:, None],
+            estimate=lambda: self.standard_slopes * self.unit / self.units[:, None],
             response=self.response,
             n=self.n,
             analysis=self,

@@ -22,19 +22,19 @@ def _claim(term: Effect) -> str:
     first, *others = term
     if not others:
         return f"a slope of {first}"
-    return f"a curve in {first}" if others == [first] else f"the {apa.crossed(term)} interaction"
+    return f"a curve in {first}" if others == [first] else wording.interaction(term)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class ModerationResult(Result):
     """The evidence for each term, with its slope in `coefficients`.
 
-    `log_bf10` is the full model's against the null. `slopes` gives each term's median and 95%
+    `log_bf10` is the full model's against the null. `estimate` gives each term's median and 95%
     interval, in the shape (terms, 3).
     """
 
     evidence: ModelEvidence
-    slopes: Callable[[], Floats]
+    estimate: Callable[[], Floats]
     response: str
     n: int
 
@@ -49,11 +49,16 @@ class ModerationResult(Result):
         return [Tested(term_name(term), _claim(term), *test) for term, test in tests.items()]
 
     @cached_property
-    def coefficients(self) -> pd.DataFrame:
+    def slopes(self) -> pd.DataFrame:
         """Each slope under the full model, in the data's units."""
-        table = pd.DataFrame(self.slopes(), columns=["median", "lower", "upper"])
+        table = pd.DataFrame(self.estimate(), columns=["median", "lower", "upper"])
         table.insert(0, "effect", [test.effect for test in self.by_term])
         return table
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """The same as `slopes`, since no models are averaged over."""
+        return self.slopes.copy()
 
     @property
     def findings(self) -> list[str]:
@@ -73,7 +78,10 @@ class ModerationResult(Result):
     @property
     def tables(self) -> list[Table]:
         caption = "Each term's slope."
-        return [Table("coefficients", caption, lambda: self.coefficients, self._show_slopes)]
+        return [
+            Table("slopes", caption, lambda: self.slopes, self._show_slopes),
+            Table("coefficients", caption, lambda: self.coefficients),
+        ]
 
     def _show_slopes(self) -> list[TextTable]:
         slopes = self.coefficients

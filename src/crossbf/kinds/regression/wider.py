@@ -152,7 +152,7 @@ class WiderRegression(WiderAnalysis):
             n_used=seen.cases.n_used,
             n_dropped=seen.cases.n_dropped,
             evidence=evidence,
-            slopes=lambda: self.in_data_units(self._standard_slopes()),
+            estimate=lambda: self.in_data_units(self._standard_slopes()),
             response=seen.response,
             n=seen.n,
             **self.shared_fields([*seen.remarks, *on_subsets, *inconclusive(*log_bfs)]),

@@ -24,6 +24,8 @@ from crossbf.numerics.arrays import Bools, Floats, Ints
 # The prior SD of the slope of log SD on one standardised column. Several columns share 0.7.
 _SPREAD_SCALE, _TOTAL_SPREAD_SCALE = 0.5, 0.7
 _CLEAR_TREND, _CLEAR_BEND = 4.0, 2.5  # standard errors
+# A pile is this share of the subjects, and so many more, within so many SDs of an end.
+_PILED_UP, _AT_AN_END_BY_CHANCE, _NEAR_AN_END = 0.1, 2, 0.25
 _MAX_SPREAD_COLUMNS = 20
 _MAX_CELLS, _MAX_NUMBERS = 200, 20_000_000
 
@@ -155,11 +157,16 @@ class Scores:
         """Whether the subjects' means clearly follow the measurements along a curve.
 
         The prediction and its square, as in Ramsey's test, must both stand out from their sandwich
-        errors (HC3). So neither unequal spreads nor one remote row can pose as a curve.
+        errors (HC3). So neither unequal spreads nor one remote row can pose as a curve. A response
+        that piles up at a floor or a ceiling needs no test, since no line can stop there.
         """
         if not self.measured.size or not self._measured_axes.size:
             return False
         means, basis = self.strata[0].scores[:, 0], orthonormal(self.strata[0].design)
+        reach = _NEAR_AN_END * means.std()
+        at_an_end = max((means < means.min() + reach).sum(), (means > means.max() - reach).sum())
+        if at_an_end > _PILED_UP * self.n + _AT_AN_END_BY_CHANCE:
+            return True
         trend = self._measured_axes[:, 0]
         square = np.square(trend)
         bend = left_by(basis, square)
@@ -183,9 +190,7 @@ class Scores:
         The columns are centred, uncorrelated, and scaled so that their slopes' prior is N(0, 1).
         There are none if they would be too many.
         """
-        # A lone predictor can hide no other, and needs its spread against false evidence.
-        is_alone = self.groups.max() + self.measured.shape[1] < 2
-        measured = self.measured if is_alone or not self.is_bent else self._measured_axes[:, 1:]
+        measured = self._measured_axes[:, 1:] if self.is_bent else self.measured
         if not 0 < self.groups.max() + measured.shape[1] <= _MAX_SPREAD_COLUMNS:
             return self.measured[:, :0]
         indicators = self.groups[:, None] == np.arange(1, self.groups.max() + 1)
