@@ -314,4 +314,15 @@ def test_scores_at_a_floor_or_a_ceiling_do_not_deny_a_plain_relation(blur, sign)
         y = sign * rng.normal(np.maximum(rng.normal(x, 0.7), 0), blur)
         result = crossbf.regression(pd.DataFrame({"x": x, "y": y}), "y", "x")
         assert min(result.bf10, crossbf.correlation(x, y).bf10) > 100
-        assert result.slopes["median"].item() == pytest.approx(np.polyfit(x, y, 1)[0], rel=0.35)
+        # Student errors discount the long tail, so the slope of typical values is the flatter.
+        assert 0.5 < result.slopes["median"].item() / np.polyfit(x, y, 1)[0] < 1.1
+
+
+def test_a_majority_at_a_floor_does_not_hide_a_difference_in_the_rest():
+    found = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x, y = np.maximum(rng.normal([[-0.1], [-1]], 1, (2, 60)), 0)
+        found.append([crossbf.ttest(x, y, errors=own).bf10 > 10 for own in ("auto", "classical")])
+    by_default, classical = np.mean(found, axis=0)
+    assert by_default >= 0.9 * classical > 0.5

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from crossbf import apa
 from crossbf.settings import Flag, Settings, key
 
-MOST_ROWS_NAMED = 5
+MOST_ROWS_NAMED = 3
 _MOST_TESTS_NAMED = 7
 
 
@@ -63,16 +63,18 @@ def why_wider(
     sentences = ["These results come from a wider model than the classical one, as was asked."]
     if reasons:
         sentences = [f"The data {' and '.join(reasons)}, so these results come from a wider model."]
-    check = ""
     if discounted:
-        count, named = len(discounted) + n_unnamed, list(discounted[:MOST_ROWS_NAMED])
-        cases = f"{count:,} outlying cases" if count > 1 else "one outlying case"
-        sentences.append(f"The wider model gave little weight to {cases}.")
-        if others := count - len(named):
-            named.append(f"and {others:,} more")
-        check = f"Check for mistakes in {'; '.join(named)}. "
+        sentences.append(f"The wider model gave little weight to {_cases(discounted, n_unnamed)}.")
     sentences.append(f"The classical test gave {_factors(classical)}.")
+    check = "Check those values for mistakes. " if discounted else ""
     return apa.Remark(sentences, f"{check}For the classical model, set errors to classical.")
+
+
+def _cases(names: Sequence[str], n_unnamed: int) -> str:
+    *first, last = names
+    has_lists = any(" and " in name for name in names)
+    named = f"{'; '.join(first)}; and {last}" if first and has_lists else apa.joined(names)
+    return f"{len(names) + n_unnamed:,} cases, above all {named}" if n_unnamed else named
 
 
 def _odds(log_bf: float) -> str:

@@ -9,6 +9,7 @@ from scipy.special import ncfdtr, softmax
 from crossbf.models.planning.base import PlannedTest, Truth, t_cdf
 from crossbf.models.priors import log_bf_given_g, log_g_range, log_prior
 from crossbf.models.ttest.hypotheses import Hypotheses
+from crossbf.models.ttest.informed import Informed
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.quadrature import log_integrate
 
@@ -29,6 +30,14 @@ class PlannedMeans(PlannedTest):
 
     def log_bf10(self, statistic: Floats, n: Floats) -> Floats:
         k, scale = self.groups, self.prior.scale
+        if self.prior.null and not self.prior.informed:
+            # With an interval, an integral over the effect is several times as quick as one over g.
+            cauchy, test = Informed(0, scale, 1, None), (statistic, n / k, k * (n - 1))
+            m1, m0 = (
+                cauchy.log_evidence(*test, regions)[0]
+                for regions in (self.prior.alternative, self.prior.nulls)
+            )
+            return m1 - m0
         if k < 3:
             return self.prior.log_bf10(statistic, n / k, k * (n - 1))[0]
         ratio = np.square(statistic) * (k - 1) / (k * (n - 1))
@@ -43,8 +52,10 @@ class PlannedMeans(PlannedTest):
     @property
     def lowest_side(self) -> int | None:
         prior = self.prior
-        if prior.null or prior.location or prior.original:
+        if prior.location or prior.original:
             return None
+        if null := prior.null:
+            return 0 if len(prior.alternative) == 2 and null.lower == -null.upper else None
         return -prior.alternative[0].side
 
     def cdf(self, truth: Truth, n: Floats, critical: Floats) -> Floats:

@@ -24,8 +24,9 @@ from crossbf.numerics.arrays import Bools, Floats, Ints
 # The prior SD of the slope of log SD on one standardised column. Several columns share 0.7.
 _SPREAD_SCALE, _TOTAL_SPREAD_SCALE = 0.5, 0.7
 _CLEAR_TREND, _CLEAR_BEND = 4.0, 2.5  # standard errors
-# A pile is this share of the subjects, and so many more, within so many SDs of an end.
-_PILED_UP, _AT_AN_END_BY_CHANCE, _NEAR_AN_END = 0.1, 2, 0.25
+# A pile is this share of the subjects, and so many more, near an end. Near is a share of the
+# range between the outer deciles.
+_PILED_UP, _AT_AN_END_BY_CHANCE, _NEAR_AN_END = 0.1, 2, 0.1
 _MAX_SPREAD_COLUMNS = 20
 _MAX_CELLS, _MAX_NUMBERS = 200, 20_000_000
 
@@ -163,8 +164,8 @@ class Scores:
         if not self.measured.size or not self._measured_axes.size:
             return False
         means, basis = self.strata[0].scores[:, 0], orthonormal(self.strata[0].design)
-        reach = _NEAR_AN_END * means.std()
-        at_an_end = max((means < means.min() + reach).sum(), (means > means.max() - reach).sum())
+        reach = _NEAR_AN_END * np.ptp(np.quantile(means, [0.1, 0.9]))  # an outlier inflates an SD
+        at_an_end = max((means <= means.min() + reach).sum(), (means >= means.max() - reach).sum())
         if at_an_end > _PILED_UP * self.n + _AT_AN_END_BY_CHANCE:
             return True
         trend = self._measured_axes[:, 0]

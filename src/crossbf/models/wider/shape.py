@@ -29,8 +29,8 @@ _REMOTE_LEVERAGE = 0.2
 _SKEW_MARGIN = 1.0  # by which outliers must beat skew, on the log scale
 _WILD_SDS = 4
 _ROUNDING = 1e-13  # of a standardised response
-# Shares of the subjects who repeat the commonest value. At 0.8, heavy tails become improper.
-_MOSTLY_TIED, _MOSTLY_TIED_IN_A_GROUP = 0.7, 0.6
+# Shares of the subjects who repeat the commonest value. Past half, that value is the typical one.
+_MOSTLY_TIED, _MOSTLY_TIED_IN_A_GROUP = 0.5, 0.6
 
 
 class Against(NamedTuple):
