@@ -144,6 +144,14 @@ def _ceiling(rng):
     return pd.DataFrame({"subject": subject, **levels, "y": rng.random(eta.size) < expit(eta)})
 
 
+def _patients(rng):
+    """Eight patients differ three times as much as 32 controls do."""
+    subject = np.arange(40).repeat(20)
+    eta = rng.normal(0, np.where(np.arange(40) < 8, 1.8, 0.6))[subject]
+    frame = pd.DataFrame({"subject": subject, "a": np.where(subject < 8, "patient", "control")})
+    return frame.assign(y=rng.normal(eta), correct=rng.random(eta.size) < expit(eta))
+
+
 # The last term of each formula has no effect.
 WITHOUT_EFFECT = [
     ("times, slopes vary", _times, "y ~ a + (a | subject)", {}),
@@ -153,6 +161,8 @@ WITHOUT_EFFECT = [
     ("overdispersed counts", _counts, "y ~ a", {"family": "poisson"}),
     ("overdispersed successes", _successes, "y ~ a", {"out_of": "n"}),
     ("additive near a ceiling", _ceiling, "y ~ a * b + (1 | subject)", {}),
+    ("a small group varies more", _patients, "y ~ a + (1 | subject)", {}),
+    ("a small group varies more", _patients, "correct ~ a + (1 | subject)", {}),
 ]
 
 

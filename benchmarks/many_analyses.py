@@ -5,12 +5,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import yaml
-from measure import CROSSBF, show, watch
+from measure import CROSSBF, beside_commit, show, watch
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--analyses", type=int, default=200)
-    count = parser.parse_args().analyses
+
+def run(count: int) -> dict:
     analyses = {
         f"a{i}": {
             "test": "ttest",
@@ -25,4 +23,12 @@ if __name__ == "__main__":
         usage = watch([*CROSSBF, "run", "config.yaml"], folder)
         page = (folder / "results/report.html").stat().st_size / 1e6
     row = {"analyses": count, "CPU s": usage.cpu, "wall s": usage.wall, "MB": usage.megabytes}
-    show("Many analyses", [row | {"largest job, MB": usage.job_megabytes, "first page, MB": page}])
+    return row | {"largest job, MB": usage.job_megabytes, "first page, MB": page}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--analyses", type=int, default=200)
+    parser.add_argument("--beside", metavar="COMMIT", help="run an earlier commit too")
+    given = parser.parse_args()
+    show("Many analyses", beside_commit(given.beside, lambda: run(given.analyses)))

@@ -68,6 +68,22 @@ def watch(command: list, folder: Path, succeeds: bool = True) -> Usage:
     return Usage(time.perf_counter() - start, cpu_seconds(own=False) - cpu, own / 1e6, job / 1e6)
 
 
+def beside_commit(commit: str | None, work: Callable[[], dict]) -> list[dict]:
+    """A row for any earlier commit, and one for this checkout. `work` must start new processes."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    with TemporaryDirectory() as folder:
+        checkouts = {"this checkout": ROOT}
+        if commit:
+            archive = subprocess.check_output(["git", "-C", ROOT, "archive", commit])
+            subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+            checkouts = {commit: Path(folder)} | checkouts
+        rows = []
+        for name, checkout in checkouts.items():
+            os.environ["PYTHONPATH"] = str(checkout / "src")
+            rows.append({"": name} | work())
+    return rows
+
+
 def rstan(program: Path, data: dict, **job: object) -> pd.DataFrame:
     """Fit a Stan program in rstan, and bridge it there."""
     return run_r("rstan_bridge.R", program=str(program), data=data, **job)

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from audits import analysis_of, judged, pooled, r_verdicts, sampled_verdicts
 from datasets import from_r
+from scipy import stats
 from scipy.special import expit
 
 import crossbf
@@ -205,3 +206,40 @@ def test_r_agrees_where_it_has_the_model():
     assert {verdict for verdict, _ in r_verdicts(analysis)} == {"agrees"}
     correlated = analysis_of(frame, test="glm", formula="y ~ a + (a | s)").in_r()[0]
     assert "no correlated" in correlated.declines(correlated.comparisons[0], required=True)
+
+
+def patients_and_controls(n_patients):
+    """The patients differ four times as much as the 32 controls, around the same mean."""
+    rng = np.random.default_rng(3)
+    is_patient = np.arange(n_patients + 32) < n_patients
+    means = rng.normal(0, np.where(is_patient, 2, 0.5))
+    s = np.arange(means.size).repeat(12)
+    frame = pd.DataFrame({"s": s, "g": np.where(is_patient, "patient", "control")[s]})
+    return frame.assign(y=rng.normal(means[s]))
+
+
+def test_a_small_group_that_varies_more_is_judged_as_by_welchs_test():
+    frame = patients_and_controls(8)
+    is_patient = frame["g"] == "patient"
+    frame.loc[is_patient, "y"] += 2 - frame["y"][is_patient].mean()
+    means = [own.groupby("s")["y"].mean() for _, own in frame.groupby("g")]
+    assert stats.ttest_ind(*means, equal_var=False).pvalue > 0.05
+    found = crossbf.glm(frame, "y ~ g + (1 | s)")
+    assert found.bf10 < 3 < found.classical.bf10
+    assert "further variance of the random intercepts by s for g = patient" in found.summary()
+    assert found.group_sds["median"].iloc[-1] == pytest.approx(means[1].std(), rel=0.3)
+    assert found.plot("fit")
+    assert "one variance" in found.analysis.in_r()[0].declines(found.analysis.headline, True)
+
+
+def test_groups_of_about_one_size_are_not_weighed_for_their_spreads():
+    assert crossbf.glm(patients_and_controls(28), "y ~ g + (1 | s)").assumptions.empty
+
+
+@pytest.mark.stan
+@pytest.mark.xdist_group("glm")
+def test_stan_agrees_on_a_small_groups_own_variance():
+    keys = {"test": "glm", "formula": "y ~ g + (1 | s)", "errors": "robust"}
+    analysis = analysis_of(patients_and_controls(8), **keys)
+    assert "g = patient" in analysis.fitted.model.name
+    assert sampled_verdicts(analysis) == {"agrees"}

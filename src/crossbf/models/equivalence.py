@@ -16,7 +16,7 @@ from scipy.special import gammaln
 
 from crossbf.models.effect_size import EffectSize
 from crossbf.models.priors import Region, log_bf_given_g, log_prior
-from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats, log_normal_mass
+from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats, log_normal_mass, log_sum
 from crossbf.numerics.cubature import log_integral, posterior_nodes
 from crossbf.numerics.mixtures import t_mixture_quantile
 
@@ -56,8 +56,8 @@ class Bounded(ABC):
 
     def _log_evidence(self, regions: tuple[Region, ...]) -> Value:
         values, errors = np.array([self.log_part(region, regions) for region in regions]).T
-        total = np.logaddexp.reduce(values)
-        return float(total), float(np.exp(values - total) @ errors)
+        total, error = log_sum(values, errors)
+        return float(total), float(error)
 
     def against_complement(self, margins: Region) -> Value:
         """The log Bayes factor for a difference within the margins, against one beyond them."""

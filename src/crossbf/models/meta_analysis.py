@@ -23,7 +23,7 @@ from crossbf.models.peak import tabulate_peak
 from crossbf.models.priors import log_cauchy
 from crossbf.models.ttest.jzs import observed_effect
 from crossbf.models.ttest.noncentral import NoncentralT
-from crossbf.numerics.arrays import LOG_2PI, Floats, Ints
+from crossbf.numerics.arrays import LOG_2PI, Floats, Ints, log_sum
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
 from crossbf.numerics.signed import log_integrate_side, log_prior_share
 
@@ -212,6 +212,5 @@ class MetaAnalysis:
 
 def _mixed(first: Evidence, second: Evidence) -> Evidence:
     """The evidence for an even mixture of two models."""
-    total = np.logaddexp(first[0], second[0])
-    error = np.sum([error * np.exp(value - total) for value, error in (first, second)], axis=0)
+    total, error = log_sum(*zip(first, second, strict=True))
     return total - math.log(2), error

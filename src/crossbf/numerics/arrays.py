@@ -17,6 +17,13 @@ LOG_2PI = float(np.log(2 * np.pi))
 MEDIAN_AND_INTERVAL = (0.5, 0.025, 0.975)
 
 
+def log_sum(values: ArrayLike, errors: ArrayLike) -> tuple[Floats, Floats]:
+    """Add log values along their first axis. Each one's error counts by its share of the sum."""
+    total = np.logaddexp.reduce(values)
+    shares = np.exp(np.subtract(values, total))
+    return total, (shares * np.asarray(errors, dtype=float)).sum(axis=0)
+
+
 def log_normal_mass(lower: ArrayLike, upper: ArrayLike) -> Floats:
     """The log of the standard normal's mass between two points, accurate in both tails."""
     # Mirror into the left tail, where the CDF is small and keeps its digits.

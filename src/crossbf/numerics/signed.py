@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats, Ints
+from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats, Ints, log_sum
 from crossbf.numerics.quadrature import LogIntegrand, log_integrate
 from crossbf.numerics.quantiles import SCORES, grid_over_mass, quantile_tables
 
@@ -51,9 +51,7 @@ def log_integrate_side(
 
     farthest = np.repeat(np.log(reaches / widths + math.e), signs.size)
     values, errors = log_integrate(stretched, _NEAREST, farthest, tolerance)
-    values, errors = values.reshape(-1, signs.size), errors.reshape(-1, signs.size)
-    total = np.logaddexp.reduce(values, axis=1)
-    return total, (errors * np.exp(values - total[:, None])).sum(axis=1)
+    return log_sum(values.reshape(-1, signs.size).T, errors.reshape(-1, signs.size).T)
 
 
 def log_prior_share(side: int) -> float:

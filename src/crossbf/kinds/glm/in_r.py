@@ -13,6 +13,7 @@ from crossbf.models.glm.design import Design
 from crossbf.models.glm.terms import (
     GroupTerm,
     NormalTerm,
+    SpreadTerm,
     by_grouping,
     fixed_terms,
     group_terms,
@@ -46,6 +47,8 @@ class FormulaInR(InR):
             return "R's BayesFactor has no normal priors."
         if has_correlations(self.design.model, self.design.width):
             return "R's BayesFactor has no correlated group effects."
+        if any(isinstance(term, SpreadTerm) for term in model.terms):
+            return "R's BayesFactor gives all groups of subjects one variance."
         if len(slopes) > 1:
             return "R's BayesFactor gives all slopes one prior together, which is another model."
         return None

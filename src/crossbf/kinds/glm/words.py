@@ -17,6 +17,7 @@ from crossbf.models.glm.terms import (
     EACH_ROW,
     GroupTerm,
     NormalTerm,
+    SpreadTerm,
     by_grouping,
     fixed_terms,
     group_terms,
@@ -108,7 +109,7 @@ def widened(written: Design, fitted: Design) -> str:
 def not_needed(assumptions: Sequence[str]) -> str:
     """Say which wider models were weighed, where the formula was kept."""
     kinds = (
-        "overdispersion" if name == NO_OVERDISPERSION else "further random slopes"
+        "overdispersion" if name == NO_OVERDISPERSION else "further random effects"
         for name in assumptions
     )
     return f"We also weighed {apa.joined(dict.fromkeys(kinds))}, which the data did not call for."
@@ -117,6 +118,8 @@ def not_needed(assumptions: Sequence[str]) -> str:
 def _random_effect(term: GroupTerm) -> str:
     if term.by == EACH_ROW:
         return "a random intercept for each observation"
+    if isinstance(term, SpreadTerm):
+        return f"a further variance of {term.spread} for {term.columns[-1]}"
     return f"an uncorrelated random slope of {apa.crossed(term.columns)} by {term.grouping}"
 
 

@@ -1,37 +1,61 @@
-"""The usual mistakes in a formula: a slope that it omits, and counts that vary more than it allows.
+"""The usual mistakes in a formula, each of which makes the data seem surer than they are.
 
-Either makes the rows seem more independent than they are, and so gives false evidence.
+It may omit a slope, its counts may vary more than it allows, or a small group's subjects may differ
+more than the others do.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
 
 from crossbf.errors import InputError
-from crossbf.models.glm.design import Design
+from crossbf.models.factors import Factor
+from crossbf.models.glm.design import MAX_GROUP_COLUMNS, Design
 from crossbf.models.glm.evidence import ROUGH, Fit, refine
 from crossbf.models.glm.formula import INTERCEPT, written
-from crossbf.models.glm.terms import EACH_ROW, GroupTerm, group_terms
+from crossbf.models.glm.terms import (
+    EACH_ROW,
+    GroupTerm,
+    SpreadTerm,
+    by_grouping,
+    fixed_terms,
+    group_term,
+    group_terms,
+)
+from crossbf.models.glm.variables import Number
+from crossbf.models.linear.terms import Effect
 
 NO_OVERDISPERSION = "no overdispersion"
+_SMALL = 0.75  # of the largest group
 
 
 @dataclass(frozen=True)
 class Widening:
-    """One way to relax a model: a further group term or, without one, the negative binomial."""
+    """One way to relax a model: a further group term or, without one, the negative binomial.
+
+    A `SpreadTerm` comes with the column that is its group's `mark`.
+    """
 
     term: GroupTerm | None
+    mark: Number | None = None
 
     @property
     def assumption(self) -> str:
         """What the narrower model takes for granted."""
         if self.term is None or self.term.by == EACH_ROW:
             return NO_OVERDISPERSION
+        if isinstance(self.term, SpreadTerm):
+            return f"one SD of {self.term.spread} for {self.term.columns[-1]} and the rest"
         return f"the same effect of {written(self.term.columns)} for every {self.term.grouping}"
 
     def applied_to(self, design: Design) -> Design:
         model = design.model
         if self.term is None:
             return design.with_model(replace(model, family="negative_binomial"))
+        if self.mark:
+            design = replace(design, variables={**design.variables, self.mark.name: self.mark})
         return design.with_terms([*model.terms, self.term])
 
 
@@ -46,7 +70,9 @@ class Weighed:
 
 def widenings(design: Design) -> list[Widening]:
     """All that the design allows, in an order that does not depend on the formula's."""
-    return [*_for_overdispersion(design), *map(Widening, design.omitted_slopes())]
+    slopes = list(design.omitted_slopes())
+    with_slopes = design.with_terms([*design.model.terms, *slopes])
+    return [*_for_overdispersion(design), *map(Widening, slopes), *_for_small_groups(with_slopes)]
 
 
 def _for_overdispersion(design: Design) -> Iterator[Widening]:
@@ -56,6 +82,32 @@ def _for_overdispersion(design: Design) -> Iterator[Widening]:
         yield Widening(None)
     elif design.response.trials.max() > 1:
         yield Widening(design.group_term(INTERCEPT, EACH_ROW))
+
+
+def _for_small_groups(design: Design) -> Iterator[Widening]:
+    """Between groups of about one size, unequal spreads give no false evidence."""
+    fixed = {frozenset(term.columns) for term in fixed_terms(design.model)}
+    for by, terms in sorted(by_grouping(design.model).items(), key=lambda own: sorted(own[0])):
+        room = MAX_GROUP_COLUMNS - sum(design.width(term.columns) for term in terms)
+        for factor in sorted(design.factors, key=lambda own: own.name):
+            compared = [term for term in terms if frozenset([*term.columns, factor.name]) in fixed]
+            for mark, term in product(_small_groups(design, by, factor), compared):
+                if (room := room - design.width(term.columns)) >= 0:
+                    further = group_term((*term.columns, mark.name), by, term.prior.scale)
+                    yield Widening(SpreadTerm(**vars(further)), mark)
+
+
+def _small_groups(design: Design, by: Effect, factor: Factor) -> list[Number]:
+    """Mark the rows of each small group, if the factor sorts the grouping's levels into groups."""
+    if design.varies_within(by, (factor.name,)):
+        return []
+    _, first_rows = np.unique(design.codes(by), return_index=True)
+    sizes = np.bincount(factor.codes[first_rows])
+    return [
+        Number(f"{factor.name} = {level}", (factor.codes == code).astype(float), 0, 1)
+        for level, code in sorted(zip(factor.levels, range(len(factor)), strict=True))
+        if 1 < sizes[code] < _SMALL * sizes.max()
+    ]
 
 
 def weigh(fit: Fit, tick: Callable[[], object]) -> tuple[list[Weighed], Fit]:

@@ -34,6 +34,21 @@ class GroupTerm(Term):
     block: int | None = None
 
 
+@dataclass(frozen=True)
+class SpreadTerm(GroupTerm):
+    """A further variance of an effect, for one group of levels alone, such as the patients.
+
+    The last of its `columns` marks that group's rows, and is named as `group = patients`.
+    """
+
+    @property
+    def spread(self) -> str:
+        """What has the further variance."""
+        *effect, _ = self.columns
+        what = f"slopes of {written(tuple(effect))}" if effect else "intercepts"
+        return f"the random {what} by {self.grouping}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class NormalTerm(Term):
     """A slope or a difference whose prior is normal, and was `stated` in the data's units.

@@ -9,7 +9,7 @@ from scipy.special import fdtri
 
 from crossbf.models.glm.design import NEGLIGIBLE, Design
 from crossbf.models.glm.formula import INTERCEPT
-from crossbf.models.glm.terms import by_grouping, fixed_terms, group_terms
+from crossbf.models.glm.terms import SpreadTerm, by_grouping, fixed_terms, group_terms
 from crossbf.models.linear.terms import Effect
 from crossbf.models.priors import SPREAD_CONFIDENCE, scale_for_estimates, unit_for_tests
 from crossbf.numerics.arrays import Bools, Floats
@@ -57,7 +57,8 @@ def _spreads_of_terms(design: Design) -> dict[Effect, float]:
     widest = design.with_terms([*design.model.terms, *design.omitted_slopes()])
     found: dict[Effect, float] = {}
     for by, terms in by_grouping(widest.model).items():
-        spreads = _spreads(design, by, [term.columns for term in terms], residuals)
+        of_all = [term.columns for term in terms if not isinstance(term, SpreadTerm)]
+        spreads = _spreads(design, by, of_all, residuals)
         varying = {name for name in design.variables if design.varies_within(by, (name,))}
         for effect in fixed:
             spread = spreads.get(frozenset(varying.intersection(effect)), 0)

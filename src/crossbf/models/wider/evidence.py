@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 import numpy as np
-from scipy.special import expit, log_expit, logit, logsumexp, softmax, stdtr
+from scipy.special import expit, log_expit, logit, stdtr
 
 from crossbf.models.linear.comparison import ModelEvidence
 from crossbf.models.linear.terms import Effect, Effects
@@ -14,7 +14,7 @@ from crossbf.models.wider.conjugate import Collapsed, is_worth_collapsing
 from crossbf.models.wider.density import Block, ReplicationPrior
 from crossbf.models.wider.scores import Scores, Stratum
 from crossbf.numerics.adaptive import Integral, Peak, integrate
-from crossbf.numerics.arrays import Floats, LogDensity
+from crossbf.numerics.arrays import Floats, LogDensity, log_sum
 
 # Of one model's log evidence. A Bayes factor compares two, so its error is below 0.02.
 TOLERANCE = 0.013
@@ -126,7 +126,8 @@ def log_evidence(block: Block, tolerance: float) -> tuple[float, float]:
     parts = integrals_of(block, tolerance)
     values, errors = np.array([(part.log_value, part.error) for part in parts]).T
     log_constant = sum(_log_constant(prior) for prior, _ in block.priors)
-    return float(logsumexp(values) - log_constant), float(softmax(values) @ errors)
+    total, error = log_sum(values, errors)
+    return float(total - log_constant), float(error)
 
 
 def _log_constant(prior: Prior) -> float:
