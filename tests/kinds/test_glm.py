@@ -236,7 +236,7 @@ def test_counts_out_of_n_are_their_trials_and_every_run_is_the_same():
     one, other = (classical(trials, "ill ~ factor(period) + (1 | herd)") for _ in range(2))
     assert one.log_bf10 == other.log_bf10
     assert_matches(one, herds().log_bf10, herds().error)
-    assert "odds that ill is yes and not no" in one.summary()
+    assert "odds that ill is yes rather than no" in one.summary()
 
 
 def test_estimates_are_near_those_of_maximum_likelihood():

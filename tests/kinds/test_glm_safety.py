@@ -226,7 +226,7 @@ def test_a_small_group_that_varies_more_is_judged_as_by_welchs_test():
     assert stats.ttest_ind(*means, equal_var=False).pvalue > 0.05
     found = crossbf.glm(frame, "y ~ g + (1 | s)")
     assert found.bf10 < 3 < found.classical.bf10
-    assert "further variance of the random intercepts by s for g = patient" in found.summary()
+    assert "further variance to the random effects for g = patient" in found.summary()
     assert found.group_sds["median"].iloc[-1] == pytest.approx(means[1].std(), rel=0.3)
     assert found.plot("fit")
     assert "one variance" in found.analysis.in_r()[0].declines(found.analysis.headline, True)

@@ -53,7 +53,10 @@ def why_wider(
     n_unnamed
         The number of further such rows.
     """
-    failed = sorted((own for own in assumptions if not own.kept), key=lambda own: -own.log_bf)
+    strongest: dict[str, Assumption] = {}  # of those that share their words
+    for own in sorted(assumptions, key=lambda own: (own.kept, -own.log_bf)):
+        strongest.setdefault(own.words or own.name, own)
+    failed = [own for own in strongest.values() if not own.kept]
     reasons = []
     if refuted := [own for own in failed if own.log_bf > math.log(3)]:
         each = (f"{own.words or own.name} (by {_odds(own.log_bf)} to 1)" for own in refuted)

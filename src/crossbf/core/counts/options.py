@@ -84,7 +84,6 @@ def _refuse_frequencies(labels: pd.DataFrame, others: pd.DataFrame) -> None:
     name = frequencies_among(others, labels, lambda: others)
     if name or lists_each_cell_once(labels, others):
         raise InputError(
-            "Each combination of labels has one row, so the rows seem to be the cells of a table, "
-            "and not single cases. Name the column of frequencies with "
-            f"{option('counts', name or 'NAME')}. {IF_INDEPENDENT}"
+            "The rows seem to be the cells of a table, and not single cases. Name the column of "
+            f"frequencies with {option('counts', name or 'NAME')}. {IF_INDEPENDENT}"
         )

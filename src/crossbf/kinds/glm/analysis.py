@@ -78,7 +78,7 @@ class ByFormula(ExactAnalysis):
         return self.fitted.evidence[comparison]
 
     def roughly_tested(self) -> list[Tested]:
-        return words.tested(self.fitted.tests, self.fitted.rough_evidence)
+        return words.tested(self.fitted.design, self.fitted.tests, self.fitted.rough_evidence)
 
     @cached_property
     def classical(self) -> "ByFormula":
@@ -98,7 +98,12 @@ class ByFormula(ExactAnalysis):
         with progress_bar("Bayes factors", None):
             headline = fitted.evidence[fitted.headline]
         weighed = tuple(
-            Assumption(own.widening.assumption, own.log_bf, not (is_wider and own.log_bf > 0))
+            Assumption(
+                own.widening.assumption,
+                own.log_bf,
+                kept=not (is_wider and own.log_bf > 0),
+                words="equally variable random effects in all groups" if own.widening.mark else "",
+            )
             for own in self._weighing[0]
         )
         remarks = [*self.data.methods, *self.data.remarks, *words.separation(self.written)]

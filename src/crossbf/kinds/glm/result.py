@@ -43,7 +43,7 @@ class GlmResult(WithFollowUps):
 
     @property
     def tested(self) -> list[Tested]:
-        return words.tested(self.fitted.tests, self.fitted.evidence)
+        return words.tested(self.fitted.design, self.fitted.tests, self.fitted.evidence)
 
     def drop(self, *terms: str) -> pd.DataFrame:
         """Test terms together, such as "age + sex", or a group's slope, such as "(load | id)".

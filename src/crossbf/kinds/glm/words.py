@@ -22,6 +22,7 @@ from crossbf.models.glm.terms import (
     fixed_terms,
     group_terms,
 )
+from crossbf.models.glm.variables import Number
 from crossbf.models.specification import Comparison, Term
 from crossbf.present import wording
 from crossbf.routes.exact import Integral
@@ -50,15 +51,18 @@ SCALES = {
 }
 
 
-def tested(tests: Sequence[Comparison], evidence: Mapping[Comparison, Integral]) -> list[Tested]:
+def tested(
+    design: Design, tests: Sequence[Comparison], evidence: Mapping[Comparison, Integral]
+) -> list[Tested]:
     """Give each test its words."""
+    found = ((test, evidence[test]) for test in tests)
     return [
-        Tested(test.name, claim(test.tested_terms), evidence[test].log_bf10, evidence[test].error)
-        for test in tests
+        Tested(test.name, claim(test.tested_terms, design), own.log_bf10, own.error)
+        for test, own in found
     ]
 
 
-def claim(terms: Sequence[Term]) -> str:
+def claim(terms: Sequence[Term], design: Design) -> str:
     """Say what it would mean for these terms to be needed."""
     if len(terms) > 1:
         return f"{apa.joined(term.name for term in terms)} together"
@@ -69,6 +73,8 @@ def claim(terms: Sequence[Term]) -> str:
     what = f"an effect of {term.name}"
     if len(term.columns) > 1:
         what = wording.interaction(term.columns)
+    elif isinstance(design.variables[term.columns[0]], Number):
+        what = f"a linear effect of {term.name}"  # codes of groups would show here
     return f"{what} in the stated direction" if term.prior.regions[0].side else what
 
 
@@ -87,7 +93,7 @@ def family(design: Design) -> str:
         return f"{model} of {response.name} ({' < '.join(response.categories)})"
     if response.categories:
         failure, success = response.categories
-        return f"{model} of the odds that {response.name} is {success} and not {failure}"
+        return f"{model} of the odds that {response.name} is {success} rather than {failure}"
     if response.family == "binomial" and response.trials.max() > 1:
         return (
             f"{model} of the counts in {response.name} ({response.trials.sum():,.0f} trials in all)"
@@ -101,7 +107,10 @@ def widened(written: Design, fitted: Design) -> str:
     if fitted.model.family != written.model.family:
         changes.append(f"had a {MODELS[fitted.model.family]} distribution")
     added = [term for term in group_terms(fitted.model) if term not in written.model.terms]
-    if parts := [_random_effect(term) for term in added]:
+    parts = [_random_effect(term) for term in added if not isinstance(term, SpreadTerm)]
+    if groups := dict.fromkeys(t.columns[-1] for t in added if isinstance(t, SpreadTerm)):
+        parts.append(f"further variance to the random effects for {apa.joined(groups)}")
+    if parts:
         changes.append(f"added {apa.joined(parts)}")
     return f"This model {' and '.join(changes)}."
 
@@ -118,8 +127,6 @@ def not_needed(assumptions: Sequence[str]) -> str:
 def _random_effect(term: GroupTerm) -> str:
     if term.by == EACH_ROW:
         return "a random intercept for each observation"
-    if isinstance(term, SpreadTerm):
-        return f"a further variance of {term.spread} for {term.columns[-1]}"
     return f"an uncorrelated random slope of {apa.crossed(term.columns)} by {term.grouping}"
 
 

@@ -48,8 +48,10 @@ class Constraints:
         (right,) = others
         if right == "0":
             return left
-        is_sum = re.search("[-+\N{MINUS SIGN}]", re.sub(r"\(.*\)", "", right))
-        return f"{left} minus ({right})" if is_sum else f"{left} minus {right}"
+        return " minus ".join(
+            f"({side})" if re.search("[-+\N{MINUS SIGN}]", re.sub(r"\(.*\)", "", side)) else side
+            for side in (left, right)
+        )
 
     @property
     def complement(self) -> list[Floats]:
