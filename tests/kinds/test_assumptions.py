@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from audits import analysis_of, exact, in_r, judged, sampled_verdicts
-from datasets import from_r
+from datasets import factorial, from_r
 from scipy import stats
 
 import crossbf
 from crossbf.core.replicates import DesignSweep
 from crossbf.kinds import analysis_settings
+from crossbf.models.wider.conjugate import is_worth_collapsing
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 import studies
@@ -277,6 +278,15 @@ def test_stan_agrees_with_the_wider_model(case):
     analysis = list(_audited())[case]
     assert analysis.result.classical
     assert sampled_verdicts(analysis, seeds=(1,)) == {"agrees"}
+
+
+@pytest.mark.stan
+def test_stan_agrees_with_the_closed_form_of_few_subjects():
+    frame, roles = factorial(rng(), within=(4,), n=7)
+    analysis = analysis_of(frame, **roles, errors="robust")
+    blocks = analysis.model.blocks(analysis.priors_of(analysis.headline.model))
+    assert any(map(is_worth_collapsing, blocks))
+    assert sampled_verdicts(analysis, seeds=(1, 2)) == {"agrees"}
 
 
 @pytest.mark.r

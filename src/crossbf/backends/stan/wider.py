@@ -9,8 +9,16 @@ from scipy.linalg import block_diag
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.models.linear.terms import term_name
+from crossbf.models.wider.conjugate import is_worth_collapsing
 from crossbf.models.wider.density import Block, Places
-from crossbf.models.wider.evidence import Priors, WiderModel, cut_prior, edge_of, integrals_of
+from crossbf.models.wider.evidence import (
+    Priors,
+    WiderModel,
+    cut_prior,
+    edge_of,
+    integrals_of,
+    weighted_draws,
+)
 from crossbf.models.wider.reweighting import TAIL_DF, tail_width
 from crossbf.models.wider.scores import Scores
 from crossbf.numerics.arrays import Floats, Ints
@@ -86,8 +94,12 @@ def wider_program(model: WiderModel, priors: Priors) -> StanModel:
 
 def _standardising_map(block: Block) -> tuple[Floats, Floats]:
     """Return the posterior's mean and a root of its covariance, in the program's coordinates."""
-    largest = max(integrals_of(block, _ROUGH), key=lambda integral: integral.log_value)
-    points = largest.resampled(4096, np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    if is_worth_collapsing(block):  # its integral has only some of the parameters
+        largest = weighted_draws(block, rng)
+    else:
+        largest = max(integrals_of(block, _ROUGH), key=lambda integral: integral.log_value)
+    points = largest.resampled(4096, rng)
     for places in block.places:
         diagonal = np.unique(places.root.diagonal())
         points[:, diagonal] = np.log(points[:, diagonal])

@@ -86,10 +86,11 @@ class WiderModel:
 
     def posterior(self, priors: Priors, rng: np.random.Generator) -> list[tuple[Block, Integral]]:
         """Weighted draws of each independent part. The priors must not be cut to regions."""
-        return [(block, _weighted_draws(block, rng)) for block in self.blocks(priors)]
+        return [(block, weighted_draws(block, rng)) for block in self.blocks(priors)]
 
 
-def _weighted_draws(block: Block, rng: np.random.Generator) -> Integral:
+def weighted_draws(block: Block, rng: np.random.Generator) -> Integral:
+    """Draw all of a block's parameters. Its priors must not be cut to regions."""
     if is_worth_collapsing(block):
         collapsed = Collapsed(block)
         return collapsed.completed(collapsed.integral(TOLERANCE, 2 * _POSTERIOR_POINTS), rng)
