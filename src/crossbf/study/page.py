@@ -130,7 +130,9 @@ def write_documents(
             paragraphs.append(part.name)
         if part.disagrees:
             paragraphs.append(_DISAGREES)
-        paragraphs += [*part.text["sentences"], *part.text["references"]]
+        paragraphs += part.text["sentences"]
+        if references := part.text["references"]:
+            paragraphs += ["References", *references]
         prefix = f"{part.name}: " if len(parts) > 1 else ""
         named += [table | {"title": prefix + table["title"]} for table in part.tables]
     if sections:

@@ -140,7 +140,8 @@ def observed_shares(groups: Groups, response: Response) -> list[str]:
         for cell, n in enumerate(trials)
         if n
     ]
-    return [f"The observed proportions were {'; '.join(each)}."]
+    how = "pooled" if response.trials.max() > 1 else "observed"
+    return [f"The {how} proportions were {'; '.join(each)}."]
 
 
 def priors(design: Design) -> str:

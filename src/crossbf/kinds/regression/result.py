@@ -135,7 +135,7 @@ class RegressionResult(Result):
         if len(each) == 1:
             return each
         claim, error = (
-            f"any link with the predictors{self._beyond}",
+            f"a link with at least one predictor{self._beyond}",
             self.effects["error_inclusion"].max(),
         )
         return [Tested(_ANY, claim, self.log_bf_any, error), *each]
