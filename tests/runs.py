@@ -99,17 +99,17 @@ class Folder:
         assert status == 0, printed
         return set(re.findall(r"^ *(?:local)?rule (\w+):", printed, re.MULTILINE)) - {"all"}
 
-    def run_here(self, *flags, jobs=None, before=None):
+    def run_here(self, *flags, jobs=None, before=None, after=None):
         """A quick run, which is killed after `jobs` jobs. A failure raises what it printed.
 
-        `before(rule)` is called ahead of each job. `self.ran` then lists the jobs' rules.
+        `before(rule)` and `after(rule)` surround each job. `self.ran` then lists the jobs' rules.
         """
-        status, self.printed = self._fork(flags, jobs, before)
+        status, self.printed = self._fork(flags, jobs, before, after)
         if status and status != -signal.SIGKILL:
             raise InputError(self.printed)
         return self
 
-    def _fork(self, flags, jobs=None, before=None):
+    def _fork(self, flags, jobs=None, before=None, after=None):
         """Snakemake and each job are forks of this process, with its imports and its patches."""
         for module in ("snakemake.cli", "snakemake.workflow", *PRELOADED):
             import_module(module)
@@ -127,6 +127,8 @@ class Folder:
                     subprocess.run([sys.executable, file], check=True)
                 elif status := in_a_fork(lambda: runpy.run_path(file) and 0):
                     raise subprocess.CalledProcessError(status, file)
+                if after:
+                    after(script.rulename)
 
             def run():
                 os.chdir(self.path)

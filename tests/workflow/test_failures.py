@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -160,3 +161,32 @@ def test_slow_audits_are_left_out_with_the_reason(tmp_path):
         "bayesfactor": "not run",
     }
     assert (len(folder.table("a/models.csv")), len(folder.table("a/effects.csv"))) == (5, 3)
+
+
+@pytest.mark.stan
+@pytest.mark.xdist_group("anova")
+@pytest.mark.parametrize("lingering", ["integrate_exactly", "compile_model"])
+def test_a_job_that_ends_beside_the_checkpoint_does_not_end_the_run(
+    tmp_path, blank_figures, lingering
+):
+    """Snakemake plans anew after a checkpoint, when a job's files may be there before its end."""
+    analysis = ONE_WAY | {"routes": ["bridge"]}
+    folder = Folder(tmp_path).configure({"a": analysis, "b": analysis}, seeds=1)
+    plans, has_lingered = tmp_path / "plans", tmp_path / "lingered"
+    plans.mkdir()
+
+    def before(rule):
+        if rule == "plan_fits":
+            try:
+                (plans / "first").mkdir()
+            except FileExistsError:
+                wait_for(has_lingered.exists)
+
+    def after(rule):
+        if rule == lingering:
+            has_lingered.touch()
+            wait_for(lambda: len(list(tmp_path.glob("results/*/work/plan_fits-*"))) == 2)
+            time.sleep(1.5)
+
+    folder.run_here("--cores", "4", before=before, after=after)
+    assert folder.verdicts("a")["bridge"] == folder.verdicts("b")["bridge"] == "agrees"

@@ -27,6 +27,18 @@ def undated(files, unless_forced=None):
     return files if forced else ancient(files)
 
 
+WORK_AT_START = set(Path(RUN.output).glob("*/work/*"))
+
+
+def undated_if_stored(files):
+    """Only earlier runs' files are undated. Snakemake would otherwise drop all that follows a job
+    whose files appear just as a checkpoint ends.
+    """
+    return [
+        file if WORK_AT_START.isdisjoint(Path(file).parents) else undated(file) for file in files
+    ]
+
+
 def outputs_of(task, rule, *names):
     """The outputs with these names, or all, of the jobs that an analysis needs of a rule."""
     output = getattr(rules, rule).output
@@ -36,7 +48,7 @@ def outputs_of(task, rule, *names):
 
 def made_by(rule, *names):
     """An input: what a rule makes for the same analysis. It is empty if that needs no such job."""
-    return lambda wildcards: undated(outputs_of(task_of(wildcards), rule, *names))
+    return lambda wildcards: undated_if_stored(outputs_of(task_of(wildcards), rule, *names))
 
 
 def input_files(wildcards):
@@ -59,7 +71,7 @@ def plan(wildcards):
 
 
 def draws(wildcards):
-    return undated(expand(rules.fit_models.output.draws, **wildcards))[0]
+    return undated_if_stored(expand(rules.fit_models.output.draws, **wildcards))[0]
 
 
 def first_seed(wildcards):
@@ -81,16 +93,21 @@ def plan_with_program(wildcards):
     return undated(outputs_of(tasks[0], "plan_fits", "plan"))[0]
 
 
+def is_finished(task, rule, block):
+    jobs = (job for job in task.jobs(rule) if job["block"] == block)
+    return any((task.job_folder(rule, job) / "job.json").exists() for job in jobs)
+
+
 def programs_for(rule):
     """An input: the compiled programs. A finished block needs none that has left the cache."""
 
     def programs(wildcards):
         task = task_of(wildcards)
         files = outputs_of(task, "compile_model")
-        own = [job for job in task.jobs(rule) if job["block"] == wildcards.block]
-        if own and (task.job_folder(rule, own[0]) / "job.json").exists():
-            files = list(filter(os.path.exists, files))
-        return undated(files, BEFORE_FITS)
+        if is_finished(task, rule, wildcards.block):
+            return undated(list(filter(os.path.exists, files)), BEFORE_FITS)
+        is_bridged = rule == "fit_models" and is_finished(task, "bridge_sample", wildcards.block)
+        return undated(files, BEFORE_FITS) if is_bridged else files
 
     return programs
 
@@ -146,7 +163,7 @@ def all_results(wildcards):
     in_batches = {name for batch in batches for name in batch}
     alone = [task for name, task in RUN.tasks.items() if name not in in_batches]
     done = expand(rules.analyse_batch.output.done, batch=range(len(batches)))
-    return undated([file for task in alone for file in results_of(task)]) + done
+    return undated_if_stored([file for task in alone for file in results_of(task)]) + done
 
 
 def source_of_file(wildcards):
@@ -154,9 +171,9 @@ def source_of_file(wildcards):
     task = task_of(wildcards)
     results = results_of(task)
     if wildcards.file in (*DOCUMENTS, "provenance.json"):
-        return undated(results)
+        return undated_if_stored(results)
     named = [file for file in results if Path(file).match(f"publish/{wildcards.file}")]
-    return undated(named or [file for file in results if Path(file).name == "publish"])
+    return undated_if_stored(named or [file for file in results if Path(file).name == "publish"])
 
 
 def newer_than(file):
