@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import traceback
 import warnings
@@ -154,9 +155,12 @@ PRELOADED += [f"crossbf.present.figures.{name}" for name in ("data", "evidence",
 PRELOADED += ["snakemake.script", "crossbf.kinds.anova.analysis", "docx"]
 
 
+FORKING = threading.Lock()  # filelock refuses two forks at once
+
+
 def in_a_fork(work):
     """The exit status of a child process that calls `work`."""
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with FORKING, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         child = os.fork()
     if child:
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
