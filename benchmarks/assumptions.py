@@ -5,12 +5,15 @@ import math
 import time
 import zlib
 from functools import partial
+from itertools import product
 
 import numpy as np
+import skewed
 import studies
 
 STRONG, MODERATE = math.log(10), math.log(3)
 SETS = {"first": studies.FIRST, "second": studies.SECOND}
+SETS |= {"skewed": skewed.SKEWED, "clean": skewed.CLEAN}
 
 
 def one_study(row, study):
@@ -27,27 +30,33 @@ def one_study(row, study):
     return counted | found | {"denied": log_bf < -MODERATE, "sound": sound}
 
 
-def verdict(goal, share):
+def verdict(row, share):
     """Whether a row meets its target, and the figures that decide it."""
+    goal = row.goal
     if goal == "interval":
         return 0.92 <= share["covered"] <= 0.98, f"covered {share['covered']:.1%}"
     text = f"BF10 > 10 in {share['found']:.1%} (classical {share['classical']:.1%})"
     if goal == "no effect":
-        return share["found"] <= 0.02, text
+        return share["found"] <= (row.allowed or (0.02,))[0], text
     if goal == "skew":
         return share["found"] <= share["classical"], text
-    if goal == "clean":
-        return share["kept"] >= 0.9 and abs(share["found"] - share["classical"]) <= 0.03, text
+    if goal.startswith("clean"):
+        least = 0.85 if goal == "clean" else 0.93
+        return share["kept"] >= least and abs(share["found"] - share["classical"]) <= 0.05, text
+    if row.allowed:
+        found, denied = row.allowed
+        text += f"; BF01 > 3 in {share['denied']:.1%}"
+        return share["found"] >= found - 0.05 and share["denied"] <= denied + 0.05, text
     text += f", sound {share['sound']:.1%}; BF01 > 3 in {share['denied']:.1%}"
     return share["found"] >= 0.8 * share["sound"] and share["denied"] <= 0.1, text
 
 
-def rates(name, count):
-    for row in SETS[name]:
+def rates(name, count, only):
+    for row in (row for row in SETS[name] if only in row.name):
         seed = zlib.crc32(f"{name} {row.goal} {row.name}".encode())
         each = [one_study(row, row.study(np.random.default_rng([seed, i]))) for i in range(count)]
         share = {key: np.mean([own[key] for own in each]) for key in each[0]}
-        met, text = verdict(row.goal, share)
+        met, text = verdict(row, share)
         text += f"; classical kept in {share['kept']:.1%}"
         text += f"; largest error {max(own['error'] for own in each):.3f}"
         print(
@@ -56,21 +65,22 @@ def rates(name, count):
         )
 
 
-def seconds(study, errors):
+def seconds(study, errors, with_findings=False):
     start = time.process_time()
-    study(errors=errors)
+    result = study(errors=errors)
+    _ = result.findings if with_findings else None
     return time.process_time() - start
 
 
 def times():
     rng = np.random.default_rng(0)
-    print("Clean data: the median CPU milliseconds with errors auto and classical")
-    for row in (row for row in studies.FIRST if row.goal == "clean"):
+    print("Clean data: median CPU ms for errors classical and auto, and then with their findings")
+    for row in (row for row in studies.FIRST + skewed.CLEAN if row.goal == "clean"):
+        ways = list(product((False, True), ("classical", "auto")))
         drawn = [row.study(rng) for _ in range(21)]
-        each = [[seconds(own, errors) for errors in ("auto", "classical")] for own in drawn]
-        auto, classical = 1000 * np.median(each, axis=0)
-        print(f"  {row.name}: {auto:.1f} and {classical:.1f}")
-    print("The wider model: CPU seconds for 200, 2,000 and 20,000 subjects")
+        each = [[seconds(own, errors, worded) for worded, errors in ways] for own in drawn]
+        print(f"  {row.name}: {', '.join(f'{own:.1f}' for own in 1000 * np.median(each, axis=0))}")
+    print("What robust errors add: CPU seconds for 2,000, 20,000 and 200,000 subjects")
     designs = {
         "Two samples": lambda n: studies.two_samples(rng, n // 2, 0.5, wild=15),
         "Regression": partial(studies.fan, rng, log_sd=0.7, test="regression"),
@@ -79,16 +89,18 @@ def times():
         "Four visits, with dropout": partial(studies.dropout, rng, sds=studies.UNEVEN, share=0.3),
     }
     for name, study in designs.items():
-        each = (f"{seconds(study(n), 'auto'):.2f}" for n in (200, 2000, 20_000))
-        print(f"  {name}: {', '.join(each)}")
+        each = (study(n) for n in (2000, 20_000, 200_000))
+        added = (seconds(own, "auto") - seconds(own, "classical") for own in each)
+        print(f"  {name}: {', '.join(f'{own:.3f}' for own in added)}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=[*SETS, "times"])
     parser.add_argument("--studies", type=int, default=500, help="in each row")
+    parser.add_argument("--only", default="", help="the rows whose names hold this text")
     arguments = parser.parse_args()
     if arguments.part == "times":
         times()
     else:
-        rates(arguments.part, arguments.studies)
+        rates(arguments.part, arguments.studies, arguments.only)

@@ -23,7 +23,8 @@ class Row:
     read. For an effect, `sound` is how often a sound method finds it: a share, or a function that
     gives that method's log Bayes factor for one study.
     For an interval, `interval` reads it from the result, and `truth`
-    is what it should cover.
+    is what it should cover. `allowed` has the shares of BF10 > 10 and of BF01 > 3 that a prototype
+    of the robust rule reached, where those set the target.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Row:
     sound: float | Callable | None = None
     interval: Callable | None = None
     truth: float = 0.0
+    allowed: tuple[float, float] | None = None
 
     def log_bf_in(self, result):
         tests = result.tests.set_index("effect")["log_bf10"]
@@ -74,7 +76,7 @@ def _one_way(y, groups, x=None):
     return partial(crossbf.anova, frame, "y", between="G", covariates=[] if x is None else "x")
 
 
-def _line(x, y, test):
+def line(x, y, test):
     if test == "correlation":
         return partial(crossbf.correlation, x, y)
     return partial(crossbf.regression, pd.DataFrame({"x": x, "y": y}), "y", "x")
@@ -97,18 +99,18 @@ def ancova(rng, sizes, sds, test="anova"):
 
 def fan(rng, n, log_sd, test):
     x = rng.lognormal(0, log_sd, n)
-    return _line(x, rng.normal(0, x), test)
+    return line(x, rng.normal(0, x), test)
 
 
 def remote_point(rng, n, point, test):
     x, y = rng.normal(size=(2, n))
     x[0], y[0] = point
-    return _line(x, y, test)
+    return line(x, y, test)
 
 
 def linear(rng, n, slope, test):
     x = rng.normal(size=n)
-    return _line(x, rng.normal(slope * x), test)
+    return line(x, rng.normal(slope * x), test)
 
 
 def random_walk(rng, n, visits):

@@ -67,7 +67,7 @@ def pooled(analysis, seeds, routes):
 
 
 def judged(analysis, estimates):
-    references = {estimate.names: estimate for estimate in exact(analysis)}
+    references = {own.names: own for own in exact(analysis) if own.errors != "robust"}
     return [judge(estimate, references[estimate.names]) for estimate in estimates]
 
 

@@ -4,7 +4,6 @@ A case takes a generator and whether M1 is true, and returns the exact route's l
 """
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial, reduce
 from itertools import combinations, product
 
@@ -15,9 +14,6 @@ from scipy import stats
 from scipy.linalg import helmert
 
 import crossbf
-from crossbf.models.specification import Prior
-from crossbf.models.wider.evidence import WiderModel
-from crossbf.models.wider.scores import of_design, of_samples
 
 MEDIUM = 2**-0.5
 ttest = partial(crossbf.ttest, errors="classical")
@@ -167,36 +163,6 @@ def correlation(rng, m1):
     ).log_bf10
 
 
-def _wider_errors(rng, groups, width):
-    """Student errors whose log SD follows two groups of equal size."""
-    log_sds = rng.normal(0, 0.5) * (2 * groups - 1)
-    weights = rng.chisquare(4, groups.size) / (4 * (width + 3) / (width + 5))
-    return rng.normal(size=(groups.size, width)) * (np.exp(log_sds) / np.sqrt(weights))[:, None]
-
-
-def _wider_log_bf(scores, priors):
-    """With the errors that made the data, which the default would have to infer."""
-    errors = {"heavy_tails": True, "unequal_spreads": True}
-    scores = replace(scores, strata=tuple(replace(own, **errors) for own in scores.strata))
-    return WiderModel(scores).log_bf(priors, {})[0]
-
-
-def wider_ttest(rng, m1):
-    groups = np.repeat([0, 1], 10)
-    y = m1 * cauchy(rng, MEDIUM) * (0.5 - groups) + _wider_errors(rng, groups, 1)[:, 0]
-    return _wider_log_bf(of_samples([y[:10], y[10:]], ("g",)), {("g",): Prior(MEDIUM)})
-
-
-def wider_mixed(rng, m1):
-    """The within effect, with any covariance: the model is the same under all of them."""
-    groups = np.repeat([0, 1], 8)
-    scores = (m1 * cauchy(rng, 0.5, 2) + _wider_errors(rng, groups, 2)) @ [[1, 0.8], [0, 0.4]]
-    frame = _cells(s=16, B=3).assign(A=np.repeat(groups, 3))
-    frame["y"] = (rng.normal(size=(16, 1)) + scores @ helmert(3)).ravel()
-    design = analysis_of(frame, between="A", within="B", subject="s", errors="classical").design
-    return _wider_log_bf(of_design(design), {("B",): Prior(0.5)})
-
-
 CASES = {
     "t-test": one_sample,
     "one-sided": one_sided,
@@ -214,8 +180,6 @@ CASES = {
     "covariate": covariates,
     "regression": regression,
     "correlation": correlation,
-    "wider, two groups": wider_ttest,
-    "wider, mixed": wider_mixed,
 }
 SLOW = ("one-way, unequal", "an order", "mixed", "within, missing cells")
 

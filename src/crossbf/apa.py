@@ -14,6 +14,10 @@ _WHOLE_FROM = 100  # the decimals of a larger ratio are within its numerical err
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # Each work's entry in a list of references, by its citation in the text.
 REFERENCES = {
+    "Bell & McCaffrey, 2002": "Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard "
+    "errors for linear regression with multi-stage samples. Survey Methodology, 28, 169-181.",
+    "Efron & Stein, 1981": "Efron, B., & Stein, C. (1981). The jackknife estimate of variance. The "
+    "Annals of Statistics, 9, 586-596.",
     "Gronau et al., 2017": "Gronau, Q. F., Sarafoglou, A., Matzke, D., Ly, A., Boehm, U., Marsman, "
     "M., Leslie, D. S., Forster, J. J., Wagenmakers, E.-J., & Steingroever, H. (2017). A tutorial "
     "on bridge sampling. Journal of Mathematical Psychology, 81, 80-97.",
@@ -30,14 +34,13 @@ REFERENCES = {
     "Jamil et al., 2017": "Jamil, T., Ly, A., Morey, R. D., Love, J., Marsman, M., & Wagenmakers, "
     'E.-J. (2017). Default "Gunel and Dickey" Bayes factors for contingency tables. Behavior '
     "Research Methods, 49, 638-652.",
+    "Johnson, 2005": "Johnson, V. E. (2005). Bayes factors based on test statistics. Journal of "
+    "the Royal Statistical Society, Series B, 67, 689-701.",
     "Klugkist et al., 2005": "Klugkist, I., Laudy, O., & Hoijtink, H. (2005). Inequality "
     "constrained analysis of variance: A Bayesian approach. Psychological Methods, 10, 477-493.",
     "Kucharský et al., 2023": "Kucharský, Š., Wagenmakers, E.-J., van den Bergh, D., & Ly, A. "
     "(2023). Analytic posterior distribution and Bayes factor for Pearson partial correlations "
     "[Preprint].",
-    "Lange et al., 1989": "Lange, K. L., Little, R. J. A., & Taylor, J. M. G. (1989). Robust "
-    "statistical modeling using the t distribution. Journal of the American Statistical "
-    "Association, 84, 881-896.",
     "Lee & Wagenmakers, 2013": "Lee, M. D., & Wagenmakers, E.-J. (2013). Bayesian cognitive "
     "modeling: A practical course. Cambridge University Press.",
     "Ly et al., 2016": "Ly, A., Verhagen, J., & Wagenmakers, E.-J. (2016). Harold Jeffreys's "
@@ -54,6 +57,9 @@ REFERENCES = {
     "testing interval null hypotheses. Psychological Methods, 16, 406-419.",
     "Morey & Rouder, 2026": "Morey, R. D., & Rouder, J. N. (2026). BayesFactor: Computation of "
     "Bayes factors for common designs (Version 0.9.12-4.8) [R package].",
+    "Pustejovsky & Tipton, 2018": "Pustejovsky, J. E., & Tipton, E. (2018). Small-sample methods "
+    "for cluster-robust variance estimation and hypothesis testing in fixed effects models. "
+    "Journal of Business & Economic Statistics, 36, 672-683.",
     "Rouder & Morey, 2012": "Rouder, J. N., & Morey, R. D. (2012). Default Bayes factors for model "
     "selection in regression. Multivariate Behavioral Research, 47, 877-903.",
     "Rouder et al., 2009": "Rouder, J. N., Speckman, P. L., Sun, D., Morey, R. D., & Iverson, G. "
@@ -162,12 +168,6 @@ def facts_of(remark: str) -> list[str]:
     return remark.sentences if isinstance(remark, Remark) else [remark]
 
 
-def with_description(why: str, *description: str) -> list[str]:
-    """Put a wider model's description between the reason for it and the rest of that remark."""
-    reason, *rest = facts_of(why)
-    return [reason, *description, *rest]
-
-
 @dataclass(frozen=True)
 class Passage:
     """The text for a paper: sentences on the method, and paragraphs of results.
@@ -175,7 +175,8 @@ class Passage:
     `remarks` are the result's, and those that the rest does not state make a last paragraph.
     `error` is the largest numerical error of a Bayes factor, as a proportion. `cited` has keys of
     `REFERENCES`. `sample` has the sentences on the sample that can differ between responses.
-    `on_assumptions` make a paragraph on why a wider model was used, and what it is.
+    `on_assumptions` make a paragraph on whether the conclusions hold without the model's
+    assumptions.
     """
 
     method: Sequence[str]

@@ -13,7 +13,8 @@ class Estimate:
 
     `allowance` is how far chance can take it from the truth. An estimate with a `doubt` is not
     judged. `target` replaces the exact value for a route that computes a different model. A route
-    that gives no value of its own states its `verdict`.
+    that gives no value of its own states its `verdict`. Where the robust test is reported, an
+    exact value names its `errors`.
     """
 
     model: str
@@ -25,6 +26,7 @@ class Estimate:
     doubt: str | None = None
     target: float | None = None
     verdict: str | None = None
+    errors: str | None = None
 
     @property
     def names(self) -> tuple[str, str]:

@@ -153,10 +153,10 @@ def test_an_unpaired_test_of_paired_data_stops(cli, name):
 
 
 def test_python_gets_the_terminals_remarks(cli):
-    groups = [SIMULATED[0], 5 * SIMULATED[1]]
+    groups = [SIMULATED[0], np.append(SIMULATED[1], 900)]
     long(groups).to_csv("v.csv", index=False)
-    (remark,) = cli("ttest v.csv --response y --group g --json")["remarks"]
-    assert "against the assumption of equal spreads" in remark
+    remark, _ = cli("ttest v.csv --response y --group g --json")["remarks"]
+    assert "against the assumption of normal errors" in remark
     assert remark in repr(crossbf.ttest(*groups))
     assert remark in repr(crossbf.anova(long(groups), "y", between="g"))
 

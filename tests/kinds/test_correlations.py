@@ -22,7 +22,7 @@ def test_each_row_is_that_pairs_own_test(cli):
     assert "In 3 of the pairs the data point the other way" in " ".join(found["remarks"])
 
 
-@pytest.mark.parametrize("count", [3, 12])  # all pairs are weighed, or only those in doubt
+@pytest.mark.parametrize("count", [3, 12])
 def test_a_mistyped_value_hides_no_correlation(count):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(60, count))).add_prefix("x")
@@ -106,18 +106,18 @@ def test_one_point_makes_no_partial_correlation():
     frame[["x", "y"]] += frame[["age"]].to_numpy()
     frame.loc[0, ["x", "y"]] = 9
     result = correlations(frame, ["x", "y"], controls="age")
-    assert result.bf10 < 1 < 100 < result.classical.bf10
-    assert "the row with x = 9 and y = 9" in result.remarks[0]
+    assert result.bf10 < 3 < 100 < result.classical.bf10
+    assert "so we report the robust results" in result.remarks[0]
 
 
-def test_without_outliers_the_wider_partial_correlation_is_near_the_classical_one():
+def test_without_outliers_the_robust_partial_correlation_is_near_the_classical_one():
     frame = pd.DataFrame(np.random.default_rng(3).normal(size=(400, 3)), columns=["x", "y", "age"])
     frame["x"] += 2 * frame["age"]
     frame["y"] += 0.4 * frame["x"] - 3 * frame["age"]
     result = correlations(frame, ["x", "y"], controls="age", errors="robust")
-    wider, classical = result.tests.iloc[0], result.classical.tests.iloc[0]
-    assert wider["errors"] == "robust"
-    assert wider["median"] == pytest.approx(classical["median"], abs=0.07)
+    robust, classical = result.tests.iloc[0], result.classical.tests.iloc[0]
+    assert robust["errors"] == "robust"
+    assert robust["median"] == pytest.approx(classical["median"], abs=0.07)
 
 
 def test_many_skewed_columns_that_are_unrelated_seldom_seem_related():

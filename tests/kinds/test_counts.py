@@ -95,7 +95,8 @@ def test_a_direction_is_about_the_first_row_and_column_and_says_so():
 
 
 def test_an_outcome_that_nobody_had_counts_and_is_named():
-    result = contingency([[10, 0], [10, 0]])
+    assert contingency([[10, 0], [10, 0]]).bf10 == pytest.approx(1)  # no odds ratio is ruled out
+    result = contingency([[10, 0], [10, 0]], errors="classical")
     assert result.bf10 == pytest.approx(21 / 11**2)  # with uniform priors
     assert "No case had column 2" in result.summary()
 

@@ -22,7 +22,10 @@ TEETH = [4.57995, 35.05035, 1.00296]
 
 def test_the_reference():
     tests = anova(from_r("ToothGrowth"), "len", between=["supp", "dose"]).tests
-    assert list(tests) == ["effect", "log_bf10", "bf10", "error"]
+    assert list(tests) == [
+        *("effect", "log_bf10", "bf10", "error"),
+        *("log_bf10_classical", "log_bf10_robust"),
+    ]
     assert tests["effect"].tolist() == ["supp", "dose", "supp:dose"]
     assert tests["log_bf10"].tolist() == pytest.approx(TEETH, abs=1e-5)
 

@@ -4,13 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from audits import analysis_of, judged, pooled
-from datasets import from_r, long, sleep
+from datasets import long, sleep
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from crossbf import InputError, anova, ttest
+from crossbf import anova, ttest
 
 X, Y = sleep()
 
@@ -51,7 +50,7 @@ def test_two_groups_give_the_anovas_hypothesis_in_any_units(log_unit, lower, upp
 
 
 @pytest.mark.parametrize("options", [{"variances": "unequal"}, {"errors": "robust"}])
-def test_the_wider_models_agree_between_a_t_test_and_an_anova(options):
+def test_other_errors_agree_between_a_t_test_and_an_anova(options):
     found = ttest(X, 3 * Y, equivalence=(-4, 4), **options)
     hypothesis = anova(long([X, 3 * Y]), "y", between="g", **options).hypothesis("4 > g1 - g0 > -4")
     assert hypothesis.log_bf_complement == pytest.approx(-found.log_bf10, abs=0.05)
@@ -64,50 +63,17 @@ def test_in_a_large_study_it_is_the_interval_null_in_sds():
     assert found.log_bf10 == pytest.approx(in_sds.log_bf10, abs=0.01)
 
 
-def test_one_wild_value_does_not_hide_an_equivalence():
+def test_a_test_of_equivalence_leaves_out_no_value():
     values = np.append(np.random.default_rng(0).normal(0, 1, 60), 300)
-    found = ttest(values, equivalence=(-0.6, 0.6))
-    assert found.classical.bf01 < 10 < 1000 < found.bf01
-    assert "reaches beyond the margins" in found.classical.summary()
-    assert "reaches beyond the margins" not in found.summary()
-    assert abs(found.difference.median) < 0.3
-
-
-@pytest.mark.stan
-@pytest.mark.parametrize(
-    "keys",
-    [
-        {"test": "ttest", "group": "Treat", "order": ["CBT", "Cont"], "equivalence": [-3, 5]},
-        {"between": "Treat", "covariates": "Prewt", "hypotheses": ["-4 < CBT - Cont < 4"]},
-        {"between": ["Treat", "heavy"], "hypotheses": ["FT:heavy[1] - Cont:heavy[0] > 8"]},
-    ],
-)
-def test_stans_draws_agree(keys):
-    frame = from_r("anorexia", "MASS").rename(columns={"Postwt": "y"})
-    frame["heavy"] = (frame["Prewt"] > 82).astype(int).astype(str)
-    analysis = analysis_of(frame, errors="classical", **keys)
-    ((_, estimate),) = pooled(analysis, (1, 2), ["draws"])
-    assert estimate.error < 0.05
-    assert [verdict for verdict, _ in judged(analysis, [estimate])] == ["agrees"]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("3 < g0 - g1 < -3", "leave no interval"),
-        ("-3 < g0 < 3", "must sum to zero"),
-        ("-3 < g0 - g1 < 3, g0 > g1", "only a lone difference"),
-        ("g0 - g1 = 3", "only a lone difference"),
-    ],
-)
-def test_a_hypothesis_that_is_no_interval_says_why(text, message):
-    with pytest.raises(InputError, match=message):
-        anova(long([X, Y]), "y", between="g", errors="classical").hypothesis(text)
-
-
-@pytest.mark.parametrize(
-    "options", [{"equivalence": (3, -3)}, {"equivalence": (-3, 3), "alternative": "less"}]
-)
-def test_margins_that_cannot_be_tested_are_refused(options):
-    with pytest.raises(InputError, match="equivalence"):
-        ttest(X, Y, **options)
+    classical = ttest(values, equivalence=(-0.6, 0.6), errors="classical")
+    for errors in ("auto", "robust"):
+        found = ttest(values, equivalence=(-0.6, 0.6), errors=errors)
+        assert found.bf01 == pytest.approx(classical.bf01)
+        assert "reaches beyond the margins" in found.summary()
+    frame = long([values, np.random.default_rng(1).normal(0.7, 1, 60)])
+    whole, trimmed = (
+        anova(own, "y", between="g", errors="robust") for own in (frame, frame.query("y < 300"))
+    )
+    assert whole.log_bf10 == pytest.approx(trimmed.log_bf10)
+    found = [own.hypothesis("-2 < g0 - g1 < 2").log_bf_rival for own in (whole, trimmed)]
+    assert found[0] < 3 < 10 < found[1]

@@ -164,9 +164,9 @@ def test_a_simple_effect_of_groups_at_one_time_is_their_t_test():
     assert found.tolist() == pytest.approx(expected, abs=1e-8)
 
 
-def any_design(seed, shape, keep):
+def any_design(seed, shape, keep, errors="auto"):
     frame, roles = factorial(np.random.default_rng(seed), *shape, keep=keep)
-    return anova(frame, "y", **roles), (roles["between"] + roles["within"])[-1]
+    return anova(frame, "y", **roles, errors=errors), (roles["between"] + roles["within"])[-1]
 
 
 ONE_FACTOR = st.sampled_from([((3,), ()), ((), (3,))])
@@ -185,7 +185,7 @@ def test_all_levels_equal_is_the_null_model(seed, shape, keep):
 @settings(max_examples=8)
 @given(seeds, TWO_FACTORS, KEEP)
 def test_no_interaction_contrast_is_the_additive_model(seed, shape, keep):
-    result, _ = any_design(seed, shape, keep)
+    result, _ = any_design(seed, shape, keep, "classical")
     a, b = result.effects["effect"][:2]
     found = result.hypothesis(" = ".join(f"{a}[0]:{b}[{j}] - {a}[1]:{b}[{j}]" for j in range(3)))
     additive = result.models.set_index("model").loc[f"{a} + {b}"]
@@ -197,7 +197,7 @@ def test_no_interaction_contrast_is_the_additive_model(seed, shape, keep):
 @settings(max_examples=6)
 @given(seeds, ONE_FACTOR | TWO_FACTORS, KEEP)
 def test_the_mean_over_all_orders_is_the_full_model(seed, shape, keep):
-    result, f = any_design(seed, shape, keep)
+    result, f = any_design(seed, shape, keep, "classical")
     table = result.hypotheses(
         [" < ".join(f"{f}[{i}]" for i in p) for p in itertools.permutations(range(3))]
     )

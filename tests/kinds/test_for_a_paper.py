@@ -60,7 +60,7 @@ def test_the_paragraph_holds_the_design_the_numbers_and_the_follow_ups():
 
 
 def test_every_remark_reaches_the_paragraph_once_and_without_its_advice():
-    frame = long([RECALL[0], 9 * RECALL[1], [3]]).assign(z=lambda rows: np.sin(rows["y"]))
+    frame = long([RECALL[0], 20 * RECALL[1], [3]]).assign(z=lambda rows: np.sin(rows["y"]))
     trials, roles = factorial(np.random.default_rng(0), within=(2,), trials=3)
     alike = pd.DataFrame(
         {"x": SIMULATED[0], "z": SIMULATED[0] + RECALL[0, 0] * np.sin(range(24)) / 9}

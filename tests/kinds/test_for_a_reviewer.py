@@ -209,7 +209,7 @@ def test_counts_lead_with_their_shares_and_state_them():
     assert "54.9% (56 of 102) for Sex = Male" in result.summary()
 
 
-def test_a_wider_formula_is_described_in_words():
+def test_a_formula_that_gained_a_term_is_described_in_words():
     herds = from_r("cbpp", "lme4")
     text = crossbf.glm(herds, "incidence ~ factor(period) + (1 | herd)", out_of="size").summary()
     assert "| row" not in text

@@ -283,22 +283,21 @@ def test_terms_together_and_a_groups_slope():
     assert slope.bf10 > 1e5
 
 
-def test_without_groups_a_formula_follows_the_anovas_wider_model():
+def test_without_groups_a_formula_has_the_anovas_robust_errors():
     rng = np.random.default_rng(5)
     cell = np.repeat(np.arange(4), [10, 12, 40, 36])
     frame = pd.DataFrame(
         {"A": np.array(["p", "q"])[cell // 2], "B": np.array(["u", "v"])[cell % 2]}
     )
     frame["y"] = rng.normal(cell % 2, np.where(cell < 2, 3, 1))
-    same, found = crossbf.anova(frame, "y", between=["A", "B"]), crossbf.glm(frame, "y ~ B * A")
-    assert found.classical is not None
+    same = crossbf.anova(frame, "y", between=["A", "B"], errors="robust")
+    found = crossbf.glm(frame, "y ~ B * A", errors="robust")
     pd.testing.assert_frame_equal(found.assumptions, same.assumptions, atol=1e-6)
     for ours, theirs in (("A", "A"), ("B", "B"), ("B:A", "A:B")):
         assert_matches(row(found, ours), *row(same, theirs)[["log_bf10", "error"]])
-    pd.testing.assert_frame_equal(found.means("A"), same.means("A"), atol=0.06)
+    pd.testing.assert_frame_equal(found.means("A"), same.means("A"))
     ours, theirs = (own.hypothesis("A[p]:B[u] = A[p]:B[v]") for own in (found, same))
-    assert ours.log_bf_full == pytest.approx(theirs.log_bf_full, abs=0.05)
-    assert "This model let the errors' SD vary" in found.summary()
+    assert ours.log_bf_full == pytest.approx(theirs.log_bf_full)
 
 
 def test_one_outlier_hides_no_slope_beside_a_factor():
@@ -308,6 +307,8 @@ def test_one_outlier_hides_no_slope_beside_a_factor():
     frame.loc[frame["x"].argmin(), "y"] = 40
     found = crossbf.glm(frame, "y ~ g * x")
     assert row(found, "x")["bf10"] > 100 > row(found.classical, "x")["bf10"]
-    assert "the value 40 at g = " in found.remarks[0]
+    assert "the value 40 at g = " in found.remarks[1]
     assert found.slopes["median"].tolist() == pytest.approx([1, 1], abs=0.5)
-    assert found.fitted.by_prior_scale().loc[1.0, "x"] == pytest.approx(row(found, "x")["log_bf10"])
+    assert found.analysis.by_prior_scale().loc[1.0, "x"] == pytest.approx(
+        row(found, "x")["log_bf10"]
+    )

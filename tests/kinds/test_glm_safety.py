@@ -33,7 +33,7 @@ def test_an_omitted_slope_gives_no_false_evidence():
     assert found.classical.bf10 > 100
     assert found.bf10 < 3
     assert found.model == "y ~ a + (1 | s) + (0 + a || s)"
-    assert found.assumptions["kept"].tolist() == [False]
+    assert found.assumptions["kept"].tolist() == [False, True, True]
     assert "the same effect of a for every s" in found.summary()
     assert found.log_bf10 == crossbf.glm(frame, found.model).log_bf10
 
@@ -41,20 +41,20 @@ def test_an_omitted_slope_gives_no_false_evidence():
 def test_a_formula_that_fits_is_kept_unless_robust_is_asked_for():
     found = crossbf.glm(trials(), "correct ~ a + g + (1 | s)")
     assert found.classical is None
-    assert found.assumptions["kept"].tolist() == [True]  # g cannot vary within s
+    assert found.assumptions["kept"].tolist() == [True, True]  # g cannot vary within s
     forced = crossbf.glm(trials(), "correct ~ a + (1 | s)", errors="robust")
     assert "(0 + a || s)" in forced.model
-    assert "as was asked" in forced.remarks[0]
+    assert "was asked for" in forced.remarks[0]
 
 
 @pytest.mark.parametrize(
-    ("options", "wider"),
+    ("options", "fitted"),
     [
         ({"family": "poisson"}, "negative binomial"),
         ({"out_of": "n"}, "random intercept for each observation"),
     ],
 )
-def test_overdispersion_gives_no_false_evidence(options, wider):
+def test_overdispersion_gives_no_false_evidence(options, fitted):
     rng = np.random.default_rng(6)
     frame = pd.DataFrame(
         {"a": ["u", "v"] * 30, "y": rng.binomial(200, rng.beta(2, 8, 60)), "n": 200}
@@ -62,7 +62,7 @@ def test_overdispersion_gives_no_false_evidence(options, wider):
     found = crossbf.glm(frame, "y ~ a", **options)
     assert found.classical.bf10 > 10
     assert found.bf10 < 1
-    assert wider in found.summary()
+    assert fitted in found.summary()
 
 
 @pytest.mark.parametrize(
@@ -218,6 +218,13 @@ def patients_and_controls(n_patients):
     return frame.assign(y=rng.normal(means[s]))
 
 
+CROSSED = "y ~ g + (1 | s) + (1 | i)"
+
+
+def with_items(frame):
+    return frame.assign(i=frame.groupby("s").cumcount())
+
+
 def test_a_small_group_that_varies_more_is_judged_as_by_welchs_test():
     frame = patients_and_controls(8)
     is_patient = frame["g"] == "patient"
@@ -226,6 +233,9 @@ def test_a_small_group_that_varies_more_is_judged_as_by_welchs_test():
     assert stats.ttest_ind(*means, equal_var=False).pvalue > 0.05
     found = crossbf.glm(frame, "y ~ g + (1 | s)")
     assert found.bf10 < 3 < found.classical.bf10
+    assert found.log_bf10 == pytest.approx(crossbf.ttest(*means).log_bf10, abs=0.01)
+    found = crossbf.glm(with_items(frame), CROSSED)
+    assert found.bf10 < 3 < found.classical.bf10
     assert "further variance to the random effects for g = patient" in found.summary()
     assert found.group_sds["median"].iloc[-1] == pytest.approx(means[1].std(), rel=0.3)
     assert found.plot("fit")
@@ -233,13 +243,14 @@ def test_a_small_group_that_varies_more_is_judged_as_by_welchs_test():
 
 
 def test_groups_of_about_one_size_are_not_weighed_for_their_spreads():
-    assert crossbf.glm(patients_and_controls(28), "y ~ g + (1 | s)").assumptions.empty
+    found = crossbf.glm(with_items(patients_and_controls(28)), CROSSED)
+    assert not found.assumptions["assumption"].str.contains("one SD").any()
 
 
 @pytest.mark.stan
 @pytest.mark.xdist_group("glm")
 def test_stan_agrees_on_a_small_groups_own_variance():
-    keys = {"test": "glm", "formula": "y ~ g + (1 | s)", "errors": "robust"}
-    analysis = analysis_of(patients_and_controls(8), **keys)
+    keys = {"test": "glm", "formula": CROSSED, "errors": "robust"}
+    analysis = analysis_of(with_items(patients_and_controls(8)), **keys)
     assert "g = patient" in analysis.fitted.model.name
     assert sampled_verdicts(analysis) == {"agrees"}

@@ -33,7 +33,11 @@ def test_the_results_are_sums_over_the_plain_table_of_models(held, model_prior):
 
     found = regression(RATINGS, "y", free, held=held, model_prior=model_prior, errors="classical")
     expected = [log_bf(size > 0), *(log_bf(has[name]) for name in free)]
-    assert list(found.tests["log_bf10"]) == pytest.approx(expected)
+    assert [found.log_bf_any, *found.effects["log_bf_inclusion"]] == pytest.approx(expected)
+    n_held = sum(has.values())
+    without = [plain["log_bf10"][(n_held == 3) & ~has[name]].item() for name in free]
+    full = plain["log_bf10"][n_held == 4].item()
+    assert list(found.tests["log_bf10"][1:]) == pytest.approx([full - own for own in without])
     probabilities = np.sort(weight[prior > 0] / weight.sum())[::-1]
     for table in (found.models, found.best_models):
         assert list(table["probability"]) == pytest.approx(probabilities)
@@ -60,7 +64,7 @@ def test_stan_agrees_on_held_predictors():
     assert sampled_verdicts(with_held()) == {"agrees"}
 
 
-def test_the_wider_model_tests_the_predictors_beyond_the_held_ones():
+def test_robust_errors_test_the_predictors_beyond_the_held_ones():
     found = regression(RATINGS, "y", "learning", held="complaints", errors="robust")
     assert found.against == "complaints"
     assert found.log_bf10 == pytest.approx(found.tests.set_index("effect")["log_bf10"]["learning"])

@@ -31,24 +31,30 @@ def test_a_growth_curve_agrees_with_the_t_test_of_peoples_own_slopes(slope_sd):
     frame, slopes = growth(slope_sd)
     found = crossbf.glm(frame, GROWTH)
     peer = crossbf.ttest(slopes[IS_TREATED], slopes[~IS_TREATED])
-    assert found.tests["log_bf10"].iloc[-1] == pytest.approx(peer.log_bf10, abs=0.5)
+    assert found.tests["log_bf10_robust"].iloc[-1] == pytest.approx(peer.log_bf10, abs=0.5)
     low, high = classical_interval(slopes)
     ends = found.coefficients[["lower", "upper"]].iloc[-1].tolist()
     assert ends == pytest.approx([low, high], abs=0.1 * (high - low))
-    assert "estimates came from wider priors" in found.summary()
+    assert "wider priors" in crossbf.glm(frame, GROWTH, errors="classical").summary()
 
 
-def test_the_scales_depend_on_no_order_unit_or_omitted_slope():
+def test_the_tests_depend_on_no_order_unit_or_omitted_slope():
     frame, _ = growth(3)
     moved = frame.assign(time=7 * frame["time"] + 100, y=-5 * frame["y"])
-    others = [
+    expected = crossbf.glm(frame, GROWTH).tests["log_bf10_robust"].tolist()
+    for rows, formula in [
         (moved.sample(frac=1, random_state=0), GROWTH),
         (frame, "y ~ time * group + (1 | id)"),
-    ]
-    prior = crossbf.glm(frame, GROWTH, errors="classical").prior
-    assert prior != crossbf.glm(growth(0.1)[0], GROWTH, errors="classical").prior
-    for rows, formula in others:
-        assert crossbf.glm(rows, formula, errors="classical").prior == prior
+    ]:
+        found = crossbf.glm(rows, formula).tests["log_bf10_robust"]
+        assert found.tolist() == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_chicks_diets_differ_in_their_growth():
+    """lmerTest gives p = .002, and a prototype of the robust test a log Bayes factor of 2.4."""
+    found = crossbf.glm(from_r("ChickWeight"), "weight ~ Time * factor(Diet) + (Time | Chick)")
+    assert found.tests["log_bf10"].iloc[-1] == pytest.approx(2.4, abs=0.1)
+    assert 1e-6 < found.tests["error"].iloc[-1] < 0.05
 
 
 def test_a_scale_that_is_a_number_is_kept():
@@ -72,7 +78,7 @@ def test_groups_reaction_times_are_not_drawn_together(errors):
     frame = pd.DataFrame({"id": np.arange(40).repeat(2), "age": group, "load": ["a", "b"] * 40})
     frame["rt"] = y.ravel()
     found = crossbf.anova(frame, "rt", between="age", within="load", subject="id", errors=errors)
-    by_formula = crossbf.glm(frame, "rt ~ age * load + (1 | id)")
+    by_formula = crossbf.glm(frame, "rt ~ age * load + (1 | id)", errors=errors)
     low, high = classical_interval(y.mean(axis=1))
     for result in (found, by_formula):
         estimate = result.hypothesis("old > young").estimate

@@ -80,8 +80,8 @@ def test_predictors_that_stand_in_for_each_other_do_not_hide_the_link():
     frame, _ = table(0, 80, 1, strength=1)
     frame["twin"] = frame["x0"] + np.random.default_rng(1).normal(0, 0.02 * frame["x0"].std(), 80)
     result = regression(frame, "y", ["x0", "twin"])
-    assert result.findings[0].startswith("Extreme evidence for a link with at least one")
-    assert all(finding.startswith("Inconclusive") for finding in result.findings[1:])
+    assert result.findings[0].startswith("Extreme evidence for the predictors together")
+    assert all("as a predictor beyond the others" in finding for finding in result.findings[1:])
     assert "stand in for each other" in result.remarks[0]
 
 

@@ -24,10 +24,10 @@ def test_summaries_give_the_result_of_their_data(sizes, seed):
     assert found.log_bf10 == pytest.approx(expected.log_bf10, abs=1e-7)
 
 
-def test_sds_that_differ_give_the_test_with_unequal_variances():
+def test_sds_that_differ_give_the_robust_test_of_the_data():
     groups = [np.array([-6.0, -2, 0, 4, 8, 14]), np.linspace(-1.5, 1.5, 30)]
     found = ttest_from_summary(*summaries(groups))
-    assert found.log_bf10 == pytest.approx(ttest(*groups, variances="unequal").log_bf10)
+    assert found.log_bf10 == pytest.approx(ttest(*groups).log_bf10)
     assert found.classical.log_bf10 == pytest.approx(ttest(*groups, errors="classical").log_bf10)
     assert not found.assumptions["kept"].item()
 

@@ -47,7 +47,7 @@ def test_the_t_test_and_the_anova_agree_by_different_integrals(seed, shift):
     assert np.logaddexp(*sides) - np.log(2) == pytest.approx(one.log_bf10, abs=1e-6)
 
 
-def test_the_default_follows_a_wider_model_that_agrees_with_unequal_variances():
+def test_the_default_has_robust_errors_that_agree_with_unequal_variances():
     for result, unequal in zip(
         both_ways(MISLEADING), both_ways(MISLEADING, variances="unequal"), strict=True
     ):
@@ -59,7 +59,7 @@ def test_the_default_follows_a_wider_model_that_agrees_with_unequal_variances():
 
 
 def test_where_spreads_cannot_differ_there_is_a_remark_or_an_error():
-    assert "SDs run from 0 to 1.83" in ttest([5, 5, 5, 5], [1, 2, 4, 5]).remarks[0]
+    assert "SDs run from 0 to 1.83" in repr(ttest([5, 5, 5, 5], [1, 2, 4, 5], errors="classical"))
     frame, roles = factorial(np.random.default_rng(0), between=(2, 2))
     for call, message in [
         (lambda: anova(frame, "y", **roles, variances="unequal"), "one between factor"),
@@ -150,5 +150,4 @@ def test_a_pair_is_weighed_by_itself_where_all_groups_together_favour_equal_vari
     assert table["log_bf10"][0] == pytest.approx(alone.log_bf10, abs=0.03)
     welch = stats.ttest_ind(*groups, equal_var=False).confidence_interval()
     assert table.loc[0, "upper"] - table.loc[0, "lower"] == pytest.approx(np.ptp(welch), rel=0.15)
-    assert "it came from a wider one" in result.summary(posthoc="g")
-    assert "of g0 minus g1, under the wider model, was" in result.summary(posthoc="g")
+    assert "of g0 minus g1, with robust errors, was" in result.summary(posthoc="g")

@@ -49,7 +49,7 @@ $defs:
       sampler: {"$ref": "#/$defs/LinearSampler", "default": {"chains": 4, "warmup": 200, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
-      errors: {"default": "auto", "description": "auto keeps the classical model unless the data speak against it", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
+      errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       variances: {"default": "equal", "description": "of independent groups", "enum": ["equal", "unequal"], "title": "Variances", "type": "string"}
       means: {"default": [], "description": "estimate the means of a factor, or of A:B", "items": {"minLength": 1, "type": "string"}, "title": "Means", "type": "array"}
       hypotheses: {"default": [], "description": "in level names: 'low < medium = high'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
@@ -96,6 +96,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
+      errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       rows: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column whose values are the table's rows", "title": "Rows"}
       columns: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the one whose values are its columns", "title": "Columns"}
       fixed: {"default": "rows", "description": "the totals that the design set", "enum": ["rows", "columns", "total", "none", "both"], "title": "Fixed", "type": "string"}
@@ -134,7 +135,7 @@ $defs:
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
       alternative: {"default": "two-sided", "description": "the sign of the correlation under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
-      errors: {"default": "auto", "description": "auto keeps the classical model unless the data speak against it", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
+      errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       columns: {"description": "the two columns of measurements", "items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "title": "Columns", "type": "array"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "whose row it is; a subject's rows are averaged", "title": "Subject"}
   CorrelationsSettings:
@@ -169,7 +170,7 @@ $defs:
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
       alternative: {"default": "two-sided", "description": "the sign of the correlation under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
-      errors: {"default": "auto", "description": "auto keeps the classical model unless the data speak against it", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
+      errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       columns: {"description": "the columns to correlate", "items": {"minLength": 1, "type": "string"}, "maxItems": 300, "minItems": 2, "title": "Columns", "type": "array"}
       controls: {"default": [], "description": "columns to take out of all the others", "items": {"minLength": 1, "type": "string"}, "maxItems": 20, "title": "Controls", "type": "array"}
       method: {"default": "pearson", "description": "the coefficient", "enum": ["pearson", "kendall"], "title": "Method", "type": "string"}
@@ -208,7 +209,7 @@ $defs:
       hypotheses: {"default": [], "description": "in level names: 'low < medium = high'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
       posthoc: {"default": [], "description": "compare each pair of a factor's levels", "items": {"minLength": 1, "type": "string"}, "title": "Posthoc", "type": "array"}
       simple_effects: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "test A at each level of B", "propertyNames": {"minLength": 1}, "title": "Simple Effects", "type": "object"}
-      errors: {"default": "auto", "description": "auto keeps the classical model unless the data speak against it", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
+      errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       formula: {"description": "as in lme4: 'rt ~ load * age + (load | id)'", "minLength": 1, "title": "Formula", "type": "string"}
       family: {"anyOf": [{"enum": ["gaussian", "binomial", "ordinal", "poisson", "negative_binomial"], "type": "string"}, {"type": "null"}], "default": null, "description": "gaussian, binomial, ordinal, poisson or negative_binomial; two values make it binomial", "title": "Family"}
       out_of: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column of trials, for counts of successes", "title": "Out Of"}
@@ -331,7 +332,7 @@ $defs:
       sampler: {"$ref": "#/$defs/LinearSampler", "default": {"chains": 4, "warmup": 200, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
-      errors: {"default": "auto", "description": "auto keeps the classical model unless the data speak against it", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
+      errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
       response: {"description": "the column of measurements", "minLength": 1, "title": "Response", "type": "string"}
       predictors: {"description": "columns of numbers", "items": {"minLength": 1, "type": "string"}, "maxItems": 20, "minItems": 1, "title": "Predictors", "type": "array"}
@@ -441,7 +442,7 @@ $defs:
       prior_location: {"default": 0, "description": "the centre of an informed prior, in SDs", "maximum": 100, "minimum": -100, "title": "Prior Location", "type": "number"}
       prior_df: {"default": 1, "description": "its degrees of freedom: 1 is a Cauchy, inf a normal", "minimum": 1, "title": "Prior Df", "type": "number"}
       original: {"anyOf": [{"items": {"type": "number"}, "maxItems": 3, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "the study that this one replicates: T N1 [N2]", "title": "Original"}
-      errors: {"default": "auto", "description": "auto keeps the classical model unless the data speak against it", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
+      errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       variances: {"default": "equal", "description": "of independent groups", "enum": ["equal", "unequal"], "title": "Variances", "type": "string"}
       paired: {"default": false, "description": "in a wide file, each row is a pair", "title": "Paired", "type": "boolean"}
       mu: {"default": 0, "description": "the mean, or the difference, under the null", "title": "Mu", "type": "number"}

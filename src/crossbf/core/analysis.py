@@ -61,9 +61,13 @@ class ExactAnalysis(Analysis):
         """Return the exact value of one of `comparisons`."""
         return Integral(self.result.log_bf10, self.result.error, self.result.note)
 
+    def superseded(self) -> dict[Comparison, Integral | None]:
+        """Return the comparisons whose classical value is not reported, with any robust one."""
+        return {}
+
     def exact(self) -> Exact:
         """Return the exact route."""
-        return Exact(self.comparisons, self.integrate)
+        return Exact(self.comparisons, self.integrate, self.superseded())
 
     def roughly_tested(self) -> list[Tested]:
         """Return `result.tested` to a percent or so, where that is quicker."""

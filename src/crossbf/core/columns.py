@@ -11,7 +11,7 @@ from crossbf.core.analysis import ExactAnalysis
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
 from crossbf.models.trials import Cases
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Floats, Ints
 
 _MOST_VALUES_NAMED = 4
 
@@ -32,11 +32,15 @@ class OfColumns(ExactAnalysis):
         self.data = replace(data, methods=(*data.methods, *self.cases.methods))
         self.counted = self.row_noun if subjects is None else "subjects"
 
-    def name_subject(self, subject: int) -> str:
-        """Describe one of `rows` by its values, of which a few are enough to find it."""
-        named = list(zip(self.labels, self.rows[subject], strict=True))[-_MOST_VALUES_NAMED:]
+    def name_rows(self, rows: Ints) -> list[str]:
+        """Describe some of `rows` by their values, of which a few are enough to find them."""
         noun = "subject" if self.counted == "subjects" else "row"
-        return f"the {noun} with {apa.joined(f'{label} = {value:.6g}' for label, value in named)}"
+        each = (
+            list(zip(self.labels, own, strict=True))[-_MOST_VALUES_NAMED:]
+            for own in self.rows[rows]
+        )
+        values = (apa.joined(f"{label} = {value:.6g}" for label, value in own) for own in each)
+        return [f"the {noun} with {own}" for own in values]
 
     @property
     def design_in_words(self) -> str:

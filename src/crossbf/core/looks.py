@@ -28,7 +28,7 @@ def table_of_looks(
 ) -> Table:
     """Make the table with each effect's test at each look. One number in `looks` is a step.
 
-    Each look is a whole analysis of the data so far, and so weighs their assumptions anew.
+    Each look is a whole analysis of the data so far, and so is guarded anew.
     """
     frame, counted = data.frame, "Cases" if roles.subject is None else "Subjects"
     has_values = frame[roles.covariates].notna().all(axis=1)
@@ -58,7 +58,7 @@ def table_of_looks(
         table = make()
         effects = table.filter(["response", "effect"]).fillna("").agg(": ".join, axis=1)
         evidence = table["log_bf10"].map(_in_words) + table["errors"].map(
-            {"robust": " (wider model)", "classical": ""}
+            {"robust": " (robust)", "classical": ""}
         )
         columns = {
             counted: table["n"].map("{:,}".format),

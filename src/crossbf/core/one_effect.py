@@ -53,7 +53,7 @@ class OneEffect(Result):
 
     @property
     def findings(self) -> list[str]:
-        return [wording.sentence(self.evidence)]
+        return self.with_asides([wording.sentence(self.evidence)])
 
     @property
     def tested(self) -> list[Tested]:

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.core.assumptions import Assumption
+from crossbf.core.guard import Guard
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
 from crossbf.errors import InputError, suggestion
@@ -53,8 +55,9 @@ class Result(BayesFactor):
     A kind provides `tested`, `findings` and `passage`, and may extend `facts`, `tables` and
     `values`. `analysis` is None where there are no data, as for a published statistic.
 
-    `weighed` has the assumptions that were weighed. Where the result follows a wider model,
-    `classical` is the same analysis with errors="classical".
+    `guard` has the robust tests, where there are any. If those are reported, `classical` is the
+    same analysis with errors="classical". `weighed` has the terms that a formula might have
+    omitted.
     """
 
     prior: str
@@ -62,6 +65,7 @@ class Result(BayesFactor):
     n_dropped: int = 0
     analysis: Analysed | None = field(default=None, compare=False)
     weighed: tuple[Assumption, ...] = ()
+    guard: Guard | None = field(default=None, compare=False)
     classical: "Result | None" = field(default=None, compare=False)
 
     @property
@@ -78,6 +82,26 @@ class Result(BayesFactor):
     def passage(self) -> apa.Passage:
         """Write the method and the results, for a paper."""
 
+    def aside(self, place: int) -> str:
+        """Return what the sentence on one of `tested` must add, such as a row that decides it."""
+        return self.guard.asides[place] if self.guard else ""
+
+    def with_asides(self, findings: Iterable[str]) -> list[str]:
+        """End the sentence on each of `tested` with its `aside`."""
+        return [finding + self.aside(place) for place, finding in enumerate(findings)]
+
+    def with_guard(self, passage: apa.Passage) -> apa.Passage:
+        """Add to a passage whether its conclusions held under the robust test."""
+        effects = [test.effect for test in self.tested]
+        return self.guard.completed(passage, effects) if self.guard else passage
+
+    def as_jasps(self, table: TextTable) -> TextTable:
+        """Label a table of JASP's, which keeps classical errors when the tests do not."""
+        if self.classical is None:
+            return table
+        advice = "Do not report this table, as the robust tests above differ from it."
+        return table | {"title": f"{table['title']}, with classical errors", "advice": advice}
+
     @property
     def sizes(self) -> list[Size]:
         """The estimate that goes with each of `tested`, for a table of several responses."""
@@ -91,10 +115,10 @@ class Result(BayesFactor):
     @property
     def facts(self) -> dict[str, str]:
         """Short labelled lines on the models and the error."""
-        if self.basis:
-            return {"Prior": self.prior, "Error": error_in_words(self.tests["error"].max())}
-        error = error_in_words(self.error)
-        return {"M1": self.model, "M0": self.against, "Prior": self.prior, "Error": error}
+        models = {} if self.basis else {"M1": self.model, "M0": self.against}
+        error = self.tests["error"].max() if self.basis else self.error
+        robust = {"Check": self.guard.fact()} if self.guard else {}
+        return models | {"Prior": self.prior, "Error": error_in_words(error)} | robust
 
     @property
     def tables(self) -> list[Table]:
@@ -122,19 +146,37 @@ class Result(BayesFactor):
 
     @property
     def tests(self) -> pd.DataFrame:
-        """A row a finding: `effect`, `log_bf10`, `bf10` and `error`."""
+        """A row a finding: `effect`, `log_bf10`, `bf10` and `error`.
+
+        Where there are robust tests, it also has `log_bf10_classical` and `log_bf10_robust`.
+        """
         rows = [
             (test.effect, log_bf10, saturating_exp(log_bf10), error)
             for test in self.tested
             # An array of published statistics has a value each.
             for log_bf10, error in zip(np.ravel(test.log_bf10), np.ravel(test.error), strict=True)
         ]
-        return pd.DataFrame(rows, columns=["effect", "log_bf10", "bf10", "error"])
+        table = pd.DataFrame(rows, columns=["effect", "log_bf10", "bf10", "error"])
+        if self.guard is None:
+            return table
+        # A formula that gained a slope is already not the classical one.
+        is_widened = self.classical is not None and not self.guard.is_robust
+        return table.assign(
+            log_bf10_classical=[test.log_bf10 for test in (self.classical or self).tested],
+            log_bf10_robust=table["log_bf10"]
+            if is_widened
+            else [own for own, _ in self.guard.robust],
+        )
+
+    @property
+    def all_assumptions(self) -> list[Assumption]:
+        """Those that were weighed."""
+        return [*self.weighed, *(self.guard.assumptions if self.guard else ())]
 
     @property
     def assumptions(self) -> pd.DataFrame:
         """A row an assumption that was weighed: `assumption`, `log_bf` against it, and `kept`."""
-        rows = [(own.name, own.log_bf, own.kept) for own in self.weighed]
+        rows = [(own.name, own.log_bf, own.kept) for own in self.all_assumptions]
         return pd.DataFrame(rows, columns=["assumption", "log_bf", "kept"])
 
     @property
@@ -168,7 +210,7 @@ class Result(BayesFactor):
         caption = "The Bayes factor of each finding."
         tests = Table("tests", caption, lambda: self.tests, self.show_tests)
         caption = "The log Bayes factor against each assumption that was weighed."
-        weighed = [Table("assumptions", caption, lambda: self.assumptions)] if self.weighed else []
+        weighed = [Table("assumptions", caption, lambda: self.assumptions)]
         return Report(
             findings=self.findings,
             factors=None if self.basis else wording.both_factors(self.log_bf10),
@@ -176,7 +218,7 @@ class Result(BayesFactor):
             facts=self.facts,
             read=self.read,
             remarks=self.remarks,
-            tables=[tests, *self.tables, *weighed],
+            tables=[tests, *self.tables, *(weighed if self.all_assumptions else ())],
             descriptives=self.descriptives,
             values=self.values,
             passage=self.passage,

@@ -72,6 +72,13 @@ class Several(ExactAnalysis):
         analysis, own = self._originals[comparison]
         return analysis.integrate(own)
 
+    def superseded(self) -> dict[Comparison, Integral | None]:
+        return {
+            _of_response(own, response): robust
+            for response, analysis in self.analyses.items()
+            for own, robust in analysis.superseded().items()
+        }
+
     @cached_property
     def result(self) -> SeveralResults:
         results = {response: analysis.result for response, analysis in self.analyses.items()}

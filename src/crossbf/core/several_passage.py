@@ -6,6 +6,7 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.core.result import Result
+from crossbf.present import wording
 from crossbf.records import is_conclusive
 
 # Up to so many responses each get a paragraph. More are summed up, and their table has the rest.
@@ -18,9 +19,7 @@ def joined(
 ) -> apa.Passage:
     """Join the responses' passages. `table` has a row for each response and effect."""
     are_few = len(each) <= _MOST_PARAGRAPHS
-    wider = [name for name, result in results.items() if result.classical]
-    usual = [own for name, own in each.items() if are_few or name not in wider] or [*each.values()]
-    shared = _in_all([own.method for own in usual])
+    shared = _in_all([own.method for own in each.values()])
     sample = _in_all([own.sample for own in each.values()])
     method = [*shared, f"Each of the {len(each)} responses was tested alone, with no correction."]
     if are_few:
@@ -34,9 +33,8 @@ def joined(
         further = [text for text in passage.sample if text not in sample and "N = " not in text]
         if further:
             sample += [f"The figures that follow are those for {first}.", *further]
-        if wider:
-            method.append(_on_wider(wider, results))
-        paragraphs = [" ".join(_summed_up(table))]
+        method += _on_robust_tests(results)
+        paragraphs = [" ".join([*_summed_up(table), *_with_asides(results)])]
         paragraphs += (
             f"For {name}: {text}" for name, own in each.items() for text in own.results[1:]
         )
@@ -73,15 +71,24 @@ def _own_paragraph(own: apa.Passage, said: Sequence[str]) -> str:
     return " ".join([*own.results, *rest])
 
 
-def _on_wider(names: list[str], results: Mapping[str, Result]) -> str:
-    failed = (own for name in names for own in results[name].weighed if not own.kept)
-    assumptions = list(dict.fromkeys(own.words or own.name for own in failed))
-    if not assumptions:
-        return "All results come from a wider model, which allows for outliers and unequal spreads."
-    return (
-        f"For {apa.joined(names)}, the data spoke against the assumption of "
-        f"{' or that of '.join(assumptions)}, so those results come from a wider model without it."
-    )
+def _on_robust_tests(results: Mapping[str, Result]) -> list[str]:
+    """Say that the tests were checked, and for which responses the robust ones are reported."""
+    guards = (own.guard for own in results.values() if own.guard)
+    if (method := next((own.analysis.method for own in guards), None)) is None:
+        return []
+    checked = f"Each test was repeated with {method.name} ({'; '.join(method.cited)})."
+    if robust := [name for name, result in results.items() if result.classical]:
+        return [checked, f"We report those robust results for {apa.joined(robust)}."]
+    return [checked, "That changed no Bayes factor more than threefold."]
+
+
+def _with_asides(results: Mapping[str, Result]) -> Iterator[str]:
+    """State in full each finding that a few rows decide, or that the ranks contradict."""
+    for name, result in results.items():
+        for place, test in enumerate(result.tested):
+            if aside := result.aside(place):
+                evidence = wording.evidence_about(test.log_bf10, test.claim)
+                yield f"For {name}, there was {evidence}, {apa.factor(test.log_bf10)}{aside}."
 
 
 def _summed_up(table: pd.DataFrame) -> Iterator[str]:

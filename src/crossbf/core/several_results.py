@@ -10,6 +10,7 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.core import several_passage
+from crossbf.core.assumptions import Assumption
 from crossbf.core.result import Analysed, Result, Tested
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.present import tables
@@ -23,7 +24,7 @@ class SeveralResults(Result):
     """The results of several responses, side by side.
 
     `results` has each response's own. `log_bf10` and `error` are arrays, in the same order.
-    Each response's assumptions are weighed by themselves, so some may follow the wider model.
+    Each response is guarded by itself, so some may have robust errors.
     """
 
     results: dict[str, Any]
@@ -46,7 +47,6 @@ class SeveralResults(Result):
                 {name: result.remarks for name, result in results.items()}
             ),
             results=results,
-            weighed=tuple(own for result in results.values() for own in result.weighed),
             classical=classical,
             analysis=analysis,
         )
@@ -91,6 +91,10 @@ class SeveralResults(Result):
         return self.stacked(lambda result: result.tests)
 
     @property
+    def all_assumptions(self) -> list[Assumption]:
+        return [own for result in self.results.values() for own in result.all_assumptions]
+
+    @property
     def assumptions(self) -> pd.DataFrame:
         return self.stacked(lambda result: result.assumptions)
 
@@ -127,6 +131,10 @@ class SeveralResults(Result):
             findings.append(
                 f"Of {len(own)} responses, {n_for} give at least moderate evidence for "
                 f"{effect}, {n_against} against it, and {len(own) - len(clear)} are inconclusive"
+            )
+        for name, result in self.results.items():
+            findings += (
+                f"{name}: {own}" for i, own in enumerate(result.findings) if result.aside(i)
             )
         return findings
 

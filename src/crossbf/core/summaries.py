@@ -1,11 +1,12 @@
 """Analyses of published means, SDs and sizes.
 
-Those are all that a normal model sees of its data. So rows that have exactly these summaries give
-the very result of the real ones, and only what is shown of single rows has to be left out.
+Those are all that a normal model, or a sandwich, sees of its data. So rows that have exactly these
+summaries give the very result of the real ones, and only what is shown of single rows has to be
+left out.
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Annotated, Any, TypeVar
@@ -14,14 +15,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from crossbf.core.assumptions import Assumption, why_wider
-from crossbf.core.result import Analysed
-from crossbf.core.variances import OfGroups, Variances
+from crossbf.core.result import Analysed, Result
+from crossbf.core.variances import Variances
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
-from crossbf.models.variances import Spreads
-from crossbf.models.wider.assumptions import Assumed
-from crossbf.models.wider.ratios import LOG_THRESHOLD
 from crossbf.numerics.arrays import standardise
 from crossbf.present.report import Plot
 from crossbf.settings import Distinct, Finite, Flag, Listed, Name, Positive, Whole, key
@@ -31,7 +28,7 @@ FLAGS = Flag("X", "+", group="from published means, without FILE")
 _MAX_GROUPS, _MAX_N = 200, 2_000_000
 _FIGURES = ("prior_scale", "posterior")
 _METHOD = "The analysis used only the published means, SDs and sample sizes."
-Found = TypeVar("Found", bound=OfGroups)
+Found = TypeVar("Found", bound=Result)
 
 
 def means_key() -> Any:
@@ -56,8 +53,6 @@ class Summaries(Variances):
             yield "the means, sds, ns and any names must each have a value for every group."
         if sum(self.ns) > _MAX_N:
             yield f"ns can sum to at most {_MAX_N:,}. For more, give the published t or F."
-        if self.errors == "robust":
-            yield "errors: robust needs the data themselves."
         yield from super().conflicts()
 
     def stand_in(self) -> Dataset:
@@ -67,23 +62,8 @@ class Summaries(Variances):
         names = self.names or [f"group {i + 1}" for i in range(len(self.ns))]
         codes = np.repeat(np.arange(len(names)), self.ns)
         groups = pd.Categorical.from_codes(codes, pd.Index(names), ordered=True)
-        return Dataset(pd.DataFrame({RESPONSE: np.concatenate(values), GROUP: groups}), (_METHOD,))
-
-    def weighed(self, test: Callable[[str], Found]) -> Found:
-        """Return the `test` with equal variances or, if the SDs speak against those, unequal."""
-        n, sds = np.array(self.ns, dtype=float), np.array(self.sds)
-        spreads = Spreads(n, np.array(self.given_means), (n - 1) * np.square(sds / sds.max()))
-        found = _without_rows(test(self.variances))
-        if self.errors == "classical" or found.variances or n.size < 2 or spreads.obstacle:
-            return found
-        unequal = _without_rows(test("unequal"))
-        assert unequal.variances
-        log_bf = unequal.variances.log_bf
-        weighed = (Assumption(str(Assumed.SPREADS), log_bf, kept=log_bf <= LOG_THRESHOLD),)
-        if log_bf <= LOG_THRESHOLD:
-            return replace(found, weighed=weighed)
-        remarks = why_wider(weighed, [(GROUP, found.log_bf10)]), *unequal.remarks
-        return replace(unequal, weighed=weighed, classical=found, remarks=remarks)
+        frame = pd.DataFrame({RESPONSE: np.concatenate(values), GROUP: groups})
+        return Dataset(frame, (_METHOD,), has_rows=False)
 
 
 class _WithoutRange(Groups):
@@ -108,6 +88,9 @@ class _Summarised:
         return [plot for plot in self.analysis.plots() if plot.name in _FIGURES]
 
 
-def _without_rows(result: Found) -> Found:
+def without_rows(result: Found) -> Found:
+    """Return the result of stand-in rows, without what would show those."""
     assert result.analysis
-    return replace(result, analysis=_Summarised(result.analysis, result.analysis.data))
+    analysis = _Summarised(result.analysis, result.analysis.data)
+    classical = result.classical and without_rows(result.classical)
+    return replace(result, analysis=analysis, classical=classical)

@@ -26,7 +26,7 @@ class Variances(Errors):
 
     def conflicts(self) -> Iterator[str]:
         if self.variances == "unequal" and self.errors == "robust":
-            yield "errors: robust already lets the spreads differ. Leave out variances."
+            yield "errors: robust already allows for unequal spreads. Leave out variances."
         yield from super().conflicts()
 
 

@@ -20,6 +20,7 @@ class Dataset:
     `frame` has a row an observation. A factor whose order the user gave is an ordered Categorical.
     `methods` say what was done to the rows, for a paper, and `remarks` what else a reader should
     know. `columns` names those that were read, and `transform` what was applied to the responses.
+    Unless it `has_rows`, the table only stands in for published summaries.
     """
 
     frame: pd.DataFrame
@@ -27,6 +28,7 @@ class Dataset:
     remarks: tuple[str, ...] = ()
     columns: str | None = None
     transform: str | None = None
+    has_rows: bool = True
 
     def label(self, measure: str) -> str:
         """Name a response as it was analysed, such as log(rt)."""

@@ -139,10 +139,10 @@ class Pearson(Coefficients):
 
 @dataclass(frozen=True)
 class Correlation:
-    """One Pearson correlation, of `n` pairs."""
+    """One Pearson correlation, of `n` pairs. An effective size need not be whole."""
 
     r: float
-    n: int
+    n: float
 
     @cached_property
     def _alone(self) -> Pearson:

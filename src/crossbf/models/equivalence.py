@@ -16,12 +16,9 @@ from scipy.special import gammaln
 
 from crossbf.models.effect_size import EffectSize
 from crossbf.models.priors import Region, log_bf_given_g, log_prior
-from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats, log_normal_mass, log_sum
+from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats, Value, log_normal_mass, log_sum
 from crossbf.numerics.cubature import log_integral, posterior_nodes
 from crossbf.numerics.mixtures import t_mixture_quantile
-
-# A log value and its error.
-Value = tuple[float, float]
 
 
 def outside(margins: Region) -> tuple[Region, ...]:

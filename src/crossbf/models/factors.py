@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf.errors import InputError, suggestion
-from crossbf.numerics.arrays import Ints
+from crossbf.numerics.arrays import Bools, Ints
 
 # With more levels than this, a factor of numbers may be a measurement that was misnamed.
 _MAX_UNQUESTIONED_LEVELS = 6
@@ -121,6 +121,17 @@ def with_levels(
                 raise InputError(f"{argument} must list each once, and has {level!r} {fault}.")
         frame[name] = pd.Categorical(labels, order, ordered=True)
     return frame
+
+
+def with_same_levels(frame: pd.DataFrame, kept: Bools, factors: Sequence[str]) -> pd.DataFrame:
+    """Some rows of a table, whose factors keep their levels in their order, or else an error."""
+    part = frame[kept].copy(deep=False)
+    for name in factors:
+        factor = make_factor(name, frame[name].array)
+        if np.unique(factor.codes[kept]).size < len(factor):
+            raise InputError(f"A level of {name!r} has no rows.")
+        part[name] = pd.Categorical.from_codes(factor.codes[kept], pd.Index(factor.levels), True)
+    return part
 
 
 def refuse_measurement(factor: Factor) -> None:

@@ -17,9 +17,8 @@ ANOVA_SCALES = {"medium": 0.5, "wide": math.sqrt(2) / 2, "ultrawide": 1.0}
 SLOPE_SCALES = {"medium": math.sqrt(2) / 4, "wide": 0.5, "ultrawide": math.sqrt(2) / 2}
 EFFECT_SCALES = {"fixed": 0.5, "random": 1.0}
 Alternative = Literal["two-sided", "greater", "less"]
-# The default priors suit people who differ by up to this many times their noise. An estimate
-# feels a narrow prior sooner than a Bayes factor does.
-_USUAL_FOR_TESTS, _USUAL_FOR_ESTIMATES = 2.5, 1.5
+# The default priors suit estimates where people differ by up to this many times their noise.
+_USUAL_SPREAD = 1.5
 _ESTIMATES_SCALE = 2.0
 # People's SD counts only by as much as the data show with this probability.
 SPREAD_CONFIDENCE = 0.9
@@ -121,19 +120,11 @@ def log_sigma_prior(log_sigma: Floats, half_normal_scale: float) -> Floats:
     return log_ratio - 0.5 * np.exp(2 * log_ratio) + 0.5 * math.log(2 / math.pi)
 
 
-def unit_for_tests(unit: float, spread: float) -> float:
-    """Move a default prior's unit toward an effect's SD between people, if that is far larger.
-
-    The `unit` is the noise of one person's mean. Where people differ by far more than that, so do
-    their groups, and a prior in that unit would expect only effects too small to be seen.
-    """
-    return math.hypot(unit, _excess(spread, _USUAL_FOR_TESTS * unit))
-
-
 def scale_for_estimates(scale: float, unit: float, spread: float) -> float:
-    """Widen a test's scale until the prior hardly pulls on an effect of the people's own size."""
-    return math.hypot(scale, _ESTIMATES_SCALE * _excess(spread, _USUAL_FOR_ESTIMATES * unit))
+    """Widen a test's scale until the prior hardly pulls on an effect of the people's own size.
 
-
-def _excess(spread: float, usual: float) -> float:
-    return math.sqrt(max(0, spread**2 - usual**2))
+    `unit` is the noise of one person's mean, and `spread` the SD by which people differ in the
+    effect.
+    """
+    excess = math.sqrt(max(0, spread**2 - (_USUAL_SPREAD * unit) ** 2))
+    return math.hypot(scale, _ESTIMATES_SCALE * excess)

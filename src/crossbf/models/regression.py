@@ -8,6 +8,7 @@ Liang, Paulo, Molina, Clyde and Berger (2008). Journal of the American Statistic
 410-423.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -18,8 +19,8 @@ from numpy.typing import ArrayLike
 from scipy.special import betaln, expit, logsumexp, softmax, stdtr
 
 from crossbf.models.priors import log_bf_given_g, log_g_range, log_prior
-from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Bools, Floats, Ints
-from crossbf.numerics.mixtures import t_mixture_quantile, thinned
+from crossbf.numerics.arrays import Bools, Floats, Ints, Value
+from crossbf.numerics.mixtures import t_mixture_quantile, t_mixture_quantiles, thinned
 from crossbf.numerics.quadrature import log_integrate
 
 # Up to this many models of one size are integrated one by one. More are interpolated.
@@ -123,6 +124,15 @@ class Subsets:
             value[own], error[own] = method(self.unexplained[own], size)
         return value, error
 
+    def full_against(self, models: Sequence[int]) -> list[Value]:
+        """The full model's log Bayes factor against each of these, and its error."""
+        every = np.append(models, self.sizes.size - 1)
+        value, error = log_bf_of_fit(self.unexplained[every], self.n, self.sizes[every], self.scale)
+        value, error = np.where(every > 0, [value, error], 0)
+        return list(
+            zip((value[-1] - value[:-1]).tolist(), (error[-1] + error[:-1]).tolist(), strict=True)
+        )
+
     @cached_property
     def _log_prior(self) -> Floats:
         return self.prior.log_probabilities(self.p)
@@ -187,15 +197,11 @@ class Subsets:
         spreads = np.sqrt(variance[:, None] * np.diagonal(inverse, axis1=1, axis2=2)[model])
         return holds[model], centres, spreads, mass
 
-    def slopes_if_included(self) -> Floats:
-        """Each standardised slope's median and 95% interval, over the models that hold it."""
-        rows, models = [], np.arange(self.log_posterior.size)
-        for j in range(self.p):
-            weights = np.where(models >> j & 1, self.log_posterior, -np.inf)
-            _, centres, spreads, mass = self._slope_mixture(weights)
-            mixture = centres[:, j], spreads[:, j], mass / mass.sum(), self.n - 1
-            rows.append([t_mixture_quantile(*mixture, p) for p in MEDIAN_AND_INTERVAL])
-        return np.array(rows)
+    def slopes_in_full(self) -> Floats:
+        """Each standardised slope's median and 95% interval, with all the others in the model."""
+        only_full = np.where(self.sizes == self.p, 0, -np.inf)
+        _, centres, spreads, mass = self._slope_mixture(only_full)
+        return t_mixture_quantiles(centres, spreads, mass, self.n - 1)
 
     def slopes(self) -> Floats:
         """Standardised slopes averaged over models. A row has a mean, median and 95% interval."""

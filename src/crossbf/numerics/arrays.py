@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+# A log value and its error.
+Value = tuple[float, float]
 # Takes points of shape (points, dimensions), and returns a value for each.
 LogDensity = Callable[[Floats], Floats]
 LOG_2PI = float(np.log(2 * np.pi))

@@ -32,11 +32,16 @@ def tabulate(function: Callable[[Ints], Floats], x: Floats, tolerance: float) ->
         )
     rest = np.setdiff1d(np.arange(x.size), known)
     values[rest] = _cubic(x, values, known, rest)
+    if (beside_a_jump := rest[np.isnan(values[rest]).any(axis=1)]).size:
+        values[beside_a_jump] = function(beside_a_jump)
     return values
 
 
 def _cubic(x: Floats, values: Floats, known: Ints, wanted: Ints) -> Floats:
-    """Interpolate through the four nearest known rows. If they are equal, so is the result."""
+    """Interpolate through the four nearest known rows. If they are equal, so is the result.
+
+    It is NaN where only some of them are infinite.
+    """
     count = min(4, known.size)
     first = (np.searchsorted(known, wanted) - 2).clip(0, known.size - count)
     nodes = known[first[:, None] + np.arange(count)]
@@ -46,5 +51,6 @@ def _cubic(x: Floats, values: Floats, known: Ints, wanted: Ints) -> Floats:
         )
         weights = np.where(np.eye(count, dtype=bool), 1, factors).prod(axis=2)
         found = np.einsum("pn,pnc->pc", weights, values[nodes])
+    found[~np.isfinite(found)] = np.nan
     at_first = values[nodes[:, 0]]
     return np.where((values[nodes] == at_first[:, None]).all(axis=1), at_first, found)

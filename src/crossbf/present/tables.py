@@ -134,7 +134,7 @@ def response_table(responses: pd.DataFrame) -> TextTable:
     """Show the evidence for each response and effect."""
     values = responses["log_bf10"]
     model = responses["variances"].map({"equal": "", "unequal": ", with unequal variances"})
-    model += responses["errors"].map({"classical": "", "robust": " (wider model)"})
+    model += responses["errors"].map({"classical": "", "robust": " (robust)"})
     columns = {
         "Response": responses["response"],
         "Effect": responses["effect"] + model,
@@ -144,8 +144,8 @@ def response_table(responses: pd.DataFrame) -> TextTable:
         **intervals_by_row(responses),
         "N": responses["n"].map("{:,}".format),
     }
-    if (is_wider := responses["errors"] == "robust").any():
-        columns["Classical BF10"] = responses["log_bf10_classical"].where(is_wider).map(format_bf)
+    if (is_robust := responses["errors"] == "robust").any():
+        columns["Classical BF10"] = responses["log_bf10_classical"].where(is_robust).map(format_bf)
     # The title names once what all rows share.
     title = "The evidence for each effect, by response"
     if responses["effect"].nunique() == 1:

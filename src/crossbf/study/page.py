@@ -14,7 +14,7 @@ from crossbf.present.symbols import styled_text
 from crossbf.routes import ROUTES, Calibration, Exact
 from crossbf.study.run import Task
 from crossbf.study.store.files import read_table, stored_json, write_text
-from crossbf.study.summary import read_summary
+from crossbf.study.summary import CLASSICAL, read_summary
 
 _LEAD, _CROSS_CHECK = "The main figure", "The cross-check"
 # The page of more analyses has only their findings, and links to their own pages.
@@ -58,6 +58,7 @@ class Section:
         self.text = stored_json(jobs[0] / "section.json")
         audits = self.rows[self.rows["route"] != Exact.name]
         self.is_audited = bool((audits["verdict"] != "not run").any())
+        self.audits_classical = bool(audits["model"].str.endswith(CLASSICAL).any())
         self.checks = [tables.route_table(self.rows)] if self.is_audited else []
         headings = dict(self.text.get("headings", {}))
         captions = self.text.get("captions", {}) | _CAPTIONS

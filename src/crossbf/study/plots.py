@@ -13,7 +13,7 @@ from crossbf.routes import Bridge
 from crossbf.study.run import Task
 from crossbf.study.steps import open_analysis
 from crossbf.study.store.files import read_table, write_table
-from crossbf.study.summary import read_summary
+from crossbf.study.summary import CLASSICAL, read_summary
 
 _QUANTILES = {"q2.5": 0.025, "q25": 0.25, "median": 0.5, "q75": 0.75, "q97.5": 0.975}
 
@@ -28,9 +28,10 @@ def plot_histogram(
     seeds, verdicts = read_table(estimates, ["model", "against"]), read_summary(summary)
     swept = list(zip(seeds["model"], seeds["against"], strict=True))
     model, against = headline.names if headline.names in swept else swept[-1]
+    audited = model + CLASSICAL if (verdicts["model"] == model + CLASSICAL).any() else model
     seeds, verdicts = (
-        table[(table["model"] == model) & (table["against"] == against)]
-        for table in (seeds, verdicts)
+        table[(table["model"] == name) & (table["against"] == against)]
+        for table, name in ((seeds, model), (verdicts, audited))
     )
     histogram = figures.histogram(seeds, verdicts, dict(bridge.histogram_notes))
     figures.save(histogram, folder / "histogram")

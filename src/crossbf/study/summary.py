@@ -18,6 +18,8 @@ from crossbf.study.store.files import PathLike, read_table, write_table
 
 _COLUMNS = ["analysis", "model", "against", "route", "log_bf10", "bf10", "error", "verdict", "note"]
 _TEXT = ["analysis", "model", "against", "route", "verdict", "note"]
+# What follows a model's name in the rows of a classical value that is not reported.
+CLASSICAL = " (classical)"
 SEED_COLUMNS = [
     *("seed", "route", "log_bf10", "mcse", "log_ml1", "log_ml0"),
     *("rhat", "ess", "divergences", "pareto_k", "reliable", "note", "model", "against"),
@@ -61,14 +63,16 @@ def aggregate_estimates(
 
 
 def summarise(name: str, found: Mapping[str, list[Estimate]]) -> pd.DataFrame:
-    """Judge each route's estimates against the exact ones of the same comparison."""
-    exact = {estimate.names: estimate for estimate in found.get(Exact.name, ())}
+    """Judge each route's estimates against the exact, classical ones of the same comparison."""
+    exact = {own.names: own for own in found.get(Exact.name, ()) if own.errors != "robust"}
     rows: dict[tuple[str, str], list[Any]] = {}
     for route, estimates in found.items():
         for estimate in estimates:
             reference = None if route == Exact.name or not exact else exact[estimate.names]
-            row = _row(name, route, estimate, *judge(estimate, reference))
-            rows.setdefault(estimate.names, []).append(row)
+            verdict = judge(estimate, reference)
+            if (reference or estimate).errors == "classical":
+                estimate = replace(estimate, model=estimate.model + CLASSICAL)
+            rows.setdefault(estimate.names, []).append(_row(name, route, estimate, *verdict))
     return pd.DataFrame([row for own in rows.values() for row in own], columns=_COLUMNS)
 
 
@@ -112,7 +116,7 @@ def write_estimates(estimates: Iterable[Estimate], path: Path) -> None:
 
 def read_estimates(files: Iterable[PathLike]) -> list[Estimate]:
     """Read back what `write_estimates` wrote."""
-    text = ["model", "against", "note", "doubt", "verdict"]
+    text = ["model", "against", "note", "doubt", "verdict", "errors"]
     rows = (row for file in files for _, row in read_table(file, text).iterrows())
     return [Estimate(**row.dropna()) for row in rows]
 

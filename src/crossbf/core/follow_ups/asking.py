@@ -4,12 +4,13 @@ A table whose labels are a user's factors has them as its index, apart from the 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations
-from typing import Any, Protocol, runtime_checkable
+from operator import attrgetter, itemgetter, methodcaller
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from scipy.special import softmax
 from crossbf.core.follow_ups import text
 from crossbf.core.follow_ups.hypothesis import Hypothesis
 from crossbf.core.follow_ups.questions import Questions
+from crossbf.core.guard import Guard
 from crossbf.data.transforms import TRANSFORMS
 from crossbf.errors import InputError, suggestion
 from crossbf.models.factors import Factor
@@ -39,13 +41,15 @@ _CAPTIONS = {
     "simple_effects": "An effect at each level of another factor.",
 }
 _INTERVAL = ["median", "lower", "upper"]
+Answer = TypeVar("Answer")
 
 
 class CellModel(Protocol):
     """A fitted model of the cells that its `factors` form. This is all that follow-ups need.
 
     Its means are `adjusted` if they hold at the means of some covariates. `observed` has the
-    response, after any `transform`, for each of the rows that the factors code.
+    response, after any `transform`, for each of the rows that the factors code. A robust model may
+    answer None, where it has no answer.
     """
 
     factors: Sequence[Factor]
@@ -64,7 +68,7 @@ class CellModel(Protocol):
     def test_hypothesis(self, constraints: Constraints) -> Hypothesis:
         """Weigh a hypothesis about the cell means."""
 
-    def test_pair(self, factor: Factor, levels: tuple[str, str]) -> dict[str, Any]:
+    def test_pair(self, factor: Factor, levels: tuple[str, str]) -> dict[str, Any] | None:
         """Test two levels, and estimate the first minus the second from the same rows and model.
 
         Return `log_bf10`, `error`, `median`, `lower`, `upper` and `n`, then any further columns.
@@ -73,7 +77,7 @@ class CellModel(Protocol):
     def how_pairs_were_tested(self, posthoc: pd.DataFrame) -> str:
         """Return the sentence on the method behind a table of such pairs."""
 
-    def test_at_level(self, factor: Factor, by: Factor, level: str) -> dict[str, Any]:
+    def test_at_level(self, factor: Factor, by: Factor, level: str) -> dict[str, Any] | None:
         """Test a factor at a level of another. Return `log_bf10`, `error` and further columns."""
 
 
@@ -85,11 +89,50 @@ class WithMargins(Protocol):
         """Weigh the hypothesis that a difference lies within its margins."""
 
 
-class FollowUps:
-    """Checks questions against a model's factors, and answers each with a table."""
+class _Both(NamedTuple, Generic[Answer]):
+    """A question's two answers, and the one whose estimate goes with the classical answer."""
 
-    def __init__(self, model: CellModel) -> None:
-        self.model = model
+    classical: Answer
+    robust: Answer
+    estimated: Answer
+    prefers_robust: bool
+
+
+class FollowUps:
+    """Checks questions against a model's factors, and answers each with a table.
+
+    With a `guard`, each question is also put to the robust fit. That answer is reported if the main
+    tests are robust, or if it differs from the classical one. The guard's analyses then each have a
+    classical `cell_model`, and `robust_cells`, which may be None.
+    """
+
+    def __init__(self, model: CellModel, guard: Guard | None = None) -> None:
+        self.model, self.guard = model, guard
+
+    @property
+    def _for_estimates(self) -> CellModel:
+        source = self.guard and self.guard.for_estimates
+        return (source.robust_cells or source.cell_model) if source else self.model
+
+    def _both(
+        self, ask: Callable[[Any], Answer], log_bf: Callable[[Answer], float], whole: bool = False
+    ) -> "_Both[Answer]":
+        """Ask the classical and the robust fit. A question on the `whole` leaves out no row."""
+        classical = ask(self.model)
+        if (guard := self.guard) is None:
+            return _Both(classical, classical, classical, prefers_robust=False)
+        source = guard.analysis if whole else guard.trimmed
+        robust = ask(source.robust_cells) if source.robust_cells else None
+        if robust is None or math.isnan(log_bf(robust)):
+            robust = classical if source is guard.analysis else ask(source.cell_model)
+        estimated = classical
+        if guard.for_estimates:
+            is_same = guard.for_estimates is source
+            estimated = robust if is_same else ask(self._for_estimates) or classical
+        prefers = robust is not classical and guard.prefers_robust(
+            log_bf(classical), log_bf(robust)
+        )
+        return _Both(classical, robust, estimated, prefers)
 
     def _factor(self, name: Any, argument: str) -> Factor:
         factors = {factor.name: factor for factor in self.model.factors}
@@ -140,7 +183,7 @@ class FollowUps:
         factors = self._crossed(names)
         check_cells(self.model.factors)
         weights = marginal_weights(self.model.factors, [factor.name for factor in factors])
-        table = pd.DataFrame(self.model.estimate(weights), _cells_of(factors), _INTERVAL)
+        table = pd.DataFrame(self._for_estimates.estimate(weights), _cells_of(factors), _INTERVAL)
         observed = pd.Series(self.model.observed)
         by_cell = observed.groupby(cell_codes(factors, observed.size)).mean()
         table["observed"] = by_cell.reindex(range(len(table))).to_numpy()
@@ -150,19 +193,43 @@ class FollowUps:
         back[["lower", "upper"]] = np.sort(back[["lower", "upper"]])  # a reciprocal swaps them
         return table.join(back.add_prefix("back_"))
 
-    def hypothesis(self, statement: str) -> Hypothesis:
-        """Weigh one hypothesis, which is written in the levels' names."""
-        hypothesis = self._parse(statement)
-        if isinstance(hypothesis, Margins):
-            assert isinstance(self.model, WithMargins)
-            found = self.model.test_margins(hypothesis)
-        else:
-            found = self.model.test_hypothesis(hypothesis)
-        return replace(found, estimated=hypothesis.difference, transform=self.model.transform)
+    def weigh(self, statements: Sequence[str]) -> list[Hypothesis]:
+        """Weigh hypotheses in the levels' names. They are rivals, so all have the same errors."""
+        parsed, answers = list(map(self._parse, statements)), []
+        for hypothesis in parsed:
+            is_margins = isinstance(hypothesis, Margins)
+            ask = methodcaller("test_margins" if is_margins else "test_hypothesis", hypothesis)
+            answers.append(self._both(ask, attrgetter("log_bf_rival"), whole=is_margins))
+        is_robust = any(own.prefers_robust for own in answers)
+        found = (
+            replace(own.robust, errors="robust")
+            if is_robust
+            else replace(own.classical, estimate=own.estimated.estimate)
+            for own in answers
+        )
+        return [
+            replace(own, estimated=hypothesis.difference, transform=self.model.transform)
+            for own, hypothesis in zip(found, parsed, strict=True)
+        ]
+
+    def _test_part(self, method: str, *arguments: Any) -> dict[str, Any]:
+        """Ask a `CellModel`'s method for a row of a table, and add which errors it has."""
+
+        def ask(model: CellModel) -> Any:
+            # A model without the wild rows has factors of its own.
+            factors = {factor.name: factor for factor in model.factors}
+            own = (factors[it.name] if isinstance(it, Factor) else it for it in arguments)
+            return getattr(model, method)(*own)
+
+        both = self._both(ask, itemgetter("log_bf10"))
+        if both.prefers_robust:
+            return both.robust | {"errors": "robust"}
+        test = {name: both.classical[name] for name in ("log_bf10", "error")}
+        return both.estimated | test | {"errors": "classical"}
 
     def hypotheses(self, statements: Sequence[str]) -> pd.DataFrame:
         """Weigh several hypotheses, and give each one's probability among them."""
-        rows = [self.hypothesis(statement).to_frame() for statement in statements]
+        rows = [hypothesis.to_frame() for hypothesis in self.weigh(statements)]
         table = pd.concat(rows, ignore_index=True)
         table["probability"] = softmax(table["log_bf_full"].to_numpy())
         # The best of several poor hypotheses is still poor, which the full model as a rival shows.
@@ -179,7 +246,7 @@ class FollowUps:
         with progress_bar(f"Pairs of {factor.name}", math.comb(len(factor), 2)) as tick:
             for a, b in combinations(factor.levels, 2):
                 with _at(factor, [a, b]):
-                    found = self.model.test_pair(factor, (a, b))
+                    found = self._test_part("test_pair", factor, (a, b))
                 test = _with_bf10({name: found[name] for name in ("log_bf10", "error")})
                 test |= {"prior_odds": odds, "posterior_odds": odds * test["bf10"]}
                 if self.model.transform == "log":
@@ -195,7 +262,7 @@ class FollowUps:
         with progress_bar(f"Simple effects of {factor.name}", len(other)) as tick:
             for level in other.levels:
                 with _at(other, [level]):
-                    found = self.model.test_at_level(factor, other, level)
+                    found = self._test_part("test_at_level", factor, other, level)
                 rows.append({"effect": factor.name} | _with_bf10(found))
                 tick()
         return pd.DataFrame(rows, _cells_of([other]))
@@ -254,7 +321,7 @@ class Answers:
         for means in self.frames["means"]:
             yield text.means_paragraph(means, model.response, model.adjusted, model.transform)
         if statements := self.questions.hypotheses:
-            yield text.hypotheses_paragraph(map(self.follow_ups.hypothesis, statements))
+            yield text.hypotheses_paragraph(self.follow_ups.weigh(statements))
         for posthoc in self.frames["posthoc"]:
             yield text.posthoc_paragraph(
                 posthoc, model.how_pairs_were_tested(posthoc), model.transform

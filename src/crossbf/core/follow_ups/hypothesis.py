@@ -17,7 +17,7 @@ class Hypothesis(Printable):
     """A hypothesis's `verdict`, and its evidence against the full model, null and complement.
 
     `estimate` is that of a single contrast, in the data's units after any `transform`.
-    `estimated` names it.
+    `estimated` names it. `errors` says whether the evidence is "classical" or "robust".
     """
 
     text: str
@@ -30,6 +30,7 @@ class Hypothesis(Printable):
     estimate: EffectSize | None
     estimated: str = "the contrast"
     transform: str | None = None
+    errors: str = "classical"
 
     @property
     def rival(self) -> str:
@@ -48,7 +49,8 @@ class Hypothesis(Printable):
 
     def summary(self) -> str:
         """Return the verdict in words, for a paper."""
-        sentence = f"There was {self.verdict}, {apa.factor(self.log_bf_rival)}"
+        how = " with robust errors" if self.errors == "robust" else ""
+        sentence = f"There was {self.verdict}, {apa.factor(self.log_bf_rival)}{how}"
         if estimate := self.estimate:
             sentence += f"; {sizes.with_ratio(self.estimated, estimate, self.transform)}"
         return f"{sentence}."
@@ -61,14 +63,15 @@ class Hypothesis(Printable):
             "complement": self.log_bf_complement,
         }
         row = {f"bf_{rival}": saturating_exp(np.float64(value)) for rival, value in log_bfs.items()}
-        row |= {name: v for name, v in vars(self).items() if name.startswith(("log_bf", "error"))}
+        numbers = {name: value for name, value in vars(self).items() if name != "errors"}
+        row |= {name: v for name, v in numbers.items() if name.startswith(("log_bf", "error"))}
         estimate = self.estimate or (None, None, None)
         row |= dict(zip(("median", "lower", "upper"), estimate, strict=True))
         row["log_bf_verdict"] = self.log_bf_rival
         table = pd.DataFrame([row], dtype=float)
         table.insert(0, "hypothesis", self.text)
         table.insert(1, "verdict", self.verdict)
-        return table
+        return table.assign(errors=self.errors)
 
     def _lines(self) -> list[str]:
         lines = [f"{wording.sentence(self.verdict)}: BF = {wording.either_way(self.log_bf_rival)}"]

@@ -39,7 +39,7 @@ class WithFollowUps(Result):
 
         if self.cell_model is None:
             raise InputError("Follow-ups need the data themselves, not only a published statistic.")
-        return FollowUps(self.cell_model())
+        return FollowUps(self.cell_model(), self.guard)
 
     def means(self, *factors: str | Sequence[str]) -> pd.DataFrame:
         """Estimate the mean at each level of a factor, or in each cell of several.
@@ -51,7 +51,7 @@ class WithFollowUps(Result):
 
     def hypothesis(self, text: str) -> "Hypothesis":
         """Weigh an order, an equality, a contrast, or several of these joined by commas."""
-        return self.follow_ups.hypothesis(text)
+        return self.follow_ups.weigh([text])[0]
 
     def hypotheses(self, texts: Sequence[str]) -> pd.DataFrame:
         """Weigh several hypotheses. Each has a row, with its posterior probability among them."""
@@ -89,7 +89,7 @@ class WithFollowUps(Result):
         answers = self._answers
         if follow_ups:
             answers = self._answers_to(Questions.checked(follow_ups, "summary"))
-        main = self.main_passage(answers)
+        main = self.with_guard(self.main_passage(answers))
         if answers is None:
             return main
         return replace(

@@ -33,7 +33,7 @@ def _conditions(row: Any) -> str:
     """Say how a part's model differs from the whole's."""
     words = UNEQUAL if getattr(row, "variances", "equal") == "unequal" else ""
     if getattr(row, "errors", "classical") == "robust":
-        words += ", under the wider model"
+        words += ", with robust errors"
     if left_out := getattr(row, "left_out", ""):
         words += f", not adjusted for {left_out} (constant there)"
     return words
@@ -121,7 +121,9 @@ def means_tables(
 def hypotheses_tables(hypotheses: pd.DataFrame) -> Iterator[tables.TextTable]:
     """Show each hypothesis's verdict, and then all of its comparisons."""
     verdicts = {
-        "Verdict": hypotheses["verdict"].map(wording.sentence),
+        "Verdict": [
+            wording.sentence(row.verdict) + _conditions(row) for row in hypotheses.itertuples()
+        ],
         "BF": hypotheses["log_bf_verdict"].map(wording.either_way),
     }
     yield tables.text_table("Hypotheses", verdicts)

@@ -1,25 +1,31 @@
 """An ANOVA: its comparisons, its result, and the routes that audit it."""
 
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pandas as pd
 
 from crossbf import apa
 from crossbf.core import variances
 from crossbf.core.analysis import Replicable, TrueEffect
 from crossbf.core.curves import Curves
+from crossbf.core.guard import Guard, Method, by_subject
+from crossbf.core.guarded import BEYOND_LIMITS, Guarded
 from crossbf.core.result import Tested
-from crossbf.core.weighing import Weighable
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, listed
 from crossbf.data.source import Roles
+from crossbf.errors import InputError
 from crossbf.kinds.anova.curves import anova_curves
+from crossbf.kinds.anova.estimates import Estimates
 from crossbf.kinds.anova.observations import Observations
 from crossbf.kinds.anova.options import AnovaKeys
 from crossbf.kinds.anova.plots import anova_plots
 from crossbf.kinds.anova.result import AnovaResult, make_result, tested
+from crossbf.models.factors import make_factor, with_same_levels
+from crossbf.models.linear.comparison import ModelEvidence
 from crossbf.models.linear.evidence import (
     ROUGH,
     compare_effects,
@@ -28,10 +34,13 @@ from crossbf.models.linear.evidence import (
     refuse_if_slow,
 )
 from crossbf.models.linear.terms import effect_of, marginal_models, term_name
-from crossbf.models.remarks import stray_levels
+from crossbf.models.remarks import stray_levels, unequal_spreads
+from crossbf.models.robust import rules
+from crossbf.models.robust.assumptions import Assumed
+from crossbf.models.robust.cells import RobustCells, conditional_residuals, takes_robust_errors
 from crossbf.models.specification import Comparison, term_comparison
 from crossbf.models.variances import Spreads
-from crossbf.models.wider.assumptions import Assumed, Weighing
+from crossbf.numerics.arrays import Ints, Value
 from crossbf.present.report import Plot
 from crossbf.routes.exact import Integral
 from crossbf.routes.route import DirectRoute
@@ -47,14 +56,18 @@ _WITHOUT_SLOPES = (
     "Without slopes, all subjects are taken to have the very same effect. "
     "If they do not, trials make the evidence look far stronger than it is."
 )
+_OWN_SLOPES = (
+    "The groups' slopes differ, so their differences depend on the covariate. The robust tests and "
+    "the adjusted means hold at its mean."
+)
 _SET_INCLUSION = "JASP's inclusion factors would be slow here. To get them, set inclusion."
 
 
-class Anova(Weighable, Replicable):
+class Anova(Guarded, Replicable):
     """Each main effect and interaction of a design, tested against the full model without it."""
 
     def __init__(self, options: AnovaKeys, roles: Roles, data: Dataset) -> None:
-        self.options, self.roles, self.data = options, roles, data
+        self.options, self.roles, self.data, self.errors = options, roles, data, options.errors
         self.observations = Observations(options, roles, data)
         self.design = self.observations.design
         if options.asked:
@@ -95,7 +108,7 @@ class Anova(Weighable, Replicable):
         return comparisons
 
     def integrate(self, comparison: Comparison) -> Integral:
-        result = self.result
+        result = self.bare_result
         if comparison.model.constraints:
             return self._hypotheses.integrals[comparison]
         if comparison == self.headline:
@@ -106,16 +119,86 @@ class Anova(Weighable, Replicable):
         row = result.models.set_index("model").loc[comparison.model.name]
         return Integral(row["log_bf10"], row["error"])
 
-    def weigh(self, forced: bool) -> Weighing | None:
-        return self.observations.weigh(self.design, forced)
+    def superseded(self) -> dict[Comparison, Integral | None]:
+        found = super().superseded()
+        if not self.options.hypotheses:
+            return found
+        routes = self._hypotheses
+        listed = [*routes.hypotheses, *routes.margins]
+        each = self.result.follow_ups.weigh([own.name for own in listed])
+        if each[0].errors == "classical":
+            return found
+        return found | routes.integrals_of(dict(zip(listed, each, strict=True)))
 
-    def in_words(self, assumed: Assumed) -> str:
+    # Robust errors
+
+    @cached_property
+    def robust(self) -> RobustCells | None:
+        design = self.design
+        if design.item or not self._takes_a_guard or not takes_robust_errors(design):
+            return None
+        return RobustCells(design, forced=self.errors == "robust")
+
+    @property
+    def _takes_a_guard(self) -> bool:
+        """Whether no other model was asked for by name."""
+        return self.options.slopes and not self.design.unequal_variances
+
+    @property
+    def is_guarded(self) -> bool:
+        return self._takes_a_guard and bool(self.design.item or self.robust)
+
+    @property
+    def method(self) -> Method | None:
+        return (
+            by_subject(self.robust.scales) if self.robust and self.design.within else super().method
+        )
+
+    def test_robustly(self, fit: RobustCells, multiple: float) -> list[Value]:
+        return fit.tests(multiple)
+
+    def wild_rows(self) -> Ints:
+        if self.design.item:
+            return rules.wild_rows(conditional_residuals(self.design)[:, None])
+        return super().wild_rows()
+
+    def _rows_of_frame(self) -> Ints:
+        """Give each used row its subject's number or, with items or no subjects, its own."""
+        design = self.design
+        if design.item or self.roles.subject is None:
+            return np.arange(design.n)
+        labels = self.data.frame[self.roles.subject].array[design.used]
+        return make_factor("", labels).codes if design.subject else pd.factorize(labels)[0]
+
+    def _arrivals(self) -> Ints:
+        return np.argsort(pd.unique(self._rows_of_frame()))
+
+    def without(self, rows: Ints) -> Self:
+        frame = self.data.frame[self.design.used]
+        frame = with_same_levels(frame, ~np.isin(self._rows_of_frame(), rows), self.roles.factors)
+        options = self.options.model_copy(update={"categorical": self.roles.factors})
+        fewer = type(self)(options, self.roles, replace(self.data, frame=frame))
+        if fewer.design.terms != self.design.terms or not fewer.is_guarded:
+            raise InputError("Too few rows are left.")
+        return fewer
+
+    def name_rows(self, rows: Ints) -> list[str]:
+        design = self.design
+        if design.subject and not design.item:
+            return [f"{design.subject.name} {design.subject.levels[row]}" for row in rows]
+        cells = (", ".join(own.levels[own.codes[row]] for own in design.factors) for row in rows)
+        return [
+            f"the value {v:.6g} in {cell}"
+            for v, cell in zip(design.values[rows], cells, strict=True)
+        ]
+
+    def in_words(self, assumed: str) -> str:
         design = self.design
         covariates = apa.joined(design.covariates.names) if design.covariates else ""
         between, within = (
             " or ".join(f.name for f in own) for own in (design.between, design.within)
         )
-        words = {
+        words: dict[str, str] = {
             Assumed.SHARED_ERROR: "one error for all within-subjects effects",
             Assumed.GROUP_SLOPES: f"no interaction of {between} with {covariates}",
             Assumed.LEVEL_SLOPES: f"no interaction of {within} with {covariates}",
@@ -123,17 +206,10 @@ class Anova(Weighable, Replicable):
         }
         return words.get(assumed) or super().in_words(assumed)
 
-    def name_subject(self, subject: int) -> str:
-        design = self.design
-        if design.subject:
-            return f"{design.subject.name} {design.subject.levels[subject]}"
-        cell = ", ".join(own.levels[own.codes[subject]] for own in design.factors)
-        return f"the value {design.values[subject]:.6g} in {cell}"
+    # The result
 
-    @cached_property
-    def plain_result(self) -> AnovaResult:
-        """The result of the design as it stands, before a recipe or its variances add to it."""
-        design, seen = self.design, self.observations
+    def _result_of(self, evidence: ModelEvidence) -> AnovaResult:
+        design = self.design
         condition, further_priors = "", []
         if covariates := design.covariates:
             condition = f", adjusted for {listed(covariates.names)}"
@@ -142,45 +218,63 @@ class Anova(Weighable, Replicable):
         elif design.unequal_variances:
             condition, further_priors = variances.UNEQUAL, [variances.PRIOR]
         return make_result(
-            seen.evidence,
+            evidence,
             design.scales,
             design.random_terms,
             {factor.name: len(factor) for factor in design.factors},
-            [*self.remarks_on(seen), *self._remarks_on_assumptions()],
+            self._remarks_on_the_design(),
             further_priors,
             n_used=design.n_used,
             n_dropped=design.n_dropped,
             condition=condition,
             analysis=self,
-            observations=seen,
+            estimates=Estimates(self.observations),
             cell_model=lambda: self.cell_model,
             questions=self.options,
-            weighed=self.weighed,
         )
 
-    def _remarks_on_assumptions(self) -> list[str]:
-        """Tell of the failures that no wider model was weighed for."""
-        remarks = [] if self.design.unequal_variances else self.remarks_on_spreads
-        if self.observations.slopes and self.weighing is None:
-            remarks += self.observations.slopes.remarks
-        return remarks
-
-    def remarks_on(self, seen: Observations) -> list[str]:
-        """List what a reader must know under any model of the errors."""
-        design = self.design
+    def _remarks_on_the_design(self) -> list[str]:
+        design, seen = self.design, self.observations
         remarks = [*seen.methods, *self.data.remarks, *stray_levels(design.factors)]
         if not self.options.slopes and design.within and design.counts.max() > 1:
             remarks.append(_WITHOUT_SLOPES)
-        if not (seen.shows_inclusion or seen.is_wider):
+        if not seen.shows_inclusion:
             remarks.append(apa.Remark(fact="", advice=_SET_INCLUSION))
         return remarks
 
+    def remarks_without_robust_errors(self) -> list[str]:
+        design, slopes = self.design, self.observations.slopes
+        has_groups = design.between and not design.unequal_variances
+        remarks = unequal_spreads(self.groups.table["sd"]) if has_groups else []
+        if self.errors == "auto" and self._takes_a_guard and not design.item:
+            remarks.append(BEYOND_LIMITS)
+        return [*remarks, *(slopes.remarks if slopes else ())]
+
     @cached_property
-    def result(self) -> AnovaResult:
+    def plain_result(self) -> AnovaResult:
+        """The classical result of the design, before a recipe or its variances add to it."""
+        return self._result_of(self.observations.evidence)
+
+    def classical_result(self) -> AnovaResult:
         design, found = self.design, self.plain_result
         if not design.unequal_variances:
             return found
         return replace(found, variances=self._variance_evidence(Spreads.of(design.y, design.cells)))
+
+    def _robust_evidence(self, tests: list[Value]) -> ModelEvidence:
+        assert self.robust is not None
+        classical = self.bare_result
+        return self.robust.evidence(self.design.terms, tests, (classical.log_bf10, classical.error))
+
+    def guarded_result(self, classical: AnovaResult, guard: Guard[Self]) -> AnovaResult:
+        found, trimmed = classical, guard.trimmed
+        if guard.is_robust and trimmed.robust:
+            found = self._result_of(trimmed._robust_evidence(guard.robust))
+        elif guard.is_robust:
+            found = self._result_of(trimmed.observations.evidence)
+        if trimmed.robust and trimmed.robust.has_own_slopes:
+            found = replace(found, remarks=(*found.remarks, _OWN_SLOPES))
+        return replace(found, estimates=Estimates(self.observations, guard))
 
     def _variance_evidence(self, spreads: Spreads) -> variances.VarianceEvidence:
         found = self.plain_result
@@ -196,10 +290,25 @@ class Anova(Weighable, Replicable):
 
     @cached_property
     def cell_model(self) -> "AnovaCells":
-        """The model that answers the follow-ups."""
+        """The classical model that answers the follow-ups."""
         from crossbf.kinds.anova.cell_model import AnovaCells
 
-        return AnovaCells(self.observations, lambda: self.result)
+        if self.classical is not self:
+            return self.classical.cell_model
+        return AnovaCells(self.observations, lambda: self.integrate(self.headline)[:2])
+
+    @cached_property
+    def robust_cells(self) -> "AnovaCells | None":
+        """The one that answers them with robust errors, if there are any."""
+        from crossbf.kinds.anova.cell_model import RobustAnovaCells
+
+        def omnibus() -> Value:
+            values, errors = self._robust_evidence(self.robust_tests()).against(0)
+            return float(values[-1]), float(errors[-1])
+
+        if self.robust is None:
+            return None
+        return RobustAnovaCells(self.observations, cache(omnibus), self.robust)
 
     @cached_property
     def _hypotheses(self) -> "HypothesisRoutes":
@@ -208,7 +317,7 @@ class Anova(Weighable, Replicable):
         return HypothesisRoutes(self.cell_model, self.options.hypotheses)
 
     def roughly_tested(self) -> list[Tested]:
-        return tested(compare_effects(self.design, ROUGH))
+        return self.guarded(tested(compare_effects(self.design, ROUGH)))
 
     def exact_cost(self) -> float:
         count = self.observations.n_tested_models
@@ -227,10 +336,10 @@ class Anova(Weighable, Replicable):
 
     def curves(self) -> Curves:
         """Return each effect's evidence as the prior widens, and as the subjects come in."""
-        return anova_curves(self.observations, self.headline)
+        return self.guarded_curves(anova_curves(self.observations, self.headline), self._arrivals)
 
     def plots(self) -> list[Plot]:
-        return anova_plots(self.observations, self.curves())
+        return anova_plots(Estimates(self.observations, self.guard), self.curves())
 
     def in_stan(self) -> list[SampledRoute]:
         from crossbf.kinds.anova.in_stan import anova_programs

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -33,8 +33,7 @@ _HISTOGRAM_NOTES = {
 class Classic(Anova):
     """A one-way ANOVA whose mean has a uniform prior within 6 SDs of the sample's."""
 
-    @cached_property
-    def result(self) -> AnovaResult:
+    def classical_result(self) -> AnovaResult:
         design = self.design
         scale = design.scales[design.terms[0]]
         found = classic_evidence(design.counts[:, 0], design.means[:, 0], design.ss_within, scale)

@@ -56,7 +56,7 @@ def anova_curves(seen: Observations, headline: Comparison) -> Curves:
     @cache
     def reweighted() -> pd.DataFrame:
         multiples = multiples_of_scale(n_scales)
-        changes = [log_bf_changes(seen.cell_means, term, multiples) for term in tests]
+        changes = [log_bf_changes(seen.fit.cell_means, term, multiples) for term in tests]
         return pd.DataFrame(dict(zip(final, changes, strict=True)), multiples) + pd.Series(final)
 
     def at_multiple(multiple: float) -> Evidence:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crossbf.kinds.anova.observations import Observations
+from crossbf.kinds.anova.estimates import Estimates
 from crossbf.models.factors import Factor
 from crossbf.models.linear.cell_means import marginal_weights
 from crossbf.models.linear.design import Design
@@ -18,30 +18,30 @@ from crossbf.present.wording import named_levels
 _MOST_LEVELS_ADJUSTED = 4
 
 
-def differences_of(terms: Sequence[Effect], seen: Observations) -> dict[Effect, list[Size]]:
+def differences_of(terms: Sequence[Effect], found: Estimates) -> dict[Effect, list[Size]]:
     """Estimate a main effect as each level against the first, or a 2 x 2 interaction as one change.
 
     Other terms have no short summary, and get none.
     """
-    design = seen.design
+    seen, design = found.seen, found.seen.design
     short = [term for term in terms if _is_short(term, design)]
     if not (short and seen.has_estimates):
         return {}
     # All are estimated at once, since each call solves the model anew.
-    estimates = iter(seen.estimate(np.vstack([_weights(term, design) for term in short])))
-    found = {}
+    estimates = iter(found.means(np.vstack([_weights(term, design) for term in short])))
+    of_terms = {}
     for term in short:
         (first, *later), *inner = (named_levels(f.name, f.levels) for f in _factors(term, design))
         if inner:
             ((before, after),) = inner
             pairs = (after, before), (later[0], first)
-            found[term] = [sizes.interaction(*pairs, next(estimates), seen.data.transform)]
+            of_terms[term] = [sizes.interaction(*pairs, next(estimates), seen.data.transform)]
         else:
-            found[term] = [
+            of_terms[term] = [
                 sizes.difference(level, first, next(estimates), seen.data.transform)
                 for level in later
             ]
-    return found
+    return of_terms
 
 
 def _factors(term: Effect, design: Design) -> list[Factor]:

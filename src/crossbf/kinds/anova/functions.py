@@ -72,8 +72,8 @@ def anova(
     item
         The column of stimuli, which then have random effects as subjects do. Trials are kept.
     errors
-        "auto" keeps the classical model unless the data speak against one of its assumptions.
-        "classical" and "robust" force that model or the wider one.
+        "auto" reports the classical test, unless the one with robust errors differs from it.
+        "classical" and "robust" always report that one.
     variances
         "equal" or, for one between factor, "unequal".
     inclusion

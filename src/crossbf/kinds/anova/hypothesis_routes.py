@@ -1,13 +1,14 @@
 """An ANOVA's hypotheses on each route: integrated, and counted in Stan's and R's draws."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from crossbf.core.follow_ups.hypothesis import Hypothesis
 from crossbf.estimates import STANDARD_ERRORS, Estimate
 from crossbf.kinds.anova import in_r, r_calls
 from crossbf.kinds.anova.cell_model import AnovaCells
@@ -50,9 +51,13 @@ class HypothesisRoutes:
     @cached_property
     def integrals(self) -> dict[Comparison, Integral]:
         """Each hypothesis against the full model, the null and any complement."""
-        integrals, null = {}, self.design.model_with(())
         tested = {key: self.cells.test_hypothesis(own) for key, own in self.hypotheses.items()}
         tested |= {key: self.cells.test_margins(own) for key, own in self.margins.items()}
+        return self.integrals_of(tested)
+
+    def integrals_of(self, tested: Mapping[Comparison, Hypothesis]) -> dict[Comparison, Integral]:
+        """Give each value of some tested hypotheses its comparison."""
+        integrals, null = {}, self.design.model_with(())
         for comparison, found in tested.items():
             integrals[comparison] = Integral(found.log_bf_full, found.error)
             integrals[replace(comparison, against=null)] = Integral(
@@ -74,7 +79,7 @@ class HypothesisRoutes:
         if len(hypothesis.equal):
             no_order = hypothesis.greater[:0]
             equalities = replace(hypothesis, cones=[no_order], greater=no_order)
-            alone = self.cells.seen.test_hypothesis(equalities)
+            alone = self.cells.fit.test_hypothesis(equalities)
             log_share -= alone.full[0] + alone.log_prior
             if alone.full[0] < math.log(_LEAST_DENSITY_RATIO):
                 return "The difference is too clear for this route, which needs draws near zero."
@@ -119,7 +124,7 @@ class HypothesisRoutes:
 
     def _limit_of_margins(self, margins: Margins, required: bool) -> str | None:
         region, quantiles = margins.region, [_LEAST_SHARE, 1 - _LEAST_SHARE]
-        ((low, high),) = self.cells.seen.cell_means.quantiles(margins.contrast[None], quantiles)
+        ((low, high),) = self.cells.seen.fit.cell_means.quantiles(margins.contrast[None], quantiles)
         if min(region.upper, high) - max(region.lower, low) < _LEAST_SHARE * (high - low):
             return "Too few draws would fall within the margins for a count of them to check it."
         return None
@@ -130,7 +135,7 @@ class HypothesisRoutes:
         return {
             "weights": {f"beta[{j + 1}]": float(own) for j, own in enumerate(weights) if own},
             "in_sigmas": False,
-            "scale": round(prior_scale_of(self.cells.seen.cell_means, margins.contrast), 12),
+            "scale": round(prior_scale_of(self.cells.seen.fit.cell_means, margins.contrast), 12),
             "regions": as_ends([region]),
             "against": as_ends([Region()]),
         }

@@ -13,13 +13,11 @@ from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, Sample, listed
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
-from crossbf.kinds.anova.covariates import covariate_table
 from crossbf.kinds.anova.options import AnovaKeys
 from crossbf.kinds.anova.slopes import Slopes
 from crossbf.models.factors import refuse_measurement
 from crossbf.models.linear.cells import n_cells
 from crossbf.models.linear.comparison import ModelEvidence
-from crossbf.models.linear.covariate_tests import CovariateTests, covariate_tests
 from crossbf.models.linear.design import Design, make_design
 from crossbf.models.linear.evidence import (
     compare_all_models,
@@ -29,23 +27,17 @@ from crossbf.models.linear.evidence import (
     log_evidence,
 )
 from crossbf.models.linear.terms import (
-    Effect,
     count_marginal_models,
     marginal_models,
     tested_models,
 )
 from crossbf.models.trials import means_by
 from crossbf.models.variances import Spreads
-from crossbf.models.wider.assumptions import Weighing, weigh
-from crossbf.models.wider.scores import fits_in_memory, of_design
 from crossbf.numerics.arrays import Floats
 from crossbf.present.progress import progress_bar
 
 if TYPE_CHECKING:
-    from crossbf.models.equivalence import Bounded
-    from crossbf.models.linear.cell_means import CellMeans
-    from crossbf.models.linear.constraints import Constraints
-    from crossbf.models.linear.hypotheses import HypothesisEvidence, HypothesisTests
+    from crossbf.models.linear.fit import CellFit
 
 _MAX_CELLS_NAMED = 200
 # Inclusion factors that would take longer than this must be asked for.
@@ -54,8 +46,6 @@ _CHEAP_SECONDS = 3
 
 class Observations:
     """A table as an ANOVA's design, with its models' evidence and the full model's posterior."""
-
-    is_wider = False
 
     def __init__(self, options: AnovaKeys, roles: Roles, data: Dataset) -> None:
         self.options, self.roles, self.data = options, roles, data
@@ -127,14 +117,6 @@ class Observations:
             return True
         return expected_seconds(self.design, n_models) <= _CHEAP_SECONDS
 
-    def weigh(self, design: Design, forced: bool, widen: bool = False) -> Weighing | None:
-        """Weigh the assumptions of the design or of a part, if the wider model has that design."""
-        is_beyond = design.item or design.unequal_variances or not self.options.slopes
-        if is_beyond or not fits_in_memory(design):
-            return None
-        shares_error = bool(design.counts.max() == 1)
-        return weigh(of_design(design), forced, shares_error=shares_error, widen=widen)
-
     @cached_property
     def slopes(self) -> Slopes | None:
         """The covariates' slopes in each group, if there are covariates."""
@@ -193,50 +175,11 @@ class Observations:
         return n_cells(self.design.factors) <= MAX_CELLS
 
     @cached_property
-    def cell_means(self) -> "CellMeans":
-        """The posterior of the cell means, under the full model."""
-        from crossbf.models.linear.cell_means import CellMeans
+    def fit(self) -> "CellFit":
+        """The classical posterior of the full model."""
+        from crossbf.models.linear.fit import CellFit
 
-        return CellMeans(self.design)
-
-    @property
-    def has_wider_estimates(self) -> bool:
-        """Whether the estimates have wider priors than the tests."""
-        if self.is_wider or not (self.has_estimates and self.design.random_terms):
-            return False
-        return self.cell_means.for_estimates is not self.cell_means
-
-    def estimate(self, weights: Floats) -> Floats:
-        """Estimate weighted sums of the cell means: each one's median and 95% interval."""
-        return self.cell_means.for_estimates.quantiles(weights)
-
-    @cached_property
-    def _hypotheses(self) -> "HypothesisTests":
-        from crossbf.models.linear.hypotheses import HypothesisTests
-
-        return HypothesisTests(self.cell_means)
-
-    def test_hypothesis(self, constraints: "Constraints") -> "HypothesisEvidence":
-        """Integrate a hypothesis about the cell means."""
-        return self._hypotheses.evidence(constraints)
-
-    def difference(self, contrast: Floats) -> "Bounded":
-        """Return a contrast of the cell means, to be tested against margins."""
-        from crossbf.models.linear.margins import difference_of
-
-        return difference_of(self.cell_means, contrast)
-
-    @cached_property
-    def covariate_tests(self) -> CovariateTests:
-        """Each covariate's own Bayes factor."""
-        return covariate_tests(self.design)
-
-    @property
-    def covariates(self) -> pd.DataFrame:
-        """The table of those."""
-        if self.design.covariates is None:
-            raise InputError("This analysis has no covariates.")
-        return covariate_table(self.covariate_tests)
+        return CellFit(self.design)
 
     @property
     def shows_covariates(self) -> bool:
@@ -245,16 +188,6 @@ class Observations:
         if covariates is None:
             return False
         n_models = len(covariates.names) + 1
-        return self.options.inclusion or self._seconds_for(n_models) <= _CHEAP_SECONDS
-
-    def _seconds_for(self, n_models: int) -> float:
-        return n_models * expected_seconds(self.design, 1)
-
-    @cached_property
-    def eta_squared(self) -> dict[Effect, Floats]:
-        """The median and the 95% interval of each effect's generalised eta squared."""
-        from crossbf.models.linear.posterior import eta_squared
-
-        rng = np.random.default_rng(0)
-        draws = eta_squared(self.cell_means.for_estimates, rng) if self.has_estimates else {}
-        return {term: np.quantile(values, [0.5, 0.025, 0.975]) for term, values in draws.items()}
+        return (
+            self.options.inclusion or n_models * expected_seconds(self.design, 1) <= _CHEAP_SECONDS
+        )

@@ -68,8 +68,8 @@ class AnovaKeys(Questions, Variances, AnovaPriorKeys, Subjects):
             yield f"x_axis must be one of the factors: {', '.join(roles.factors)}."
         if self.item and roles.subject is None:
             yield "item needs subject: the column that says whose row it is."
-        if self.errors == "robust" and (self.item or not self.slopes):
-            yield "errors: robust takes no item, and needs slopes."
+        if self.errors == "robust" and not self.slopes:
+            yield "errors: robust needs slopes."
         if self.variances == "unequal" and not is_one_way(roles):
             yield "unequal variances take one between factor, with no covariates or items."
 

@@ -1,22 +1,19 @@
 """An ANOVA's method and main results, for a paper."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from crossbf import apa
 from crossbf.core import variances
 from crossbf.data.descriptives import listed
 from crossbf.kinds.anova import covariates
 from crossbf.kinds.anova.differences import differences_of
+from crossbf.kinds.anova.estimates import Estimates
 from crossbf.kinds.anova.observations import Observations
 from crossbf.models.linear.comparison import ModelEvidence
 from crossbf.models.linear.design import Design
 from crossbf.models.linear.terms import Effect, term_name
 from crossbf.present import sizes, wording
-
-if TYPE_CHECKING:
-    from crossbf.core.follow_ups.asking import Answers
 
 ETA_SQUARED = "generalised η²"
 _CITED = "Rouder et al., 2012"
@@ -28,34 +25,31 @@ _EACH_EFFECT = (
 
 @dataclass(frozen=True)
 class Paragraphs:
-    """Writes up the models' `evidence`. `seen` is None for a published F of `n_used` subjects."""
+    """Writes up the models' `evidence`. A published F of `n_used` subjects has no `estimates`."""
 
     evidence: ModelEvidence
     scales: Mapping[Effect, float]
-    seen: Observations | None
+    estimates: Estimates | None
     n_used: int
 
-    def method(
-        self, further: Iterable[str], answers: "Answers | None"
-    ) -> tuple[list[str], list[str]]:
+    @property
+    def seen(self) -> Observations | None:
+        return self.estimates.seen if self.estimates else None
+
+    def method(self, further: Iterable[str]) -> tuple[list[str], list[str]]:
         """Return the sentences on the method, and the works that they cite."""
         seen, terms, cited = self.seen, self.evidence.term_tests(), [_CITED]
         published = f"We reanalysed a one-way ANOVA (N = {self.n_used:,})."
         method = [_design(seen)] if seen else [published]
         scales = _scales({term: self.scales[term] for term in terms})
         method += [f"Standardised effects had Cauchy priors with {scales} ({_CITED}).", *further]
-        for sentence, work in _shared(seen.design, seen.is_wider) if seen else ():
+        for sentence, work in _shared(seen.design) if seen else ():
             method.append(f"{sentence} ({work})." if work else f"{sentence}.")
             if work:
                 cited.append(work)
-        if seen and not seen.is_wider and answers and _follows_wider_model(answers):
-            method.append(
-                "Where a follow-up's own rows spoke against the classical model, it came from a "
-                "wider one, which allows for outliers and unequal spreads."
-            )
         if len(terms) > 1:
             method.append(_EACH_EFFECT)
-        if seen and seen.has_wider_estimates:
+        if self.estimates and self.estimates.has_wider_priors:
             method.append(wording.WIDER_ESTIMATES)
         return method, cited
 
@@ -67,19 +61,23 @@ class Paragraphs:
         return [*seen.data.methods, *counted, *seen.design.methods]
 
     def results(
-        self, on_variances: variances.VarianceEvidence | None, paired_later: Collection[str]
+        self,
+        on_variances: variances.VarianceEvidence | None,
+        paired_later: Collection[str],
+        aside: Callable[[int], str],
     ) -> str:
         """Return the paragraph with each effect's evidence and size.
 
         The factors in `paired_later` get their differences from the post hoc tests instead.
+        `aside` gives what each effect's sentence must add.
         """
-        seen, tests = self.seen, self.evidence.term_tests()
+        seen, found, tests = self.seen, self.estimates, self.evidence.term_tests()
         sentences: list[str] = []
-        shares = seen.eta_squared if seen else {}
+        shares = found.eta_squared if found else {}
         unpaired = [term for term in tests if term_name(term) not in paired_later]
-        differences = differences_of(unpaired, seen) if seen else {}
+        differences = differences_of(unpaired, found) if found else {}
         adjusted = seen is not None and seen.design.covariates is not None
-        for term, (log_bf, _) in tests.items():
+        for place, (term, (log_bf, _)) in enumerate(tests.items()):
             if len(term) > 1:
                 effect = wording.interaction(term)
             else:
@@ -88,10 +86,10 @@ class Paragraphs:
             if shares:
                 parts.append(apa.estimate(ETA_SQUARED, shares[term], bounded=True))
             start = wording.there_was(seen.response) if seen and not sentences else "There was"
-            sentences.append(f"{start} {', '.join(parts)}.")
+            sentences.append(f"{start} {', '.join(parts)}{aside(place)}.")
             sentences += (sizes.in_a_sentence(own, adjusted) for own in differences.get(term, ()))
-        if seen and seen.shows_covariates:
-            sentences += covariates.sentences(seen.covariate_tests)
+        if found and found.seen.shows_covariates:
+            sentences += covariates.sentences(found.covariate_tests)
         if on_variances:
             sentences.append(on_variances.for_paper)
         if seen:
@@ -128,12 +126,8 @@ def _design(seen: Observations) -> str:
     return f"We ran a Bayesian {size} {kind} {name}, with {' and '.join(roles)}{items}."
 
 
-def _shared(design: Design, is_wider: bool) -> Iterator[tuple[str, str | None]]:
+def _shared(design: Design) -> Iterator[tuple[str, str | None]]:
     """Say what every model holds, each with the work to cite."""
-    if is_wider:  # its own sentence says the rest
-        if design.covariates:
-            yield f"Every model was adjusted for {apa.joined(design.covariates.names)}", None
-        return
     for noun, terms in (("subjects", design.subject_terms), ("items", design.item_terms)):
         if terms:
             slopes = [apa.crossed(term[1:]) for term in terms[1:]]
@@ -149,8 +143,3 @@ def _shared(design: Design, is_wider: bool) -> Iterator[tuple[str, str | None]]:
         )
     if design.unequal_variances:
         yield f"The groups had {variances.PRIOR}", variances.CITED
-
-
-def _follows_wider_model(answers: "Answers") -> bool:
-    parts = [*answers.frames["posthoc"], *answers.frames["simple_effects"]]
-    return any(own["errors"].eq("robust").any() for own in parts)

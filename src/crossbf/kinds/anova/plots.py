@@ -6,7 +6,7 @@ import numpy as np
 
 from crossbf.core.curves import Curves
 from crossbf.core.plots import DATA, observations_plot, posterior_plot, residual_plot
-from crossbf.kinds.anova.observations import Observations
+from crossbf.kinds.anova.estimates import Estimates
 from crossbf.models.factors import along_the_axis
 from crossbf.models.linear.cells import n_cells
 from crossbf.numerics.arrays import Floats
@@ -19,22 +19,23 @@ _ON_INTERACTION = (
 )
 
 
-def anova_plots(seen: Observations, curves: Curves) -> list[Plot]:
+def anova_plots(found: Estimates, curves: Curves) -> list[Plot]:
     """List the figures of the data, of the evidence and of the estimates."""
+    seen = found.seen
     factors, response = seen.design.factors, seen.response
     estimated = f"{response}, adjusted" if seen.design.covariates else response
 
     @cache
     def means() -> Floats | None:
         """Estimate each cell's mean, in the shape (cells, 3), unless the cells are too many."""
-        return seen.estimate(np.eye(n_cells(factors))) if seen.has_estimates else None
+        return found.means(np.eye(n_cells(factors))) if seen.has_estimates else None
 
     def interaction() -> object:
         across = seen.options.x_axis or along_the_axis(factors, seen.design.within).name
         return figures.interaction(factors, across, seen.groups, means(), estimated)
 
     def posterior() -> object:
-        return figures.cell_posteriors(means(), seen.groups, seen.eta_squared, estimated)
+        return figures.cell_posteriors(means(), seen.groups, found.eta_squared, estimated)
 
     plots = [observations_plot(lambda: seen.groups, response), residual_plot(seen.residuals)]
     if seen.slopes:

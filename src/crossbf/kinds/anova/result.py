@@ -13,8 +13,9 @@ from crossbf.core.follow_ups.result import WithFollowUps
 from crossbf.core.result import Tested
 from crossbf.core.variances import OfGroups
 from crossbf.errors import InputError
-from crossbf.kinds.anova.covariates import for_report
+from crossbf.kinds.anova.covariates import covariate_table, for_report
 from crossbf.kinds.anova.differences import differences_of
+from crossbf.kinds.anova.estimates import Estimates
 from crossbf.kinds.anova.observations import Observations
 from crossbf.kinds.anova.passage import ETA_SQUARED, Paragraphs
 from crossbf.models.linear.comparison import ModelEvidence
@@ -34,15 +35,18 @@ class AnovaResult(OfGroups, WithFollowUps):
     """The evidence for each effect, in `tests` and `findings`, with follow-ups and JASP's tables.
 
     `log_bf10` is the full model's against the null: with several factors, it says only whether
-    anything matters. `evidence` has the models behind the tests. `observations` is None for a
-    published F. `complete` adds to the passage what a wider model is.
+    anything matters. `evidence` has the models behind the tests. `estimates` is None for a
+    published F.
     """
 
     evidence: ModelEvidence
     scales: Mapping[Effect, float]
-    observations: Observations | None = field(default=None, compare=False)
+    estimates: Estimates | None = field(default=None, compare=False)
     further_methods: tuple[str, ...] = ()
-    complete: Callable[[apa.Passage], apa.Passage] | None = field(default=None, compare=False)
+
+    @property
+    def observations(self) -> Observations | None:
+        return self.estimates.seen if self.estimates else None
 
     @property
     def terms(self) -> Effects:
@@ -60,7 +64,7 @@ class AnovaResult(OfGroups, WithFollowUps):
 
     @cached_property
     def models(self) -> pd.DataFrame:
-        """A row a model, the best first, as in JASP."""
+        """A row a model, the best first, as in JASP. Several factors' have classical errors."""
         return self.all_models.model_table()
 
     @property
@@ -75,7 +79,7 @@ class AnovaResult(OfGroups, WithFollowUps):
             clauses = [_for_effect(term, log_bf) for term, (log_bf, _) in tests.items()]
         else:
             clauses = [wording.evidence_about(self.log_bf10, f"an effect of {self.model}")]
-        return [wording.sentence(clause) + self.condition for clause in clauses]
+        return self.with_asides(wording.sentence(clause) + self.condition for clause in clauses)
 
     @property
     def tested(self) -> list[Tested]:
@@ -84,13 +88,13 @@ class AnovaResult(OfGroups, WithFollowUps):
     @property
     def sizes(self) -> list[Size]:
         """Each effect's one difference or, where it has none, its share of the variance."""
-        if (seen := self.observations) is None or not seen.has_estimates:
+        if (found := self.estimates) is None or not found.seen.has_estimates:
             return super().sizes
         terms = list(self.evidence.term_tests())
-        differences = differences_of(terms, seen)
+        differences = differences_of(terms, found)
         each = ((term, differences.get(term, [])) for term in terms)
         return [
-            own[0] if len(own) == 1 else Size(ETA_SQUARED, *seen.eta_squared[term])
+            own[0] if len(own) == 1 else Size(ETA_SQUARED, *found.eta_squared[term])
             for term, own in each
         ]
 
@@ -105,24 +109,26 @@ class AnovaResult(OfGroups, WithFollowUps):
     def tables(self) -> list[Table]:
         own, seen = list(super().tables), self.observations
         if seen and seen.shows_covariates:
-            own.append(for_report(seen.covariates))
+            own.append(for_report(self.covariates))
         if seen and seen.slopes:
             own.append(seen.slopes.for_report)
-        # Under the wider model, these tables would not be JASP's to compare with.
-        is_shown = self.is_factorial and not (seen and seen.is_wider and not seen.options.inclusion)
+
+        def shown(table: Callable[[], TextTable]) -> Callable[[], list[TextTable]]:
+            return lambda: [self.as_jasps(table())] if self.is_factorial else []
+
         if seen is None or seen.shows_inclusion:
             own += [
                 Table(
                     "effects",
                     "JASP's inclusion factors.",
                     lambda: self.effects,
-                    lambda: [tables.inclusion_table(self.effects)] if is_shown else [],
+                    shown(lambda: tables.inclusion_table(self.effects)),
                 ),
                 Table(
                     "models",
                     "Each model against the null and the best.",
                     lambda: self.models,
-                    lambda: [tables.model_table(self.models)] if is_shown else [],
+                    shown(lambda: tables.model_table(self.models)),
                 ),
             ]
         return own
@@ -130,9 +136,9 @@ class AnovaResult(OfGroups, WithFollowUps):
     @property
     def covariates(self) -> pd.DataFrame:
         """Each covariate's own Bayes factor: the full model against itself without that one."""
-        if self.observations is None:
-            raise InputError("A published F has no covariates.")
-        return self.observations.covariates
+        if self.estimates is None or self.estimates.seen.design.covariates is None:
+            raise InputError("This analysis has no covariates.")
+        return covariate_table(self.estimates.covariate_tests)
 
     @property
     def slopes(self) -> pd.DataFrame:
@@ -142,13 +148,13 @@ class AnovaResult(OfGroups, WithFollowUps):
         return self.observations.slopes.table
 
     def main_passage(self, answers: "Answers | None") -> apa.Passage:
-        paragraphs = Paragraphs(self.evidence, self.scales, self.observations, self.n_used)
-        method, cited = paragraphs.method(self.further_methods, answers)
+        paragraphs = Paragraphs(self.evidence, self.scales, self.estimates, self.n_used)
+        method, cited = paragraphs.method(self.further_methods)
         on_variances = self.variances if self.has_unequal_variances else None
-        results = paragraphs.results(on_variances, answers.questions.posthoc if answers else ())
+        paired_later = answers.questions.posthoc if answers else ()
+        results = paragraphs.results(on_variances, paired_later, self.aside)
         error = self.tests["error"].max()
-        passage = apa.Passage(method, [results], self.remarks, error, cited, paragraphs.sample())
-        return self.complete(passage) if self.complete else passage
+        return apa.Passage(method, [results], self.remarks, error, cited, paragraphs.sample())
 
     def to_frame(self) -> pd.DataFrame:
         """Return `tests`, which has a row an effect."""

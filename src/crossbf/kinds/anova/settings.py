@@ -37,14 +37,9 @@ class AnovaOptions(WithSlopes, AnovaKeys, OfMeasurements):
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
         from crossbf.core.several import each_response
-        from crossbf.core.weighing import choose
         from crossbf.kinds.anova.analysis import Anova
-        from crossbf.kinds.anova.wider import WiderAnova
 
-        def open_one(roles: Roles, data: Dataset) -> ExactAnalysis:
-            return choose(Anova(self, roles, data), self.errors, WiderAnova)
-
-        return each_response(roles, data, open_one)
+        return each_response(roles, data, partial(Anova, self))
 
     def subject_flags(self, roles: Roles) -> list[str]:
         flags = super().subject_flags(roles)
@@ -97,7 +92,9 @@ class AnovaSettings(AnovaOptions, ResponseSettings):
         from crossbf.core.several import each_response
         from crossbf.kinds.anova.classic import Classic
 
-        return each_response(self.roles, data, partial(Classic, self))
+        return each_response(
+            self.roles, data, partial(Classic, self.model_copy(update={"errors": "classical"}))
+        )
 
 
 class PublishedF(AnovaPriorKeys, Published):

@@ -1,6 +1,5 @@
 """Whether an ANCOVA's groups share their slopes, as its models assume."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -13,6 +12,7 @@ from crossbf.core.plots import DATA
 from crossbf.data.descriptives import Groups, listed
 from crossbf.models.covariates import Covariates
 from crossbf.models.linear.design import Design
+from crossbf.models.robust.rules import fails
 from crossbf.present import figures, tables
 from crossbf.present.report import Plot, Table
 
@@ -59,13 +59,8 @@ class Slopes:
     @cached_property
     def remarks(self) -> list[str]:
         """What readers must know, if a model with one slope for all groups had to be kept."""
-        design, covariates = self.design, self.covariates
-        if not design.between or (design.item and not design.subject):
-            return []
-        whose = design.subject.codes if design.subject else np.arange(design.n)
-        groups = design.group if design.subject else design.cells
-        scale = design.scales[covariates.term]
-        if (log_bf := covariates.log_bf_own_slopes(design.y, groups, whose, scale)) < math.log(3):
+        covariates, log_bf = self.covariates, self.design.log_bf_own_slopes
+        if log_bf is None or not fails(log_bf):
             return []
         return [
             f"The data were {apa.ratio(log_bf)} times as likely if each group had its own slope "

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from crossbf.core.follow_ups.questions import Questions
 from crossbf.core.kind import Published
-from crossbf.core.summaries import GROUP, RESPONSE, Summaries, means_key
+from crossbf.core.summaries import GROUP, RESPONSE, Summaries, means_key, without_rows
 from crossbf.data.source import Roles
 from crossbf.kinds.anova.options import AnovaKeys, AnovaPriorKeys
 from crossbf.settings import Finite, Listed
@@ -32,9 +32,5 @@ class PublishedGroups(Summaries, Questions, AnovaPriorKeys, Published):
         from crossbf.kinds.anova.analysis import Anova
 
         data, roles = self.stand_in(), Roles([RESPONSE], between=[GROUP])
-
-        def test(variances: str) -> "AnovaResult":
-            own = {"errors": "classical", "variances": variances, "categorical": [GROUP]}
-            return Anova(AnovaKeys.of_call(self.as_dict() | own), roles, data).result
-
-        return self.weighed(test)
+        options = AnovaKeys.of_call(self.as_dict() | {"categorical": [GROUP]})
+        return without_rows(Anova(options, roles, data).result)

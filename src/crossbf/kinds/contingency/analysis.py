@@ -1,15 +1,18 @@
 """A table of counts, on each route and in the figures."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import partial
+from typing import Self
 
 import numpy as np
 
 from crossbf.backends import r
 from crossbf.backends.stan.model import StanModel
 from crossbf.backends.stan.source import PROGRAMS
-from crossbf.core.analysis import ExactAnalysis
 from crossbf.core.counts.tally import Tally
-from crossbf.core.curves import Curves, affordable_sizes, title_of
+from crossbf.core.curves import Curves, Evidence, affordable_sizes, title_of
+from crossbf.core.guard import Guard, Method
+from crossbf.core.guarded import Guarded
 from crossbf.data.dataset import Dataset
 from crossbf.errors import InputError
 from crossbf.kinds.contingency.result import ContingencyResult, prior_in_words
@@ -17,8 +20,9 @@ from crossbf.models import contingency
 from crossbf.models.contingency import Fixed
 from crossbf.models.factors import Factor
 from crossbf.models.priors import Region
+from crossbf.models.robust.tables import ScoreTest, log_bf_of_tables
 from crossbf.models.specification import Comparison, Model, Prior, Term
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Floats, Ints, Value
 from crossbf.present.report import Plot
 from crossbf.routes.bayesfactor import OneCallInR
 from crossbf.routes.exact import Integral
@@ -35,6 +39,13 @@ _MAX_CASES_IN_R = {"both": 100_000}
 _LARGEST_INTEGER_IN_R = 2**31 - 1
 # With over this many categories, most of which have one case, a column is no category.
 _MANY_CATEGORIES = 10
+
+
+_SCORE_TEST = Method(
+    "a Cauchy prior on the log odds ratios",
+    ("Johnson, 2005",),
+    "The robust test has a Cauchy prior on the log odds ratios, and works from Pearson's \u03c7²",
+)
 
 
 def check_tables(tables: Floats, fixed: Fixed, side: int) -> None:
@@ -68,52 +79,87 @@ def _check_categories(factor: Factor, totals: Floats) -> None:
         )
 
 
-class CrossTable(ExactAnalysis):
+class CrossTable(Guarded):
     """The counts of two factors, with what the design `fixed`."""
 
     def __init__(
-        self, tally: Tally, fixed: Fixed, concentration: float, side: int, data: Dataset
+        self,
+        tally: Tally,
+        fixed: Fixed,
+        concentration: float,
+        side: int,
+        errors: str,
+        data: Dataset,
     ) -> None:
+        self.errors = errors
         self.tally, self.data, self.counts = tally, data, tally.table()
         self.fixed, self.concentration, self.side = fixed, concentration, side
         if data.columns:
             for factor, axis in zip(tally.factors, (1, 0), strict=True):
                 _check_categories(factor, self.counts.sum(axis=axis))
-        self.integral = self._integral(self.counts, side)
+        check_tables(self.counts[None], fixed, side)
 
     def _integral(self, counts: Floats, side: int) -> Integral:
         check_tables(counts[None], self.fixed, side)
         value, error = contingency.log_bf10(counts[None], self.fixed, self.concentration, side)
         return Integral(value.item(), error.item())
 
-    @cached_property
-    def result(self) -> ContingencyResult:
-        other_side = -np.inf
-        if self.side and self.integral.log_bf10 < 0:
-            other_side = self._integral(self.counts, -self.side).log_bf10
+    def _result_of(self, test: Callable[[int], Value], prior: str) -> ContingencyResult:
+        """Make the result of a `test`, which takes the side that M1 allows."""
+        log_bf10, error = test(self.side)
         return ContingencyResult.of(
             self.tally,
             self.side,
-            log_bf10=self.integral.log_bf10,
-            error=self.integral.error,
-            log_bf_other_side=other_side,
-            prior=prior_in_words(self.fixed, self.concentration),
+            log_bf10=log_bf10,
+            error=error,
+            log_bf_other_side=test(-self.side)[0] if self.side and log_bf10 < 0 else -np.inf,
+            prior=prior,
             fixed=self.fixed,
             concentration=self.concentration,
             remarks=(*self.data.methods, *self.data.remarks),
             analysis=self,
         )
 
+    def classical_result(self) -> ContingencyResult:
+        prior = prior_in_words(self.fixed, self.concentration)
+        return self._result_of(lambda side: self._integral(self.counts, side)[:2], prior)
+
+    def guarded_result(self, classical: ContingencyResult, guard: Guard[Self]) -> ContingencyResult:
+        if not guard.is_robust:
+            return classical
+        return self._result_of(partial(self._score_test, self.counts), classical.prior)
+
+    @property
+    def robust(self) -> ScoreTest:
+        return ScoreTest(self.counts)
+
+    @property
+    def method(self) -> Method:
+        return _SCORE_TEST
+
+    def _score_test(self, counts: Floats, side: int) -> Value:
+        value, error = log_bf_of_tables(counts[None], self.concentration, side)
+        return value.item(), error.item()
+
+    def test_robustly(self, fit: ScoreTest, multiple: float) -> list[Value]:
+        return [self._score_test(fit.counts, self.side)]
+
+    def without(self, rows: Ints) -> Self:
+        raise InputError("A table leaves out no case.")
+
+    def name_rows(self, rows: Ints) -> list[str]:
+        return []
+
     def _comparison(self, name: str, side: int) -> Comparison:
         names = tuple(factor.name for factor in self.tally.factors)
         region = Region.on_side(side)
         term = Term("association", names, Prior(self.concentration, (region,)))
         model = Model(name, terms=(term,), family="multinomial")
-        return Comparison(term.name, model, model.without(term, name=self.result.against))
+        return Comparison(term.name, model, model.without(term, name=self.bare_result.against))
 
     @property
     def headline(self) -> Comparison:
-        return self._comparison(self.result.model, self.side)
+        return self._comparison(self.bare_result.model, self.side)
 
     @property
     def comparisons(self) -> list[Comparison]:
@@ -125,21 +171,27 @@ class CrossTable(ExactAnalysis):
     def integrate(self, comparison: Comparison) -> Integral:
         return self._integral(self.counts, comparison.tested_terms[0].prior.side)
 
-    def plots(self) -> list[Plot]:
-        if not self.tally.is_raw:
-            return []
-        n = self.tally.rows.size
-        _, by_size = Curves(
+    def curves(self) -> Curves:
+        n, is_robust = self.tally.rows.size, self.guard and self.guard.is_robust
+
+        def on_first(size: int) -> Evidence:
+            counts = self.tally.table(size)
+            log_bf10, *_ = self._integral(counts, self.side)  # which also checks the table
+            return {"": self._score_test(counts, self.side)[0] if is_robust else log_bf10}
+
+        return Curves(
             title=title_of(self.headline),
             at_multiple=lambda _: {},  # the prior has no scale
             scale=None,
-            on_first=lambda n: {"": self._integral(self.tally.table(n), self.side).log_bf10},
+            on_first=on_first,
             first=2,
             last=n,
             counted="cases",
             n_sizes=affordable_sizes(n),
-        ).plots()
-        return [by_size]
+        )
+
+    def plots(self) -> list[Plot]:
+        return self.curves().plots()[1:] if self.tally.is_raw else []
 
     def in_stan(self) -> list[Bridge]:
         cells = self.counts.size

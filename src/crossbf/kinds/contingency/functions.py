@@ -16,6 +16,8 @@ from crossbf.kinds.contingency.result import prior_in_words
 from crossbf.kinds.contingency.settings import ContingencyOptions
 from crossbf.kinds.contingency.typed import COUNT, UNNAMED, as_frame, as_rows
 from crossbf.models.contingency import log_bf10
+from crossbf.models.robust.rules import differ
+from crossbf.models.robust.tables import log_bf_of_tables
 
 
 def contingency(
@@ -24,6 +26,7 @@ def contingency(
     fixed: str = "rows",
     concentration: float = 1,
     alternative: str = "two-sided",
+    errors: str = "auto",
     rows: str | None = None,
     columns: str | None = None,
     counts: str | None = None,
@@ -44,6 +47,9 @@ def contingency(
         Of the Dirichlet prior, from 1. A higher one expects a weaker association.
     alternative
         "two-sided" or, for a 2 x 2 table, an odds ratio that is "greater" or "less" than 1.
+    errors
+        "auto" reports Gunel and Dickey's Bayes factor, unless the robust one differs from it.
+        "classical" and "robust" always report that one.
     rows, columns, counts
         The DataFrame's two columns of categories and, if a row is several cases, their number.
     levels
@@ -80,6 +86,10 @@ def _of_stack(stack: Any, options: ContingencyOptions) -> Batch:
     tables = whole_counts(stack, "table")
     check_tables(tables, options.fixed, options.side)
     value, error = log_bf10(tables, options.fixed, options.concentration, options.side)
+    if options.errors != "classical":
+        robust = log_bf_of_tables(tables, options.concentration, options.side)
+        is_robust = differ(value, robust[0]) | (options.errors == "robust")
+        value, error = np.where(is_robust, robust, (value, error))
     claims = {0: "an association", 1: "an odds ratio above 1", -1: "an odds ratio below 1"}
     return Batch(
         log_bf10=value,

@@ -155,7 +155,7 @@ class ContingencyResult(Result):
 
     @property
     def findings(self) -> list[str]:
-        return [wording.sentence(self.evidence)]
+        return self.with_asides([wording.sentence(self.evidence)])
 
     @property
     def tested(self) -> list[Tested]:
@@ -231,7 +231,8 @@ class ContingencyResult(Result):
             results.append(wording.unrestricted(clause, self.side))
         if self.table.size <= _MAX_CELLS_IN_WORDS:
             results.append(self._counts_in_words())
-        return apa.Passage(method, [" ".join(results)], self.remarks, self.error, _CITED)
+        passage = apa.Passage(method, [" ".join(results)], self.remarks, self.error, _CITED)
+        return self.with_guard(passage)
 
     def _counts_in_words(self) -> str:
         groups, outcomes, counts = self._by_group

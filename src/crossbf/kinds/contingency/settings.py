@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
+from crossbf.core.assumptions import Errors
 from crossbf.core.commands import command, in_formula
 from crossbf.core.counts.options import CountOptions
 from crossbf.core.counts.tally import Tally
@@ -32,7 +33,7 @@ examples:
 """
 
 
-class ContingencyOptions(CountOptions):
+class ContingencyOptions(Errors, CountOptions):
     """The sampling scheme, the prior, and the two columns of categories."""
 
     rows: OneName | None = key(None, "the column whose values are the table's rows", Flag("A"))
@@ -61,7 +62,7 @@ class ContingencyOptions(CountOptions):
 
     def analysis(self, roles: Roles, data: Dataset) -> CrossTable:
         tally = Tally.of(data.frame, roles)
-        return CrossTable(tally, self.fixed, self.concentration, self.side, data)
+        return CrossTable(tally, self.fixed, self.concentration, self.side, self.errors, data)
 
     def command_for_clusters(self, tally: Tally, subject: str) -> str:
         groups, outcome = tally.factors

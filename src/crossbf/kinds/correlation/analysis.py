@@ -1,7 +1,9 @@
 """The correlation of two columns, on each route and in the figures."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,55 +13,86 @@ from crossbf.backends.stan.source import PROGRAMS
 from crossbf.core.columns import OfColumns
 from crossbf.core.correlation_prior import accuracy_in_r, ask_r, limit_in_r
 from crossbf.core.curves import Curves, affordable_sizes, title_of
+from crossbf.core.guard import JACKKNIFE, Guard, Method
+from crossbf.core.guarded import Guarded
 from crossbf.core.plots import DATA
-from crossbf.core.weighing import Weighable
 from crossbf.data.dataset import Dataset
+from crossbf.errors import InputError
 from crossbf.kinds.correlation.result import CorrelationResult, make_result
 from crossbf.models.correlation import Correlation, pearson
-from crossbf.models.linear.terms import Effect
+from crossbf.models.correlation_matrix import residuals_of
+from crossbf.models.robust.correlation import RobustPair
 from crossbf.models.specification import Comparison, Model, Prior, Term
-from crossbf.models.wider.assumptions import Weighing
-from crossbf.models.wider.correlation import weigh_both_ways
-from crossbf.numerics.arrays import Floats, standardise
+from crossbf.numerics.arrays import Floats, Ints, Value, standardise
 from crossbf.present import figures
 from crossbf.present.report import Plot
 from crossbf.routes.bayesfactor import OneCallInR
 from crossbf.routes.sampled import Bridge, Programs
 
 
-class Pairs(OfColumns, Weighable):
-    """Two columns, with the prior of their correlation."""
+class Pairs(OfColumns, Guarded):
+    """Two columns, with the prior of their correlation.
+
+    With `controls` (row, control), which have no gaps, it is their partial correlation.
+    """
 
     row_noun = "pairs"
 
     def __init__(
-        self, prior: Prior, columns: dict[str, Floats], subjects: pd.Series | None, data: Dataset
+        self,
+        prior: Prior,
+        errors: str,
+        columns: dict[str, Floats],
+        subjects: pd.Series | None,
+        data: Dataset,
+        controls: Floats | None = None,
     ) -> None:
         super().__init__(columns, subjects, data)
-        self.prior, (self.x, self.y) = prior, self.rows.T
-        self.sample = self._first(self.n)
+        self.prior, self.errors, (self.x, self.y) = prior, errors, self.rows.T
+        self.controls = np.empty((self.n, 0)) if controls is None else controls
+        if self.controls.size:
+            self.x, self.y = residuals_of(self.rows, self.controls).T
+        self.sample = Correlation(self._first(self.n).r, self.n - self.controls.shape[1])
 
     def _first(self, n: int) -> Correlation:
         return Correlation(pearson(self.x[:n], self.y[:n], self.labels), n)
 
-    @cached_property
-    def result(self) -> CorrelationResult:
+    def _result_of(self, tested: Correlation) -> CorrelationResult:
         return make_result(
-            self.sample,
+            tested,
             self.prior,
             "the correlation of {} with {}".format(*self.labels),
+            r=self.sample.r,
+            n=self.n,
             n_dropped=self.cases.n_dropped,
-            remarks=(*self.data.methods, *self.data.remarks, *self.remarks_on_decisive_rows),
-            weighed=self.weighed,
+            remarks=(*self.data.methods, *self.data.remarks),
             analysis=self,
         )
 
-    def weigh(self, forced: bool) -> Weighing | None:
-        columns = dict(zip(self.labels, self.rows.T, strict=True))
-        return weigh_both_ways(columns, np.empty((self.n, 0)), forced)
+    def classical_result(self) -> CorrelationResult:
+        return self._result_of(self.sample)
 
-    def name_slope(self, term: Effect) -> str:
-        return "the correlation"
+    def guarded_result(self, classical: CorrelationResult, guard: Guard[Self]) -> CorrelationResult:
+        found = self._result_of(guard.trimmed.robust.sample) if guard.is_robust else classical
+        return replace(found, estimated=(guard.trimmed if guard.is_robust else self).robust.sample)
+
+    @cached_property
+    def robust(self) -> RobustPair:
+        return RobustPair(self.rows, self.controls, forced=self.errors == "robust")
+
+    @property
+    def method(self) -> Method:
+        return JACKKNIFE
+
+    def test_robustly(self, fit: RobustPair, multiple: float) -> list[Value]:
+        return [fit.sample.log_bf10(self.prior.scale * multiple, self.prior.side)]
+
+    def without(self, rows: Ints) -> Self:
+        kept, controls = (np.delete(own, rows, axis=0) for own in (self.rows, self.controls))
+        if len(kept) < 3 + controls.shape[1]:
+            raise InputError("Too few pairs are left.")
+        columns = dict(zip(self.labels, kept.T, strict=True))
+        return type(self)(self.prior, self.errors, columns, None, self.data, controls)
 
     @property
     def headline(self) -> Comparison:
@@ -70,7 +103,7 @@ class Pairs(OfColumns, Weighable):
     def curves(self) -> Curves:
         """Return the evidence as the prior widens, and as the pairs come in."""
         scale, side = self.prior.scale, self.prior.side
-        return Curves(
+        curves = Curves(
             title=title_of(self.headline),
             at_multiple=lambda multiple: {"rho": self.sample.log_bf10(scale * multiple, side)[0]},
             scale=scale,
@@ -81,6 +114,7 @@ class Pairs(OfColumns, Weighable):
             n_sizes=affordable_sizes(self.n),
             running=self._running_z,
         )
+        return self.guarded_curves(curves, lambda: np.arange(self.n))
 
     def _running_z(self) -> Floats:
         x, y = (pd.Series(standardise(values)[0]) for values in (self.x, self.y))

@@ -1,17 +1,15 @@
 """Tests of a correlation, from Python."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from crossbf.core.weighing import choose
 from crossbf.data.dataset import Dataset
 from crossbf.errors import InputError
 from crossbf.kinds.correlation.analysis import Pairs
 from crossbf.kinds.correlation.result import CorrelationResult
 from crossbf.kinds.correlation.settings import CorrelationKeys, PublishedR
-from crossbf.kinds.correlation.wider import WiderPairs
 from crossbf.models.factors import is_nominal
 from crossbf.models.ttest.samples import given_samples
 
@@ -38,8 +36,8 @@ def correlation(
     scale
         Of the stretched beta prior: "medium" (1/3), "wide", "ultrawide" (1, uniform) or a number.
     errors
-        "auto" keeps the classical model unless the data speak against one of its assumptions.
-        "classical" and "robust" force that model or the wider one.
+        "auto" reports the classical test, unless the one with robust errors differs from it.
+        "classical" and "robust" always report that one.
 
     Examples
     --------
@@ -60,8 +58,7 @@ def correlation(
         if np.ndim(subject) != 1 or len(subject) != len(x):
             raise InputError("subject must have a label for each pair of x and y.")
         subject = pd.Series(subject)
-    classical = Pairs(keys.rho_prior, columns, subject, Dataset(pd.DataFrame()))
-    return cast(CorrelationResult, choose(classical, keys.errors, WiderPairs).result)
+    return Pairs(keys.rho_prior, keys.errors, columns, subject, Dataset(pd.DataFrame())).result
 
 
 def correlation_from_r(

@@ -23,31 +23,33 @@ _RHO = "\u03c1"
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class CorrelationResult(OneEffect):
-    """The evidence for a correlation. `effect_size` estimates rho, and the counts are of pairs."""
+    """The evidence for a correlation. `effect_size` estimates rho, and the counts are of pairs.
+
+    `r` and `n` describe all the pairs. The Bayes factor is that of `sample`, and the estimate that
+    of `estimated`. With robust errors, those have an effective size.
+    """
 
     r: float
     n: int
     scale: float
     side: int
+    sample: Correlation
+    estimated: Correlation
     statistics = ("r", "n")
 
     @cached_property
     def posterior(self) -> EffectPosterior:
-        return Correlation(self.r, self.n).posterior(self.scale)
+        return self.estimated.posterior(self.scale)
 
     @cached_property
     def log_bf_other_side(self) -> float:
         if self.side == 0 or self.log_bf10 >= 0:
             return -math.inf
-        return Correlation(self.r, self.n).log_bf10(self.scale, -self.side)[0]
+        return self.sample.log_bf10(self.scale, -self.side)[0]
 
     @property
     def facts(self) -> dict[str, str]:
         return super().facts | {"Rho": f"{self.effect_size}; r = {self.r:.4g}, n = {self.n:,}"}
-
-    @property
-    def _statistic_for_paper(self) -> str:
-        return f", r = {apa.number(self.r, bounded=True)}"
 
     def passage(self) -> apa.Passage:
         method = [
@@ -56,27 +58,30 @@ class CorrelationResult(OneEffect):
         ]
         estimate = apa.estimate(_RHO, self.effect_size, bounded=True)
         results = [
-            f"There was {self.evidence}, {apa.factor(self.log_bf10)}{self._statistic_for_paper}.",
+            f"There was {self.evidence}, {apa.factor(self.log_bf10)}, "
+            f"r = {apa.number(self.sample.r, bounded=True)}{self.aside(0)}.",
             wording.unrestricted(f"the estimated correlation was {estimate}", self.side),
         ]
         if self.analysis and self.measured:
             method += [*self.analysis.data.methods, *wording.left_out(self.n_dropped)]
             results += wording.describe_groups(self.measured)
-        return apa.Passage(method, [" ".join(results)], self.remarks, self.error, [_CITED])
+        passage = apa.Passage(method, [" ".join(results)], self.remarks, self.error, [_CITED])
+        return self.with_guard(passage)
 
     def posterior_figure(self) -> Any:
         def log_density(rho: Floats) -> Floats:
             inside = log_stretched_beta(np.arctanh(np.clip(rho, -0.999, 0.999)), self.scale)
             return np.where(np.abs(rho) < 1, inside, -np.inf)
 
-        ratio, label = None if self.side else self.log_bf10, wording.sentence(self.effect)
+        ratio = None if self.side or self.estimated.n != self.sample.n else self.log_bf10
+        label = wording.sentence(self.effect)
         figure = figures.prior_and_posterior(self.posterior, log_density, label, ratio)
         figure.axes[0].set_xlim(*np.clip(figure.axes[0].get_xlim(), -1, 1))
         return figure
 
 
 def make_result(
-    sample: Correlation, prior: Prior, effect: str, **of_data: Any
+    sample: Correlation, prior: Prior, effect: str, r: float, n: int, **of_data: Any
 ) -> CorrelationResult:
     """Test a sample's correlation. `of_data` has the result's fields that only data can fill."""
     log_bf10, error = sample.log_bf10(prior.scale, prior.side)
@@ -88,9 +93,11 @@ def make_result(
         effect=effect,
         claims=(CLAIMS[prior.side], "0"),
         prior=prior_in_words(prior.scale),
-        n_used=sample.n,
-        r=sample.r,
-        n=sample.n,
+        n_used=n,
+        r=r,
+        n=n,
+        sample=sample,
+        estimated=sample,
         scale=prior.scale,
         side=prior.side,
         **of_data,

@@ -9,12 +9,10 @@ from crossbf.core.assumptions import Errors
 from crossbf.core.correlation_prior import CorrelationPriorKeys
 from crossbf.core.kind import Kind, Published
 from crossbf.core.table_settings import TableSettings, WithSlopes
-from crossbf.core.weighing import choose
 from crossbf.data.dataset import Dataset
 from crossbf.data.source import DATA_HELP, Files, Roles
 from crossbf.kinds.correlation.analysis import Pairs
 from crossbf.kinds.correlation.result import CorrelationResult, make_result
-from crossbf.kinds.correlation.wider import WiderPairs
 from crossbf.models.correlation import Correlation
 from crossbf.settings import Finite, Flag, Name, Pair, Whole, key
 
@@ -48,7 +46,7 @@ class CorrelationSettings(CorrelationKeys, WithSlopes, TableSettings):
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
         columns = {data.label(name): data.frame[name].to_numpy() for name in roles.measures}
         subjects = data.frame[roles.subject] if roles.subject else None
-        return choose(Pairs(self.rho_prior, columns, subjects, data), self.errors, WiderPairs)
+        return Pairs(self.rho_prior, self.errors, columns, subjects, data)
 
 
 class PublishedR(CorrelationPriorKeys, Published):
@@ -56,7 +54,9 @@ class PublishedR(CorrelationPriorKeys, Published):
     n: Whole = key(..., "the number of pairs", _PUBLISHED, ge=3, le=10**9)
 
     def result(self) -> CorrelationResult:
-        return make_result(Correlation(self.r, self.n), self.rho_prior, "the correlation")
+        return make_result(
+            Correlation(self.r, self.n), self.rho_prior, "the correlation", self.r, self.n
+        )
 
 
 KIND = Kind(

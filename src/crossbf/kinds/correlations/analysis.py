@@ -16,16 +16,18 @@ from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
-from crossbf.kinds.correlation.result import CorrelationResult
+from crossbf.kinds.correlation.analysis import Pairs
+from crossbf.kinds.correlations.guard import PairsGuard
 from crossbf.kinds.correlations.result import CorrelationsResult
-from crossbf.models.correlation import Correlation
+from crossbf.models.correlation import Coefficients, Correlation
 from crossbf.models.correlation_matrix import Method, pairs_of, pairwise
 from crossbf.models.covariates import Covariates
 from crossbf.models.kendall import Kendall
 from crossbf.models.priors import CLAIMS
+from crossbf.models.robust.correlation import screen_pairs
 from crossbf.models.specification import Comparison, Model, Prior, Term
 from crossbf.models.trials import averaged_to_subjects, refuse_if_averaged_away
-from crossbf.numerics.arrays import Floats, standard_columns
+from crossbf.numerics.arrays import Bools, Floats, standard_columns
 from crossbf.numerics.checks import numeric_sample
 from crossbf.present.report import Plot
 from crossbf.routes.bayesfactor import OneCallInR
@@ -75,21 +77,31 @@ class AllPairs(ExactAnalysis):
     def result(self) -> CorrelationsResult:
         if self.errors == "classical":
             return self._classical
-        from crossbf.kinds.correlations.wider import wider_pairs
+        guard = PairsGuard(
+            self._classical.sample, self.prior, self.errors, self._screened(), self.pair
+        )
+        classical = self._classical if guard.is_robust.any() else None
+        return self._result_of(guard.reported, of_pairs=guard, classical=classical)
 
-        columns = dict(zip(self.names, self.columns.T, strict=True))
-        wider = wider_pairs(columns, self.held, self.coefficients, self.prior, self.errors)
-        return self._result_with(wider, classical=self._classical) if wider else self._classical
+    def _screened(self) -> tuple[Floats, Bools]:
+        return screen_pairs(self.columns, self.held, forced=self.errors == "robust")
+
+    def pair(self, place: int) -> Pairs:
+        """Return the analysis of one pair by itself."""
+        both = [side[place] for side in pairs_of(len(self.names))]
+        rows = ~np.isnan(self.columns[:, both]).any(axis=1)
+        columns = {self.names[column]: self.columns[rows, column] for column in both}
+        return Pairs(self.prior, self.errors, columns, None, self.data, self.held[rows])
 
     @cached_property
     def _classical(self) -> CorrelationsResult:
-        return self._result_with({})
+        return self._result_of(self.coefficients)
 
-    def _result_with(self, wider: dict[int, CorrelationResult], **more: Any) -> CorrelationsResult:
+    def _result_of(self, sample: Coefficients, **more: Any) -> CorrelationsResult:
         return CorrelationsResult.of(
-            self.coefficients,
+            sample,
             self.prior,
-            wider,
+            r=self.coefficients.r,
             names=self.names,
             controls=self.controls,
             n=self.n,
@@ -116,23 +128,29 @@ class AllPairs(ExactAnalysis):
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        """The first pairs under the classical model, which is the one that is audited."""
+        """The first pairs."""
         found = []
-        for pair, effect in enumerate(self.result.effects_in_words[:_PAIRS_IN_R]):
+        for effect in self._classical.effects_in_words[:_PAIRS_IN_R]:
             name = f"{effect} is {CLAIMS[self.prior.side]}"
-            if pair in self.result.wider:
-                name += " (classical)"
             rho = Term("rho", (), self.prior)
             model = Model(name, effect, (rho,), self.method)
             found.append(Comparison(effect, model, model.without(rho, name=f"{effect} is 0")))
         return found
 
     def _pair_of(self, model: Model) -> int:
-        return self.result.effects_in_words.index(model.response)
+        return self._classical.effects_in_words.index(model.response)
 
     def integrate(self, comparison: Comparison) -> Integral:
         test = self._classical.tested[self._pair_of(comparison.model)]
         return Integral(test.log_bf10, test.error)
+
+    def superseded(self) -> dict[Comparison, Integral | None]:
+        guard, tested = self.result.of_pairs, self.result.tested
+        return {
+            own: Integral(tested[pair].log_bf10, tested[pair].error)
+            for pair, own in enumerate(self.comparisons)
+            if guard and guard.is_robust[pair]
+        }
 
     def in_stan(self) -> list[Bridge]:
         programs = Programs(self._program, seconds=2e-4, n_parameters=5)

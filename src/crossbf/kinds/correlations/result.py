@@ -11,9 +11,10 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.core.correlation_prior import prior_in_words
+from crossbf.core.guard import JACKKNIFE
 from crossbf.core.plots import posterior_plot
 from crossbf.core.result import Result, Tested
-from crossbf.kinds.correlation.result import CorrelationResult
+from crossbf.kinds.correlations.guard import PairsGuard
 from crossbf.models.correlation import Coefficients
 from crossbf.models.kendall import Kendall
 from crossbf.models.priors import CLAIMS
@@ -36,55 +37,38 @@ class CorrelationsResult(Result):
     """The evidence for each pair's correlation. `tests` has a row a pair, with its estimate.
 
     With over two columns, `log_bf10`, `bf10` and `error` are arrays, in the order of those rows.
-    `wider` has the results of the pairs that follow the wider model, by their rows.
+    `r` and `n` describe all rows, and the Bayes factors are those of `sample`. `of_pairs` has the
+    robust tests, where there are any.
     """
 
-    coefficients: Coefficients
+    sample: Coefficients
     rho_prior: Prior
     names: list[str]
     controls: list[str]
+    r: Floats
     n: Ints
-    wider: dict[int, CorrelationResult]
+    of_pairs: PairsGuard | None = None
 
     @classmethod
-    def of(
-        cls,
-        coefficients: Coefficients,
-        prior: Prior,
-        wider: dict[int, CorrelationResult],
-        **fields: Any,
-    ) -> Self:
+    def of(cls, sample: Coefficients, prior: Prior, **fields: Any) -> Self:
         """Test the coefficients, and complete the given fields with that."""
-        value, error = coefficients.log_bf10(prior.scale, prior.side)
-        for pair, own in wider.items():
-            value[pair], error[pair] = own.log_bf10, own.error
+        value, error = sample.log_bf10(prior.scale, prior.side)
         result = cls(
             log_bf10=value if value.size > 1 else value.item(),
             error=error if value.size > 1 else error.item(),
             model=f"the correlation is {CLAIMS[prior.side]}",
             against="the correlation is 0",
             prior=prior_in_words(prior.scale),
-            coefficients=coefficients,
+            sample=sample,
             rho_prior=prior,
-            wider=wider,
             **fields,
         )
-        return replace(result, remarks=(*result._why_wider(), *result.remarks, *result._advice()))
+        guard = result.of_pairs
+        why = guard.remarks([test.effect for test in result.tested]) if guard else []
+        return replace(result, remarks=(*why, *result.remarks, *result._advice()))
 
-    def _why_wider(self) -> list[str]:
-        """Give each such pair's own reason, if they are few."""
-        if len(self.wider) <= _MAX_REASONS:
-            pairs = ((self.tested[pair].effect, own.remarks[0]) for pair, own in self.wider.items())
-            return [
-                apa.Remark(f"For {name}: {' '.join(why.sentences)}", why.advice)
-                for name, why in pairs
-                if isinstance(why, apa.Remark)
-            ]
-        fact = (
-            f"The results of {len(self.wider):,} pairs come from a wider model than the classical "
-            "one, which allows for outliers and for a spread that changes."
-        )
-        return [apa.Remark(fact, "crossbf correlation gives the details for any one of them.")]
+    def aside(self, place: int) -> str:
+        return self.of_pairs.of(place).asides[0] if self.of_pairs else ""
 
     def _advice(self) -> list[str]:
         if self.n.size == 1:
@@ -102,14 +86,12 @@ class CorrelationsResult(Result):
         """Each pair's evidence for the untested sign, where M0 beats the tested one."""
         if not self.rho_prior.side:
             return np.full(self.n.size, -math.inf)
-        other, _ = self.coefficients.log_bf10(self.rho_prior.scale, -self.rho_prior.side)
-        for pair, own in self.wider.items():
-            other[pair] = own.log_bf_other_side
+        other, _ = self.sample.log_bf10(self.rho_prior.scale, -self.rho_prior.side)
         return np.where(np.less(self.log_bf10, 0), other, -math.inf)
 
     @property
     def _is_of_ranks(self) -> bool:
-        return isinstance(self.coefficients, Kendall)
+        return isinstance(self.sample, Kendall)
 
     @property
     def _symbols(self) -> tuple[str, str]:
@@ -139,12 +121,14 @@ class CorrelationsResult(Result):
         table = pd.DataFrame(self.tested).drop(columns="claim")
         table.insert(2, "bf10", saturating_exp(table["log_bf10"].to_numpy()))
         table[["x", "y"]] = list(combinations(self.names, 2))
-        estimates = self.coefficients.estimates(self.rho_prior.scale)
-        for pair, own in self.wider.items():
-            estimates[pair] = list(own.effect_size)
-        table[["median", "lower", "upper"]] = estimates
-        errors = np.where(table.index.isin(list(self.wider)), "robust", "classical")
-        return table.assign(n=self.n, r=self.coefficients.r, errors=errors)
+        guard = self.of_pairs
+        estimated = guard.estimated if guard else self.sample
+        table[["median", "lower", "upper"]] = estimated.estimates(self.rho_prior.scale)
+        table = table.assign(n=self.n, r=self.r, errors="classical")
+        if guard is None:
+            return table
+        table.loc[guard.is_robust, "errors"] = "robust"
+        return table.assign(log_bf10_classical=guard.classical, log_bf10_robust=guard.robust)
 
     def to_frame(self) -> pd.DataFrame:
         """Return `tests`."""
@@ -170,7 +154,7 @@ class CorrelationsResult(Result):
     def findings(self) -> list[str]:
         if self.n.size > _MAX_IN_SENTENCES:
             return [self._count_of_findings]
-        return [wording.sentence(self._evidence(pair)) for pair in range(self.n.size)]
+        return self.with_asides(map(wording.sentence, map(self._evidence, range(self.n.size))))
 
     @property
     def basis(self) -> str | None:
@@ -189,7 +173,7 @@ class CorrelationsResult(Result):
             shown = shown.nlargest(_MAX_ROWS_SHOWN, "log_bf10")
             title += f": the {len(shown)} of {self.n.size:,} with most evidence"
         columns = {
-            "Pair": shown["effect"] + shown["errors"].map({"robust": " (wider)", "classical": ""}),
+            "Pair": shown["effect"] + shown["errors"].map({"robust": " (robust)", "classical": ""}),
             "n": shown["n"].map("{:,}".format),
             self._symbols[0]: shown["r"].map("{:z.3f}".format),
             "BF10": shown["log_bf10"].map(format_bf),
@@ -203,7 +187,7 @@ class CorrelationsResult(Result):
         return super().values() | {name: np.array(getattr(self, name)).tolist() for name in numbers}
 
     def plots(self) -> list[Plot]:
-        shown = self.names, self.coefficients.r, np.ravel(self.log_bf10), self._symbols[0]
+        shown = self.names, self.r, np.ravel(self.log_bf10), self._symbols[0]
         caption = "Each pair's observed coefficient, and the evidence that it is not 0."
         return [posterior_plot(lambda: figures.correlation_matrix(*shown), caption)]
 
@@ -236,6 +220,9 @@ class CorrelationsResult(Result):
             estimate = apa.estimate(true, (row["median"], row["lower"], row["upper"]), bounded=True)
             results.append(
                 f"There was {self._evidence(pair)}, {apa.factor(row['log_bf10'])}, {observed} = "
-                f"{apa.number(row['r'], bounded=True)}, {estimate}."
+                f"{apa.number(self.sample.r[pair], bounded=True)}, {estimate}{self.aside(pair)}."
             )
+        if self.of_pairs:
+            method.append(self.of_pairs.sentence)
+            cited += JACKKNIFE.cited
         return apa.Passage(method, [" ".join(results)], self.remarks, np.max(self.error), cited)

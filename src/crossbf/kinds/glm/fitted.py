@@ -13,7 +13,7 @@ from crossbf.models.glm.design import Design
 from crossbf.models.glm.evidence import PRECISE, ROUGH, Fit, Tolerances, refine
 from crossbf.models.glm.exact import exact_log_bayes_factors
 from crossbf.models.glm.hypotheses import hypothesis_evidence_of
-from crossbf.models.glm.posterior import Posterior
+from crossbf.models.glm.posterior import Estimates, Posterior
 from crossbf.models.glm.terms import NormalTerm, fixed_terms, named_terms
 from crossbf.models.glm.units import for_estimates
 from crossbf.models.linear.constraints import Constraints
@@ -110,22 +110,6 @@ class Fitted:
         """Integrate a hypothesis about the cells, under the default priors."""
         return hypothesis_evidence_of(self.with_default_priors.fit, hypothesis)
 
-    def _table(self, found: Iterable[contrasts.Contrast], label: str) -> pd.DataFrame:
-        listed = list(found)
-        weights = np.reshape([own.weights for own in listed], (-1, self.fit.system.fixed.width))
-        table = pd.DataFrame(self.posterior.effects(weights), columns=_INTERVAL)
-        table.insert(0, "effect", [own.effect for own in listed])
-        table.insert(1, label, [own.label for own in listed])
-        return table
-
-    def coefficients(self, per_sd: bool = False) -> pd.DataFrame:
-        """Return a row for each difference and slope. A slope is per unit, or else `per_sd`."""
-        return self._table(contrasts.of_terms(self.design, per_sd), "contrast")
-
-    def slopes(self) -> pd.DataFrame:
-        """Return a row for each slope at each value of what it interacts with."""
-        return self._table(contrasts.slopes_by_group(self.design), "at")
-
     def spreads(self) -> pd.DataFrame:
         """Return a row for each group term, with its SD between levels."""
         found = self.posterior.spreads()
@@ -162,3 +146,22 @@ class Fitted:
             fit, changed = Fit(self.design.with_terms(terms)), terms[self.model.terms.index(term)]
             found.append(refine(fit.log_bayes_factors([[changed]]), ROUGH)[0].value)
         return found
+
+
+def coefficients(estimates: Estimates, per_sd: bool = False) -> pd.DataFrame:
+    """Return a row for each difference and slope. A slope is per unit, or else `per_sd`."""
+    return _table(estimates, contrasts.of_terms(estimates.design, per_sd), "contrast")
+
+
+def slopes(estimates: Estimates) -> pd.DataFrame:
+    """Return a row for each slope at each value of what it interacts with."""
+    return _table(estimates, contrasts.slopes_by_group(estimates.design), "at")
+
+
+def _table(estimates: Estimates, found: Iterable[contrasts.Contrast], label: str) -> pd.DataFrame:
+    listed, width = list(found), contrasts.at_values(estimates.design, {}).size
+    weights = np.reshape([own.weights for own in listed], (-1, width))
+    table = pd.DataFrame(estimates.effects(weights), columns=_INTERVAL)
+    table.insert(0, "effect", [own.effect for own in listed])
+    table.insert(1, label, [own.label for own in listed])
+    return table

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import pandas as pd
@@ -11,17 +12,14 @@ from crossbf.core.assumptions import Errors
 from crossbf.core.follow_ups.questions import Questions
 from crossbf.core.slopes import refuse_categories
 from crossbf.core.table_settings import WithSlopes
-from crossbf.core.weighing import choose
 from crossbf.data.dataset import Dataset, from_frame
 from crossbf.data.source import Roles
 from crossbf.kinds.glm.analysis import ByFormula
-from crossbf.kinds.glm.wider import WiderFormula, WithoutGroups
 from crossbf.models.factors import is_nominal
 from crossbf.models.glm.building import make_design
 from crossbf.models.glm.design import Design
 from crossbf.models.glm.formula import INTERCEPT, Formula, Group, parse_formula, written
 from crossbf.models.glm.response import Family, is_numeric
-from crossbf.models.glm.terms import group_terms
 from crossbf.settings import BY_SHAPE, Distinct, Flag, Keyed, Listed, Name, One, Scale, key
 
 
@@ -132,12 +130,7 @@ class GlmKeys(Errors, Questions, WithSlopes):
         )
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
-        design = self._design(roles, data)
-        if design.model.family != "gaussian" or group_terms(design.model) or self.priors:
-            return ByFormula(design, data, self.errors, self.drop, self)
-        return choose(
-            WithoutGroups(design, data, "classical", self.drop, self), self.errors, WiderFormula
-        )
+        return ByFormula(partial(self._design, roles), data, self.errors, self.drop, self)
 
 
 def _as_factor(name: str, roles: Roles) -> str:

@@ -1,5 +1,6 @@
 """The figures of a model by formula."""
 
+from collections.abc import Callable
 from itertools import product
 from typing import Any
 
@@ -8,10 +9,11 @@ import pandas as pd
 
 from crossbf.core.plots import DATA, MOVES, posterior_plot, residual_plot
 from crossbf.kinds.glm import words
-from crossbf.kinds.glm.fitted import Fitted
+from crossbf.kinds.glm.fitted import Fitted, coefficients
 from crossbf.models.factors import Factor, along_the_axis
 from crossbf.models.glm.contrasts import SDS_FROM_MEAN, at_values, places_to_look
-from crossbf.models.glm.terms import by_grouping
+from crossbf.models.glm.posterior import Estimates
+from crossbf.models.glm.terms import by_grouping, fixed_terms
 from crossbf.models.glm.variables import Number, Variable, contrasts
 from crossbf.models.linear.terms import Effect, contains
 from crossbf.numerics.arrays import Floats, Ints
@@ -26,15 +28,21 @@ _FIT_CAPTION = (
 )
 
 
-def plots(fitted: Fitted, response: str, transform: str | None) -> list[Plot]:
-    """List the data with the fit, the evidence by prior scale, and the estimates."""
+def plots(
+    fitted: Fitted,
+    found: Callable[[], Estimates],
+    by_prior_scale: Callable[[], pd.DataFrame],
+    response: str,
+    transform: str | None,
+) -> list[Plot]:
+    """List the data with the fit, the evidence by prior scale, and the `found` estimates."""
 
     def by_scale() -> Any:
         title = "Each term's Bayes factor, as its own prior scale changes"
-        return figures.prior_scale(fitted.by_prior_scale(), None, title)
+        return figures.prior_scale(by_prior_scale(), None, title)
 
     def estimates() -> Any:
-        table, size = fitted.coefficients(per_sd=True), words.EFFECT_SIZES[fitted.model.family]
+        table, size = coefficients(found(), per_sd=True), words.EFFECT_SIZES[fitted.model.family]
         # A contrast of an interaction or of a number names its variables well enough.
         of_factor = table["effect"].isin([factor.name for factor in fitted.design.factors])
         names = list(table["contrast"].mask(of_factor, table["effect"] + ": " + table["contrast"]))
@@ -42,20 +50,20 @@ def plots(fitted: Fitted, response: str, transform: str | None) -> list[Plot]:
         is_ratio = fitted.model.family != "gaussian"
         return figures.effects(names, values, size.capitalize() if is_ratio else response, is_ratio)
 
-    found = [Plot("fit", DATA, _FIT_CAPTION, lambda: _fit(fitted, response, transform))]
+    shown = [Plot("fit", DATA, _FIT_CAPTION, lambda: _fit(found(), response, transform))]
     if fitted.model.family == "gaussian":
-        found.append(residual_plot(fitted.fit.residuals))
+        shown.append(residual_plot(fitted.fit.residuals))
     robust = "A conclusion that holds along the curve does not hinge on the prior's scale."
-    return [*found, Plot("prior_scale", MOVES, robust, by_scale), posterior_plot(estimates)]
+    return [*shown, Plot("prior_scale", MOVES, robust, by_scale), posterior_plot(estimates)]
 
 
-def _fit(fitted: Fitted, response: str, transform: str | None) -> Any:
+def _fit(found: Estimates, response: str, transform: str | None) -> Any:
     """Draw a panel for each term that is in no higher one."""
-    effects = [term.columns for term in fitted.terms]
+    effects = [term.columns for term in fixed_terms(found.design.model)]
     highest = [own for own in effects if not any(contains(other, own) for other in effects)]
-    panels = [_panel(fitted, effect) for effect in highest[:_MOST_PANELS]]
+    panels = [_panel(found, effect) for effect in highest[:_MOST_PANELS]]
     title = "The fit with 95% credible intervals; crosses are observed means"
-    groupings = list(by_grouping(fitted.model).values())
+    groupings = list(by_grouping(found.design.model).values())
     if groupings and any(len(panel.dots) for panel in panels):
         title += f"\nDots are the means of each {groupings[0][0].grouping}"
     if len(highest) > len(panels):
@@ -63,9 +71,9 @@ def _fit(fitted: Fitted, response: str, transform: str | None) -> Any:
     return figures.fit(panels, response, transform, title)
 
 
-def _panel(fitted: Fitted, effect: Effect) -> FitPanel:
+def _panel(found: Estimates, effect: Effect) -> FitPanel:
     """A number runs along the axis, or else time or the longest factor. The rest make lines."""
-    design = fitted.design
+    design = found.design
     variables = [design.variables[name] for name in effect]
     numbers = [own for own in variables if isinstance(own, Number)]
     factors = [own for own in variables if isinstance(own, Factor)]
@@ -76,10 +84,8 @@ def _panel(fitted: Fitted, effect: Effect) -> FitPanel:
     curves = []
     for line, places in enumerate(lines):
         values = {v.name: at.repeat(len(x), 0) for v, (_, at) in zip(others, places, strict=True)}
-        means = fitted.posterior.means(at_values(design, {along.name: columns, **values}))
-        curve = pd.DataFrame(
-            fitted.posterior.quantiles(means), columns=["median", "lower", "upper"]
-        )
+        means = found.means(at_values(design, {along.name: columns, **values}))
+        curve = pd.DataFrame(means, columns=["median", "lower", "upper"])
         curves.append(curve.assign(x=x, line=line))
 
     line_of_rows = np.zeros(design.n, dtype=np.int64)

@@ -1,27 +1,47 @@
 """The result of a model by formula."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import pandas as pd
 
 from crossbf import apa
 from crossbf.core.follow_ups.result import WithFollowUps
-from crossbf.core.result import Tested
+from crossbf.core.result import Analysed, Tested
 from crossbf.kinds.glm import estimates, words
-from crossbf.kinds.glm.fitted import Fitted
+from crossbf.kinds.glm.fitted import Fitted, coefficients, slopes
 from crossbf.models.glm.design import Design
+from crossbf.models.glm.posterior import Estimates, Posterior
 from crossbf.models.glm.terms import group_terms
+from crossbf.models.specification import Comparison
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.present import tables, wording
 from crossbf.present.report import Table
 from crossbf.present.tables import TextTable
+from crossbf.routes.exact import Integral
 
 if TYPE_CHECKING:
     from crossbf.core.follow_ups.asking import Answers
 
 _CITED = "Rouder et al., 2012"
+
+
+class Formula(Analysed, Protocol):
+    """What the result needs of its analysis, `ByFormula`."""
+
+    written: Design
+
+    @property
+    def fitted(self) -> Fitted: ...
+    @property
+    def reported(self) -> "Formula": ...
+    @property
+    def estimates(self) -> Estimates: ...
+    @property
+    def why_widened(self) -> apa.Remark: ...
+    def further_tests(self, comparisons: Sequence[Comparison]) -> dict[Comparison, Integral]: ...
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -34,6 +54,8 @@ class GlmResult(WithFollowUps):
     """
 
     fitted: Fitted
+    evidence: Mapping[Comparison, Integral]
+    analysis: Formula = field(compare=False)
     response: str
 
     @property
@@ -43,14 +65,14 @@ class GlmResult(WithFollowUps):
 
     @property
     def tested(self) -> list[Tested]:
-        return words.tested(self.fitted.design, self.fitted.tests, self.fitted.evidence)
+        return words.tested(self.fitted.design, self.fitted.tests, self.evidence)
 
     def drop(self, *terms: str) -> pd.DataFrame:
         """Test terms together, such as "age + sex", or a group's slope, such as "(load | id)".
 
         Each text gets a row like those of `tests`, with the smaller model as `against`.
         """
-        found = self.fitted.log_bfs([self.fitted.comparison_named(text) for text in terms])
+        found = self.analysis.further_tests([self.fitted.comparison_named(text) for text in terms])
         rows = [
             (test.name, test.against.name, own.log_bf10, saturating_exp(own.log_bf10), own.error)
             for test, own in found.items()
@@ -60,17 +82,17 @@ class GlmResult(WithFollowUps):
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """Each term's differences from its first level, or its slope per unit."""
-        return self.fitted.coefficients()
+        return coefficients(self.analysis.estimates)
 
     @cached_property
     def slopes(self) -> pd.DataFrame:
         """The slope of each number that is in an interaction, at each value of its moderators."""
-        return self.fitted.slopes()
+        return slopes(self.analysis.estimates)
 
     @cached_property
     def group_sds(self) -> pd.DataFrame:
         """How far each group term varies between levels, on the linear predictor's scale."""
-        return self.fitted.spreads()
+        return self.analysis.reported.fitted.spreads()
 
     @property
     def findings(self) -> list[str]:
@@ -79,7 +101,7 @@ class GlmResult(WithFollowUps):
             finding = wording.sentence(wording.evidence_about(test.log_bf10, test.claim))
             number = f": BF10 = {wording.either_way(test.log_bf10)}" if self.basis else ""
             findings.append(finding + number)
-        return findings
+        return self.with_asides(findings)
 
     @property
     def basis(self) -> str | None:
@@ -115,11 +137,11 @@ class GlmResult(WithFollowUps):
 
     def main_passage(self, answers: "Answers | None") -> apa.Passage:
         design = self.fitted.design
-        transform = self.analysis.data.transform if self.analysis else None
+        transform = self.analysis.data.transform
         results, terms = [], {term.name: term for term in self.fitted.terms}
-        for test in self.tested:
+        for place, test in enumerate(self.tested):
             evidence = wording.evidence_about(test.log_bf10, test.claim)
-            results.append(f"There was {evidence}, {apa.factor(test.log_bf10)}.")
+            results.append(f"There was {evidence}, {apa.factor(test.log_bf10)}{self.aside(place)}.")
             if term := terms.get(test.effect):
                 results += estimates.of_term(term, design, self.coefficients, transform)
         results += estimates.by_group(design, self.slopes, transform)
@@ -129,9 +151,8 @@ class GlmResult(WithFollowUps):
             results += words.observed_shares(self.measured, design.response)
         elif self.measured and design.factors:
             results += wording.describe_groups(self.measured)
-        if self._written is not design:
-            wider = words.widened(self._written, design)
-            on_assumptions = apa.with_description(self.remarks[0], wider)
+        if self.analysis.written is not design:
+            on_assumptions = self.analysis.why_widened.sentences
         return apa.Passage(
             self._method(answers),
             [" ".join(results)],
@@ -141,20 +162,15 @@ class GlmResult(WithFollowUps):
             on_assumptions=on_assumptions,
         )
 
-    @property
-    def _written(self) -> Design:
-        """The formula as the user wrote it."""
-        return (self.classical if isinstance(self.classical, GlmResult) else self).fitted.design
-
     def _method(self, answers: "Answers | None") -> list[str]:
-        design = self._written
+        design = self.analysis.written
         levels = words.levels(design)
         rows = f"{design.n:,} observations" + (f" from {apa.joined(levels)}" if levels else "")
         method = [
             f"We fitted a Bayesian {words.family(design)}, {design.model.name}, to {rows}.",
-            *(self.analysis.data.methods if self.analysis else ()),
+            *self.analysis.data.methods,
             *wording.left_out(self.n_dropped),
-            *(words.lost_levels(design, self.analysis.data.frame) if self.analysis else ()),
+            *words.lost_levels(design, self.analysis.data.frame),
         ]
         if design.factors:
             method.append("Factors had orthonormal sum-to-zero contrasts.")
@@ -166,11 +182,12 @@ class GlmResult(WithFollowUps):
             method.append("Random effects had the default inverse Wishart priors.")
             kept = ", and with the same random effects"
         method.append(f"Each term was tested against the same model without it{kept}.")
-        if self.weighed and self.classical is None and (levels or self.family != "gaussian"):
+        if self.weighed and design is self.fitted.design:
             method.append(words.not_needed([own.name for own in self.weighed]))
-        if self.fitted.has_wider_estimates:
+        are_classical = isinstance(self.analysis.estimates, Posterior)
+        if are_classical and self.analysis.reported.fitted.has_wider_estimates:
             method.append(wording.WIDER_ESTIMATES)
-        elif self.fitted.has_stated_priors:
+        elif are_classical and self.fitted.has_stated_priors:
             method.append("Estimates come from the model with default priors.")
         if answers and answers.questions.means and levels and self.family != "gaussian":
             method.append("Estimated means are those of a typical level of each grouping.")

@@ -8,6 +8,7 @@ import pandas as pd
 from crossbf import apa
 from crossbf.core.result import Tested
 from crossbf.data.descriptives import Groups, Sample, listed
+from crossbf.models.factors import Factor
 from crossbf.models.glm.assumptions import NO_OVERDISPERSION
 from crossbf.models.glm.design import Design
 from crossbf.models.glm.formula import written
@@ -24,6 +25,7 @@ from crossbf.models.glm.terms import (
 )
 from crossbf.models.glm.variables import Number
 from crossbf.models.specification import Comparison, Term
+from crossbf.numerics.arrays import Ints
 from crossbf.present import wording
 from crossbf.routes.exact import Integral
 
@@ -102,7 +104,7 @@ def family(design: Design) -> str:
 
 
 def widened(written: Design, fitted: Design) -> str:
-    """Say what a wider model has that the formula lacks."""
+    """Say what the fitted model has that the formula lacks."""
     changes = []
     if fitted.model.family != written.model.family:
         changes.append(f"had a {MODELS[fitted.model.family]} distribution")
@@ -112,11 +114,11 @@ def widened(written: Design, fitted: Design) -> str:
         parts.append(f"further variance to the random effects for {apa.joined(groups)}")
     if parts:
         changes.append(f"added {apa.joined(parts)}")
-    return f"This model {' and '.join(changes)}."
+    return f"The fitted model therefore {' and '.join(changes)}."
 
 
 def not_needed(assumptions: Sequence[str]) -> str:
-    """Say which wider models were weighed, where the formula was kept."""
+    """Say which further terms were weighed, where the formula was kept."""
     kinds = (
         "overdispersion" if name == NO_OVERDISPERSION else "further random effects"
         for name in assumptions
@@ -128,6 +130,34 @@ def _random_effect(term: GroupTerm) -> str:
     if term.by == EACH_ROW:
         return "a random intercept for each observation"
     return f"an uncorrelated random slope of {apa.crossed(term.columns)} by {term.grouping}"
+
+
+def named_rows(design: Design, rows: Ints) -> list[str]:
+    """Describe some rows by their values or, if they make up whole subjects, by those."""
+    for by in design.nested_groupings[:1]:
+        codes = design.codes(by)
+        if (
+            by != EACH_ROW
+            and np.isin(codes, codes[rows]).sum() == rows.size > np.unique(codes[rows]).size
+        ):
+            return list(
+                dict.fromkeys(
+                    _levels_at([design.labels[name] for name in by], row, " ") for row in rows
+                )
+            )
+
+    def describe(row: int) -> str:
+        where = [_levels_at([*design.labels.values(), *design.factors], row, " = ")]
+        where += [f"{x.name} = {x.centre + x.unit * x.values[row]:.6g}" for x in design.numbers]
+        return f"the value {design.response.observed[row]:.6g} at {', '.join(filter(None, where))}"
+
+    return list(map(describe, rows))
+
+
+def _levels_at(factors: Sequence[Factor], row: int, sign: str) -> str:
+    return ", ".join(
+        dict.fromkeys(f"{own.name}{sign}{own.levels[own.codes[row]]}" for own in factors)
+    )
 
 
 def observed_shares(groups: Groups, response: Response) -> list[str]:

@@ -42,8 +42,8 @@ def regression(
     scale
         Of the prior on standardised slopes: "medium" (0.354), "wide", "ultrawide" or a number.
     errors
-        "auto" keeps the classical model unless the data speak against one of its assumptions.
-        "classical" and "robust" force that model or the wider one.
+        "auto" reports the classical test, unless the one with robust errors differs from it.
+        "classical" and "robust" always report that one.
     independent
         The rows are different subjects, whatever another column suggests.
     continuous

@@ -1,23 +1,24 @@
 """A regression with interactions, on each route and in the report."""
 
 from functools import cached_property
-from typing import Any
+from typing import Self
 
 import numpy as np
 
 from crossbf.backends.stan.model import StanModel
 from crossbf.core.curves import CURVE_SECONDS, Curves
-from crossbf.core.plots import posterior_plot
+from crossbf.core.guard import Guard
 from crossbf.data.dataset import Dataset
 from crossbf.data.source import Roles
 from crossbf.kinds.regression.moderation_result import ModerationResult
 from crossbf.kinds.regression.observations import Observed
 from crossbf.kinds.regression.options import RegressionKeys
-from crossbf.models.linear.terms import NULL_NAME, effect_of, term_name
+from crossbf.models.linear.comparison import ModelEvidence
+from crossbf.models.linear.terms import NULL_NAME, effect_of, model_name, term_name
 from crossbf.models.moderation import Moderation
-from crossbf.models.specification import Comparison, Model, term_comparison
-from crossbf.present import figures
-from crossbf.present.report import Plot
+from crossbf.models.robust.fit import IndependentRows
+from crossbf.models.specification import Comparison, Model, Prior, Term, term_comparison
+from crossbf.numerics.arrays import Floats, Value
 from crossbf.records import inconclusive
 from crossbf.routes.exact import Integral
 from crossbf.routes.sampled import Bridge, Programs
@@ -36,13 +37,11 @@ class Moderated(Observed):
         centred, y = columns.values - columns.values.mean(axis=0), self.y[:n]
         return Moderation(self.terms, centred, y - y.mean(), scale)
 
-    @cached_property
-    def standard_slopes(self) -> np.ndarray:
+    @property
+    def classical_slopes(self) -> Floats:
         return self.moderation.slopes()
 
-    @cached_property
-    def result(self) -> ModerationResult:
-        evidence = self.moderation.comparison
+    def _result_of(self, evidence: ModelEvidence) -> ModerationResult:
         log_bf10, error = evidence.against(0)
         log_bfs = (log_bf for log_bf, _ in evidence.term_tests().values())
         return ModerationResult(
@@ -53,18 +52,31 @@ class Moderated(Observed):
             prior=f"Cauchy priors on standardised slopes, scale {self.scale:.3g}",
             n_used=self.groups.n_used,
             n_dropped=self.groups.n_dropped,
-            remarks=(*self.remarks, *self.remarks_on_decisive_rows, *inconclusive(*log_bfs)),
-            weighed=self.weighed,
+            remarks=(*self.remarks, *inconclusive(*log_bfs)),
             evidence=evidence,
-            estimate=lambda: self.standard_slopes * self.unit / self.units[:, None],
+            estimate=lambda: self.slopes,
             response=self.response,
             n=self.n,
             analysis=self,
         )
 
-    @property
+    def classical_result(self) -> ModerationResult:
+        return self._result_of(self.moderation.comparison)
+
+    def guarded_result(self, classical: ModerationResult, guard: Guard[Self]) -> ModerationResult:
+        if not (guard.is_robust and (fit := guard.trimmed.robust)):
+            return self._result_of(classical.evidence)
+        overall = classical.log_bf10, classical.error
+        return self._result_of(fit.evidence(self.terms, guard.robust, overall))
+
+    def test_robustly(self, fit: IndependentRows, multiple: float) -> list[Value]:
+        return fit.tests(multiple)
+
+    @cached_property
     def headline(self) -> Comparison:
-        return self.term_by_term
+        terms = tuple(Term(term_name(own), own, Prior(self.scale)) for own in self.terms)
+        full = Model(model_name(self.terms), self.response, terms)
+        return Comparison(full.name, full, full.without(*terms, name=NULL_NAME))
 
     @property
     def comparisons(self) -> list[Comparison]:
@@ -87,7 +99,7 @@ class Moderated(Observed):
         seconds_a_point = 0.2 + 0.06 * len(self.terms)  # within a factor of 5, from 3 to 20 terms
         n_sizes = max(int(CURVE_SECONDS / seconds_a_point), 4)
         n_scales = 5 if n_sizes > 4 else 3
-        return Curves(
+        curves = Curves(
             title="Each term: the full model against the full model without it",
             at_multiple=lambda multiple: evidence(self.n, multiple),
             scale=self.scale,
@@ -98,13 +110,7 @@ class Moderated(Observed):
             n_scales=n_scales,
             n_sizes=n_sizes,
         )
-
-    def plots(self) -> list[Plot]:
-        def slopes() -> Any:
-            title = "under the full model"
-            return figures.slopes(self.columns.names, self.standard_slopes, self.response, title)
-
-        return [*self.data_plots(), *self.curves().plots(), posterior_plot(slopes)]
+        return self.guarded_curves(curves, lambda: np.arange(self.n))
 
     def in_stan(self) -> list[Bridge]:
         def program(model: Model) -> StanModel:

@@ -40,11 +40,6 @@ class ModerationResult(Result):
 
     @property
     def tested(self) -> list[Tested]:
-        return self.by_term
-
-    @property
-    def by_term(self) -> list[Tested]:
-        """Each term's own test."""
         tests = self.evidence.term_tests()
         return [Tested(term_name(term), _claim(term), *test) for term, test in tests.items()]
 
@@ -52,7 +47,7 @@ class ModerationResult(Result):
     def slopes(self) -> pd.DataFrame:
         """Each slope under the full model, in the data's units."""
         table = pd.DataFrame(self.estimate(), columns=["median", "lower", "upper"])
-        table.insert(0, "effect", [test.effect for test in self.by_term])
+        table.insert(0, "effect", [test.effect for test in self.tested])
         return table
 
     @cached_property
@@ -62,11 +57,11 @@ class ModerationResult(Result):
 
     @property
     def findings(self) -> list[str]:
-        return [
+        return self.with_asides(
             f"{wording.sentence(wording.evidence_about(test.log_bf10, test.claim))}: "
             f"BF10 = {wording.either_way(test.log_bf10)}"
             for test in self.tested
-        ]
+        )
 
     @property
     def basis(self) -> str | None:
@@ -102,11 +97,15 @@ class ModerationResult(Result):
         results = [
             f"There was {wording.evidence_about(test.log_bf10, test.claim)}, "
             f"{apa.factor(test.log_bf10)}, "
-            f"{sizes.with_ratio('b', (b.median, b.lower, b.upper), transform)}."
-            for test, b in zip(self.by_term, self.coefficients.itertuples(), strict=True)
+            f"{sizes.with_ratio('b', (b.median, b.lower, b.upper), transform)}{self.aside(place)}."
+            for place, (test, b) in enumerate(
+                zip(self.tested, self.slopes.itertuples(), strict=True)
+            )
         ]
         error = self.tests["error"].max()
-        return apa.Passage(method, [" ".join(results)], self.remarks, error, [_CITED])
+        return self.with_guard(
+            apa.Passage(method, [" ".join(results)], self.remarks, error, [_CITED])
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row a term, with its test and its slope."""

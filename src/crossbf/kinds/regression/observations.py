@@ -1,15 +1,20 @@
 """A regression's rows, and what every model of them shares."""
 
 import math
+from abc import abstractmethod
+from dataclasses import replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from crossbf.backends.stan.linear import Rows, linear_program
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.core.columns import OfColumns
-from crossbf.core.plots import DATA, residual_plot
-from crossbf.core.weighing import Weighable
+from crossbf.core.curves import Curves
+from crossbf.core.guarded import BEYOND_LIMITS, Guarded
+from crossbf.core.plots import DATA, posterior_plot, residual_plot
 from crossbf.data.dataset import Dataset
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
@@ -18,10 +23,9 @@ from crossbf.models.covariates import NEGLIGIBLE, Covariates
 from crossbf.models.linear.terms import model_name, term_name
 from crossbf.models.priors import SLOPE_SCALES, resolve_scale
 from crossbf.models.regression import Subsets
-from crossbf.models.specification import Comparison, Model, Prior, Term
-from crossbf.models.wider.assumptions import Weighing, weigh
-from crossbf.models.wider.scores import of_regression
-from crossbf.numerics.arrays import Floats, standardise
+from crossbf.models.robust.fit import MAX_NUMBERS, IndependentRows
+from crossbf.models.specification import Model
+from crossbf.numerics.arrays import Floats, Ints, standardise
 from crossbf.numerics.checks import is_rounding_noise, numeric_sample
 from crossbf.present import figures
 from crossbf.present.report import Plot
@@ -30,10 +34,11 @@ _MOSTLY_SHARED = 0.8
 _AT_THE_MEANS = "A predictor's own slope is that at the means of those that it interacts with."
 
 
-class Observed(OfColumns, Weighable):
+class Observed(OfColumns, Guarded):
     """The predictors, called `names`, and the response, which is the last column of `rows`."""
 
     def __init__(self, options: RegressionKeys, roles: Roles, data: Dataset) -> None:
+        self.options, self.roles, self.errors = options, roles, options.errors
         self.names, self.response = roles.covariates, data.label(roles.response)
         self.held, self.model_prior = options.held, options.prior_over_models
         self.scale = resolve_scale(options.scale, SLOPE_SCALES)
@@ -70,14 +75,6 @@ class Observed(OfColumns, Weighable):
         sds = dict(zip(self.names, self.predictors.values.std(axis=0), strict=True))
         return np.array([math.prod(sds[name] for name in term) for term in self.terms])
 
-    @cached_property
-    def term_by_term(self) -> Comparison:
-        """The full model, with a prior for each slope, against that of the held ones."""
-        terms = tuple(Term(term_name(own), own, Prior(self.scale)) for own in self.terms)
-        full = Model(model_name(self.terms), self.response, terms)
-        tested = (term for term in terms if term.columns[0] not in self.held)
-        return Comparison(full.name, full, full.without(*tested, name=self.null_name))
-
     @property
     def null_name(self) -> str:
         """The name of the smallest model, which has only the held predictors."""
@@ -99,9 +96,59 @@ class Observed(OfColumns, Weighable):
             )
         return remarks
 
-    def weigh(self, forced: bool) -> Weighing | None:
-        columns = self.columns.values
-        return weigh(of_regression(self.y, self.terms, columns - columns.mean(axis=0)), forced)
+    @cached_property
+    def robust(self) -> IndependentRows | None:
+        count = len(self.terms)
+        if self.n * count > MAX_NUMBERS:
+            return None
+        values = self.predictors.standard if count == len(self.names) else self.columns.values
+        columns = np.column_stack([np.ones(self.n), values - values.mean(axis=0)])
+        if count == len(self.names):
+            columns[:, 1:] /= columns[:, 1:].std(axis=0)
+        crossed = {name for term in self.options.products for name in term}
+        numbers = [place for place, name in enumerate(self.names, 1) if name not in crossed]
+        terms, forced = list(np.arange(1, count + 1)[:, None]), self.errors == "robust"
+        return IndependentRows(
+            columns, self.y, terms, [self.scale] * count, forced, numbers=numbers
+        )
+
+    def remarks_without_robust_errors(self) -> list[str]:
+        return [BEYOND_LIMITS] if self.errors == "auto" else []
+
+    def without(self, rows: Ints) -> Self:
+        columns = [*self.names, self.roles.response]
+        frame = pd.DataFrame(np.delete(self.rows, rows, axis=0), columns=columns)
+        return type(self)(
+            self.options, replace(self.roles, subject=None), replace(self.data, frame=frame)
+        )
+
+    @property
+    @abstractmethod
+    def classical_slopes(self) -> Floats:
+        """Each term's standardised slope in the full model, with its interval: (term, 3)."""
+
+    @cached_property
+    def slopes(self) -> Floats:
+        """The slopes that are reported, in the data's units."""
+        source = self.guard and self.guard.for_estimates
+        if source and source.robust:
+            return (
+                source.robust.intervals(source.robust.each[1:])
+                * source.unit
+                / source.units[:, None]
+            )
+        return self.classical_slopes * self.unit / self.units[:, None]
+
+    @abstractmethod
+    def curves(self) -> Curves:
+        """Return each test's evidence as the prior widens, and as the rows come in."""
+
+    def plots(self) -> list[Plot]:
+        def slopes() -> Any:
+            standard = self.slopes * self.units[:, None] / self.unit
+            return figures.slopes(list(map(term_name, self.terms)), standard, self.response)
+
+        return [*self.data_plots(), *self.curves().plots(), posterior_plot(slopes)]
 
     def _response_in(self, n: int) -> Floats:
         y = self.rows[:n, -1]

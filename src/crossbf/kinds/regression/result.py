@@ -1,6 +1,6 @@
 """The result of a regression."""
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,28 +15,29 @@ from crossbf.models.covariates import Covariates
 from crossbf.models.linear.comparison import model_table
 from crossbf.models.linear.terms import NULL_NAME, model_name, quoted
 from crossbf.models.regression import ModelPrior, Subsets
-from crossbf.numerics.arrays import saturating_exp
+from crossbf.numerics.arrays import Floats, Value
 from crossbf.present import sizes, tables, wording
 from crossbf.present.report import Table
 from crossbf.present.tables import TextTable
-from crossbf.records import error_in_words, format_bf, probability_error
+from crossbf.records import format_bf, probability_error
 
 _MODELS_WRITTEN = 1024
 # A predictor with a colon in its name is in backticks, so none can be called this.
-_ANY = "overall: any predictor"
-_INCLUSION = (
-    "Each inclusion BF compares all models that have the predictor with all that lack it, so it "
-    "asks what the predictor adds to the others."
-)
+OVERALL = "overall: all predictors"
+_EACH_PREDICTOR = "Each predictor's BF10 asks what it adds to all the others."
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class RegressionResult(Result):
-    """The evidence for each predictor, with tables of `effects`, `coefficients` and `models`.
+    """The evidence for each predictor in `tests`, with its slope in `slopes`.
 
     `log_bf10` is the full model's against the null, which has only the `held` predictors.
+    `effects`, `models` and `coefficients` are JASP's tables over all subsets, and have classical
+    errors.
     """
 
+    evidence: dict[str, Value]
+    estimate: Callable[[], Floats]
     subsets: Subsets
     predictors: Covariates
     response: str
@@ -89,7 +90,7 @@ class RegressionResult(Result):
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        """A row for each predictor that is not held. All models here are matched models."""
+        """JASP's inclusion factor of each predictor that is not held. All models are matched."""
         value, error = self.subsets.log_inclusion, 2 * self.subsets.evidence[1].max()
         table = pd.DataFrame({"effect": self.predictors.names})
         for over in ("inclusion", "matched"):
@@ -106,9 +107,8 @@ class RegressionResult(Result):
 
     @cached_property
     def slopes(self) -> pd.DataFrame:
-        """Each slope in the data's units, averaged over the models that hold its predictor."""
-        values = self.subsets.slopes_if_included() * self.unit / self.predictors.units[:, None]
-        table = pd.DataFrame(values, columns=["median", "lower", "upper"])
+        """Each slope in the data's units, with all the other predictors in the model."""
+        table = pd.DataFrame(self.estimate(), columns=["median", "lower", "upper"])
         table.insert(0, "effect", self.predictors.names)
         return table
 
@@ -123,68 +123,71 @@ class RegressionResult(Result):
 
     @property
     def tested(self) -> list[Tested]:
-        each = [
-            Tested(
-                quoted(row.effect),
-                f"{row.effect} as a predictor{self._beyond}",
-                row.log_bf_inclusion,
-                row.error_inclusion,
-            )
-            for row in self.effects.itertuples()
-        ]
-        if len(each) == 1:
-            return each
-        claim, error = (
-            f"a link with at least one predictor{self._beyond}",
-            self.effects["error_inclusion"].max(),
-        )
-        return [Tested(_ANY, claim, self.log_bf_any, error), *each]
+        beyond = " beyond the others" if len(self.evidence) > 1 else self._beyond
+        claims = {quoted(name): f"{name} as a predictor{beyond}" for name in self.predictors.names}
+        claims[OVERALL] = f"the predictors together{self._beyond}"
+        return [Tested(name, claims[name], *own) for name, own in self.evidence.items()]
 
     @property
     def findings(self) -> list[str]:
-        return [
+        return self.with_asides(
             f"{wording.sentence(wording.evidence_about(test.log_bf10, test.claim))}: "
-            f"{'inclusion BF' if place else 'BF'} = {wording.either_way(test.log_bf10)}"
-            for place, test in enumerate(self.tested)
-        ]
+            f"BF10 = {wording.either_way(test.log_bf10)}"
+            for test in self.tested
+        )
 
     @property
     def basis(self) -> str | None:
-        return _INCLUSION if self.subsets.p > 1 else None
+        return _EACH_PREDICTOR if self.subsets.p > 1 else None
 
     @property
     def facts(self) -> dict[str, str]:
-        facts = {"Prior": self.prior}
-        if self.subsets.prior != ModelPrior():
-            facts["Models"] = self._prior_over_models
-        return facts | {"Error": error_in_words(self.effects["error_matched"].max())}
+        facts = {name: text for name, text in super().facts.items() if name not in ("M1", "M0")}
+        return facts | (
+            {"Models": self._prior_over_models} if self.subsets.prior != ModelPrior() else {}
+        )
 
     @property
     def tables(self) -> list[Table]:
+        def best_models() -> list[TextTable]:
+            return [self.as_jasps(tables.model_table(self.best_models, self.subsets.possible.size))]
+
         return [
-            Table("slopes", "Each slope, if it is not 0.", lambda: self.slopes, self._show_slopes),
-            Table("coefficients", "Slopes, averaged over all models.", lambda: self.coefficients),
-            Table("effects", "Each predictor's inclusion factor.", lambda: self.effects),
             Table(
-                "models",
-                "The best models.",
-                lambda: self.best_models,
-                lambda: [tables.model_table(self.best_models, self.subsets.possible.size)],
+                "slopes",
+                "Each slope, under the full model.",
+                lambda: self.slopes,
+                self._show_slopes,
             ),
+            Table(
+                "coefficients",
+                "JASP's slopes, averaged over all models.",
+                lambda: self.coefficients,
+            ),
+            Table(
+                "effects", "JASP's inclusion factors.", lambda: self.effects, self._show_inclusion
+            ),
+            Table("models", "JASP's best models.", lambda: self.best_models, best_models),
         ]
 
     def _show_slopes(self) -> list[TextTable]:
-        inclusion = self.subsets.log_inclusion
+        tests = (self.evidence.get(quoted(name)) for name in self.predictors.names)
         columns = {
             "Predictor": self.predictors.names,
-            "Inclusion BF": [format_bf(own) if own < math.inf else "held" for own in inclusion],
-            "Probability": [
-                tables.probability(expit(own)) if own < math.inf else "1" for own in inclusion
-            ],
+            "BF10": [format_bf(own[0]) if own else "held" for own in tests],
             **tables.intervals_by_row(self.slopes, "b"),
         }
-        title = "Evidence for each predictor, and its slope in the models that hold it"
-        return [tables.text_table(title, columns)]
+        return [tables.text_table("Evidence for each predictor, and its slope", columns)]
+
+    def _show_inclusion(self) -> list[TextTable]:
+        columns = {
+            "Predictor": self.effects["effect"],
+            "Inclusion BF": self.effects["log_bf_inclusion"].map(format_bf),
+            "Probability": self.effects["probability"].map(tables.probability),
+        }
+        advice = "These compare all models that have a predictor with all that lack it."
+        table = tables.text_table("JASP's inclusion Bayes factors", columns, advice=advice)
+        return [self.as_jasps(table)] if len(self.effects) > 1 else []
 
     @property
     def _prior_over_models(self) -> str:
@@ -201,19 +204,19 @@ class RegressionResult(Result):
 
     def passage(self) -> apa.Passage:
         cited = "Rouder & Morey, 2012"
-        best = next(self.best_models.itertuples())
         method = [
             f"We ran a Bayesian linear regression (N = {self.subsets.n:,}) of {self.response} on "
             f"{apa.joined(self.predictors.names)}, with a {self.prior} ({cited}).",
             *self.methods,
             *wording.left_out(self.n_dropped),
         ]
-        if has_subsets := self.subsets.p > 1:
-            method += [
-                self._prior_over_models,
-                "Each predictor's Bayes factor compares all models that have it with all that lack "
-                "it, and its slope b is averaged over the models that have it.",
-            ]
+        if self.held:
+            method.append(f"Every model held {apa.joined(self.held)}.")
+        if has_others := self.subsets.p > 1:
+            method.append(
+                "Each predictor was tested by comparing the full model with the same model without "
+                "it, and its slope b is the full model's."
+            )
         transform = self.analysis.data.transform if self.analysis else None
         slopes = {
             quoted(row.effect): ", "
@@ -222,28 +225,21 @@ class RegressionResult(Result):
         }
         results = [
             f"There was {wording.evidence_about(test.log_bf10, test.claim)}, "
-            f"{apa.factor(test.log_bf10)}{slopes.get(test.effect, '')}."
-            for test in self.tested
+            f"{apa.factor(test.log_bf10)}{slopes.get(test.effect, '')}{self.aside(place)}."
+            for place, test in enumerate(self.tested)
         ]
         fit = apa.number(1 - self.subsets.unexplained[-1], bounded=True)
-        results.append(f"{'With all predictors, ' if has_subsets else ''}R² was {fit}.")
-        if has_subsets:
-            held = best.model.split(" + ")
-            what = "no predictor" if best.model == NULL_NAME else apa.joined(held)
-            alone = " alone" if len(held) == 1 and best.model != NULL_NAME else ""
-            results.append(
-                f"The most probable model had {what}{alone}, with a posterior probability of "
-                f"{apa.number(best.probability, best.probability, bounded=True)}."
-            )
-        return apa.Passage(
-            method, [" ".join(results)], self.remarks, self.effects["error_matched"].max(), [cited]
+        rows = " in all the data" if self.classical and self.guard and self.guard.wild.size else ""
+        results.append(f"{'With all predictors, ' if has_others else ''}R² was {fit}{rows}.")
+        error = self.tests["error"].max()
+        return self.with_guard(
+            apa.Passage(method, [" ".join(results)], self.remarks, error, [cited])
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row a predictor, with its inclusion factor and its slope."""
-        table = self.effects.drop(columns=["log_bf_matched", "error_matched"])
-        table.insert(1, "bf_inclusion", saturating_exp(table["log_bf_inclusion"]))
-        return table.merge(self.coefficients, how="right")
+        """Return a row a predictor, with its test and its slope."""
+        slopes = self.slopes.assign(effect=self.slopes["effect"].map(quoted))
+        return self.tests.merge(slopes, how="right")
 
     def values(self) -> dict[str, Any]:
         return super().values() | {"log_bf_any": self.log_bf_any}

@@ -40,13 +40,10 @@ class RegressionOptions(RegressionKeys, WithSlopes, OfMeasurements):
         refuse_products(data.frame, roles, self.continuous)
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
-        from crossbf.core.weighing import choose
         from crossbf.kinds.regression.analysis import Regression
         from crossbf.kinds.regression.moderation import Moderated
-        from crossbf.kinds.regression.wider import WiderRegression
 
-        classical = (Moderated if self.interactions else Regression)(self, roles, data)
-        return choose(classical, self.errors, WiderRegression)
+        return (Moderated if self.interactions else Regression)(self, roles, data)
 
 
 class RegressionSettings(RegressionOptions, TableSettings):

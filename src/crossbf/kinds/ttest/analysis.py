@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -11,25 +11,27 @@ from crossbf.backends.stan.model import StanModel
 from crossbf.core import variances
 from crossbf.core.analysis import Replicable, TrueEffect
 from crossbf.core.curves import Curves, affordable_sizes, title_of
+from crossbf.core.guard import Guard
+from crossbf.core.guarded import Guarded
 from crossbf.core.plots import observations_plot, residual_plot
-from crossbf.core.weighing import Weighable
 from crossbf.data.descriptives import Groups
 from crossbf.errors import InputError
 from crossbf.kinds.ttest import in_r, in_stan
-from crossbf.kinds.ttest.observations import EFFECT, Observations
+from crossbf.kinds.ttest.observations import Observations
 from crossbf.kinds.ttest.options import TTestOptions
 from crossbf.kinds.ttest.result import TTestResult, make_result
 from crossbf.models.bounded import Nuisance
 from crossbf.models.effect_size import EffectSize
 from crossbf.models.equivalence import Difference
 from crossbf.models.priors import Region
+from crossbf.models.remarks import unequal_spreads
+from crossbf.models.robust.fit import IndependentRows
+from crossbf.models.robust.samples import robust_fit, t_statistic
 from crossbf.models.specification import Comparison, Model, Prior, Term
 from crossbf.models.ttest.hypotheses import Hypotheses
-from crossbf.models.ttest.samples import Samples, make_samples, running_t
+from crossbf.models.ttest.samples import Samples, TStatistic, make_samples, running_t
 from crossbf.models.ttest.unequal import TwoVariances
-from crossbf.models.wider.assumptions import Weighing, weigh
-from crossbf.models.wider.scores import of_samples
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Floats, Ints, Value
 from crossbf.present.report import Plot
 from crossbf.routes.bayesfactor import OneCallInR
 from crossbf.routes.sampled import Bridge, Programs, SampledRoute, SavageDickey
@@ -38,12 +40,12 @@ if TYPE_CHECKING:
     from crossbf.data.simulate import Population
 
 
-class TTest(Weighable, Replicable):
+class TTest(Guarded, Replicable):
     """One or two samples, with what M1 and M0 say about their effect."""
 
     def __init__(self, options: TTestOptions, observations: Observations) -> None:
         self.options, self.observations, self.data = options, observations, observations.data
-        self.mu, self.prior = options.mu, options.hypotheses
+        self.mu, self.prior, self.errors = options.mu, options.hypotheses, options.errors
         self.effect = " minus ".join(observations.terms)
         if self.mu:
             self.effect += f" minus {self.mu:g}"
@@ -71,9 +73,14 @@ class TTest(Weighable, Replicable):
         """Return the priors of sigma and of the intercept."""
         return Nuisance()
 
-    def test(self, samples: Samples, prior: Hypotheses, /, **given: Any) -> TTestResult:
-        """Test some samples under a prior. `given` adds fields to the result, or replaces them."""
-        t, sizes = np.array(samples.t), list(map(np.array, samples.sizes))
+    def test(
+        self, samples: Samples, prior: Hypotheses, /, robust: TStatistic | None = None, **given: Any
+    ) -> TTestResult:
+        """Test some samples under a prior, by their own t or by a `robust` one.
+
+        `given` adds fields to the result, or replaces them.
+        """
+        t, n, df = map(np.array, robust or samples.statistic)
         if self.unequal:
             model = self._two_variances(samples)
             log_bf10, error = model.log_bf10(prior)
@@ -84,17 +91,34 @@ class TTest(Weighable, Replicable):
                 "log_likelihood": model.log_likelihood,
                 "condition": variances.UNEQUAL,
             }
-        return make_result(prior, f"the mean of {self.effect}", t, sizes, **given)
+        sizes = list(map(np.array, samples.sizes))
+        return make_result(prior, f"the mean of {self.effect}", (t, n, df), sizes, **given)
 
     @property
     def unequal(self) -> bool:
         return self.options.variances == "unequal"
 
-    def weigh(self, forced: bool) -> Weighing | None:
-        return None if self.unequal else weigh(of_samples(self.samples.groups, EFFECT), forced)
+    @cached_property
+    def robust(self) -> IndependentRows | None:
+        if self.unequal or self.nuisance != Nuisance():
+            return None  # another model was asked for by name
+        return robust_fit(self.samples, forced=self.errors == "robust")
 
-    def name_subject(self, subject: int) -> str:
-        return self.observations.describe(subject)
+    def test_robustly(self, fit: IndependentRows, multiple: float) -> list[Value]:
+        if (statistic := t_statistic(fit)) is None:
+            return [(math.nan, math.nan)]
+        return [self.log_bf10(statistic, replace(self.prior, scale=self.prior.scale * multiple))]
+
+    def log_bf10(self, statistic: TStatistic, prior: Hypotheses) -> Value:
+        """Return the log Bayes factor of a t statistic of these samples, and its error."""
+        value, error = prior.log_bf10(*np.array(statistic)[:, None])
+        return value.item(), error.item()
+
+    def without(self, rows: Ints) -> Self:
+        return type(self)(self.options, self.observations.without(rows))
+
+    def name_rows(self, rows: Ints) -> list[str]:
+        return list(map(self.observations.describe, rows))
 
     def _two_variances(self, samples: Samples) -> TwoVariances:
         if len(samples.groups) < 2:
@@ -106,7 +130,7 @@ class TTest(Weighable, Replicable):
         """Return the effect in the data's units, under a Cauchy prior of this scale."""
         if self.unequal:
             return self._two_variances(samples).in_data_units(scale, samples.unit)
-        return Difference.of_t(samples.t, samples.n_effective, samples.df, scale, samples.unit)
+        return Difference.of_t(*samples.statistic, scale, samples.unit)
 
     def _estimate_difference(self) -> EffectSize | None:
         if self.prior.informed or self.nuisance != Nuisance():
@@ -115,29 +139,50 @@ class TTest(Weighable, Replicable):
 
     def _variance_evidence(self) -> variances.VarianceEvidence:
         samples, free = self.samples, replace(self.prior, alternative=(Region(),), null=None)
-        statistics = np.array([[samples.t], [samples.n_effective], [samples.df]])
+        statistics = np.array(samples.statistic)[:, None]
         value, error = self._two_variances(samples).log_evidence(free, free.alternative)
         (free_equal,), (equal,) = (prior.log_bf10(*statistics)[0] for prior in (free, self.prior))
         return variances.VarianceEvidence(value - float(free_equal), error, float(equal))
 
-    @cached_property
-    def result(self) -> TTestResult:
+    def _result_of(self, tested: "TTest", robust: TStatistic | None = None) -> TTestResult:
+        """Describe all of the data, beside a test that may be of fewer."""
         seen, samples = self.observations, self.samples
-        is_one_variance = len(samples.groups) == 2 and not self.unequal
-        on_spreads = self.remarks_on_spreads if is_one_variance else []
-        found = self.test(
-            samples,
+        found = tested.test(
+            tested.samples,
             self.prior,
+            robust,
             means=samples.observed_means,
             mu=self.mu,
             n_dropped=self.groups.n_dropped // (1 + seen.paired),
-            remarks=(*self.methods, *self.data.remarks, *on_spreads),
+            remarks=(*self.methods, *self.data.remarks),
             analysis=self,
             observations=seen,
-            weighed=self.weighed,
             estimate_difference=self._estimate_difference,
         )
+        sizes = tuple(map(len, samples.groups))
+        return found if tested is self else replace(found, n=sizes, n_used=sum(sizes))
+
+    def remarks_without_robust_errors(self) -> list[str]:
+        has_one_variance = len(self.samples.groups) == 2 and not self.unequal
+        return unequal_spreads(self.groups.table["sd"]) if has_one_variance else []
+
+    def classical_result(self) -> TTestResult:
+        found = self._result_of(self)
         return replace(found, variances=self._variance_evidence()) if self.unequal else found
+
+    def guarded_result(self, classical: TTestResult, guard: Guard[Self]) -> TTestResult:
+        def robust_t() -> TStatistic | None:
+            source = guard.for_estimates
+            return t_statistic(source.robust) if source and source.robust else None
+
+        def difference() -> EffectSize | None:
+            if (source := guard.for_estimates) is None or source.robust is None:
+                return classical.difference
+            (in_sds,) = source.robust.intervals(source.robust.each[-1:])
+            return EffectSize(*(source.samples.unit * in_sds).tolist())
+
+        found = self._result_of(guard.trimmed, robust_t()) if guard.is_robust else classical
+        return replace(found, estimate_difference=difference, robust_t=robust_t)
 
     def _effect_prior(self, regions: tuple[Region, ...]) -> Prior:
         return Prior(self.prior.scale, regions, self.prior.location, self.prior.df)
@@ -190,7 +235,7 @@ class TTest(Weighable, Replicable):
         # With unequal variances, these priors need an integral within an integral.
         is_slow = self.unequal and (self.prior.null or self.prior.informed)
         start = max(seen.subjects[seen.groups == i].min() for i in range(len(seen.names)))
-        return Curves(
+        curves = Curves(
             title=title_of(self.headline),
             at_multiple=lambda multiple: evidence(self.samples, multiple),
             scale=self.prior.scale,
@@ -202,6 +247,7 @@ class TTest(Weighable, Replicable):
             n_sizes=12 if is_slow else affordable_sizes(seen.n_rows),
             running=running,
         )
+        return self.guarded_curves(curves, lambda: seen.subjects_in_order)
 
     def _residuals(self) -> Floats:
         centred = [own - own.mean() for own in self.samples.groups]
@@ -233,7 +279,7 @@ class TTest(Weighable, Replicable):
         programs, m1 = Programs(self.program), self.headline.model
 
         def limit(required: bool) -> str | None:
-            if required or ratio_of(self.program(m1).data).reaches(self.result.log_bf10):
+            if required or ratio_of(self.program(m1).data).reaches(self.bare_result.log_bf10):
                 return None
             return "The effect is too clear for this route, which needs posterior draws near zero."
 

@@ -5,28 +5,27 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
-from crossbf.core.analysis import ExactAnalysis
-from crossbf.core.weighing import choose
+import numpy as np
+
+from crossbf.core.guard import Guard
 from crossbf.kinds.ttest.analysis import TTest
 from crossbf.kinds.ttest.observations import Observations
 from crossbf.kinds.ttest.options import TTestOptions
 from crossbf.kinds.ttest.result import TTestResult
-from crossbf.kinds.ttest.wider import WiderTTest, WiderTTestResult
 from crossbf.models.effect_size import EffectSize
-from crossbf.models.equivalence import Bounded, outside
+from crossbf.models.equivalence import Bounded, Difference, outside
 from crossbf.models.priors import Region
 from crossbf.models.specification import Comparison, Model
 from crossbf.models.ttest.hypotheses import Hypotheses
-from crossbf.models.ttest.samples import Samples
+from crossbf.models.ttest.samples import Samples, TStatistic
+from crossbf.numerics.arrays import Ints, Value
 from crossbf.present import figures, wording
 from crossbf.present.report import Plot
-from crossbf.routes.route import Unavailable
 from crossbf.routes.sampled import Programs, ShareOfDraws
 
 # With this share of the draws on the rarer side, a seed has an error of a few percent.
 _LEAST_SHARE = 0.02
 _MAX_SIZES = 40
-_NO_AUDIT = "Under the wider model, no program audits a test of equivalence."
 _NOT_RULED_OUT = (
     "The 95% interval reaches beyond the margins. So the data speak against the large differences "
     "that the prior expects there, and do not rule out one that is just beyond a margin."
@@ -91,11 +90,6 @@ class EquivalenceResult(TTestResult):
         return figures.against_margins(self.difference, self.margins, wording.sentence(self.effect))
 
 
-@dataclass(frozen=True, repr=False, kw_only=True)
-class WiderEquivalenceResult(EquivalenceResult, WiderTTestResult):
-    """A test of equivalence under the wider model."""
-
-
 class Equivalence(TTest):
     """One or two samples, with the `margins` within which their difference counts as none."""
 
@@ -103,10 +97,25 @@ class Equivalence(TTest):
     def margins(self) -> Region:
         return Region(*self.options.equivalence or ())
 
-    def test(self, samples: Samples, prior: Hypotheses, /, **given: Any) -> EquivalenceResult:
+    def log_bf10(self, statistic: TStatistic, prior: Hypotheses) -> Value:
+        return _log_bf10(Difference.of_t(*statistic, prior.scale, self.samples.unit), self.margins)
+
+    def wild_rows(self) -> Ints:
+        """A few large values may be the very difference that equivalence denies."""
+        return np.zeros(0, np.int64)
+
+    def rank_tests(self) -> list[Value]:
+        """Ranks have no margins in the data's units."""
+        return []
+
+    def test(
+        self, samples: Samples, prior: Hypotheses, /, robust: TStatistic | None = None, **given: Any
+    ) -> EquivalenceResult:
         difference = self.difference(samples, prior.scale)
+        if robust:
+            difference = Difference.of_t(*robust, prior.scale, samples.unit)
         log_bf10, error = _log_bf10(difference, self.margins)
-        usual, claims = super().test(samples, prior, **given), _claims(self.margins)
+        usual, claims = super().test(samples, prior, robust, **given), _claims(self.margins)
         own: dict[str, Any] = {field.name: getattr(usual, field.name) for field in fields(usual)}
         own |= {
             "log_bf10": log_bf10,
@@ -119,6 +128,11 @@ class Equivalence(TTest):
             "remarks": given.get("remarks", ()),
         }
         return EquivalenceResult(**own).advised()
+
+    def guarded_result(self, classical: TTestResult, guard: Guard[Self]) -> TTestResult:
+        found = super().guarded_result(classical, guard)
+        # The advice reads the interval, which may have changed.
+        return replace(found, remarks=(*self.methods, *self.data.remarks)).advised()
 
     @property
     def _unrestricted(self) -> Model:
@@ -142,7 +156,7 @@ class Equivalence(TTest):
         in_sds = Region(self.margins.lower / samples.unit, self.margins.upper / samples.unit)
 
         def limit(required: bool) -> str | None:
-            if _LEAST_SHARE < self.result.posterior.mass(in_sds) < 1 - _LEAST_SHARE:
+            if _LEAST_SHARE < self.bare_result.posterior.mass(in_sds) < 1 - _LEAST_SHARE:
                 return None
             return "Too few draws would fall on one side of the margins for a count to check it."
 
@@ -162,36 +176,6 @@ class Equivalence(TTest):
         return []
 
 
-class WiderEquivalence(WiderTTest):
-    """A test of equivalence whose errors may have heavy tails, and whose spreads may differ."""
-
-    classical: Equivalence
-
-    @cached_property
-    def _evidence(self) -> tuple[float, float]:
-        from crossbf.models.wider.margins import WiderDifference
-
-        difference = WiderDifference(self.posterior, self.contrast, self.classical.samples.unit)
-        return _log_bf10(difference, self.classical.margins)
-
-    def log_bf(self, comparison: Comparison) -> tuple[float, float]:
-        return self._evidence
-
-    @cached_property
-    def result(self) -> WiderEquivalenceResult:
-        own = self.restated([*self.classical.methods, *self.data.remarks])
-        own["estimate_difference"] = self.estimate_difference
-        return WiderEquivalenceResult(**own).advised()
-
-    def plots(self) -> list[Plot]:
-        return self.classical.data_plots()
-
-    def in_stan(self) -> list[Any]:
-        return [Unavailable(ShareOfDraws, self.headline, _NO_AUDIT)]
-
-
-def open_test(options: TTestOptions, observations: Observations) -> ExactAnalysis:
-    """Return the t-test that these options ask for, under the model that the data call for."""
-    if options.equivalence:
-        return choose(Equivalence(options, observations), options.errors, WiderEquivalence)
-    return choose(TTest(options, observations), options.errors, WiderTTest)
+def open_test(options: TTestOptions, observations: Observations) -> TTest:
+    """Return the t-test that these options ask for."""
+    return (Equivalence if options.equivalence else TTest)(options, observations)

@@ -61,8 +61,8 @@ def ttest(
     equivalence
         The same, with margins in the data's units.
     errors
-        "auto" keeps the classical model unless the data speak against one of its assumptions.
-        "classical" and "robust" force that model or the wider one.
+        "auto" reports the classical test, unless the one with robust errors differs from it.
+        "classical" and "robust" always report that one.
     variances
         "equal" or, for two independent samples, "unequal".
     prior_location, prior_df

@@ -10,7 +10,7 @@ from crossbf.kinds.ttest.result import TTestResult
 from crossbf.models.bounded import Nuisance
 from crossbf.models.ttest import half_normal
 from crossbf.models.ttest.hypotheses import Hypotheses
-from crossbf.models.ttest.samples import Samples
+from crossbf.models.ttest.samples import Samples, TStatistic
 
 
 class HalfNormal(TTest):
@@ -25,7 +25,9 @@ class HalfNormal(TTest):
     def nuisance_of(self, samples: Samples) -> Nuisance:
         return half_normal.half_normal_nuisance(samples, self.beta_0_range, self.sigma_scale)
 
-    def test(self, samples: Samples, prior: Hypotheses, /, **given: Any) -> TTestResult:
+    def test(
+        self, samples: Samples, prior: Hypotheses, /, robust: TStatistic | None = None, **given: Any
+    ) -> TTestResult:
         priors, centre, unit = self.nuisance_of(samples), samples.centre, samples.unit
         evidence = half_normal.half_normal_evidence(samples, priors, prior.scale)
         likelihood = partial(half_normal.half_normal_log_likelihood, samples=samples, priors=priors)
@@ -34,5 +36,9 @@ class HalfNormal(TTest):
             f"intercept uniform from {centre + unit * priors.lower:.4g} "
             f"to {centre + unit * priors.upper:.4g}"
         )
-        own = {"log_bf10": evidence.log_bf10, "error": evidence.error, "prior": text}
+        own: dict[str, Any] = {
+            "log_bf10": evidence.log_bf10,
+            "error": evidence.error,
+            "prior": text,
+        }
         return super().test(samples, prior, **given | own, log_likelihood=likelihood)

@@ -17,9 +17,6 @@ from crossbf.models.ttest.samples import given_samples
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.present.wording import named_levels
 
-# The key of the one term that a t-test has.
-EFFECT = ("effect",)
-
 
 @dataclass(frozen=True)
 class Observations:
@@ -68,6 +65,17 @@ class Observations:
         """The subjects of `by_group`'s values."""
         _, subjects, groups = self._means
         return [subjects[groups == i] for i in range(len(self.names))]
+
+    @property
+    def subjects_in_order(self) -> Ints:
+        """The subject of each pair, or of each of `by_group`'s values, end to end."""
+        return self.arrivals[0] if self.paired else np.concatenate(self.arrivals)
+
+    def without(self, places: Ints) -> "Observations":
+        """Leave out some of `subjects_in_order`."""
+        kept = ~np.isin(self.subjects, self.subjects_in_order[places])
+        rows = {name: getattr(self, name)[kept] for name in ("values", "subjects", "groups")}
+        return replace(self, **rows)
 
     def describe(self, place: int) -> str:
         """Describe a pair, or one of `by_group`'s values with its groups end to end."""

@@ -50,7 +50,10 @@ def ttest_from_t(
         raise InputError("t, n1 and n2 must have matching shapes.") from None
     if np.any(sum(np.maximum(size - 1, 0) for size in sizes) < 1):
         raise InputError("n1 must be at least 2, or with two samples n1 + n2 at least 3.")
-    return make_result(hypotheses, "the effect", statistic, sizes)
+    present = np.greater(sizes, 0)
+    n_effective = 1 / np.sum(present / np.maximum(sizes, 1), axis=0)
+    df = np.sum(sizes, axis=0) - present.sum(axis=0)
+    return make_result(hypotheses, "the effect", (statistic, n_effective, df), sizes)
 
 
 def _sizes(values: Any, argument: str) -> Floats:

@@ -1,7 +1,7 @@
 """The result of a t-test."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Self
@@ -20,6 +20,7 @@ from crossbf.models.effect_size import EffectPosterior, EffectSize
 from crossbf.models.priors import Region
 from crossbf.models.ttest import jzs
 from crossbf.models.ttest.hypotheses import Hypotheses
+from crossbf.models.ttest.samples import TStatistic
 from crossbf.numerics.arrays import Floats
 from crossbf.present import figures, sizes, wording
 from crossbf.present.report import Report
@@ -30,7 +31,8 @@ from crossbf.present.sizes import Size
 class TTestResult(OfGroups, OneEffect):
     """The evidence for a difference. From arrays of published statistics, its numbers are arrays.
 
-    `n` has a size a sample, and `means` a mean each. When paired, all counts are of pairs.
+    `n` has a size a sample, and `means` a mean each. When paired, all counts are of pairs. `t` and
+    `df` are those behind the Bayes factor. `robust_t` gives any robust ones behind the estimates.
     """
 
     hypotheses: Hypotheses
@@ -45,6 +47,7 @@ class TTestResult(OfGroups, OneEffect):
     estimate_difference: Callable[[], EffectSize | None] = field(
         default=lambda: None, compare=False
     )
+    robust_t: Callable[[], TStatistic | None] = field(default=lambda: None, compare=False)
     statistics = ("t", "df")
 
     @cached_property
@@ -72,9 +75,9 @@ class TTestResult(OfGroups, OneEffect):
         """The effect size's unrestricted posterior. It is worked out on first use."""
         if np.ndim(self.t):
             raise InputError("An effect size's posterior needs a single t, not an array.")
-        usual = partial(jzs.log_likelihood, t=self.t, n=self.n_effective, df=self.df)
-        likelihood = self.log_likelihood or usual
-        seen, prior = jzs.observed_effect(self.t, self.n_effective, self.df), self.hypotheses
+        t, n, df = self.robust_t() or (self.t, self.n_effective, self.df)
+        likelihood = self.log_likelihood or partial(jzs.log_likelihood, t=t, n=n, df=df)
+        seen, prior = jzs.observed_effect(t, n, df), self.hypotheses
         return jzs.tabulate_posterior(likelihood, seen, prior.log_density, prior.peaks)
 
     @property
@@ -109,7 +112,7 @@ class TTestResult(OfGroups, OneEffect):
 
     @property
     def findings(self) -> list[str]:
-        return [wording.sentence(self.evidence) + self.condition]
+        return self.with_asides([wording.sentence(self.evidence) + self.condition])
 
     @property
     def tested(self) -> list[Tested]:
@@ -133,11 +136,9 @@ class TTestResult(OfGroups, OneEffect):
 
     @property
     def _t_name(self) -> str:
+        if self.classical:
+            return f"robust t({self.df:,.1f})"
         return f"Welch's t({self.df:.1f})" if self.has_unequal_variances else f"t({self.df:,.0f})"
-
-    @property
-    def _statistic_for_paper(self) -> str:
-        return f", {self._t_name} = {apa.number(self.t)}"
 
     def advised(self) -> Self:
         """Add the remark that keeps weak evidence, or that against a narrow M1, from misleading."""
@@ -200,16 +201,18 @@ class TTestResult(OfGroups, OneEffect):
             if len(seen.terms) > 1:
                 start = wording.there_was(seen.response)
         results = [
-            f"{start} {self.evidence}, {apa.factor(self.log_bf10)}{self._statistic_for_paper}.",
+            f"{start} {self.evidence}, {apa.factor(self.log_bf10)}, "
+            f"{self._t_name} = {apa.number(self.t)}{self.aside(0)}.",
             self._estimates(),
         ]
         if self.variances and self.has_unequal_variances:
             results.append(self.variances.for_paper)
         if self.measured:
             results += wording.describe_groups(self.measured)
-        return apa.Passage(
+        passage = apa.Passage(
             self._method(), [" ".join(results)], self.remarks, self.error, self._cited, sample
         )
+        return self.with_guard(passage)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row a test."""
@@ -218,11 +221,13 @@ class TTestResult(OfGroups, OneEffect):
         return Result.to_frame(self).assign(t=np.ravel(self.t), df=np.ravel(self.df))
 
     def posterior_figure(self) -> Any:
+        # The densities at zero give the Bayes factor only if both come from the same t.
+        gives_ratio = not self.is_restricted and (self.classical or not self.robust_t())
         return figures.prior_and_posterior(
             self.posterior,
             self.hypotheses.log_density,
             f"Effect size, in SDs: {self.effect}",
-            None if self.is_restricted else self.log_bf10,
+            self.log_bf10 if gives_ratio else None,
             self.hypotheses.null,
         )
 
@@ -238,19 +243,23 @@ class TTestResult(OfGroups, OneEffect):
 
 
 def make_result(
-    hypotheses: Hypotheses, effect: str, t: Floats, sizes: list[Floats], /, **given: Any
+    hypotheses: Hypotheses,
+    effect: str,
+    statistic: Sequence[Floats],
+    sizes: list[Floats],
+    /,
+    **given: Any,
 ) -> TTestResult:
-    """Test a t statistic, or an array of them. `sizes` has an array of that shape for each sample.
+    """Test a t statistic, or an array of them. `statistic` has the fields of a `TStatistic`.
 
-    A size of 0 stands for no second sample. `given` adds fields to the result, or replaces them.
+    `sizes` has an array of that shape for each sample. A size of 0 stands for no second sample.
+    `given` adds fields to the result, or replaces them.
     """
 
     def shaped(values: Any) -> Any:
         return np.reshape(values, t.shape) if t.ndim else np.asarray(values).item()
 
-    present = np.greater(sizes, 0)
-    n_effective = 1 / np.sum(present / np.maximum(sizes, 1), axis=0)
-    df = np.sum(sizes, axis=0) - present.sum(axis=0)
+    t, n_effective, df = statistic
     value, error = hypotheses.log_bf10(t.ravel(), np.ravel(n_effective), np.ravel(df))
     model, against = hypotheses.describe(effect)
     n = tuple(shaped(size.astype(int)) for size in sizes)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from crossbf.core.kind import Published
-from crossbf.core.summaries import GROUP, RESPONSE, Summaries, means_key
+from crossbf.core.summaries import GROUP, RESPONSE, Summaries, means_key, without_rows
 from crossbf.data.source import Roles
 from crossbf.kinds.ttest.options import TTestOptions
 from crossbf.settings import Finite, Listed
@@ -37,12 +37,7 @@ class PublishedMeans(Summaries, TTestOptions, Published):
 
         data, groups = self.stand_in(), [GROUP] if len(self.means) == 2 else []
         observations = from_table(data, Roles([RESPONSE], between=groups), None, paired=False)
-
-        def test(variances: str) -> Any:
-            options = self.model_copy(update={"errors": "classical", "variances": variances})
-            return open_test(options, observations).result
-
-        return self.weighed(test)
+        return without_rows(open_test(self, observations).result)
 
 
 def ttest_from_summary(
@@ -64,7 +59,7 @@ def ttest_from_summary(
         The groups' names.
     options
         Those of `ttest` or, with over two groups, `scale`, `errors` and `variances` of `anova`.
-        Unequal variances are used if the SDs speak for them, unless `errors` is "classical".
+        The SDs give robust errors too, as the data themselves would.
 
     Examples
     --------

@@ -71,8 +71,10 @@ class Weighed:
 def widenings(design: Design) -> list[Widening]:
     """All that the design allows, in an order that does not depend on the formula's."""
     slopes = list(design.omitted_slopes())
-    with_slopes = design.with_terms([*design.model.terms, *slopes])
-    return [*_for_overdispersion(design), *map(Widening, slopes), *_for_small_groups(with_slopes)]
+    found = [*_for_overdispersion(design), *map(Widening, slopes)]
+    if design.has_clusters:  # robust errors then allow for a small group's spread
+        return found
+    return [*found, *_for_small_groups(design.with_terms([*design.model.terms, *slopes]))]
 
 
 def _for_overdispersion(design: Design) -> Iterator[Widening]:
@@ -85,7 +87,7 @@ def _for_overdispersion(design: Design) -> Iterator[Widening]:
 
 
 def _for_small_groups(design: Design) -> Iterator[Widening]:
-    """Between groups of about one size, unequal spreads give no false evidence."""
+    """Give each small group a further variance. Groups of about one size do not need it."""
     fixed = {frozenset(term.columns) for term in fixed_terms(design.model)}
     for by, terms in sorted(by_grouping(design.model).items(), key=lambda own: sorted(own[0])):
         room = MAX_GROUP_COLUMNS - sum(design.width(term.columns) for term in terms)

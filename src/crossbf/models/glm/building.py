@@ -19,7 +19,7 @@ from crossbf.models.glm.terms import (
     fixed_terms,
     with_normal_priors,
 )
-from crossbf.models.glm.units import units_of_effects
+from crossbf.models.glm.units import noise_of_a_mean
 from crossbf.models.glm.variables import (
     MAX_COLUMNS,
     Variable,
@@ -47,7 +47,7 @@ def make_design(
         name: make_variable(rows[name], name in formula.factors) for name in formula.predictors
     }
     labels = {name: make_factor(name, rows[name].array) for name in formula.grouping_columns}
-    fixed = default_terms(formula.fixed, variables, scale, dict.fromkeys(formula.fixed, 1.0))
+    fixed = default_terms(formula.fixed, variables, scale, 1.0)
     model = Model("", formula.response, tuple(fixed), response.family)
     design = Design(response, variables, labels, used, model, formula.factors)
     _check_fixed(design)
@@ -59,7 +59,7 @@ def make_design(
     ]
     design = design.with_terms([*fixed, *by_group])
     _check_groups(design)
-    fixed = default_terms(formula.fixed, variables, scale, units_of_effects(design))
+    fixed = default_terms(formula.fixed, variables, scale, noise_of_a_mean(design))
     model = replace(model, terms=(*fixed, *by_group))
     return design.with_model(with_normal_priors(model, priors or {}, variables, response.unit))
 

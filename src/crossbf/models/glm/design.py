@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -32,6 +32,8 @@ from crossbf.numerics.arrays import Bools, Floats, Ints
 
 MAX_GROUP_COLUMNS = 16
 NEGLIGIBLE = 1e-9
+# Fewer levels of a grouping say too little about how they differ for a sandwich.
+FEWEST_CLUSTERS = 5
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,22 @@ class Design:
 
     def n_levels(self, by: Effect) -> int:
         return int(self.codes(by).max()) + 1
+
+    @cached_property
+    def nested_groupings(self) -> list[Effect]:
+        """The groupings from the innermost to the outermost, or none if any two are crossed."""
+        groupings = sorted(by_grouping(self.model), key=self.n_levels, reverse=True)
+        for inner, outer in pairwise(groupings):
+            both = combinations_of([self.codes(inner), self.codes(outer)], self.n)
+            if both.max() >= self.n_levels(inner):
+                return []
+        return groupings
+
+    @cached_property
+    def has_clusters(self) -> bool:
+        """Whether one grouping holds all others, and has enough levels for robust errors."""
+        groupings = self.nested_groupings
+        return bool(groupings) and self.n_levels(groupings[-1]) >= FEWEST_CLUSTERS
 
     def trials_per_cell(self, by: Effect) -> float:
         """The mean number of trials that a level has in a cell of the fixed factors."""

@@ -1,6 +1,7 @@
 """Estimates from weighted draws of a model's fixed coefficients."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +20,55 @@ from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats
 _EFFECTIVE_DRAWS, _MOST_SECONDS = 4000, 3.0
 
 
+class Estimates(ABC):
+    """Estimates of a design's fixed coefficients.
+
+    `weights` have the shape (quantity, coefficient). A result has a row for each quantity, with its
+    median and the ends of its 95% interval.
+    """
+
+    @property
+    @abstractmethod
+    def design(self) -> Design:
+        """The rows and the model that were fitted."""
+
+    @abstractmethod
+    def predictors(self, weights: Floats) -> Floats:
+        """Estimate linear functions of the coefficients."""
+
+    @abstractmethod
+    def means(self, weights: Floats) -> Floats:
+        """Estimate the response's mean, for a typical subject and item, at some predictors."""
+
+    @abstractmethod
+    def difference_of_means(self, both: Floats) -> Floats:
+        """Estimate the first of two such means minus the second. The result is one row."""
+
+    def effects(self, weights: Floats) -> Floats:
+        """Estimate contrasts: differences if Gaussian, and else ratios of odds or of rates."""
+        if self.design.model.family == "gaussian":
+            return self.design.response.unit * self.predictors(weights)
+        with np.errstate(over="ignore"):
+            return np.exp(self.predictors(weights))
+
+    def response_means(self, eta: Floats, thresholds: Floats) -> Floats:
+        """The response's means at linear predictors (draw, point), given (draw, threshold)."""
+        response = self.design.response
+        match self.design.model.family:
+            case "gaussian":
+                return response.centre + response.unit * eta
+            case "binomial":
+                return expit(eta)
+            case "ordinal":
+                from_mean = (thresholds - thresholds.mean(axis=1, keepdims=True)).T
+                steps = zip(np.diff(response.scores), from_mean, strict=True)
+                return response.scores[0] + sum(s * expit(eta - at[:, None]) for s, at in steps)
+        with np.errstate(over="ignore"):
+            return np.exp(eta)
+
+
 @dataclass(frozen=True)
-class Posterior:
+class Posterior(Estimates):
     """`draws` (draw, coefficient) have the weights `mass`, and `points` are their covariances."""
 
     fit: Fit
@@ -45,32 +93,19 @@ class Posterior:
             values, MEDIAN_AND_INTERVAL, 0, weights=self.mass, method="inverted_cdf"
         ).T
 
+    def predictors(self, weights: Floats) -> Floats:
+        return self.quantiles(self.draws @ weights.T)
+
+    def _draws_of_means(self, weights: Floats) -> Floats:
+        return self.response_means(
+            self.draws @ weights.T, self.draws[:, : n_intercepts(self.design)]
+        )
+
     def means(self, weights: Floats) -> Floats:
-        """Draws of the response's mean (draw, point), at predictors (point, coefficient).
+        return self.quantiles(self._draws_of_means(weights))
 
-        It is the mean for a typical subject and item, whose own effects are zero.
-        """
-        response, eta = self.design.response, self.draws @ weights.T
-        match self.design.model.family:
-            case "gaussian":
-                return response.centre + response.unit * eta
-            case "binomial":
-                return expit(eta)
-            case "ordinal":
-                thresholds = self.draws[:, : n_intercepts(self.design)]
-                from_mean = (thresholds - thresholds.mean(axis=1, keepdims=True)).T
-                steps = zip(np.diff(response.scores), from_mean, strict=True)
-                return response.scores[0] + sum(s * expit(eta - at[:, None]) for s, at in steps)
-        with np.errstate(over="ignore"):
-            return np.exp(eta)
-
-    def effects(self, weights: Floats) -> Floats:
-        """Estimates (contrast, 3): differences if Gaussian, and else ratios of odds or of rates."""
-        found = self.quantiles(self.draws @ weights.T)
-        if self.design.model.family == "gaussian":
-            return self.design.response.unit * found
-        with np.errstate(over="ignore"):
-            return np.exp(found)
+    def difference_of_means(self, both: Floats) -> Floats:
+        return self.quantiles(self._draws_of_means(both) @ np.array([[1.0], [-1.0]]))[0]
 
     def spreads(self) -> dict[GroupTerm, Floats]:
         """Each group term's SD between levels, with its interval, on the linear predictor's scale.

@@ -59,7 +59,7 @@ class Conditional:
     def __init__(self, stand_in: StandIn, points: Floats) -> None:
         self.stand_in, self.system = stand_in, stand_in.system
         system, self.sigma = self.system, self.system.sigma(points)
-        (of_largest, *of_dense), log_prior = _precisions(system, points)
+        (of_largest, *of_dense), log_prior = precisions(system, points)
 
         blocks = stand_in.level_grams[0].transpose(1, 2, 0)[:, :, None, :]
         self.level_roots = _inverse_roots(blocks + of_largest.transpose(1, 2, 0)[..., None])
@@ -143,12 +143,12 @@ class Conditional:
         return len(self.sigma), self.system.sets[0].levels, self.system.sets[0].width
 
 
-def _precisions(system: System, points: Floats) -> tuple[list[Floats], Floats]:
+def precisions(system: System, points: Floats) -> tuple[list[Floats], Floats]:
     """Each set's prior precision (point, column, column), and the log of all that they contribute.
 
     That is the points' prior density, and the determinants of the coefficients' priors.
     """
-    precisions, log_value = [], np.zeros(len(points))
+    each, log_value = [], np.zeros(len(points))
     for own, covariances in zip(system.sets, system.covariances, strict=True):
         precision = np.zeros((len(points), own.width, own.width))
         for covariance, place in covariances:
@@ -160,8 +160,8 @@ def _precisions(system: System, points: Floats) -> tuple[list[Floats], Floats]:
             log_root = np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
             log_value += covariance.log_prior(points[:, place])
             log_value += own.levels * len(copies) * log_root
-        precisions.append(precision)
-    return precisions, log_value
+        each.append(precision)
+    return each, log_value
 
 
 def _inverse_roots(matrices: Floats) -> Floats:

@@ -137,15 +137,15 @@ def default_terms(
     effects: Sequence[Effect],
     variables: Mapping[str, Variable],
     scale: Any,
-    units: Mapping[Effect, float],
+    unit: float,
 ) -> list[Term]:
-    """Fixed terms with Cauchy priors. `units` multiply named scales, but never a number."""
+    """Fixed terms with Cauchy priors. `unit` multiplies named scales, but never a number."""
 
     def with_scale(effect: Effect, given: Any, argument: str) -> Term:
         of_factors = all(isinstance(variables[name], Factor) for name in effect)
         given = "medium" if given is None else given
         number = resolve_scale(given, ANOVA_SCALES if of_factors else SLOPE_SCALES, argument)
-        prior = Prior(number * units[effect] if isinstance(given, str) else number)
+        prior = Prior(number * unit if isinstance(given, str) else number)
         return Term(term_name(effect), effect, prior)
 
     by_name, common = (scale, None) if isinstance(scale, Mapping) else ({}, scale)

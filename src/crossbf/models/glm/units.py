@@ -11,33 +11,25 @@ from crossbf.models.glm.design import NEGLIGIBLE, Design
 from crossbf.models.glm.formula import INTERCEPT
 from crossbf.models.glm.terms import SpreadTerm, by_grouping, fixed_terms, group_terms
 from crossbf.models.linear.terms import Effect
-from crossbf.models.priors import SPREAD_CONFIDENCE, scale_for_estimates, unit_for_tests
+from crossbf.models.priors import SPREAD_CONFIDENCE, scale_for_estimates
 from crossbf.numerics.arrays import Bools, Floats
 
 # A trial's noise is too large a unit for an effect. Past this, no null result could reach 3 to 1.
 _MOST_SHRINKAGE = 4
 
 
-def units_of_effects(design: Design) -> dict[Effect, float]:
-    """It is the noise of a level's mean or, where levels differ far more, their own spread.
-
-    A formula of factors alone keeps the first, so that its tests are the ANOVA's.
-    """
-    spreads = _spreads_of_terms(design) if design.numbers else {}
-    effects = (term.columns for term in fixed_terms(design.model))
-    return {effect: unit_for_tests(_noise(design), spreads.get(effect, 0)) for effect in effects}
-
-
 def for_estimates(design: Design) -> Design:
     """A design of default priors, with wider ones where levels differ far more than their noise."""
     spreads, terms = _spreads_of_terms(design), list(design.model.terms)
     for term in fixed_terms(design.model):
-        scale = scale_for_estimates(term.prior.scale, _noise(design), spreads.get(term.columns, 0))
+        spread = spreads.get(term.columns, 0)
+        scale = scale_for_estimates(term.prior.scale, noise_of_a_mean(design), spread)
         terms[terms.index(term)] = replace(term, prior=replace(term.prior, scale=scale))
     return design.with_terms(terms)
 
 
-def _noise(design: Design) -> float:
+def noise_of_a_mean(design: Design) -> float:
+    """The unit of the default priors: the noise of a level's mean, in residual SDs."""
     scales = [term.prior.scale for term in group_terms(design.model)]
     if not scales or design.model.family != "gaussian":
         return 1.0

@@ -148,6 +148,18 @@ class Design:
         """Whether all cells have equally many rows, and all groups equally many clusters."""
         return bool(np.ptp(self.counts) == 0 and np.ptp(np.bincount(self.group)) == 0)
 
+    @cached_property
+    def log_bf_own_slopes(self) -> float | None:
+        """The evidence that the groups differ in their covariates' slopes, if they could."""
+        if not (self.covariates and self.between) or (self.item and not self.subject):
+            return None
+        whose = self.subject.codes if self.subject else np.arange(self.n)
+        groups, scale = (
+            self.group if self.subject else self.cells,
+            self.scales[self.covariates.term],
+        )
+        return self.covariates.log_bf_own_slopes(self.y, groups, whose, scale)
+
     def error_terms(self, effect: Effect) -> Effects:
         """The random terms that hold an effect's error: of its factors that vary in a grouping."""
         found = []

@@ -11,6 +11,7 @@ Wetzels, Grasman and Wagenmakers (2010). Computational Statistics & Data Analysi
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,15 +20,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln, logsumexp, softmax, stdtr
 
-from crossbf.models.linear.cell_means import CellMeans
+from crossbf.models.linear.cell_means import CellMeans, ConditionalPosterior
 from crossbf.models.linear.constraints import Constraints
 from crossbf.models.priors import log_prior
-from crossbf.numerics.arrays import LOG_2PI, Floats, diagonals
+from crossbf.numerics.arrays import LOG_2PI, Floats, Value, diagonals
 from crossbf.numerics.cubature import log_integral
 from crossbf.numerics.orthants import log_orthant
 
-# A log value and its error.
-Value = tuple[float, float]
 # Takes a cone's equalities and inequalities, each of shape (constraints, cells).
 ConeMass = Callable[[Floats, Floats], Value]
 # Below this, a t tail is about to underflow. That is harmless at a point whose log density is so
@@ -125,34 +124,40 @@ class _GivenEqualities(NamedTuple):
     root: Floats
 
 
-class HypothesisTests:
-    """Tests hypotheses about the cell means of one design.
+class HypothesisTests(ABC):
+    """Tests hypotheses about coefficients whose posterior, given some g's, is Student's t.
 
-    Below, `equal` and `greater` have a row for each constraint and a column for each cell.
+    That has `df` degrees of freedom, and there are `dimensions` g's. Below, `equal` and `greater`
+    have a row for each constraint.
     """
 
-    def __init__(self, cells: CellMeans) -> None:
-        self.cells, self.df = cells, cells.design.n - 1
-        self.dimensions = cells.likelihood.dimensions
+    df: float
+    dimensions: int
+
+    @abstractmethod
+    def log_density(self, points: Floats) -> Floats:
+        """The unnormalised log posterior of the log g's."""
+
+    @abstractmethod
+    def given(self, points: Floats, rows: Floats) -> Iterable[ConditionalPosterior]:
+        """The posterior of the constraints' left sides, a batch of points at a time."""
+
+    @abstractmethod
+    def prior_mass(self, equal: Floats, greater: Floats) -> Value:
+        """The log prior mass of one cone."""
 
     def evidence(self, hypothesis: Constraints) -> HypothesisEvidence:
         """The hypothesis's Bayes factors, with their errors."""
-        return hypothesis_evidence(hypothesis, self._prior_mass, self._joint_mass, self._full_model)
+        return hypothesis_evidence(hypothesis, self.prior_mass, self._joint_mass, self._full_model)
 
     @cached_property
     def _full_model(self) -> Value:
         """The full model's log marginal likelihood."""
-        return log_integral(self.cells.log_density, self.dimensions)
-
-    def _prior_mass(self, equal: Floats, greater: Floats) -> Value:
-        mixed = self.cells.mixed
-        loadings = np.array(list(mixed.loading.values()))
-        scales = np.array([mixed.design.scales[term] for term in mixed.loading])
-        return log_prior_mass(mixed.in_columns(equal), mixed.in_columns(greater), loadings, scales)
+        return log_integral(self.log_density, self.dimensions)
 
     def _joint_mass(self, equal: Floats, greater: Floats) -> Value:
         """The log of one cone's posterior mass times the full model's marginal likelihood."""
-        rows, n_equal = self.cells.mixed.in_columns(np.vstack([equal, greater])), len(equal)
+        rows, n_equal = np.vstack([equal, greater]), len(equal)
         if len(greater) < 2:
             try:
                 return self._mass_from_t_tail(rows, n_equal)
@@ -194,7 +199,7 @@ class HypothesisTests:
         """Condition on the first `n_equal` of the (constraints, columns) `rows` being zero."""
         parts = [
             (part.log_density, part.mean, _root(part.spread), part.ss)
-            for part in self.cells.given(points, rows)
+            for part in self.given(points, rows)
         ]
         value, mean, root, ss = map(np.concatenate, zip(*parts, strict=True))
         equal, greater = slice(n_equal), slice(n_equal, None)
@@ -204,6 +209,26 @@ class HypothesisTests:
         mean = mean[:, greater] - (root[:, greater, equal] @ distance)[..., 0]
         in_sigmas = mean * np.sqrt(self.df / (ss + added_ss))[:, None]
         return _GivenEqualities(value, in_sigmas, root[:, greater, greater])
+
+
+class CellHypotheses(HypothesisTests):
+    """Tests hypotheses about the cell means of one design, under its classical model."""
+
+    def __init__(self, cells: CellMeans) -> None:
+        self.cells, self.df = cells, cells.design.n - 1
+        self.dimensions = cells.likelihood.dimensions
+
+    def log_density(self, points: Floats) -> Floats:
+        return self.cells.log_density(points)
+
+    def given(self, points: Floats, rows: Floats) -> Iterable[ConditionalPosterior]:
+        return self.cells.given(points, self.cells.mixed.in_columns(rows))
+
+    def prior_mass(self, equal: Floats, greater: Floats) -> Value:
+        mixed = self.cells.mixed
+        loadings = np.array(list(mixed.loading.values()))
+        scales = np.array([mixed.design.scales[term] for term in mixed.loading])
+        return log_prior_mass(mixed.in_columns(equal), mixed.in_columns(greater), loadings, scales)
 
 
 def _total(values: Iterable[Value]) -> Value:

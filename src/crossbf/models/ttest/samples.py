@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,14 @@ from crossbf.numerics.checks import is_rounding_noise, numeric_sample
 
 # Further from the data, subtracting mu would leave too few of their digits.
 _MAX_MU_IN_SDS = 1e12
+
+
+class TStatistic(NamedTuple):
+    """All that the test needs. `n_effective` is the sample size that links t to the effect size."""
+
+    t: float
+    n_effective: float
+    df: float
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,10 @@ class Samples:
     def t(self) -> float:
         """Student's t, for the first group minus any second."""
         return float(np.sign(self.x) @ self.means) * math.sqrt(self.n_effective)
+
+    @property
+    def statistic(self) -> TStatistic:
+        return TStatistic(self.t, self.n_effective, self.df)
 
     @property
     def spreads(self) -> Spreads:

@@ -71,16 +71,15 @@ def scatter(
 
 
 @styled()
-def slopes(names: list[str], estimates: Floats, response: str, basis: str) -> Figure:
+def slopes(names: list[str], estimates: Floats, response: str) -> Figure:
     """Draw the standardised slopes of the predictors with these names.
 
-    `estimates`, of shape (names, 3), has medians and the ends of their intervals. `basis` ends the
-    title, and says which model they come from.
+    `estimates`, of shape (names, 3), has medians and the ends of their intervals.
     """
     figure = new_figure(1.5 + 0.28 * len(names))
     axes = figure.subplots()
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     intervals(axes, names, estimates)
     axes.set_xlabel(f"SDs of {short(response, 30)} for one SD of the predictor")
-    figure.suptitle(f"Posterior medians with 95% intervals, {basis}", fontsize=11)
+    figure.suptitle("Estimates with 95% intervals, under the full model", fontsize=11)
     return figure

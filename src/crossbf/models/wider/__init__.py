@@ -1,1 +1,0 @@
-"""The wider model of normal-theory tests, and the weighing of the classical model's assumptions."""

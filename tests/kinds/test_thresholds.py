@@ -1,0 +1,103 @@
+"""Each threshold of the guard, with a case just to each side of it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import crossbf
+from crossbf.models.robust import rules
+
+
+def noise(n):
+    return stats.norm.ppf((np.arange(n) + 0.5) / n)
+
+
+@pytest.mark.parametrize(
+    ("classical", "robust", "differs"),
+    [
+        (1, 3.1, True),
+        (1, 2.9, False),
+        (32, 1e9, True),
+        (34, 1e9, False),
+        (0.31, 1e-9, True),
+        (0.29, 1e-9, False),
+    ],
+)
+def test_two_values_differ_by_a_factor_of_3_within_a_tenth_to_a_hundred(classical, robust, differs):
+    assert rules.differ(np.log(classical), np.log(robust)) == differs
+    assert rules.differ(np.log(robust), np.log(classical)) == differs
+
+
+@pytest.mark.parametrize(
+    ("weaker", "stronger", "conflicts"),
+    [(0.32, 10.1, True), (0.34, 1e9, False), (1e-9, 9.9, False)],
+)
+def test_a_conflict_is_moderate_evidence_against_beside_strong_evidence_for(
+    weaker, stronger, conflicts
+):
+    assert rules.conflict(np.log(weaker), np.log(stronger)) == conflicts
+    assert rules.conflict(np.log(stronger), np.log(weaker)) == conflicts
+
+
+def test_an_assumption_fails_at_3_to_1():
+    assert [rules.fails(np.log(odds)) for odds in (2.9, 3.1)] == [False, True]
+
+
+def n_wild(others, multiples):
+    residuals = np.append(others, np.multiply(multiples, np.abs(others).max()))
+    return rules.wild_rows(residuals[:, None]).size
+
+
+def test_wild_rows_lie_three_times_as_far_out_as_the_next():
+    assert [n_wild(noise(40), [multiple]) for multiple in (2.9, 3.1, -3.1)] == [0, 1, 1]
+
+
+def test_on_a_side_with_a_skewness_above_1_they_lie_ten_times_as_far():
+    mild, marked = (
+        stats.gamma.ppf(stats.norm.cdf(noise(400)), shape) - shape for shape in (4.5, 3)
+    )
+    assert 0.8 < stats.skew(mild) < 1 < stats.skew(marked) < 1.2
+    assert n_wild(mild, [3.1]) == n_wild(marked, [-3.1]) == 1
+    assert [n_wild(marked, [multiple]) for multiple in (9.9, 10.1)] == [0, 1]
+
+
+@pytest.mark.parametrize(("n", "most"), [(20, 1), (99, 1), (100, 2), (200, 4), (2000, 5)])
+def test_up_to_2_percent_of_the_rows_are_wild_but_one_to_five(n, most):
+    assert n_wild(noise(n - most), [9] * most) == most
+    assert n_wild(noise(n - most - 1), [9] * (most + 1)) == 0
+
+
+def test_the_pooled_variance_stays_within_one_standard_error():
+    def ratio_and_whether_kept(sd):
+        x, y = 1 + sd * noise(15), noise(45)
+        (row,) = crossbf.ttest(x, y).tests.itertuples()
+        pooled, welch = (stats.ttest_ind(x, y, equal_var=own).statistic for own in (True, False))
+        standard_error = np.sqrt(2 / crossbf.ttest(x, y, errors="robust").df)
+        is_kept = row.log_bf10_robust == pytest.approx(row.log_bf10_classical)
+        return ((pooled / welch) ** 2 - 1) / standard_error, is_kept
+
+    (near, is_kept), (far, is_also_kept) = map(ratio_and_whether_kept, (1.28, 1.34))
+    assert 0.8 < near < 1 < far < 1.2
+    assert (is_kept, is_also_kept) == (True, False)
+
+
+def test_a_correlation_keeps_its_size_within_one_standard_error():
+    def ratio_and_whether_kept(fanning):
+        x = noise(100)
+        y = 0.3 * x + np.random.default_rng(0).permutation(x) * (1 + fanning * x**2)
+        z = np.arctanh([np.corrcoef(np.delete([x, y], row, axis=1))[0, 1] for row in range(100)])
+        (row,) = crossbf.correlation(x, y).tests.itertuples()
+        is_kept = row.log_bf10_robust == pytest.approx(row.log_bf10_classical)
+        return (99 * 97 * z.var() - 1) / np.sqrt(8 / 100), is_kept
+
+    found = [ratio_and_whether_kept(fanning) for fanning in np.linspace(0, 0.6, 40)]
+    assert 0.8 < max(ratio for ratio, is_kept in found if is_kept) < 1
+    assert 1 < min(ratio for ratio, is_kept in found if not is_kept) < 1.2
+
+
+@pytest.mark.parametrize(("n_sites", "has_sandwich"), [(4, False), (5, True)])
+def test_a_sandwich_needs_five_levels_of_a_grouping(n_sites, has_sandwich):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["x", "y"])
+    result = crossbf.glm(frame.assign(site=np.arange(60) % n_sites), "y ~ x + (1 | site)")
+    assert ("McCaffrey" in result.summary()) == has_sandwich
