@@ -380,7 +380,7 @@ def test_simple_effects_are_guarded_too(analyse):
         lambda frame, **keys: crossbf.glm(frame, "y ~ x * other", **keys),
     ],
 )
-@pytest.mark.parametrize("factor, by", [("x", "other"), ("other", "x")])
+@pytest.mark.parametrize(("factor", "by"), [("x", "other"), ("other", "x")])
 def test_follow_ups_are_those_of_the_data_without_the_wild_row(analyse, factor, by):
     frame = SLIPS["a slip in a group"][0]()
     found, expected = analyse(frame), analyse(frame.drop(index=40), errors="robust")
