@@ -48,7 +48,9 @@ def tables() -> dict:
     counts = rng.poisson(20, (INPUTS, 3, 4))
     call = 'contingencyTableBF(matrix(a[i, ], 3, byrow = TRUE), "indepMulti", "rows")'
     theirs = in_r(f"{call}@bayesFactor$bf", counts)
-    return beside_r("3 x 4 tables", lambda: crossbf.contingency(counts).log_bf10, theirs)
+    return beside_r(
+        "3 x 4 tables", lambda: crossbf.contingency(counts, errors="classical").log_bf10, theirs
+    )
 
 
 def meta_analyses() -> list[dict]:
@@ -73,7 +75,7 @@ def correlations() -> dict:
     first, second = (frame.to_numpy().T[side] for side in np.triu_indices(frame.shape[1], 1))
 
     def classical_values() -> np.ndarray:
-        """The time includes weighing the assumptions, which R does not do."""
+        """The time includes the robust tests, which R does not do."""
         result = crossbf.correlations(frame, list(frame))
         return (result.classical or result).log_bf10
 

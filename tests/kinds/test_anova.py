@@ -97,7 +97,8 @@ def test_three_factors():
 @pytest.mark.r
 def test_unbalanced_references():
     cars = anova(from_r("mtcars"), "mpg", between=["cyl", "am"])
-    puzzles = anova(from_r("puzzles", "BayesFactor").drop([0, 13, 30]), "RT", **PUZZLES)
+    with_gaps = from_r("puzzles", "BayesFactor").drop([0, 13, 30])
+    puzzles = anova(with_gaps, "RT", **PUZZLES, errors="classical")
     found = [*in_order(cars, "cyl", "am")[2:], puzzles.log_bf10]
     assert found == pytest.approx([15.31343, 14.97147, -0.02769], abs=0.003)
     assert max(cars.models["error"].max(), puzzles.models["error"].max()) <= 0.001

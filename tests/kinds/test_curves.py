@@ -39,12 +39,13 @@ def test_each_effect_follows_its_test_as_subjects_come_in(monkeypatch):
     later = puzzles.query("ID <= 5").assign(
         ID=lambda rows: rows["ID"] + 100, y=lambda rows: -rows["y"]
     )
-    analysis = analysis_of(pd.concat([puzzles, later]), within=["shape", "color"], subject="ID")
+    keys = {"within": ["shape", "color"], "subject": "ID", "errors": "classical"}
+    analysis = analysis_of(pd.concat([puzzles, later]), **keys)
     in_a_hurry = analysis.curves().by_sample_size().loc[12]
     monkeypatch.setattr("crossbf.kinds.anova.curves._CURVE_SECONDS", 60)
     found = analysis.curves().by_sample_size().loc[12]
     assert in_a_hurry.tolist() == pytest.approx(found.tolist(), abs=1e-4)
-    alone = analysis_of(puzzles, within=["shape", "color"], subject="ID").result.tests
+    alone = analysis_of(puzzles, **keys).result.tests
     assert found.tolist() == pytest.approx(alone["log_bf10"].tolist(), abs=1e-6)
     assert found["shape:color"] == pytest.approx(-0.9857328, abs=1e-6)
 

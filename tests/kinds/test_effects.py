@@ -106,12 +106,12 @@ def test_each_audit_catches_an_error_of_30_percent_in_one_effect(route, monkeypa
         estimates = audits.in_r(analysis)
     assert {verdict for verdict, _ in judged(analysis, estimates)} == {"agrees"}
 
-    result = analysis.result
+    result = analysis.bare_result
     wrong = result.evidence.log_evidence.copy()
     wrong[result.evidence.models.index((("B",), ("A", "B")))] -= math.log(1.3)
     planted = replace(result, evidence=replace(result.evidence, log_evidence=wrong))
     assert planted.tests["bf10"][0] == pytest.approx(1.3 * result.tests["bf10"][0])
-    monkeypatch.setattr(analysis, "result", planted)
+    monkeypatch.setattr(analysis, "bare_result", planted)
     verdicts = zip(estimates, judged(analysis, estimates), strict=True)
     caught = [estimate.against for estimate, (verdict, _) in verdicts if verdict == "disagrees"]
     assert caught == ["the full model without A"]

@@ -250,7 +250,6 @@ def test_groups_of_about_one_size_are_not_weighed_for_their_spreads():
 @pytest.mark.stan
 @pytest.mark.xdist_group("glm")
 def test_stan_agrees_on_a_small_groups_own_variance():
-    keys = {"test": "glm", "formula": CROSSED, "errors": "robust"}
-    analysis = analysis_of(with_items(patients_and_controls(8)), **keys)
+    analysis = analysis_of(with_items(patients_and_controls(8)), test="glm", formula=CROSSED)
     assert "g = patient" in analysis.fitted.model.name
     assert sampled_verdicts(analysis) == {"agrees"}

@@ -43,7 +43,7 @@ def test_the_page_holds_the_answer_the_sentences_and_the_figures(folder):
     assert "interaction.png" in rest.split("</figure>")[0]
     assert "<i>N</i> = " in rest
     assert "95% credible interval" in page
-    assert "spoke against the assumption of" in first_screen
+    assert "spoke against the assumption of equal spreads" in rest
     assert "<pre>crossbf run config.yaml</pre>" in page
     for name in FIGURES:
         assert folder.result(f"both/{name}.png").read_bytes().startswith(b"\x89PNG")

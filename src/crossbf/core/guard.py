@@ -56,6 +56,8 @@ class Guardable(Protocol):
     @property
     def method(self) -> Method | None: ...
     @property
+    def name_of_classical(self) -> str: ...
+    @property
     def classical_tests(self) -> list[Value]: ...
     def robust_tests(self, multiple: float = 1.0) -> list[Value]: ...
     def rank_tests(self) -> list[Value]: ...
@@ -147,8 +149,9 @@ class Guard(Generic[Analysis]):
         why = "The robust test and the classical one differed more than threefold"
         if self.analysis.errors == "robust":
             why = "The robust test was asked for"
+        classical = named_factors(effects, self.classical)
         sentences = [f"{why}, so we report the robust results."]
-        sentences.append(f"The classical test gave {named_factors(effects, self.classical)}.")
+        sentences.append(f"{self.analysis.name_of_classical} gave {classical}.")
         sentences += against_assumptions(self.assumptions)
         return [apa.Remark(sentences, "For the classical test, set errors to classical."), *remarks]
 

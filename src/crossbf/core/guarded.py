@@ -85,6 +85,11 @@ class Guarded(ExactAnalysis):
         """How a paper names the robust errors, if there are any."""
         return None if self.robust is None else SANDWICH
 
+    @property
+    def name_of_classical(self) -> str:
+        """What a sentence calls the test that the robust one is compared with."""
+        return "The classical test"
+
     def remarks_without_robust_errors(self) -> list[str]:
         """Tell of the failures that robust errors would have allowed for."""
         return []

@@ -123,6 +123,12 @@ class ByFormula(Guarded):
         has_subjects = design.model.family == "gaussian" and design.has_clusters
         return by_subject(self.robust.scales) if self.robust and has_subjects else super().method
 
+    @property
+    def name_of_classical(self) -> str:
+        if self.fitted is self.as_written:
+            return super().name_of_classical
+        return "With classical errors, the fitted model"
+
     def test_robustly(self, fit: RobustFit, multiple: float) -> list[Value]:
         design, tests = self.fitted.design, self.fitted.tests
         return [formula.test_terms(fit, design, own.tested_terms, multiple) for own in tests]
