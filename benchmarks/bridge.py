@@ -9,7 +9,7 @@ import pandas as pd
 from measure import ROOT, example_data, rstan, show, timed
 
 from crossbf.backends.stan.compile import compile_program
-from crossbf.backends.stan.fit import Posterior, read_draws
+from crossbf.backends.stan.fit import StanPosterior, read_draws
 from crossbf.backends.stan.model import StanModel
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.bridge import sampler as bridge
@@ -24,7 +24,7 @@ MODELS = [
 ]
 
 
-def ours(posterior: Posterior, folder: Path, seed: int, n_draws: int) -> list[dict]:
+def ours(posterior: StanPosterior, folder: Path, seed: int, n_draws: int) -> list[dict]:
     draws = read_draws(sorted(folder.glob(f"{seed}_?.csv")), n_draws).unconstrained
     rows = []
     for proposal in ("fitted", "normal"):
@@ -51,7 +51,7 @@ def main() -> None:
         with TemporaryDirectory() as folder:
             job = {"seeds": seeds, "warmup": warmup, "draws": n_draws, "keep": folder}
             theirs = rstan(program, data, **job, methods=["normal", "warp3"])
-            posterior = Posterior(
+            posterior = StanPosterior(
                 compile_program(program), StanModel(program, data), 0, Path(folder) / "ours"
             )
             rows = [row for seed in seeds for row in ours(posterior, Path(folder), seed, n_draws)]

@@ -13,7 +13,7 @@ from measure import CROSSBF, ROOT, show, watch
 # isort: split
 from from_priors import CASES, SLOW, replicated
 
-from crossbf.models.calibration import Calibration, reliability
+from crossbf.engines.calibration import CalibrationScores, reliability
 from crossbf.present import figures
 from crossbf.routes.calibration import judge
 
@@ -26,7 +26,7 @@ def built_in() -> None:
     with ProcessPoolExecutor() as pool:
         every = list(pool.map(replicated, CASES, counts))
     for name, drawn in zip(CASES, every, strict=True):
-        found, panels[name] = Calibration.of(*drawn), reliability(*drawn)
+        found, panels[name] = CalibrationScores.of(*drawn), reliability(*drawn)
         rows.append(
             {
                 "model": name,

@@ -15,8 +15,8 @@ from measure import CROSSBF, ROOT, show, timed, watch
 from audits import analysis_of
 
 import crossbf
-from crossbf.models.linear.evidence import expected_seconds
-from crossbf.models.linear.terms import marginal_models
+from crossbf.engines.cells.evidence import expected_seconds
+from crossbf.model.effects import marginal_models
 
 
 def crossed(n: int, factors: str, within: bool, keep: float = 1.0) -> tuple[pd.DataFrame, dict]:

@@ -7,7 +7,6 @@ import math
 import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -16,13 +15,13 @@ from scipy import stats
 from scipy.special import expit
 
 import crossbf
+from crossbf.engines.calibration import CalibrationScores
+from crossbf.engines.sampled.fit import PRECISE, ROUGH, SampledFit, refine
 from crossbf.kinds.glm.options import GlmKeys
-from crossbf.models.calibration import Calibration
-from crossbf.models.glm.building import make_design
-from crossbf.models.glm.evidence import PRECISE, ROUGH, Fit, refine
-from crossbf.models.glm.formula import parse_formula
-from crossbf.models.glm.response import Family
-from crossbf.models.glm.terms import fixed_terms
+from crossbf.model.families import FAMILIES
+from crossbf.model.formula_parser import parse_formula
+from crossbf.model.from_formula import design_of_formula
+from crossbf.model.terms import fixed_terms
 
 ACCURACY = "y ~ a + (a | subject) + (a | item)"
 MAXIMAL = "y ~ a * b + (a * b | subject) + (a * b | item)"
@@ -47,8 +46,11 @@ def crossed(rng, n_subjects, n_items, effect=0.0, family="binomial", repeats=1, 
     return pd.DataFrame({"subject": subject, "item": item, **levels, "y": y})
 
 
-def term_tests(frame, formula, tolerances=PRECISE, seed=0, **options):
-    fit = Fit(make_design(frame, parse_formula(formula), **options), seed)
+def term_tests(frame, formula, tolerances=PRECISE, seed=0, family=None, **options):
+    design = design_of_formula(
+        frame, parse_formula(formula), family=FAMILIES.get(family), **options
+    )
+    fit = SampledFit(design, seed)
     dropped = [[term] for term in fixed_terms(fit.design.model)]
     return refine(fit.log_bayes_factors(dropped), tolerances)
 
@@ -232,7 +234,7 @@ def _from_priors(rng, family, has_effect):
 def calibration(studies=200):
     """Data sets with an unused category, or with no counts or huge ones, are drawn again."""
     rows = []
-    for family in get_args(Family):
+    for family in FAMILIES:
         rng, log_bfs, truths, tried = np.random.default_rng(4), [], [], np.zeros(2)
         while len(truths) < studies:
             has_effect = bool(rng.integers(2))
@@ -243,7 +245,9 @@ def calibration(studies=200):
                 truths.append(has_effect)
         # A Bayes factor among the data sets that are kept has each model's chance of those in it.
         kept = np.bincount(truths) / tried
-        found = Calibration.of(np.array(log_bfs) - math.log(kept[1] / kept[0]), np.array(truths))
+        found = CalibrationScores.of(
+            np.array(log_bfs) - math.log(kept[1] / kept[0]), np.array(truths)
+        )
         row = {"family": family, "data sets": studies, "bias": found.bias, "error": found.error}
         rows.append(row | {"z": found.confidence})
     show("Data sets from each model's priors", rows)

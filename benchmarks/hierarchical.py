@@ -14,7 +14,7 @@ from scipy.special import expit
 
 import crossbf
 from crossbf.backends.stan.compile import compile_program
-from crossbf.backends.stan.fit import Posterior, read_draws
+from crossbf.backends.stan.fit import StanPosterior, read_draws
 from crossbf.backends.stan.model import StanModel
 from crossbf.bridge import sampler as bridge
 
@@ -68,7 +68,9 @@ def beside_r(name: str, seeds: list[int], folder: Path) -> pd.DataFrame:
         rstan(program, data, **job, methods=["normal", "warp3"]).to_json(
             stored, double_precision=15
         )
-    posterior = Posterior(compile_program(program), StanModel(program, data), 0, folder / "ours")
+    posterior = StanPosterior(
+        compile_program(program), StanModel(program, data), 0, folder / "ours"
+    )
     rows = []
     for seed in seeds:
         draws = read_draws(sorted(folder.glob(f"{seed}_?.csv")), DRAWS)

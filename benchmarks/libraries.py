@@ -7,6 +7,9 @@ from unittest.mock import patch
 import numpy as np
 from measure import show, timed
 
+from crossbf.engines.cells.fit import CellFit
+from crossbf.model.contrasts import at_cells
+
 # isort: split
 from arviz_stats.base import array_stats
 from audits import analysis_of, fit_seeds
@@ -17,8 +20,7 @@ from scipy.special import stdtr, stdtrit
 from targets import correlated
 
 from crossbf import bridge_sampler
-from crossbf.models.linear.cell_means import CellMeans
-from crossbf.models.linear.evidence import compare_all_models
+from crossbf.engines.cells.evidence import compare_all_models
 from crossbf.records import Diagnostics
 
 
@@ -92,7 +94,7 @@ if __name__ == "__main__":
     rows = [
         row(
             "the means of a 3 x 4 design, by brentq",
-            lambda: CellMeans(two_way).quantiles(np.eye(12)),
+            lambda: CellFit(two_way).quantiles(at_cells(two_way)),
             "numerics.mixtures.t_mixture_quantile",
             quantile_by_brent,
         ),

@@ -4,7 +4,7 @@ import html
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -285,3 +285,20 @@ def posterior_probabilities(*models: MarginalLikelihood, prior: Any = None) -> p
             "reliable": all(model.reliable for model in models),
         }
     )
+
+
+class Integral(NamedTuple):
+    """A log Bayes factor with its numerical error, and anything unusual about its model."""
+
+    log_bf10: float
+    error: float
+    note: str = ""
+
+
+class Tested(NamedTuple):
+    """The numbers behind a finding. `effect` names it in a table, and `claim` in a sentence."""
+
+    effect: str
+    claim: str
+    log_bf10: Any
+    error: Any

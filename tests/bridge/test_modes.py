@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from crossbf.bridge.modes import Run, has_another_mode
+from crossbf.bridge.modes import Chain, has_another_mode
 
 
 def found_in(weight, distance, scale, dimensions, seed, chains_there=0):
@@ -20,7 +20,7 @@ def found_in(weight, distance, scale, dimensions, seed, chains_there=0):
     def run(is_there, draws):
         points = rng.normal(size=(draws, dimensions))
         points = centre + scale * points if is_there else points
-        return Run(points, log_density(points))
+        return Chain(points, log_density(points))
 
     chains = [run(chain < chains_there, 1000) for chain in range(4)]
     return has_another_mode(chains, [] if chains_there else [run(True, 50)], log_density)
@@ -58,7 +58,7 @@ def test_the_neck_of_a_funnel_is_no_mode():
     def run(log_scales):
         others = np.exp(log_scales)[:, None] * rng.normal(size=(len(log_scales), 8))
         points = np.column_stack([log_scales, others])
-        return Run(points, log_density(points))
+        return Chain(points, log_density(points))
 
     chains = [run(np.abs(rng.normal(size=1000))) for _ in range(4)]
     assert not has_another_mode(chains, [run(rng.normal(-1.5, 0.4, 50))], log_density)

@@ -62,6 +62,8 @@ def agree(path, now, then, tolerance):
         return without_numbers(now) == without_numbers(then)
     if not (isinstance(now, float) and isinstance(then, float)):
         return now == then
+    if math.isnan(then):
+        return math.isnan(now)
     if is_error(path):
         return now <= 2 * then + max(tolerance / 6, 1e-8)
     return math.isclose(now, then, rel_tol=tolerance, abs_tol=tolerance)

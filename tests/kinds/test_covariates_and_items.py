@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from crossbf import InputError, anova
-from crossbf.models.linear.mixed_model import Likelihood, MixedModel
+from crossbf.engines.cells.mixed_model import MixedModel
+from crossbf.engines.cells.mixed_model import CellLikelihood
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -83,7 +84,7 @@ def test_the_likelihood_is_that_of_the_rows_whole_covariance(seed, kind):
     design = analysis_of(frame, **roles, covariates=["u", "v"]).design
     mixed, found, expected = MixedModel(design), [], []
     for model in (design.terms, design.terms[:1], ()):
-        likelihood = Likelihood(mixed, model)
+        likelihood = CellLikelihood(mixed, model)
         log_g = rng.normal(0, 2, len(likelihood.terms))
         found += list(likelihood(log_g[None]))
         expected.append(

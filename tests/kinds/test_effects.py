@@ -1,7 +1,6 @@
 """Each effect as the full model against the full model without it."""
 
 import math
-from dataclasses import replace
 
 import audits
 import numpy as np
@@ -107,9 +106,11 @@ def test_each_audit_catches_an_error_of_30_percent_in_one_effect(route, monkeypa
     assert {verdict for verdict, _ in judged(analysis, estimates)} == {"agrees"}
 
     result = analysis.bare_result
-    wrong = result.evidence.log_evidence.copy()
-    wrong[result.evidence.models.index((("B",), ("A", "B")))] -= math.log(1.3)
-    planted = replace(result, evidence=replace(result.evidence, log_evidence=wrong))
+    first = analysis.fitted.tests[0]
+    wrong = result.evidence[first]._replace(
+        log_bf10=result.evidence[first].log_bf10 + math.log(1.3)
+    )
+    planted = analysis.result_of(result.evidence | {first: wrong})
     assert planted.tests["bf10"][0] == pytest.approx(1.3 * result.tests["bf10"][0])
     monkeypatch.setattr(analysis, "bare_result", planted)
     verdicts = zip(estimates, judged(analysis, estimates), strict=True)

@@ -12,8 +12,8 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from crossbf import InputError, anova, anova_from_f, apa, ttest
-from crossbf.models.factors import make_factor
-from crossbf.models.linear.constraints import parse
+from crossbf.model.constraints import parse
+from crossbf.model.factors import make_factor
 from crossbf.numerics.orthants import log_orthant, simple_cones
 
 seeds = st.integers(0, 2**32 - 1)

@@ -140,7 +140,7 @@ def doses():
 
 def test_the_curve_over_prior_scales_is_that_of_other_priors():
     frame = doses()
-    curve = classical(frame, "y ~ dose").fitted.by_prior_scale()["dose"]
+    curve = classical(frame, "y ~ dose").analysis.by_prior_scale()["dose"]
     for multiple in (0.25, 4):
         masses = cauchy_masses(multiple * math.sqrt(2) / 4)
         value = logistic_by_quadrature(stats.zscore(frame["dose"]), frame["y"], *masses)

@@ -251,5 +251,5 @@ def test_groups_of_about_one_size_are_not_weighed_for_their_spreads():
 @pytest.mark.xdist_group("glm")
 def test_stan_agrees_on_a_small_groups_own_variance():
     analysis = analysis_of(with_items(patients_and_controls(8)), test="glm", formula=CROSSED)
-    assert "g = patient" in analysis.fitted.model.name
+    assert "g = patient" in analysis.result.model
     assert sampled_verdicts(analysis) == {"agrees"}

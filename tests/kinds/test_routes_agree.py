@@ -6,7 +6,7 @@ import pytest
 from audits import classical_analysis_of, fit_seeds, r_verdicts, sampled_verdicts
 from datasets import SIMULATED, factorial, from_r, long
 
-from crossbf.models.ttest.samples import make_samples
+from crossbf.engines.ttest.samples import make_samples
 from crossbf.routes.verdicts import judge
 from crossbf.study.plots import posterior_table
 

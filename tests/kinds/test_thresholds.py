@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import crossbf
-from crossbf.models.robust import rules
+from crossbf.checks.robust import rules
 
 
 def noise(n):

@@ -8,7 +8,7 @@ from datasets import RECALL, SIMULATED, long, sleep
 from scipy import stats
 from scipy.special import logsumexp
 
-from crossbf.models.bounded import classic_evidence
+from crossbf.engines.bounded import classic_evidence
 
 
 def log_ml_given_g(y, columns, g, bounds, log_sigma_prior):
@@ -55,7 +55,9 @@ def test_the_classic_recipe(groups):
 
     design = analysis_of(frame, between="g").design
     found = classic_evidence(design.counts[:, 0], design.means[:, 0], design.ss_within, 1.0)
-    in_data_units = np.array([found.log_ml1, found.log_ml0]) - design.n * np.log(design.unit)
+    in_data_units = np.array([found.log_ml1, found.log_ml0]) - design.n * np.log(
+        design.response.unit
+    )
     assert in_data_units == pytest.approx(expected, abs=1e-8)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from from_priors import CASES, SLOW, replicated
 
-from crossbf.models.calibration import Calibration, reliability
+from crossbf.engines.calibration import CalibrationScores, reliability
 from crossbf.routes.calibration import judge
 
 
@@ -26,7 +26,7 @@ def table(log_bf10, from_m1, unreliable=0):
 
 @pytest.mark.parametrize("count", [61, 200])
 def test_the_stated_error_is_the_spread_and_false_alarms_are_rare(count):
-    found = [Calibration.of(*normal_mean(seed, count)) for seed in range(1000)]
+    found = [CalibrationScores.of(*normal_mean(seed, count)) for seed in range(1000)]
     z = np.array([one.bias / one.error for one in found])
     assert z.std() == pytest.approx(1, abs=0.1)
     assert sum(one.is_biased or one.is_misjudged for one in found) <= 8
@@ -34,8 +34,8 @@ def test_the_stated_error_is_the_spread_and_false_alarms_are_rare(count):
 
 def test_the_visible_bias_is_seen_about_four_times_in_five():
     runs = [normal_mean(seed) for seed in range(300)]
-    visible = np.mean([Calibration.of(*run).visible for run in runs])
-    seen = [Calibration.of(value + visible, truth).is_biased for value, truth in runs]
+    visible = np.mean([CalibrationScores.of(*run).visible for run in runs])
+    seen = [CalibrationScores.of(value + visible, truth).is_biased for value, truth in runs]
     assert np.mean(seen) == pytest.approx(0.8, abs=0.08)
 
 
@@ -67,7 +67,7 @@ def test_right_bayes_factors_follow_the_diagonal():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_the_exact_route_is_calibrated_against_its_own_prior(name):
-    found = Calibration.of(*replicated(name, 30 if name in SLOW else 60))
+    found = CalibrationScores.of(*replicated(name, 30 if name in SLOW else 60))
     assert not found.is_biased
     assert not found.is_misjudged
     assert found.error < 0.45

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import beta, hyp2f1
 
-from crossbf.models.correlation import Correlation, Pearson
-from crossbf.models.correlation_matrix import pairwise
-from crossbf.models.kendall import Kendall, untied_variance
+from crossbf.engines.correlation import Correlation, Pearson
+from crossbf.engines.correlation_matrix import pairwise
+from crossbf.engines.kendall import Kendall, untied_variance
 
 
 def with_gaps(rng, rows, columns):

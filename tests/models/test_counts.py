@@ -10,8 +10,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 from scipy.special import betaln, logit
 
-from crossbf.models import contingency
-from crossbf.models.proportion import Proportions
+from crossbf.engines import contingency
+from crossbf.engines.proportion import Proportions
 
 SCHEMES = ("rows", "columns", "total", "none", "both")
 two_by_two = arrays(float, (2, 2), elements=st.integers(1, 40).map(float))

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from audits import analysis_of
 from datasets import crossed, factorial, long
 
 from crossbf import InputError, anova
-from crossbf.models.linear.design import make_design
-from crossbf.models.specification import Prior, Term
+from crossbf.model.specification import Prior, Term, Variances
+from crossbf.model.terms import GroupTerm, SharedSlopes
 
 MIXED, ROLES = factorial(np.random.default_rng(0), between=(2,), within=(3,))
 CROSSED, _ = factorial(np.random.default_rng(0), between=(2, 3))
@@ -55,39 +56,31 @@ def design_with_every_kind_of_term():
     frame = crossed(rng, subjects=6, items=8)
     frame["x"] = rng.normal(size=len(frame))
     scales = {"c": 0.1, "s": 0.2, "s:c": 0.3, "i": 0.4, "c:i": 0.5, "covariates": 0.6}
-    return make_design(
-        frame,
-        "y",
-        between=[],
-        within=["c"],
-        subject="s",
-        item="i",
-        covariates=["x"],
-        effects="fixed",
-        scale=scales,
-        slopes=True,
-        trials="keep",
-        incomplete="keep",
-    )
+    roles = {"within": "c", "subject": "s", "item": "i", "covariates": "x"}
+    return analysis_of(frame, **roles, scale=scales).design
 
 
 def test_the_full_model_states_every_term_with_its_prior():
     model = design_with_every_kind_of_term().model
-    assert (model.name, model.response, model.errors) == ("c", "y", "classical")
+    assert (model.name, model.response, model.variances) == ("c", "y", Variances.EQUAL)
     assert model.terms == (
         Term("c", ("c",), Prior(0.1)),
-        Term("s", (), Prior(0.2), grouping="s"),
-        Term("s:c", ("c",), Prior(0.3), grouping="s"),
-        Term("i", (), Prior(0.4), grouping="i"),
-        Term("i:c", ("c",), Prior(0.5), grouping="i"),
-        Term("covariates", ("x",), Prior(0.6)),
+        GroupTerm("s", (), Prior(0.2), "s", ("s",)),
+        GroupTerm("s:c", ("c",), Prior(0.3), "s", ("s",)),
+        GroupTerm("i", (), Prior(0.4), "i", ("i",)),
+        GroupTerm("i:c", ("c",), Prior(0.5), "i", ("i",)),
+        SharedSlopes("covariates", ("x",), Prior(0.6)),
     )
 
 
 def test_a_smaller_model_keeps_the_shared_terms_and_the_errors():
-    design = design_with_every_kind_of_term().with_errors("unequal")
+    design = design_with_every_kind_of_term().with_variances(Variances.UNEQUAL)
     null = design.model_with(())
-    assert (null.name, null.terms, null.errors) == ("null", design.model.terms[1:], "unequal")
+    assert (null.name, null.terms, null.variances) == (
+        "null",
+        design.model.terms[1:],
+        Variances.UNEQUAL,
+    )
     assert design.effects_of(null) == ()
     assert design.model_with(design.terms) == design.model
     assert design.effects_of(design.model) == (("c",),)

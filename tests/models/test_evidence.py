@@ -14,15 +14,14 @@ from scipy.special import logsumexp
 from scipy.stats import invgamma
 
 import crossbf
-from crossbf.models.linear import evidence
-from crossbf.models.linear.cell_means import CellMeans
-from crossbf.models.linear.clusters import Clusters
-from crossbf.models.linear.comparison import ModelEvidence, sides_of_tables
-from crossbf.models.linear.mixed_model import Likelihood, MixedModel
-from crossbf.models.linear.one_by_one import log_evidence_over_g
-from crossbf.models.linear.posterior import eta_squared
-from crossbf.models.linear.shared import SharedProposal
-from crossbf.models.linear.terms import marginal_models
+from crossbf.engines.cells import evidence
+from crossbf.engines.cells.clusters import Clusters
+from crossbf.engines.cells.eta_squared import eta_squared
+from crossbf.engines.cells.mixed_model import CellLikelihood, MixedModel
+from crossbf.engines.cells.one_by_one import log_evidence_over_g
+from crossbf.engines.cells.shared import SharedProposal
+from crossbf.engines.model_comparison import ModelEvidence, sides_of_tables
+from crossbf.model.effects import marginal_models
 
 SHAPES = [((2, 3), ()), ((2, 2, 2), ()), ((), (3,)), ((2,), (3,)), ((), (2, 2)), ((2,), (2, 2))]
 
@@ -70,7 +69,7 @@ def test_the_likelihood_matches_the_dense_formula(seed, shape, trials, effects):
     frame, roles = factorial(rng, *shape, trials=trials, keep=0.7)
     design = analysis_of(frame, **roles, effects=effects, trials="keep").design
     models = marginal_models(design.terms)
-    likelihood = Likelihood(MixedModel(design), models[rng.integers(1, len(models))])
+    likelihood = CellLikelihood(MixedModel(design), models[rng.integers(1, len(models))])
     log_g = rng.normal(0, 2, (2, len(likelihood.terms)))
     random = set(frame) if effects == "random" else {"s"}
     dense = [dense_log_bf(frame, likelihood.terms, np.exp(row), random) for row in log_g]
@@ -123,8 +122,8 @@ def test_the_posterior_approaches_the_sample_values_with_many_rows():
     np.testing.assert_allclose(means["upper"] - means["lower"], width, rtol=0.003)
     explained = frame.groupby("B1")["y"].mean().var(ddof=0)
     expected = explained / (explained + residual)
-    draws = eta_squared(CellMeans(analysis.design), np.random.default_rng(0))
-    assert np.median(draws["B1",]) == pytest.approx(expected, abs=0.002)
+    median, _, _ = eta_squared(analysis.fitted.fit)["B1",]
+    assert median == pytest.approx(expected, abs=0.002)
 
 
 @given(st.integers(0, 2**32 - 1), st.sampled_from(SHAPES[2:]), st.sampled_from([0, 300, 1e5]))
@@ -135,11 +134,11 @@ def test_the_correction_for_missing_cells_is_the_general_elimination(seed, shape
     design = analysis_of(frame, **roles).design
     mixed, models = MixedModel(design), marginal_models(design.terms)
     model = models[rng.integers(len(models))]
-    fast = Likelihood(mixed, model)
+    fast = CellLikelihood(mixed, model)
     mixed.noise.cross_products = partial(Clusters.cross_products, mixed.noise)
     log_g = rng.normal(0, 5, (20, len(fast.terms)))
     log_g[:, fast.terms.index(("s",))] += 2 * np.log1p(subject_sd)
-    np.testing.assert_allclose(fast(log_g), Likelihood(mixed, model)(log_g), rtol=0, atol=1e-5)
+    np.testing.assert_allclose(fast(log_g), CellLikelihood(mixed, model)(log_g), rtol=0, atol=1e-5)
 
 
 @pytest.mark.slow

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossbf.errors import InputError
-from crossbf.models.glm.formula import parse_formula
+from crossbf.model.formula_parser import parse_formula
 
 
 @pytest.mark.parametrize(

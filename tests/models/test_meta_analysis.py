@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from crossbf import ttest_from_t
-from crossbf.models.meta_analysis import MetaAnalysis, Studies, StudiesOfT
-from crossbf.models.ttest.noncentral import NoncentralT
+from crossbf.engines.meta_analysis import MetaAnalysis, Studies, StudiesOfT
+from crossbf.engines.ttest.noncentral import NoncentralT
 
 SCALE = math.sqrt(0.5)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import crossbf
-from crossbf.models.robust.sandwich import Clusters, Sandwich
+from crossbf.checks.robust.sandwich import ClusteredRows, Sandwich
 
 
 def helmert_in_r(codes):
@@ -22,7 +22,7 @@ def cars():
     frame = from_r("mtcars")
     cylinders = helmert_in_r(pd.factorize(frame["cyl"], sort=True)[0])
     columns = np.column_stack([np.ones(32), frame[["wt", "hp"]], cylinders])
-    return Clusters.of_rows(columns, frame["mpg"].to_numpy())
+    return ClusteredRows.of_rows(columns, frame["mpg"].to_numpy())
 
 
 def chicks():
@@ -33,7 +33,7 @@ def chicks():
     both = np.zeros((50, 12, 9))
     both[frame["Chick"] - 1, frame.groupby("Chick").cumcount()] = rows
     within, between = np.array([[0, 1, 0, 0, 0, 1, 1, 1], [0, 0, 2, 3, 4, 2, 3, 4]])
-    return Clusters(both[..., :-1], both[..., -1], None, within, between)
+    return ClusteredRows(both[..., :-1], both[..., -1], None, within, between)
 
 
 # From clubSandwich 0.5.8, with vcovCR(type = "CR2") and Wald_test: the chi-squared statistic, the

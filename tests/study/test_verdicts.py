@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from crossbf.estimates import Estimate
-from crossbf.models.specification import Comparison, Model
+from crossbf.model.specification import Comparison, Model
 from crossbf.present.tables import verdict_table
 from crossbf.records import ANOTHER_MODE
 from crossbf.routes.bayesfactor import pool_runs

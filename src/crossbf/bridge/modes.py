@@ -22,14 +22,16 @@ _LOG_SPREAD_NOISE = 0.4
 _MIN_DRAWS_A_PARAMETER = 10
 
 
-class Run(NamedTuple):
+class Chain(NamedTuple):
     """One chain's (draw, parameter) points, and the log density at each, up to a constant."""
 
     points: Floats
     log_densities: Floats
 
 
-def has_another_mode(chains: list[Run], searches: Iterable[Run], log_density: LogDensity) -> bool:
+def has_another_mode(
+    chains: list[Chain], searches: Iterable[Chain], log_density: LogDensity
+) -> bool:
     """Whether a chain or a search has found a mode beside the one that most chains are in."""
     by_height = sorted(chains, key=lambda chain: chain.log_densities.mean())
     main = by_height.pop(len(chains) // 2)
@@ -41,7 +43,7 @@ def has_another_mode(chains: list[Run], searches: Iterable[Run], log_density: Lo
         )
 
 
-def _is_another_mode(run: Run, main: Run, log_density: LogDensity) -> bool:
+def _is_another_mode(run: Chain, main: Chain, log_density: LogDensity) -> bool:
     """Whether a run has mass that matters, lies apart from the main one, and has a dip between."""
     main_spread = main.points.std(axis=0)
     log_spread_ratios = np.log(run.points.std(axis=0) / main_spread)

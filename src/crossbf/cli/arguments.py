@@ -37,7 +37,7 @@ _NUMBERS_IN_ONE_WORD = re.compile(r"-?\d+(,-?\d+)+")
 _LAYOUT: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter}
 
 
-class _Pairs(argparse.Action):
+class _NamedValues(argparse.Action):
     """Values such as `A:B=0.5` make a mapping, to text or to lists as `const` says."""
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
@@ -178,7 +178,7 @@ def _add_flags(
             elif flag.scoped:
                 form["action"] = _Scoped
             elif flag.pairs:
-                form |= {"action": _Pairs, "const": flag.pairs}
+                form |= {"action": _NamedValues, "const": flag.pairs}
             elif flag.count == "+":
                 form["action"] = "extend"
             names = filter(None, [option, flag.alias])

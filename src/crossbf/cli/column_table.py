@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from crossbf.data.reading.survey import ColumnKind, ColumnProfile, Survey
-from crossbf.models.factors import sorted_labels
+from crossbf.model.factors import sorted_labels
 
 _LEVELS_LISTED = 6
 _LEVEL_WIDTH = 24

@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from crossbf.core.result import Result, Tested
+from crossbf.core.result import Result
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
-from crossbf.models.specification import Comparison
+from crossbf.model.specification import Comparison
 from crossbf.present.report import Plot
-from crossbf.routes.exact import Exact, Integral
+from crossbf.records import Integral, Tested
+from crossbf.routes.exact import Exact
 from crossbf.routes.route import DirectRoute, Route
 
 if TYPE_CHECKING:

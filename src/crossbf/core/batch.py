@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from crossbf import apa
-from crossbf.core.result import Result, Tested
+from crossbf.core.result import Result
 from crossbf.errors import InputError
 from crossbf.present.report import Report
-from crossbf.records import format_bf
+from crossbf.records import Tested, format_bf
 
 
 def report_of_arrays(result: Result) -> Report:

@@ -10,7 +10,7 @@ from crossbf import apa
 from crossbf.core.analysis import ExactAnalysis
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
-from crossbf.models.trials import Cases
+from crossbf.model.trials import Cases
 from crossbf.numerics.arrays import Floats, Ints
 
 _MOST_VALUES_NAMED = 4

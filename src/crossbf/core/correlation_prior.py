@@ -1,9 +1,9 @@
 """The keys of a correlation's prior, and R's test under it. Several kinds share them."""
 
 from crossbf.backends import r
-from crossbf.models.correlation import SCALES, Correlation
-from crossbf.models.priors import Alternative, Region, resolve_scale
-from crossbf.models.specification import Prior
+from crossbf.engines.correlation import SCALES, Correlation
+from crossbf.model.priors import Alternative, Region, resolve_scale
+from crossbf.model.specification import Prior
 from crossbf.numerics.arrays import Floats, standardise
 from crossbf.routes.bayesfactor import scale_limit, tail_limit
 from crossbf.settings import Flag, Scale, Settings, key

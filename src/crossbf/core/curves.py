@@ -11,14 +11,14 @@ import pandas as pd
 
 from crossbf.core.plots import MOVES
 from crossbf.errors import InputError
-from crossbf.models.specification import Comparison
+from crossbf.model.specification import Comparison
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.present import figures
 from crossbf.present.progress import progress_bar
 from crossbf.present.report import Plot
 
 # A log Bayes factor for each effect, by its name.
-Evidence = dict[str, float]
+LogBfs = dict[str, float]
 # About how long the points of one curve may take.
 CURVE_SECONDS = 2.5
 _MOST_SIZES, _FEWEST_SIZES = 400, 30
@@ -50,9 +50,9 @@ class Curves:
     """
 
     title: str
-    at_multiple: Callable[[float], Evidence]
+    at_multiple: Callable[[float], LogBfs]
     scale: float | None
-    on_first: Callable[[int], Evidence]
+    on_first: Callable[[int], LogBfs]
     first: int
     last: int
     counted: str
@@ -118,7 +118,7 @@ def affordable_sizes(n_rows: int) -> int:
     return max(min(_MOST_SIZES, _ROWS_A_CURVE // n_rows), _FEWEST_SIZES)
 
 
-def _tabulate(evidence: Callable[[Any], Evidence], points: Any, label: str) -> pd.DataFrame:
+def _tabulate(evidence: Callable[[Any], LogBfs], points: Any, label: str) -> pd.DataFrame:
     rows = {}
     with progress_bar(label, len(points)) as tick:
         for point in points.tolist():

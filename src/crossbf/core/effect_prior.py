@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import field_validator
 
+from crossbf.engines.ttest.hypotheses import Hypotheses
+from crossbf.engines.ttest.informed import Study
 from crossbf.errors import InputError
-from crossbf.models.priors import Alternative
-from crossbf.models.ttest.hypotheses import Hypotheses
-from crossbf.models.ttest.informed import Study
+from crossbf.model.priors import Alternative
 from crossbf.settings import Finite, Flag, Listed, Number, Pair, Scale, Settings, key
 
 

@@ -1,4 +1,4 @@
-"""What the three rules of `models/robust/rules.py` find in one analysis, and the words for that."""
+"""What the three rules of `checks/robust/rules.py` find in one analysis, and the words for that."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 from crossbf import apa
+from crossbf.checks.robust import rules
+from crossbf.checks.robust.assumptions import Assumed
 from crossbf.core.assumptions import Assumption, against_assumptions, named_factors
-from crossbf.models.robust import rules
-from crossbf.models.robust.assumptions import Assumed
 from crossbf.numerics.arrays import Ints, Value
 from crossbf.present import wording
 from crossbf.records import is_conclusive

@@ -10,18 +10,18 @@ from typing import Any, Protocol, Self, cast
 
 import numpy as np
 
+from crossbf.checks.robust import rules
+from crossbf.checks.robust.assumptions import Assumed
+from crossbf.checks.robust.terms import MAX_COEFFICIENTS
 from crossbf.core.analysis import ExactAnalysis
 from crossbf.core.assumptions import Assumption
-from crossbf.core.curves import Curves, Evidence
+from crossbf.core.curves import Curves, LogBfs
 from crossbf.core.guard import SANDWICH, Guard, Method
-from crossbf.core.result import Result, Tested
+from crossbf.core.result import Result
 from crossbf.errors import InputError
-from crossbf.models.robust import rules
-from crossbf.models.robust.assumptions import Assumed
-from crossbf.models.robust.fit import MAX_COEFFICIENTS
-from crossbf.models.specification import Comparison
+from crossbf.model.specification import Comparison
 from crossbf.numerics.arrays import Bools, Ints, Value
-from crossbf.routes.exact import Integral
+from crossbf.records import Integral, Tested
 
 _BEYOND = (
     "Robust errors cannot be computed here. They need more subjects than groups and slopes, and "
@@ -219,13 +219,13 @@ class Guarded(ExactAnalysis):
             return cast(Any, trimmed.classical).curves()
         best = np.argsort([-test.log_bf10 for test in tested], kind="stable")[:_MOST_LINES]
 
-        def evidence(own: Self, multiple: float) -> Evidence:
+        def evidence(own: Self, multiple: float) -> LogBfs:
             if own.robust is None:
                 raise InputError(_BEYOND)
             tests = own.robust_tests(multiple)
             return {tested[place].effect: tests[place][0] for place in np.sort(best)}
 
-        def on_first(size: int) -> Evidence:
+        def on_first(size: int) -> LogBfs:
             is_left_out: Bools = arrivals() >= size
             is_left_out[wild] = True
             return evidence(self.without(np.flatnonzero(is_left_out)), 1)

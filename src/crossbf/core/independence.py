@@ -8,15 +8,14 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from crossbf.checks.dependence import Clustering, Residuals, groupings
 from crossbf.core.analysis import ExactAnalysis
-from crossbf.core.result import Tested
 from crossbf.data.dataset import Dataset
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
-from crossbf.models.dependence import Clustering, Residuals, groupings
-from crossbf.models.factors import cells_of
+from crossbf.model.factors import cells_of
 from crossbf.present.wording import conclusion
-from crossbf.records import format_bf
+from crossbf.records import Tested, format_bf
 
 # Two Bayes factors can both be extreme, and still one must not be quoted for the other.
 _LOG_GAP_THAT_MATTERS = math.log(10)

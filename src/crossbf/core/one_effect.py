@@ -7,10 +7,11 @@ from typing import Any, ClassVar, Self
 import pandas as pd
 
 from crossbf.core.plots import MOVES, posterior_plot
-from crossbf.core.result import Result, Tested
-from crossbf.models.effect_size import EffectPosterior, EffectSize
+from crossbf.core.result import Result
+from crossbf.engines.effect_size import EffectPosterior, EffectSize
 from crossbf.present import wording
 from crossbf.present.report import Plot
+from crossbf.records import Tested
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

@@ -10,7 +10,7 @@ from crossbf.core.table_settings import ResponseSettings
 from crossbf.data.dataset import Dataset
 from crossbf.data.simulate import Population
 from crossbf.errors import InputError
-from crossbf.models.factors import with_levels
+from crossbf.model.factors import with_levels
 
 COLUMNS = ["replicate", "n", "effect", "log_bf10", "error"]
 _MAX_HOURS = 1000

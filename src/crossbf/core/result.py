@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -20,21 +20,12 @@ from crossbf.present import wording
 from crossbf.present.report import Plot, Report, Table
 from crossbf.present.sizes import Size
 from crossbf.present.tables import TextTable, group_table
-from crossbf.records import BayesFactor, error_in_words
+from crossbf.records import BayesFactor, Tested, error_in_words
 
 _IN_JSON = (
     *("model", "against", "log_bf10", "bf10", "bf01", "error"),
     *("prior", "n_used", "n_dropped", "remarks"),
 )
-
-
-class Tested(NamedTuple):
-    """The numbers behind a finding. `effect` names it in a table, and `claim` in a sentence."""
-
-    effect: str
-    claim: str
-    log_bf10: Any
-    error: Any
 
 
 class Analysed(Protocol):

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 from crossbf import __version__, apa
-from crossbf.core.result import Result, Tested
+from crossbf.core.result import Result
 from crossbf.present import wording
 from crossbf.present.report import Report
-from crossbf.records import MarginalLikelihood, error_in_words, log_bayes_factor
+from crossbf.records import MarginalLikelihood, Tested, error_in_words, log_bayes_factor
 
 _PRIORS = "the priors that the models state"
 

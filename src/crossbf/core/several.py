@@ -12,12 +12,12 @@ from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
-from crossbf.models.specification import Comparison
+from crossbf.model.specification import Comparison
 from crossbf.present import figures
 from crossbf.present.report import Plot
+from crossbf.records import Integral
 from crossbf.routes import ROUTES, Route
 from crossbf.routes.bayesfactor import Renamed
-from crossbf.routes.exact import Integral
 from crossbf.routes.route import DirectRoute, Unavailable
 
 _NO_SWEEP = "Stan audits one response at a time. To audit one, give it an analysis of its own."

@@ -11,12 +11,12 @@ import pandas as pd
 from crossbf import apa
 from crossbf.core import several_passage
 from crossbf.core.assumptions import Assumption
-from crossbf.core.result import Analysed, Result, Tested
+from crossbf.core.result import Analysed, Result
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.present import tables
 from crossbf.present.report import Table
 from crossbf.present.sizes import Size
-from crossbf.records import is_conclusive
+from crossbf.records import Tested, is_conclusive
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

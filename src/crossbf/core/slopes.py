@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from crossbf.checks.linearity import find_products, lies_off_the_line
 from crossbf.data.advice import as_factor, by_formula
 from crossbf.data.source import Roles
 from crossbf.errors import InputError, suggestion
-from crossbf.models.factors import cells_of
-from crossbf.models.linearity import find_products, lies_off_the_line
+from crossbf.model.factors import cells_of
 from crossbf.numerics.checks import numeric_sample
 
 

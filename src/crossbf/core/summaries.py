@@ -16,7 +16,7 @@ import pandas as pd
 from pydantic import Field
 
 from crossbf.core.result import Analysed, Result
-from crossbf.core.variances import Variances
+from crossbf.core.variances import VarianceKeys
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
 from crossbf.numerics.arrays import standardise
@@ -36,7 +36,7 @@ def means_key() -> Any:
     return key(..., "each group's mean", FLAGS, min_length=1, max_length=_MAX_GROUPS)
 
 
-class Summaries(Variances):
+class Summaries(VarianceKeys):
     """Each group's SD, size and name. A subclass has the `means`."""
 
     sds: Listed[Positive] = key(..., "each one's SD, not its standard error", FLAGS)

@@ -10,11 +10,11 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.bridge.diagnostics import MAX_RHAT, MIN_ESS
-from crossbf.core.result import Tested
 from crossbf.core.sampled_result import SampledResult
-from crossbf.models.linear.comparison import model_table
+from crossbf.engines.model_comparison import model_table
 from crossbf.present import tables, wording
 from crossbf.present.report import Table
+from crossbf.records import Tested
 from crossbf.routes import Bridge, Calibration
 
 

@@ -11,7 +11,7 @@ from crossbf.core.analysis import ExactAnalysis
 from crossbf.core.settings import AnalysisSettings
 from crossbf.data.dataset import SIMULATED, Dataset, from_frame
 from crossbf.data.source import MAX_LOOKS, File, Responses, Roles, Size
-from crossbf.models.factors import is_nominal, with_levels
+from crossbf.model.factors import is_nominal, with_levels
 from crossbf.present.report import Report
 from crossbf.routes import Exact
 from crossbf.settings import Flag, Listed, Name, Settings, key

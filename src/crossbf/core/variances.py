@@ -7,8 +7,8 @@ from typing import Any, Literal
 from crossbf import apa
 from crossbf.core.assumptions import Errors
 from crossbf.core.result import Result
+from crossbf.engines.variances import CONCENTRATION, Spreads
 from crossbf.errors import InputError
-from crossbf.models.variances import CONCENTRATION, Spreads
 from crossbf.records import format_bf
 from crossbf.settings import Flag, key
 
@@ -17,7 +17,7 @@ UNEQUAL = ", with unequal variances"
 CITED = "Maier et al., 2025"
 
 
-class Variances(Errors):
+class VarianceKeys(Errors):
     """The keys of the errors' model, for analyses of groups."""
 
     variances: Literal["equal", "unequal"] = key(

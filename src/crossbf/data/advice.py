@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Collection
 
 from crossbf.data.source import Roles
-from crossbf.models.linear.terms import Effects
+from crossbf.model.effects import Effects
 
 
 def as_factor(name: str, roles: Roles) -> str:
@@ -26,7 +26,11 @@ def as_factor(name: str, roles: Roles) -> str:
 
 def by_formula(roles: Roles, effects: Effects, factors: Collection[str] = ()) -> str:
     """Advise the formula with these effects, for the `roles`' response and any subject."""
-    from crossbf.models.glm.formula import INTERCEPT, Formula, Group  # only a stop needs these
+    from crossbf.model.formula import (
+        INTERCEPT,
+        Formula,
+        Group,  # only a stop needs these
+    )
 
     groups = (Group((roles.subject,), (INTERCEPT,)),) if roles.subject else ()
     formula = Formula(roles.response, effects, groups, frozenset(factors))

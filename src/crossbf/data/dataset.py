@@ -7,7 +7,7 @@ import pandas as pd
 
 from crossbf.data.source import Roles
 from crossbf.errors import InputError, suggestion
-from crossbf.models.factors import is_ordered, with_levels
+from crossbf.model.factors import is_ordered, with_levels
 
 SIMULATED = "The data are simulated, not observed."
 PERCENTAGES = "Percentages were read as they are written: 10% is 10."

@@ -106,7 +106,7 @@ def _johnson_loss(parameters: Floats, standard: Floats) -> tuple[float, Floats]:
 
 
 @dataclass(frozen=True)
-class _Regression:
+class _Polynomial:
     """A weighted sum of products of two rows of `known`.
 
     `pairs` has the rows' indices, with shape (terms, 2). The first term is the constant, (0, 0).
@@ -127,14 +127,14 @@ class _Regression:
 
 
 @dataclass(frozen=True)
-class _Conditional:
+class _Coordinate:
     """The distribution of one coordinate, given the earlier ones.
 
     Its log spread is kept within the range that it had among the draws.
     """
 
-    mean: _Regression
-    log_spread: _Regression
+    mean: _Polynomial
+    log_spread: _Polynomial
     log_spread_range: tuple[float, float]
     shape: _JohnsonSU
 
@@ -146,7 +146,7 @@ class _Conditional:
 class TriangularMap:
     """A `Transport` with one conditional distribution for each coordinate."""
 
-    conditionals: tuple[_Conditional, ...]
+    conditionals: tuple[_Coordinate, ...]
 
     @classmethod
     def fit(cls, draws: Floats, efficiency: float) -> "TriangularMap":
@@ -225,10 +225,10 @@ def _products(known: Floats, pairs: Ints) -> Floats:
 
 def _fit_conditional(
     x: Floats, known: Floats, single: NDArray[np.float32], gram: Floats, n_effective: float
-) -> _Conditional:
+) -> _Coordinate:
     """Fit one coordinate to the rows that are `known` before it."""
     linear, residual = _fit_linear(x, known, gram, n_effective)
-    constant = _Regression(np.zeros((1, 2), dtype=np.int64), np.zeros(1))
+    constant = _Polynomial(np.zeros((1, 2), dtype=np.int64), np.zeros(1))
     mean, log_spread = linear, constant
     if 1 < len(known) <= 2 * _MAX_CURVED_DIMENSION:
         for_mean, for_spread = _candidate_products(len(known))
@@ -242,7 +242,7 @@ def _fit_conditional(
 
     fitted = log_spread(known)
     shape = _JohnsonSU.fit(residual * np.exp(-fitted), n_effective)
-    return _Conditional(mean, log_spread, (fitted.min(), fitted.max()), shape)
+    return _Coordinate(mean, log_spread, (fitted.min(), fitted.max()), shape)
 
 
 def _candidate_products(n_rows: int) -> tuple[Bools, Bools]:
@@ -267,28 +267,28 @@ def _log_size(residual: Floats) -> Floats:
 
 def _fit_linear(
     x: Floats, known: Floats, gram: Floats, n_effective: float
-) -> tuple[_Regression, Floats]:
+) -> tuple[_Polynomial, Floats]:
     """Least squares on all earlier coordinates, or on none if AIC prefers that; and residuals."""
     rows = _linear_rows(known)
     ridge = 1e-13 * x.size * np.eye(rows.size)  # for coordinates that follow from others
     weights = np.linalg.solve(gram[: rows.size, : rows.size] + ridge, gram[: rows.size, rows.size])
-    full = _Regression(np.column_stack([np.zeros_like(rows), rows]), weights)
+    full = _Polynomial(np.column_stack([np.zeros_like(rows), rows]), weights)
     residual = x - full(known)
     deviance_explained = n_effective * np.log(x.var() / max(residual.var(), _TINY))
     if deviance_explained > 2 * (rows.size - 1):
         return full, residual
-    return _Regression(full.pairs[:1], np.array([x.mean()])), x - x.mean()
+    return _Polynomial(full.pairs[:1], np.array([x.mean()])), x - x.mean()
 
 
 def _add_products(
     known: Floats,
     single: NDArray[np.float32],
     n_effective: float,
-    regression: _Regression,
+    regression: _Polynomial,
     target: Floats,
     candidates: Bools,
     weight: Floats | float = 1.0,
-) -> _Regression:
+) -> _Polynomial:
     """Add products one at a time, for as long as the best of them stands out from chance."""
     # The largest of m chi-squares is about 2 log m. Chance exceeds that by 6 about once in 100.
     threshold = (2 * np.log(candidates.sum()) + 6) * target.size / n_effective
@@ -310,5 +310,5 @@ def _add_products(
             break
         pairs = np.vstack([regression.pairs, best])
         columns = (_products(known, pairs) * weight).T
-        regression = _Regression(pairs, np.linalg.lstsq(columns, target * weight)[0])
+        regression = _Polynomial(pairs, np.linalg.lstsq(columns, target * weight)[0])
     return regression

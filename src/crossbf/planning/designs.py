@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 
 from crossbf import apa
 from crossbf.core import correlation_prior
-from crossbf.models import correlation, proportion
-from crossbf.models.planning.base import PlannedTest, Truth
-from crossbf.models.planning.correlation import PlannedCorrelation
-from crossbf.models.planning.means import PlannedMeans
-from crossbf.models.planning.proportion import PlannedProportion
-from crossbf.models.priors import ANOVA_SCALES, CLAIMS, resolve_scale
+from crossbf.engines import correlation, proportion
+from crossbf.engines.planning.base import PlannedTest, Truth
+from crossbf.engines.planning.correlation import PlannedCorrelation
+from crossbf.engines.planning.means import PlannedMeans
+from crossbf.engines.planning.proportion import PlannedProportion
+from crossbf.model.priors import ANOVA_SCALES, CLAIMS, resolve_scale
 from crossbf.planning.settings import PlanSettings
 
 _TESTS_OF_MEANS = {1: "one-sample or paired t test", 2: "two-sample t test"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class StudyDesign:
     """A planned test, with the `truth` that is assumed and that under the `null`.
 
     Parameters
@@ -47,7 +47,7 @@ class Design:
         return len(self.truth.values) > 1
 
 
-def design_of(settings: PlanSettings) -> Design:
+def design_of(settings: PlanSettings) -> StudyDesign:
     """Return the design of whichever effect the settings state."""
     if settings.correlation is not None:
         return _of_correlation(Truth((settings.correlation,), settings.effect_sd), settings)
@@ -60,7 +60,7 @@ def _give_or_take(truth: Truth, of_what: str = "") -> str:
     return f" ({of_what}give or take an SD of {truth.sd:g})" if truth.sd else ""
 
 
-def _of_means(truth: Truth, settings: PlanSettings) -> Design:
+def _of_means(truth: Truth, settings: PlanSettings) -> StudyDesign:
     groups, prior = len(truth.values), settings.hypotheses
     if groups > 2:
         prior = replace(prior, scale=resolve_scale(settings.scale, ANOVA_SCALES))
@@ -77,7 +77,7 @@ def _of_means(truth: Truth, settings: PlanSettings) -> Design:
     if prior.null:
         expects_m0 = prior.null.lower < truth.effect < prior.null.upper
     counted = f"observations in each of {groups} groups" if groups > 1 else "observations, or pairs"
-    return Design(
+    return StudyDesign(
         test=PlannedMeans(settings.log_thresholds, groups, prior),
         truth=truth,
         null=null,
@@ -91,9 +91,9 @@ def _of_means(truth: Truth, settings: PlanSettings) -> Design:
     )
 
 
-def _of_correlation(truth: Truth, settings: PlanSettings) -> Design:
+def _of_correlation(truth: Truth, settings: PlanSettings) -> StudyDesign:
     scale, null = resolve_scale(settings.scale, correlation.SCALES), Truth((0.0,))
-    return Design(
+    return StudyDesign(
         test=PlannedCorrelation(settings.log_thresholds, scale, settings.side),
         truth=truth,
         null=null,
@@ -107,10 +107,10 @@ def _of_correlation(truth: Truth, settings: PlanSettings) -> Design:
     )
 
 
-def _of_proportion(truth: Truth, settings: PlanSettings) -> Design:
+def _of_proportion(truth: Truth, settings: PlanSettings) -> StudyDesign:
     scale, null = resolve_scale(settings.scale, proportion.SCALES), Truth((settings.null_chance,))
     m1, m0 = proportion.claims_about(null.effect, settings.side)
-    return Design(
+    return StudyDesign(
         test=PlannedProportion(settings.log_thresholds, null.effect, scale, settings.side),
         truth=truth,
         null=null,

@@ -8,8 +8,8 @@ import pandas as pd
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.tabulation import tabulate
-from crossbf.planning.designs import Design, design_of
-from crossbf.planning.result import CURVES, Outcome, StudyPlan
+from crossbf.planning.designs import StudyDesign, design_of
+from crossbf.planning.result import CURVES, SideChances, StudyPlan
 from crossbf.planning.settings import MAX_N, PlanSettings
 from crossbf.present.progress import progress_bar
 from crossbf.present.wording import percent
@@ -82,17 +82,19 @@ def make_plan(settings: PlanSettings) -> StudyPlan:
         sizes = np.unique(np.append(np.linspace(settings.fewest, 2 * n, 40).round(), n))
         return pd.DataFrame(np.hstack(_chances(design, sizes)), sizes, CURVES)
 
-    effect, null = (Outcome.of([n], own, None) for own in _chances(design, np.array([n], float)))
+    effect, null = (
+        SideChances.of([n], own, None) for own in _chances(design, np.array([n], float))
+    )
     return StudyPlan(n, effect, null, settings, design, curves)
 
 
-def _chances(design: Design, sizes: Floats) -> list[Floats]:
+def _chances(design: StudyDesign, sizes: Floats) -> list[Floats]:
     """Return the chances of evidence for M1 and for M0, with the effect and then without it."""
     critical = design.test.critical(sizes)
     return [design.test.chances(truth, sizes, critical) for truth in (design.truth, design.null)]
 
 
-def _size_for(power: float, design: Design, fewest: int) -> int:
+def _size_for(power: float, design: StudyDesign, fewest: int) -> int:
     """Find an n that reaches this chance where one fewer does not, by narrowing a grid."""
     low, best, upper_ends = fewest, 0.0, iter(_SEARCHED_UP_TO)
     high = next(upper_ends)
@@ -116,7 +118,7 @@ def _size_for(power: float, design: Design, fewest: int) -> int:
             low, high = sizes[first - 1 : first + 1]
 
 
-def _sequential(settings: PlanSettings, design: Design) -> StudyPlan:
+def _sequential(settings: PlanSettings, design: StudyDesign) -> StudyPlan:
     looks, studies = settings.looks, settings.studies
     sizes = np.array(looks, float)
     with progress_bar("Critical values", None) as tick:
@@ -131,6 +133,6 @@ def _sequential(settings: PlanSettings, design: Design) -> StudyPlan:
         design.test.stops(truth, sizes, critical, studies, rng)
         for truth, rng in zip((design.truth, design.null), streams, strict=True)
     ]
-    effect, null = (Outcome.of(looks, own, studies) for own in stops)
+    effect, null = (SideChances.of(looks, own, studies) for own in stops)
     curves = pd.DataFrame(np.hstack(stops).cumsum(axis=0), sizes, CURVES)
     return StudyPlan((looks[0], looks[-1]), effect, null, settings, design, curves.copy)

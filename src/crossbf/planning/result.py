@@ -10,7 +10,7 @@ import pandas as pd
 
 from crossbf import __version__, apa
 from crossbf.numerics.arrays import Floats
-from crossbf.planning.designs import Design
+from crossbf.planning.designs import StudyDesign
 from crossbf.planning.settings import PlanSettings
 from crossbf.present import figures, tables
 from crossbf.present.wording import percent
@@ -22,7 +22,7 @@ _ROOT_ACCURACY = 1e-6
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SideChances:
     """The chances of evidence for M1 and for M0. `error` is the largest standard error of a chance.
 
     `final_n` has the chance of ending at each n.
@@ -34,7 +34,7 @@ class Outcome:
     final_n: pd.Series
 
     @classmethod
-    def of(cls, looks: list[int], stops: Floats, studies: int | None) -> "Outcome":
+    def of(cls, looks: list[int], stops: Floats, studies: int | None) -> "SideChances":
         """Sum up the chances of stopping for M1 and for M0, which have a row for each look.
 
         `studies` is the number that were simulated, or None if the chances are exact.
@@ -73,20 +73,20 @@ class Outcome:
 
 @dataclass(frozen=True, repr=False)
 class StudyPlan(Printable):
-    """A study's `n`, with the `Outcome` if there is the assumed `effect`, and under the `null`.
+    """A study's `n`, with the chances if there is the assumed `effect`, and under the `null`.
 
     `n` is a group's size or, for a sequential design, the first and the last.
     """
 
     n: int | tuple[int, int]
-    effect: Outcome
-    null: Outcome
+    effect: SideChances
+    null: SideChances
     settings: PlanSettings
-    design: Design
+    design: StudyDesign
     curves: Callable[[], pd.DataFrame]
 
     @property
-    def truths(self) -> dict[str, Outcome]:
+    def truths(self) -> dict[str, SideChances]:
         """Each outcome, by what it assumes."""
         return {self.design.assumed: self.effect, "there is no effect": self.null}
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from crossbf.core.effect_prior import EffectPriorKeys
-from crossbf.models.priors import Region
+from crossbf.model.priors import Region
 from crossbf.settings import Finite, Flag, Listed, Probability, Whole, key
 
 MAX_N = 1_000_000

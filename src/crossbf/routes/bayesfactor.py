@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from crossbf.estimates import STANDARD_ERRORS, Estimate
-from crossbf.models.specification import Comparison
+from crossbf.model.specification import Comparison
 from crossbf.numerics.arrays import Floats
 from crossbf.routes.route import DirectRoute
 

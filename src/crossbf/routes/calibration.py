@@ -10,8 +10,8 @@ import pandas as pd
 
 from crossbf.backends.stan.fit import posterior_of, scratch_folder
 from crossbf.backends.stan.model import Sampler, StanModel
+from crossbf.engines import calibration
 from crossbf.errors import InputError
-from crossbf.models import calibration
 from crossbf.numerics.arrays import Floats
 from crossbf.records import format_bf
 from crossbf.routes.sweep import Row, Sweep
@@ -84,7 +84,7 @@ def judge(replicates: pd.DataFrame) -> tuple[str, str]:
     if not values or too_many:
         return "unreliable", f"{counts} {doubted['note'].value_counts().idxmax()}"
 
-    found = calibration.Calibration.of(*values)
+    found = calibration.CalibrationScores.of(*values)
     size = (
         f"BF10 is estimated as too {'high' if found.bias > 0 else 'low'} by a factor of "
         f"{format_bf(abs(found.bias), 3)}, where chance allows {format_bf(found.allowed, 3)}."

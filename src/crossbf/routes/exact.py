@@ -2,23 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from crossbf.estimates import Estimate
-from crossbf.models.specification import Comparison
+from crossbf.model.specification import Comparison
+from crossbf.records import Integral
 from crossbf.routes.route import DirectRoute
 
 _NOTE = "Integrated numerically: the same on every run."
 _ROBUST = "The robust value, which is reported. The audits check the classical one."
 _CLASSICAL = "It has classical errors, and is not reported."
-
-
-class Integral(NamedTuple):
-    """A log Bayes factor with its numerical error, and anything unusual about its model."""
-
-    log_bf10: float
-    error: float
-    note: str = ""
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Self
 
 from crossbf.backends.stan.model import StanModel
 from crossbf.estimates import Estimate
-from crossbf.models.specification import Comparison, Model
+from crossbf.model.specification import Comparison, Model
 from crossbf.routes.route import Route
 from crossbf.routes.sampled import Bridge, FromOneFit, Programs
 

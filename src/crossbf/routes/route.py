@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from crossbf.errors import InputError
 from crossbf.estimates import Estimate
-from crossbf.models.specification import Comparison
+from crossbf.model.specification import Comparison
 
 _SECONDS_A_DAY = 86_400
 

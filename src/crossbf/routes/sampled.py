@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crossbf.backends.stan.model import StanModel
-from crossbf.models.specification import Comparison, Model
+from crossbf.model.specification import Comparison, Model
 from crossbf.records import FromDraws
 from crossbf.routes.route import Route, too_slow
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from crossbf.backends.stan.model import Sampler
+from crossbf.engines.calibration import reliability
 from crossbf.estimates import Estimate
-from crossbf.models.calibration import reliability
 from crossbf.present import figures
 from crossbf.routes.calibration import fit_replicate, judge, usable
 from crossbf.study.fitting import planned_models

@@ -34,7 +34,7 @@ FITTING += ["backends/stan/*.hpp"]
 BRIDGING = ["study/sweep.py", "routes/sweep.py", "backends/extending.py"]
 BRIDGING += ["backends/stan/marginal.py", "backends/stan/search.py", "bridge/*.py"]
 BRIDGING += [f"numerics/{name}.py" for name in ("arrays", "sobol", "transport", "triangular")]
-MATHEMATICS = ["models/**/*.py", "numerics/*.py"]
+MATHEMATICS = ["model/*.py", "engines/**/*.py", "checks/**/*.py", "numerics/*.py"]
 DESIGN = [*MATHEMATICS, "core/**/*.py", "kinds/**/*.py", "data/simulate.py", "study/replicates.py"]
 CALIBRATING = [*BRIDGING, "routes/calibration.py", "study/calibration.py"]
 

@@ -9,11 +9,11 @@ import pymc as pm
 
 from crossbf.backends.draws import Draws
 from crossbf.backends.extending import Precision, bridged_to_precision
-from crossbf.backends.pymc.posterior import Posterior
+from crossbf.backends.pymc.posterior import PymcPosterior
 from crossbf.backends.pymc.priors import review
 from crossbf.backends.stan.model import AS_WRITTEN, Sampler
 from crossbf.bridge import sampler as bridge
-from crossbf.bridge.modes import Run, has_another_mode
+from crossbf.bridge.modes import Chain, has_another_mode
 from crossbf.errors import InputError
 from crossbf.records import ANOTHER_MODE, MarginalLikelihood
 
@@ -30,7 +30,7 @@ class Target:
             given.build()
         model = given.backend.model if self.is_bambi else given
         self.name = str(given.formula.main) if self.is_bambi else model.name or "model"
-        self.posterior, self.proposal = Posterior(model), proposal
+        self.posterior, self.proposal = PymcPosterior(model), proposal
         self.findings = review(model, vouch) if priors == "check" else None
 
     def of_new_fit(
@@ -80,7 +80,7 @@ class Target:
             divergences=draws.divergences,
             model=self.name,
         )
-        if has_another_mode(list(map(Run, draws.unconstrained, draws.recorded)), [], density):
+        if has_another_mode(list(map(Chain, draws.unconstrained, draws.recorded)), [], density):
             return replace(found, problems=(ANOTHER_MODE,))
         return found
 

@@ -16,7 +16,7 @@ from crossbf.numerics.arrays import Floats
 from crossbf.numerics.sobol import MAX_DIMENSIONS, too_many_dimensions
 
 
-class Posterior:
+class PymcPosterior:
     """A model, with its free variables laid end to end as one point."""
 
     def __init__(self, model: pm.Model) -> None:

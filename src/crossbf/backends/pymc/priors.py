@@ -24,7 +24,7 @@ _IMPROPER = ("FlatRV", "HalfFlatRV", "ICARRV")
 
 
 @dataclass
-class Findings:
+class PriorCorrection:
     """What the log marginal likelihood lacks, the sentences on that, and the doubts by name."""
 
     log_constant: float = 0.0
@@ -32,9 +32,9 @@ class Findings:
     doubts: dict[str, Doubt] = field(default_factory=dict)
 
 
-def review(model: pm.Model, vouch: Collection[str]) -> Findings:
+def review(model: pm.Model, vouch: Collection[str]) -> PriorCorrection:
     """Review each free variable and each potential, but those that the author vouches for."""
-    found, parts = Findings(), [*model.free_RVs, *model.potentials]
+    found, parts = PriorCorrection(), [*model.free_RVs, *model.potentials]
     if strangers := [name for name in vouch if name not in [part.name for part in parts]]:
         listed = ", ".join(part.name for part in parts)
         raise InputError(f"vouch names {', '.join(strangers)}, and the model has: {listed}.")

@@ -52,7 +52,7 @@ def read_draws(diagnostic_files: list[Any], n_draws: int) -> Draws:
 
 
 @dataclass(frozen=True)
-class Fit:
+class StanFit:
     """A finished sampling run, with CmdStan's CSV file for each chain."""
 
     draws: Draws
@@ -130,7 +130,7 @@ def _sampler_of(executable: Path) -> CmdStanModel:
     return model
 
 
-class Posterior:
+class StanPosterior:
     """A program with its data. All of its files go into `folder`.
 
     Transformed data may draw random numbers, so the sampler and the densities share one `seed`.
@@ -142,7 +142,7 @@ class Posterior:
         folder.mkdir(parents=True, exist_ok=True)
         self.data_file.write_bytes(data_as_json(model))
 
-    def sample(self, sampler: Sampler, **options: Any) -> Fit:
+    def sample(self, sampler: Sampler, **options: Any) -> StanFit:
         """Run the chains one after another. Any `options` go to cmdstanpy's `sample`."""
         options[KEEP_UNCONSTRAINED] = True
         fit = self._run(
@@ -154,7 +154,7 @@ class Posterior:
             **options,
         )
         files = files_of(fit)
-        return Fit(read_draws(files.diagnostic_files, sampler.draws), files.csv_files)
+        return StanFit(read_draws(files.diagnostic_files, sampler.draws), files.csv_files)
 
     def further_draws(self, sampler: Sampler, round_: int) -> Draws:
         """Run other chains of the same seed. Each round from 1 has chains of its own."""
@@ -217,9 +217,9 @@ class Posterior:
         )
 
 
-def posterior_of(model: StanModel, seed: int, folder: Path) -> Posterior:
+def posterior_of(model: StanModel, seed: int, folder: Path) -> StanPosterior:
     """Compile a model's program if need be, and write its data into `folder`."""
-    return Posterior(compile_program(model.source, model.digest), model, seed, folder)
+    return StanPosterior(compile_program(model.source, model.digest), model, seed, folder)
 
 
 def stan_seed(rng: np.random.Generator) -> int:

@@ -1,26 +1,26 @@
 """The data of the Stan program for models by formula."""
 
 import math
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
-from crossbf.models.glm import contrasts
-from crossbf.models.glm.assembly import INTERCEPT_SD, groupings, n_intercepts
-from crossbf.models.glm.design import Design
-from crossbf.models.glm.evidence import Fit
-from crossbf.models.glm.response import Family
-from crossbf.models.glm.stand_in import split_dense
-from crossbf.models.glm.terms import NormalTerm, fixed_terms
+from crossbf.engines.sampled.assembly import groupings
+from crossbf.engines.sampled.fit import SampledFit
+from crossbf.engines.sampled.stand_in import split_dense
+from crossbf.model import contrasts
+from crossbf.model.design import Design
+from crossbf.model.families import BINOMIAL, FAMILIES, GAUSSIAN, ORDINAL
+from crossbf.model.terms import NormalTerm, fixed_terms
 
 
 def glm_program(design: Design) -> StanModel:
     """The program with the data of the design's model. It sees each row, with nothing pooled."""
     response = design.response
-    data = _response(design) | _fixed(design) | _groups(design) | _shift(Fit(design))
+    data = _response(design) | _fixed(design) | _groups(design) | _shift(SampledFit(design))
 
     def in_data_units(draws: Variables) -> Variables:
         """The intercept and each contrast, on the linear predictor's scale; and any spread."""
@@ -31,7 +31,7 @@ def glm_program(design: Design) -> StanModel:
         for own in contrasts.of_terms(design, per_sd=False):
             shown[f"{own.effect}: {own.label}"] = fixed @ own.weights
         if (log_spread := draws.get("log_spread[1]")) is not None:
-            name = "sigma" if design.model.family == "gaussian" else "dispersion"
+            name = "sigma" if design.family is GAUSSIAN else "dispersion"
             shown[name] = response.unit * np.exp(log_spread)
         return shown
 
@@ -40,16 +40,16 @@ def glm_program(design: Design) -> StanModel:
 
 
 def _response(design: Design) -> dict[str, Any]:
-    family, values = design.model.family, design.response.values
-    counts = values.astype(np.int64) + (1 if family == "ordinal" else 0)
+    family, values = design.family, design.response.values
+    counts = values.astype(np.int64) + (1 if family is ORDINAL else 0)
     return {
-        "family": get_args(Family).index(family) + 1,
+        "family": list(FAMILIES).index(family.name) + 1,
         "n": design.n,
-        "y": values if family == "gaussian" else [],
-        "count": [] if family == "gaussian" else counts,
-        "trials": design.response.trials.astype(np.int64) if family == "binomial" else [],
-        "n_intercepts": n_intercepts(design),
-        "intercept_sd": 0 if family == "gaussian" else INTERCEPT_SD[family],
+        "y": values if family is GAUSSIAN else [],
+        "count": [] if family is GAUSSIAN else counts,
+        "trials": design.response.trials.astype(np.int64) if family is BINOMIAL else [],
+        "n_intercepts": design.n_intercepts,
+        "intercept_sd": 0 if family is GAUSSIAN else family.link.intercept_sd,
     }
 
 
@@ -89,7 +89,7 @@ def _groups(design: Design) -> dict[str, Any]:
     }
 
 
-def _shift(fit: Fit) -> dict[str, Any]:
+def _shift(fit: SampledFit) -> dict[str, Any]:
     """Each level's curvature and gradient in the stand-in, with other groupings at their means."""
     system = fit.system
     widest = max((own.width for own in system.groupings), default=0)

@@ -9,12 +9,12 @@ import numpy as np
 
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
-from crossbf.models.specification import Term
+from crossbf.model.specification import Term
 from crossbf.numerics.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Rows:
+class WeightedRows:
     """Weighted rows with the same sums of squares and products as `n` observations.
 
     `columns` has the shape (rows, coefficients), and its first column is the mean's. `y` is the
@@ -36,7 +36,7 @@ class Rows:
 
 
 def linear_program(
-    rows: Rows,
+    rows: WeightedRows,
     terms: Sequence[Term],
     term_of_column: Sequence[int],
     n_orthogonal: int,

@@ -14,8 +14,8 @@ from crossbf.backends.draws import Draws
 from crossbf.backends.extending import Precision, bridged_to_precision
 from crossbf.backends.stan.fit import (
     KEEP_UNCONSTRAINED,
-    Fit,
-    Posterior,
+    StanFit,
+    StanPosterior,
     StoredFit,
     files_of,
     posterior_of,
@@ -48,8 +48,8 @@ class FittedModel:
     """A model with one fit of it, from which every sampled route takes its estimate."""
 
     model: StanModel
-    posterior: Posterior
-    fit: Fit | StoredFit
+    posterior: StanPosterior
+    fit: StanFit | StoredFit
     sampler: Sampler
 
     def bridge(
@@ -86,7 +86,7 @@ def fit_model(
 
 
 def _bridge(
-    posterior: Posterior,
+    posterior: StanPosterior,
     draws: Draws,
     rng: np.random.Generator,
     proposal: str,
@@ -118,7 +118,9 @@ def _bridge(
     )
 
 
-def _searched(found: MarginalLikelihood, posterior: Posterior, draws: Draws) -> MarginalLikelihood:
+def _searched(
+    found: MarginalLikelihood, posterior: StanPosterior, draws: Draws
+) -> MarginalLikelihood:
     """Search a user's program for modes that its draws missed."""
     is_built_in = posterior.program.source.parent == PROGRAMS  # each of these has one mode
     if not is_built_in and draws.unconstrained.size and finds_another_mode(posterior, draws):
@@ -127,7 +129,7 @@ def _searched(found: MarginalLikelihood, posterior: Posterior, draws: Draws) -> 
     return found
 
 
-def _densities_at(draws: Draws, posterior: Posterior, rounded: bool) -> Floats:
+def _densities_at(draws: Draws, posterior: StanPosterior, rounded: bool) -> Floats:
     """Give the log density of each draw with its constants, of shape (chains, draws).
 
     That is what the sampler recorded, plus one constant. For `rounded` draws, all are evaluated

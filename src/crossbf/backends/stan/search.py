@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator
 
 from crossbf.backends.draws import Draws
-from crossbf.backends.stan.fit import Posterior, read_draws
-from crossbf.bridge.modes import Run, has_another_mode
+from crossbf.backends.stan.fit import StanPosterior, read_draws
+from crossbf.bridge.modes import Chain, has_another_mode
 
 # Each search starts within this distance of zero, on the unconstrained scale. Stan's default is 2.
 _USUAL_RADIUS = 2
@@ -23,13 +23,13 @@ _SAMPLING = (
 _FIRST_CHAIN = 1001
 
 
-def finds_another_mode(posterior: Posterior, draws: Draws) -> bool:
+def finds_another_mode(posterior: StanPosterior, draws: Draws) -> bool:
     """Whether the posterior has a mode that most of these chains have missed."""
-    chains = list(map(Run, draws.unconstrained, draws.recorded))
+    chains = list(map(Chain, draws.unconstrained, draws.recorded))
     return has_another_mode(chains, _searches(posterior, draws), posterior.log_density)
 
 
-def _searches(posterior: Posterior, draws: Draws) -> Iterator[Run]:
+def _searches(posterior: StanPosterior, draws: Draws) -> Iterator[Chain]:
     """Run each search that Stan can start and finish. They depend on the posterior's seed."""
     metric, positions = posterior.folder / "search.json", posterior.folder / "search.csv"
     variances = draws.unconstrained.var(axis=1).mean(axis=0)
@@ -53,4 +53,4 @@ def _searches(posterior: Posterior, draws: Draws) -> Iterator[Run]:
         if radius == _USUAL_RADIUS:
             slowest = max(slowest, time.monotonic() - start)
         found = read_draws([positions], _N_DRAWS)
-        yield Run(found.unconstrained[0], found.recorded[0])
+        yield Chain(found.unconstrained[0], found.recorded[0])

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from crossbf.checks.dependence import Residuals, groupings
 from crossbf.core.counts.frequencies import frequencies_among, lists_each_cell_once, recurring
 from crossbf.core.counts.tally import Tally
 from crossbf.core.independence import IF_INDEPENDENT
@@ -15,7 +16,6 @@ from crossbf.data.dataset import Dataset
 from crossbf.data.reading.options import option
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
-from crossbf.models.dependence import Residuals, groupings
 from crossbf.settings import Flag, Name, key
 
 # The check for clusters looks at this many cases, and at this many of the outcome's categories.

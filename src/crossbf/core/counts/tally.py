@@ -9,7 +9,7 @@ import pandas as pd
 
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
-from crossbf.models.factors import Factor, is_ordered, make_factor, sorted_labels
+from crossbf.model.factors import Factor, is_ordered, make_factor, sorted_labels
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.checks import bounded_array, numeric_sample
 

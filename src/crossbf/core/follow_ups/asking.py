@@ -10,24 +10,23 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations
 from operator import attrgetter, itemgetter, methodcaller
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
 from crossbf.core.follow_ups import text
+from crossbf.core.follow_ups.cells import Cells
 from crossbf.core.follow_ups.hypothesis import Hypothesis
 from crossbf.core.follow_ups.questions import Questions
 from crossbf.core.guard import Guard
 from crossbf.data.transforms import TRANSFORMS
 from crossbf.errors import InputError, suggestion
-from crossbf.models.factors import Factor
-from crossbf.models.linear.cell_means import check_cells, marginal_weights
-from crossbf.models.linear.cells import cell_codes
-from crossbf.models.linear.constraints import Constraints, parse
-from crossbf.models.linear.margins import Margins, parse_margins
-from crossbf.numerics.arrays import Floats, saturating_exp
+from crossbf.model.cells import cell_codes, check_cells, marginal_weights
+from crossbf.model.constraints import Constraints, Margins, parse, parse_margins
+from crossbf.model.factors import Factor
+from crossbf.numerics.arrays import saturating_exp
 from crossbf.present import tables
 from crossbf.present.progress import progress_bar
 from crossbf.present.report import Table
@@ -42,51 +41,6 @@ _CAPTIONS = {
 }
 _INTERVAL = ["median", "lower", "upper"]
 Answer = TypeVar("Answer")
-
-
-class CellModel(Protocol):
-    """A fitted model of the cells that its `factors` form. This is all that follow-ups need.
-
-    Its means are `adjusted` if they hold at the means of some covariates. `observed` has the
-    response, after any `transform`, for each of the rows that the factors code. A robust model may
-    answer None, where it has no answer.
-    """
-
-    factors: Sequence[Factor]
-    response: str
-    adjusted: bool
-    observed: Floats
-    transform: str | None
-
-    def estimate(self, weights: Floats) -> Floats:
-        """Estimate weighted sums of the cell means, in the data's units.
-
-        `weights` has the shape (sums, cells), with the last factor's level changing fastest. The
-        result has the shape (sums, 3): the median, and the ends of the 95% interval.
-        """
-
-    def test_hypothesis(self, constraints: Constraints) -> Hypothesis:
-        """Weigh a hypothesis about the cell means."""
-
-    def test_pair(self, factor: Factor, levels: tuple[str, str]) -> dict[str, Any] | None:
-        """Test two levels, and estimate the first minus the second from the same rows and model.
-
-        Return `log_bf10`, `error`, `median`, `lower`, `upper` and `n`, then any further columns.
-        """
-
-    def how_pairs_were_tested(self, posthoc: pd.DataFrame) -> str:
-        """Return the sentence on the method behind a table of such pairs."""
-
-    def test_at_level(self, factor: Factor, by: Factor, level: str) -> dict[str, Any] | None:
-        """Test a factor at a level of another. Return `log_bf10`, `error` and further columns."""
-
-
-@runtime_checkable
-class WithMargins(Protocol):
-    """A `CellModel` that can also test a difference against margins in the data's units."""
-
-    def test_margins(self, margins: Margins) -> Hypothesis:
-        """Weigh the hypothesis that a difference lies within its margins."""
 
 
 class _Both(NamedTuple, Generic[Answer]):
@@ -106,11 +60,11 @@ class FollowUps:
     classical `cell_model`, and `robust_cells`, which may be None.
     """
 
-    def __init__(self, model: CellModel, guard: Guard | None = None) -> None:
+    def __init__(self, model: Cells, guard: Guard | None = None) -> None:
         self.model, self.guard = model, guard
 
     @property
-    def _for_estimates(self) -> CellModel:
+    def _for_estimates(self) -> Cells:
         source = self.guard and self.guard.for_estimates
         return (source.robust_cells or source.cell_model) if source else self.model
 
@@ -158,14 +112,7 @@ class FollowUps:
 
     def _parse(self, statement: str) -> Constraints | Margins:
         factors = self.model.factors
-        if (margins := parse_margins(statement, factors)) is None:
-            return parse(statement, factors)
-        if not isinstance(self.model, WithMargins):
-            raise InputError(
-                f"The hypothesis {margins.text!r} has margins in the data's units, which only an "
-                "ANOVA and a t-test take."
-            )
-        return margins
+        return parse_margins(statement, factors) or parse(statement, factors)
 
     def check(self, questions: Questions) -> None:
         """Find what is wrong with these questions, before anything is computed."""
@@ -184,7 +131,7 @@ class FollowUps:
         check_cells(self.model.factors)
         weights = marginal_weights(self.model.factors, [factor.name for factor in factors])
         table = pd.DataFrame(self._for_estimates.estimate(weights), _cells_of(factors), _INTERVAL)
-        observed = pd.Series(self.model.observed)
+        observed = pd.Series(self.model.design.response.observed)
         by_cell = observed.groupby(cell_codes(factors, observed.size)).mean()
         table["observed"] = by_cell.reindex(range(len(table))).to_numpy()
         if self.model.transform is None:
@@ -197,8 +144,10 @@ class FollowUps:
         """Weigh hypotheses in the levels' names. They are rivals, so all have the same errors."""
         parsed, answers = list(map(self._parse, statements)), []
         for hypothesis in parsed:
-            is_margins = isinstance(hypothesis, Margins)
-            ask = methodcaller("test_margins" if is_margins else "test_hypothesis", hypothesis)
+            ask, is_margins = (
+                methodcaller("test_hypothesis", hypothesis),
+                isinstance(hypothesis, Margins),
+            )
             answers.append(self._both(ask, attrgetter("log_bf_rival"), whole=is_margins))
         is_robust = any(own.prefers_robust for own in answers)
         found = (
@@ -213,9 +162,9 @@ class FollowUps:
         ]
 
     def _test_part(self, method: str, *arguments: Any) -> dict[str, Any]:
-        """Ask a `CellModel`'s method for a row of a table, and add which errors it has."""
+        """Ask a `Cells`'s method for a row of a table, and add which errors it has."""
 
-        def ask(model: CellModel) -> Any:
+        def ask(model: Cells) -> Any:
             # A model without the wild rows has factors of its own.
             factors = {factor.name: factor for factor in model.factors}
             own = (factors[it.name] if isinstance(it, Factor) else it for it in arguments)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.models.effect_size import EffectSize
+from crossbf.engines.effect_size import EffectSize
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.present import sizes, wording
 from crossbf.records import Printable

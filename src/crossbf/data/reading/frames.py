@@ -15,7 +15,7 @@ from crossbf.data.reading.stack import naming
 from crossbf.data.reading.survey import ColumnKind, Survey, describe
 from crossbf.data.source import Responses, Roles
 from crossbf.errors import InputError
-from crossbf.models.factors import with_levels
+from crossbf.model.factors import with_levels
 from crossbf.settings import Listed, Name, key
 
 PathLike = str | os.PathLike[str]

@@ -23,7 +23,7 @@ class _Holding(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class WideLayout:
     """The layout of a wide file: the design's cells, and the column that holds each.
 
     Each of `cells` has a level of each factor. `columns` has a list for each response, with its
@@ -34,7 +34,7 @@ class Grid:
     columns: list[list[int]]
 
 
-def find_grid(stack: Stack, taken: list[int], roles: Roles, file: File) -> Grid:
+def find_grid(stack: Stack, taken: list[int], roles: Roles, file: File) -> WideLayout:
     """Work out a wide file's layout, from `roles.columns` or else from the columns' names.
 
     `taken` are the columns that have another role.
@@ -43,7 +43,7 @@ def find_grid(stack: Stack, taken: list[int], roles: Roles, file: File) -> Grid:
     if isinstance(roles.columns, dict):
         given = [(stack.find(name), tuple(cell)) for name, cell in roles.columns.items()]
         if not several:
-            return Grid([cell for _, cell in given], [[column for column, _ in given]])
+            return WideLayout([cell for _, cell in given], [[column for column, _ in given]])
         holdings = [_Holding(response, tuple(cell), j) for j, (response, *cell) in given]
         return _crossed(holdings, stack, roles.measures)
     if roles.columns:
@@ -67,8 +67,8 @@ def find_grid(stack: Stack, taken: list[int], roles: Roles, file: File) -> Grid:
     return _one_response(stack, level_columns(stack, free, file))
 
 
-def _one_response(stack: Stack, columns: list[int]) -> Grid:
-    return Grid([(stack.names[j],) for j in columns], [columns])
+def _one_response(stack: Stack, columns: list[int]) -> WideLayout:
+    return WideLayout([(stack.names[j],) for j in columns], [columns])
 
 
 def _split(stack: Stack, column: int, responses: list[str]) -> _Holding:
@@ -92,7 +92,7 @@ def _has_siblings(stack: Stack, free: list[int], named: list[_Holding]) -> bool:
     )
 
 
-def _crossed(entries: list[_Holding], stack: Stack, responses: list[str]) -> Grid:
+def _crossed(entries: list[_Holding], stack: Stack, responses: list[str]) -> WideLayout:
     """Build the grid of several responses, each of which needs one column for each cell."""
     advice = (
         "Name the columns like bdi_pre and bdi_post, or say what each one holds, as in --columns "
@@ -119,4 +119,6 @@ def _crossed(entries: list[_Holding], stack: Stack, responses: list[str]) -> Gri
                 "another response has. List the columns that you want with --columns NAMES (in a "
                 "config, columns)."
             )
-    return Grid(cells, [[columns[response, cell] for cell in cells] for response in responses])
+    return WideLayout(
+        cells, [[columns[response, cell] for cell in cells] for response in responses]
+    )

@@ -20,7 +20,7 @@ from crossbf.data.reading.options import Place, option
 from crossbf.data.reading.rules import Rules, numbers_among
 from crossbf.data.reading.sheets import as_text
 from crossbf.errors import InputError
-from crossbf.models.factors import sorted_labels
+from crossbf.model.factors import sorted_labels
 from crossbf.numerics.arrays import Bools, Ints
 
 _LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")

@@ -15,7 +15,7 @@ from crossbf.data.reading.formats import open_sheet
 from crossbf.data.reading.labels import likeness, tidy
 from crossbf.data.reading.options import Place, option
 from crossbf.data.reading.sheets import MAX_BYTES, check_file
-from crossbf.data.reading.table import POSITION, CellStore, RowsRead, Table, header_width
+from crossbf.data.reading.table import POSITION, CellStore, RowsRead, SheetTable, header_width
 from crossbf.data.source import File
 from crossbf.errors import InputError, suggestion
 from crossbf.settings import EVERYWHERE, by_name
@@ -45,7 +45,7 @@ class Part:
     """
 
     name: str | None
-    table: Table
+    table: SheetTable
     positions: dict[int, int]
     skip_rows: list[int]
     last_row: int | None
@@ -83,7 +83,7 @@ class Stack:
         if file.is_several:
             self.names.append(FILE_COLUMN)
 
-    def _match(self, table: Table) -> dict[int, int]:
+    def _match(self, table: SheetTable) -> dict[int, int]:
         """Add a table's new columns, and say where it has each of the stack's.
 
         A doubled name is matched by its turn: the second with the second.
@@ -235,17 +235,19 @@ def _by_file(given: Any, labels: list[Any], key: str) -> dict[Any, Any]:
     return values
 
 
-def _tables(paths: list[Path], labels: list[Any], file: File, wanted: Sequence[str]) -> list[Table]:
+def _tables(
+    paths: list[Path], labels: list[Any], file: File, wanted: Sequence[str]
+) -> list[SheetTable]:
     """Open each file's table, and name all the files that fail in the same way.
 
     Sessions that were broken off leave files without a table, often many.
     """
-    tables: list[Table] = []
+    tables: list[SheetTable] = []
     failures: dict[str, list[tuple[Path, Any]]] = {}
     for path, label in zip(paths, labels, strict=True):
         try:
             sheet = open_sheet(path, file, partial(header_width, names=wanted))
-            tables.append(Table(sheet, wanted, file.header_row))
+            tables.append(SheetTable(sheet, wanted, file.header_row))
         except InputError as error:
             if len(paths) == 1:
                 raise

@@ -86,7 +86,7 @@ class RowsRead:
     last: list[Row]
 
 
-class Table:
+class SheetTable:
     """A sheet's header and the rows of data below it. Rows are counted from 1.
 
     `names` are the columns' names, from the `header_row`. The data start in `first_row`, and `body`

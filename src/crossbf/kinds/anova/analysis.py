@@ -1,54 +1,57 @@
 """An ANOVA: its comparisons, its result, and the routes that audit it."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, cached_property
-from typing import TYPE_CHECKING, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 import pandas as pd
 
 from crossbf import apa
+from crossbf.checks.remarks import stray_levels, unequal_spreads
+from crossbf.checks.robust import rules
+from crossbf.checks.robust.assumptions import Assumed
+from crossbf.checks.robust.cells import RobustCells, conditional_residuals, takes_robust_errors
+from crossbf.checks.robust.fit import RobustFit
 from crossbf.core import variances
 from crossbf.core.analysis import Replicable, TrueEffect
 from crossbf.core.curves import Curves
 from crossbf.core.guard import Guard, Method, by_subject
-from crossbf.core.guarded import BEYOND_LIMITS, Guarded
-from crossbf.core.result import Tested
+from crossbf.core.guarded import BEYOND_LIMITS
+from crossbf.core.linear import LinearAnalysis, TermTests
+from crossbf.core.linear_result import LinearResult
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, listed
 from crossbf.data.source import Roles
+from crossbf.engines.cells.evidence import (
+    ROUGH,
+    expected_seconds,
+    log_evidence,
+    refuse_if_slow,
+)
+from crossbf.engines.fit import Evidence, Fit
+from crossbf.engines.variances import Spreads
 from crossbf.errors import InputError
+from crossbf.kinds.anova.cell_model import AnovaCells, RobustAnovaCells
 from crossbf.kinds.anova.curves import anova_curves
 from crossbf.kinds.anova.estimates import Estimates
 from crossbf.kinds.anova.observations import Observations
 from crossbf.kinds.anova.options import AnovaKeys
 from crossbf.kinds.anova.plots import anova_plots
-from crossbf.kinds.anova.result import AnovaResult, make_result, tested
-from crossbf.models.factors import make_factor, with_same_levels
-from crossbf.models.linear.comparison import ModelEvidence
-from crossbf.models.linear.evidence import (
-    ROUGH,
-    compare_effects,
-    expected_seconds,
-    log_evidence,
-    refuse_if_slow,
-)
-from crossbf.models.linear.terms import effect_of, marginal_models, term_name
-from crossbf.models.remarks import stray_levels, unequal_spreads
-from crossbf.models.robust import rules
-from crossbf.models.robust.assumptions import Assumed
-from crossbf.models.robust.cells import RobustCells, conditional_residuals, takes_robust_errors
-from crossbf.models.specification import Comparison, term_comparison
-from crossbf.models.variances import Spreads
+from crossbf.kinds.anova.result import AnovaResult, make_result
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.effects import marginal_models, term_name, tested_models
+from crossbf.model.factors import make_factor, with_same_levels
+from crossbf.model.specification import Comparison, Variances, term_comparison
 from crossbf.numerics.arrays import Ints, Value
 from crossbf.present.report import Plot
-from crossbf.routes.exact import Integral
+from crossbf.records import Integral
 from crossbf.routes.route import DirectRoute
 from crossbf.routes.sampled import Bridge, SampledRoute
 
 if TYPE_CHECKING:
     from crossbf.data.simulate import Population
-    from crossbf.kinds.anova.cell_model import AnovaCells
     from crossbf.kinds.anova.hypothesis_routes import HypothesisRoutes
 
 _MAX_FACTORS_LISTED = 3
@@ -63,13 +66,25 @@ _OWN_SLOPES = (
 _SET_INCLUSION = "JASP's inclusion factors would be slow here. To get them, set inclusion."
 
 
-class Anova(Guarded, Replicable):
+class Anova(LinearAnalysis, Replicable):
     """Each main effect and interaction of a design, tested against the full model without it."""
+
+    design: CellDesign
 
     def __init__(self, options: AnovaKeys, roles: Roles, data: Dataset) -> None:
         self.options, self.roles, self.data, self.errors = options, roles, data, options.errors
         self.observations = Observations(options, roles, data)
-        self.design = self.observations.design
+        self.design, self.response, self.questions = (
+            self.observations.design,
+            self.observations.response,
+            options,
+        )
+        full = self.design.model
+        headline = Comparison(full.name, full, self.design.model_with(()))
+        each = [term_comparison(full, term) for term in full.terms[: len(self.design.terms)]]
+        self._fitted = TermTests(
+            self.observations.fit, headline, each if len(each) > 1 else [headline]
+        )
         if options.asked:
             from crossbf.core.follow_ups.asking import FollowUps
 
@@ -79,17 +94,17 @@ class Anova(Guarded, Replicable):
     def groups(self) -> Groups:
         return self.observations.groups
 
-    @cached_property
-    def headline(self) -> Comparison:
-        return Comparison(self.design.model.name, self.design.model, self.design.model_with(()))
+    @property
+    def fitted(self) -> TermTests:
+        return self._fitted
 
-    @cached_property
+    def claim(self, test: Comparison) -> str:
+        return f"an effect of {test.name}"
+
+    @property
     def of_effects(self) -> list[Comparison]:
-        """Each effect's test. With one factor, that is the headline."""
-        full, effects = self.design.model, self.design.terms
-        if len(effects) == 1:
-            return []
-        return [term_comparison(full, term) for term in full.terms if effect_of(term) in effects]
+        """Each effect's test, unless there is one, which is then the headline."""
+        return super().comparisons[1:]
 
     @cached_property
     def _of_smaller_models(self) -> list[Comparison]:
@@ -108,15 +123,11 @@ class Anova(Guarded, Replicable):
         return comparisons
 
     def integrate(self, comparison: Comparison) -> Integral:
-        result = self.bare_result
         if comparison.model.constraints:
             return self._hypotheses.integrals[comparison]
-        if comparison == self.headline:
+        if comparison in self.bare_result.evidence:
             return super().integrate(comparison)
-        if comparison in self.of_effects:
-            (term,) = comparison.tested_terms
-            return Integral(*result.evidence.term_tests()[effect_of(term)])
-        row = result.models.set_index("model").loc[comparison.model.name]
+        row = self.bare_result.models.set_index("model").loc[comparison.model.name]
         return Integral(row["log_bf10"], row["error"])
 
     def superseded(self) -> dict[Comparison, Integral | None]:
@@ -154,9 +165,6 @@ class Anova(Guarded, Replicable):
             by_subject(self.robust.scales) if self.robust and self.design.within else super().method
         )
 
-    def test_robustly(self, fit: RobustCells, multiple: float) -> list[Value]:
-        return fit.tests(multiple)
-
     def wild_rows(self) -> Ints:
         if self.design.item:
             return rules.wild_rows(conditional_residuals(self.design)[:, None])
@@ -189,7 +197,7 @@ class Anova(Guarded, Replicable):
         cells = (", ".join(own.levels[own.codes[row]] for own in design.factors) for row in rows)
         return [
             f"the value {v:.6g} in {cell}"
-            for v, cell in zip(design.values[rows], cells, strict=True)
+            for v, cell in zip(design.response.observed[rows], cells, strict=True)
         ]
 
     def in_words(self, assumed: str) -> str:
@@ -208,7 +216,7 @@ class Anova(Guarded, Replicable):
 
     # The result
 
-    def _result_of(self, evidence: ModelEvidence) -> AnovaResult:
+    def result_of(self, evidence: Evidence) -> AnovaResult:
         design = self.design
         condition, further_priors = "", []
         if covariates := design.covariates:
@@ -218,7 +226,7 @@ class Anova(Guarded, Replicable):
         elif design.unequal_variances:
             condition, further_priors = variances.UNEQUAL, [variances.PRIOR]
         return make_result(
-            evidence,
+            design.terms,
             design.scales,
             design.random_terms,
             {factor.name: len(factor) for factor in design.factors},
@@ -227,11 +235,13 @@ class Anova(Guarded, Replicable):
             n_used=design.n_used,
             n_dropped=design.n_dropped,
             condition=condition,
-            analysis=self,
-            estimates=Estimates(self.observations),
-            cell_model=lambda: self.cell_model,
-            questions=self.options,
+            estimates=self._estimates,
+            **self.result_fields(evidence),
         )
+
+    @property
+    def _estimates(self) -> Estimates:
+        return Estimates(self.observations, self.guard, lambda: self.estimates)
 
     def _remarks_on_the_design(self) -> list[str]:
         design, seen = self.design, self.observations
@@ -250,74 +260,39 @@ class Anova(Guarded, Replicable):
             remarks.append(BEYOND_LIMITS)
         return [*remarks, *(slopes.remarks if slopes else ())]
 
-    @cached_property
-    def plain_result(self) -> AnovaResult:
-        """The classical result of the design, before a recipe or its variances add to it."""
-        return self._result_of(self.observations.evidence)
-
     def classical_result(self) -> AnovaResult:
-        design, found = self.design, self.plain_result
-        if not design.unequal_variances:
-            return found
-        return replace(found, variances=self._variance_evidence(Spreads.of(design.y, design.cells)))
+        result = self.result_of(self.fitted.evidence)
+        if not self.design.unequal_variances:
+            return result
+        return replace(result, variances=self._variance_evidence(result))
 
-    def _robust_evidence(self, tests: list[Value]) -> ModelEvidence:
-        assert self.robust is not None
-        classical = self.bare_result
-        return self.robust.evidence(self.design.terms, tests, (classical.log_bf10, classical.error))
+    def guarded_result(self, classical: LinearResult, guard: Guard[Self]) -> LinearResult:
+        result, sandwich = super().guarded_result(classical, guard), guard.trimmed.robust
+        if sandwich and sandwich.has_own_slopes:
+            return replace(result, remarks=(*result.remarks, _OWN_SLOPES))
+        return result
 
-    def guarded_result(self, classical: AnovaResult, guard: Guard[Self]) -> AnovaResult:
-        found, trimmed = classical, guard.trimmed
-        if guard.is_robust and trimmed.robust:
-            found = self._result_of(trimmed._robust_evidence(guard.robust))
-        elif guard.is_robust:
-            found = self._result_of(trimmed.observations.evidence)
-        if trimmed.robust and trimmed.robust.has_own_slopes:
-            found = replace(found, remarks=(*found.remarks, _OWN_SLOPES))
-        return replace(found, estimates=Estimates(self.observations, guard))
-
-    def _variance_evidence(self, spreads: Spreads) -> variances.VarianceEvidence:
-        found = self.plain_result
+    def _variance_evidence(self, unequal: AnovaResult) -> variances.VarianceEvidence:
+        design = self.design
         (null, full), errors = log_evidence(
-            self.design.with_errors("classical"), found.evidence.models
+            design.with_variances(Variances.EQUAL), tested_models(design.terms)
         )
-        given_no_effect, error = spreads.log_bf_under_the_null()
+        given_no_effect, error = Spreads.of(design.y, design.cells).log_bf_under_the_null()
         return variances.VarianceEvidence(
-            log_bf=float(given_no_effect + found.log_bf10 - (full - null)),
-            error=float(found.error + error + errors.sum()),
+            log_bf=float(given_no_effect + unequal.log_bf10 - (full - null)),
+            error=float(unequal.error + error + errors.sum()),
             log_bf10_if_equal=float(full - null),
         )
 
-    @cached_property
-    def cell_model(self) -> "AnovaCells":
-        """The classical model that answers the follow-ups."""
-        from crossbf.kinds.anova.cell_model import AnovaCells
-
-        if self.classical is not self:
-            return self.classical.cell_model
-        return AnovaCells(self.observations, lambda: self.integrate(self.headline)[:2])
-
-    @cached_property
-    def robust_cells(self) -> "AnovaCells | None":
-        """The one that answers them with robust errors, if there are any."""
-        from crossbf.kinds.anova.cell_model import RobustAnovaCells
-
-        def omnibus() -> Value:
-            values, errors = self._robust_evidence(self.robust_tests()).against(0)
-            return float(values[-1]), float(errors[-1])
-
-        if self.robust is None:
-            return None
-        return RobustAnovaCells(self.observations, cache(omnibus), self.robust)
+    def cells_of(self, fit: Fit, omnibus: Callable[[], Value]) -> AnovaCells:
+        cells = RobustAnovaCells if isinstance(fit, RobustFit) else AnovaCells
+        return cells(self.observations, fit, omnibus)
 
     @cached_property
     def _hypotheses(self) -> "HypothesisRoutes":
         from crossbf.kinds.anova.hypothesis_routes import HypothesisRoutes
 
-        return HypothesisRoutes(self.cell_model, self.options.hypotheses)
-
-    def roughly_tested(self) -> list[Tested]:
-        return self.guarded(tested(compare_effects(self.design, ROUGH)))
+        return HypothesisRoutes(cast(AnovaCells, self.cell_model), self.options.hypotheses)
 
     def exact_cost(self) -> float:
         count = self.observations.n_tested_models
@@ -336,10 +311,13 @@ class Anova(Guarded, Replicable):
 
     def curves(self) -> Curves:
         """Return each effect's evidence as the prior widens, and as the subjects come in."""
-        return self.guarded_curves(anova_curves(self.observations, self.headline), self._arrivals)
+        log_bfs = [self.fitted.evidence[test].log_bf10 for test in self.fitted.tests]
+        return self.guarded_curves(
+            anova_curves(self.observations, self.headline, log_bfs), self._arrivals
+        )
 
     def plots(self) -> list[Plot]:
-        return anova_plots(Estimates(self.observations, self.guard), self.curves())
+        return anova_plots(self._estimates, self.curves())
 
     def in_stan(self) -> list[SampledRoute]:
         from crossbf.kinds.anova.in_stan import anova_programs

@@ -1,4 +1,4 @@
-"""How an ANOVA answers follow-up questions about its cells."""
+"""An ANOVA's post hoc tests and simple effects, each of which is fitted to its own rows."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,80 +8,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crossbf.core.follow_ups.hypothesis import Hypothesis
+from crossbf.checks.robust.cells import RobustCells, takes_robust_errors
+from crossbf.checks.robust.evidence import log_bayes_factors
+from crossbf.checks.robust.fit import RobustFit
+from crossbf.core.follow_ups.cells import Cells
+from crossbf.engines.cells import pairs
+from crossbf.engines.fit import Fit
 from crossbf.errors import InputError
 from crossbf.kinds.anova.observations import Observations
-from crossbf.models.effect_size import EffectSize
-from crossbf.models.factors import Factor, make_factor
-from crossbf.models.linear import pairs
-from crossbf.models.linear.cell_means import marginal_weights
-from crossbf.models.linear.constraints import Constraints
-from crossbf.models.linear.design import Design
-from crossbf.models.linear.fit import CellFit
-from crossbf.models.linear.hypotheses import HypothesisEvidence
-from crossbf.models.linear.margins import Margins
-from crossbf.models.robust.cells import RobustCells, takes_robust_errors
-from crossbf.numerics.arrays import Floats, Value
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.factors import Factor, make_factor
+from crossbf.numerics.arrays import Value
 
 
-class AnovaCells:
-    """The classical `CellModel` of an ANOVA.
+class AnovaCells(Cells):
+    """The cells of what was `seen`, under classical errors."""
 
-    `omnibus` gives the full model's log Bayes factor against the null, with its error.
-    """
+    design: CellDesign
 
-    def __init__(self, seen: Observations, omnibus: Callable[[], Value]) -> None:
-        self.seen, self.design, self.omnibus = seen, seen.design, omnibus
-        self.factors: Sequence[Factor] = seen.design.factors
-        self.response, self.adjusted = seen.response, seen.design.covariates is not None
-        self.observed, self.transform = seen.design.values, seen.data.transform
-        self._evidence: dict[str, HypothesisEvidence] = {}
-        self._of_margins: dict[str, Hypothesis] = {}
-
-    @property
-    def fit(self) -> CellFit | RobustCells:
-        return self.seen.fit
-
-    def estimate(self, weights: Floats) -> Floats:
-        return self.fit.estimate_means(weights)
-
-    def evidence(self, constraints: Constraints) -> HypothesisEvidence:
-        """Integrate a hypothesis, once for the tables, the paragraph and the audits."""
-        if constraints.text not in self._evidence:
-            self._evidence[constraints.text] = self.fit.test_hypothesis(constraints)
-        return self._evidence[constraints.text]
-
-    def test_hypothesis(self, constraints: Constraints) -> Hypothesis:
-        found = self.evidence(constraints)
-        return self._hypothesis(
-            constraints.text, found.full, found.complement, constraints.contrast
-        )
-
-    def test_margins(self, margins: Margins) -> Hypothesis:
-        """Weigh a difference's margins, once for the tables, the paragraph and the audits."""
-        if margins.text not in self._of_margins:
-            difference, region = self.fit.difference_of(margins.contrast), margins.region
-            evidence = difference.against_full(region), difference.against_complement(region)
-            self._of_margins[margins.text] = self._hypothesis(
-                margins.text, *evidence, margins.contrast
-            )
-        return self._of_margins[margins.text]
-
-    def _hypothesis(
-        self, text: str, full: Value, complement: Value | None, contrast: Floats | None
-    ) -> Hypothesis:
-        (omnibus, omnibus_error), (log_bf_full, error) = self.omnibus(), full
-        log_bf_complement, error_complement = complement or (None, None)
-        return Hypothesis(
-            text=text,
-            log_bf_full=log_bf_full,
-            error=error,
-            log_bf_null=log_bf_full + omnibus,
-            error_null=math.hypot(error, omnibus_error),
-            log_bf_complement=log_bf_complement,
-            error_complement=error_complement,
-            estimate=None if contrast is None else EffectSize(*self.estimate(contrast[None])[0]),
-        )
+    def __init__(self, seen: Observations, fit: Fit, omnibus: Callable[[], Value]) -> None:
+        super().__init__(seen.design, fit, omnibus, seen.response, seen.data.transform)
+        self.seen = seen
 
     def test_pair(self, factor: Factor, levels: tuple[str, str]) -> dict[str, Any] | None:
         if pairs.takes_paired_test(self.design, factor):
@@ -89,7 +36,7 @@ class AnovaCells:
         part = self._design_of_part(self._rows_at(factor, levels))
         return self._row(pairs.modelled_pair(part, factor.name, levels), part, False)
 
-    def _row(self, found: pairs.Pair, part: Design, paired: bool) -> dict[str, Any]:
+    def _row(self, found: pairs.Pair, part: CellDesign, paired: bool) -> dict[str, Any]:
         variances = "unequal" if part.unequal_variances else "equal"
         return asdict(found) | {"variances": variances, "paired": paired} | self._left_out(part)
 
@@ -112,7 +59,7 @@ class AnovaCells:
         of_rows = make_factor(factor.name, frame[factor.name].array)
         return frame[np.isin(of_rows.codes, list(map(of_rows.levels.index, levels)))]
 
-    def _design_of_part(self, rows: pd.DataFrame, fixed: str | None = None) -> Design:
+    def _design_of_part(self, rows: pd.DataFrame, fixed: str | None = None) -> CellDesign:
         """Make the design of rows with one level of `fixed`, and give it the whole's priors."""
         whole, roles = self.design, self.seen.roles
         roles = replace(
@@ -127,45 +74,33 @@ class AnovaCells:
             scales[part.covariates.term] = whole.scales[whole.covariates.term]
         return part.with_scales(scales)
 
-    def _left_out(self, part: Design) -> dict[str, str]:
+    def _left_out(self, part: CellDesign) -> dict[str, str]:
         """In an ANCOVA, name the covariates that are constant in a part."""
         names, kept = self.seen.roles.covariates, part.covariates.names if part.covariates else []
         return {"left_out": ", ".join(name for name in names if name not in kept)} if names else {}
 
 
 class RobustAnovaCells(AnovaCells):
-    """The same questions of the same rows, put to their `robust` fit."""
+    """The same questions of the same rows, put to their robust fit."""
 
-    def __init__(
-        self, seen: Observations, omnibus: Callable[[], Value], robust: RobustCells
-    ) -> None:
-        super().__init__(seen, omnibus)
-        self.robust = robust
+    fit: RobustFit
 
-    @property
-    def fit(self) -> RobustCells:
-        return self.robust
-
-    def _fit_part(self, rows: pd.DataFrame, fixed: str | None = None) -> RobustCells | None:
+    def _sandwich_of(self, rows: pd.DataFrame, fixed: str | None = None) -> RobustCells | None:
         try:
             part = self._design_of_part(rows, fixed)
         except InputError:  # such as too few rows, of which the classical test tells
             return None
-        return RobustCells(part, self.robust.forced) if takes_robust_errors(part) else None
+        return RobustCells(part, self.fit.sandwich.forced) if takes_robust_errors(part) else None
 
     def test_pair(self, factor: Factor, levels: tuple[str, str]) -> dict[str, Any] | None:
         paired, rows = pairs.takes_paired_test(self.design, factor), self._rows_at(factor, levels)
-        if (fit := self._fit_part(self._whole_subjects(rows) if paired else rows)) is None:
+        if (sandwich := self._sandwich_of(self._whole_subjects(rows) if paired else rows)) is None:
             return None
-        part = fit.design
+        part = sandwich.design
         # The paired test's scale is an ANOVA's times the root of 2.
-        test = fit.test_together([part.terms.index((factor.name,))], math.sqrt(2) if paired else 1)
-        (own,) = (own for own in part.factors if own.name == factor.name)
-        first, second = marginal_weights(part.factors, [own.name])[
-            list(map(own.levels.index, levels))
-        ]
-        ((median, lower, upper),) = fit.estimate_means((first - second)[None])
-        return self._row(pairs.Pair(*test, median, lower, upper, part.n_subjects), part, paired)
+        log_bf10, error = _main_effect(sandwich, factor, math.sqrt(2) if paired else 1)
+        estimate = pairs.difference(RobustFit(part, sandwich), factor.name, levels)
+        return self._row(pairs.Pair(log_bf10, error, *estimate, part.n_subjects), part, paired)
 
     def _whole_subjects(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Keep the subjects who have every cell that these rows hold."""
@@ -176,7 +111,12 @@ class RobustAnovaCells(AnovaCells):
         ]
 
     def test_at_level(self, factor: Factor, by: Factor, level: str) -> dict[str, Any] | None:
-        if (fit := self._fit_part(self._rows_at(by, [level]), by.name)) is None:
+        if (sandwich := self._sandwich_of(self._rows_at(by, [level]), by.name)) is None:
             return None
-        log_bf10, error = fit.test_together([fit.design.terms.index((factor.name,))])
-        return {"log_bf10": log_bf10, "error": error} | self._left_out(fit.design)
+        log_bf10, error = _main_effect(sandwich, factor, 1)
+        return {"log_bf10": log_bf10, "error": error} | self._left_out(sandwich.design)
+
+
+def _main_effect(sandwich: RobustCells, factor: Factor, multiple: float) -> Value:
+    statistic = sandwich.of_term(sandwich.design.terms.index((factor.name,)))
+    return log_bayes_factors([statistic.rescaled(multiple)])[0]

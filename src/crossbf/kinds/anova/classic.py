@@ -10,15 +10,14 @@ import numpy as np
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.core.curves import Curves
+from crossbf.engines.bounded import classic_evidence
 from crossbf.estimates import Estimate
 from crossbf.kinds.anova.analysis import Anova
 from crossbf.kinds.anova.in_r import AnovaInR
 from crossbf.kinds.anova.result import AnovaResult
-from crossbf.models.bounded import classic_evidence
-from crossbf.models.linear.comparison import ModelEvidence
-from crossbf.models.linear.design import Design
-from crossbf.models.specification import Comparison, Model
-from crossbf.records import format_bf
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.specification import Comparison, Model
+from crossbf.records import Integral, format_bf
 from crossbf.routes.route import DirectRoute
 from crossbf.routes.sampled import Bridge, Programs, SampledRoute
 
@@ -37,18 +36,19 @@ class Classic(Anova):
         design = self.design
         scale = design.scales[design.terms[0]]
         found = classic_evidence(design.counts[:, 0], design.means[:, 0], design.ss_within, scale)
-        log_ml = np.array([found.log_ml0, found.log_ml1]) - design.n * math.log(design.unit)
+        log_ml = np.array([found.log_ml0, found.log_ml1]) - design.n * math.log(
+            design.response.unit
+        )
+        note = (
+            "The classic recipe, with mu bounded at 6 SDs. "
+            f"Log marginal likelihoods: {log_ml[1]:.6f} (M1) and {log_ml[0]:.6f} (M0)."
+        )
+        result = self.result_of({self.headline: Integral(found.log_bf10, found.error, note)})
         return replace(
-            self.plain_result,
-            log_bf10=found.log_bf10,
-            error=found.error,
-            evidence=ModelEvidence(
-                self.plain_result.evidence.models, log_ml, np.array([0, found.error])
-            ),
-            prior=f"{self.plain_result.prior}; mean uniform within 6 SDs",
+            result,
+            prior=f"{result.prior}; mean uniform within 6 SDs",
             further_methods=("The mean had a uniform prior within 6 SDs of the sample's.",),
-            note="The classic recipe, with mu bounded at 6 SDs. "
-            f"Log marginal likelihoods: {log_ml[1]:.6f} (M1) and {log_ml[0]:.6f} (M0).",
+            note=note,
         )
 
     def curves(self) -> Curves:
@@ -62,13 +62,15 @@ class Classic(Anova):
         return [Bridge(programs, [self.headline], _HISTOGRAM_NOTES)]
 
     def in_r(self) -> list[DirectRoute]:
-        return [_WithFlatMean(self.design, self.headline, self.plain_result.log_bf10)]
+        return [
+            _WithFlatMean(self.design, self.headline, self.fitted.evidence[self.headline].log_bf10)
+        ]
 
 
 class _WithFlatMean(AnovaInR):
     """R's value, which is to be judged against the exact one of R's own model."""
 
-    def __init__(self, design: Design, headline: Comparison, exact: float) -> None:
+    def __init__(self, design: CellDesign, headline: Comparison, exact: float) -> None:
         super().__init__(design, headline, [], [])
         self.exact = exact
 
@@ -81,7 +83,7 @@ class _WithFlatMean(AnovaInR):
         return [replace(row, target=self.exact, note=note)]
 
 
-def _program(design: Design, model: Model) -> StanModel:
+def _program(design: CellDesign, model: Model) -> StanModel:
     (factor,), has_effect = design.factors, bool(model.terms)
     data = {
         "n": design.n,
@@ -92,8 +94,8 @@ def _program(design: Design, model: Model) -> StanModel:
     }
 
     def in_data_units(draws: Variables) -> Variables:
-        shown = {"mu": design.centre + design.unit * draws["mu"]}
-        shown["sigma"] = design.unit * draws["sigma"]
+        shown = {"mu": design.response.centre + design.response.unit * draws["mu"]}
+        shown["sigma"] = design.response.unit * draws["sigma"]
         if has_effect:
             shown["g"] = draws["g"]
             for i, level in enumerate(factor.levels, start=1):
@@ -102,4 +104,4 @@ def _program(design: Design, model: Model) -> StanModel:
         return shown
 
     source = PROGRAMS / ("classic_m1.stan" if has_effect else "classic_m0.stan")
-    return StanModel(source, data, -design.n * math.log(design.unit), in_data_units)
+    return StanModel(source, data, -design.n * math.log(design.response.unit), in_data_units)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.models.linear.covariate_tests import CovariateTests
-from crossbf.models.linear.terms import Effect, term_name
+from crossbf.engines.cells.covariate_tests import CovariateTests
+from crossbf.model.effects import Effect, term_name
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.present import tables, wording
 from crossbf.present.report import Table

@@ -6,11 +6,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from crossbf.core.curves import Curves, Evidence, multiples_of_scale, title_of
-from crossbf.kinds.anova.observations import Observations
-from crossbf.models.linear.comparison import ModelEvidence
-from crossbf.models.linear.design import Design
-from crossbf.models.linear.evidence import (
+from crossbf.core.curves import Curves, LogBfs, multiples_of_scale, title_of
+from crossbf.engines.cells.evidence import (
     PATIENCE_SECONDS,
     TOLERANCE,
     expected_seconds,
@@ -18,10 +15,12 @@ from crossbf.models.linear.evidence import (
     log_evidence,
     seconds_if_unbalanced,
 )
-from crossbf.models.linear.rescaling import log_bf_changes
-from crossbf.models.linear.running import running_evidence
-from crossbf.models.linear.terms import Effect, term_name, without
-from crossbf.models.specification import Comparison
+from crossbf.engines.cells.rescaling import log_bf_changes
+from crossbf.engines.cells.running import running_evidence
+from crossbf.kinds.anova.observations import Observations
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.effects import Effect, term_name, without
+from crossbf.model.specification import Comparison
 from crossbf.numerics.arrays import Floats
 
 # Finer than a plot can show.
@@ -36,17 +35,20 @@ _REWEIGHTED_FROM_SECONDS = 0.3
 _MOST_LINES = 7
 
 
-def anova_curves(seen: Observations, headline: Comparison) -> Curves:
-    """Return both curves, with a line for each effect or for those with most evidence."""
+def anova_curves(seen: Observations, headline: Comparison, log_bfs: list[float]) -> Curves:
+    """Return both curves, with a line for each effect or for those with the highest `log_bfs`."""
     design, frame, subject = seen.design, seen.data.frame[seen.design.used], seen.roles.subject
     arrival = np.arange(len(frame)) if subject is None else pd.factorize(frame[subject])[0]
     cells = [frame[factor].to_numpy() for factor in seen.roles.factors]
     first, last = pd.Series(arrival).groupby(cells, sort=False).min().max() + 1, arrival.max() + 1
-    scales, tests = {design.scales[term] for term in design.terms}, _shown(seen.evidence)
+    scales, tests = (
+        {design.scales[term] for term in design.terms},
+        _shown(dict(zip(design.terms, log_bfs, strict=True))),
+    )
     models = [*(without(design.terms, term) for term in tests), design.terms]
     final, n_models = {term_name(term): log_bf for term, log_bf in tests.items()}, len(models)
 
-    def evidence(design: Design, n_points: int) -> Evidence:
+    def evidence(design: CellDesign, n_points: int) -> LogBfs:
         is_quick = (
             has_strata(design) and n_points * expected_seconds(design, n_models) < _CURVE_SECONDS
         )
@@ -56,17 +58,17 @@ def anova_curves(seen: Observations, headline: Comparison) -> Curves:
     @cache
     def reweighted() -> pd.DataFrame:
         multiples = multiples_of_scale(n_scales)
-        changes = [log_bf_changes(seen.fit.cell_means, term, multiples) for term in tests]
+        changes = [log_bf_changes(seen.fit, term, multiples) for term in tests]
         return pd.DataFrame(dict(zip(final, changes, strict=True)), multiples) + pd.Series(final)
 
-    def at_multiple(multiple: float) -> Evidence:
+    def at_multiple(multiple: float) -> LogBfs:
         if math.isclose(multiple, 1):
             return final
         if is_reweighted:
             return reweighted().loc[multiple].to_dict()
         return evidence(design.rescaled(multiple), n_scales)
 
-    def on_first(size: int) -> Evidence:
+    def on_first(size: int) -> LogBfs:
         if size == last:
             return final
         part = seen.design_of(frame[arrival < size], seen.roles, seen.options.scale)
@@ -106,9 +108,8 @@ def anova_curves(seen: Observations, headline: Comparison) -> Curves:
     )
 
 
-def _shown(evidence: ModelEvidence) -> dict[Effect, float]:
+def _shown(log_bfs: dict[Effect, float]) -> dict[Effect, float]:
     """The log Bayes factors of the effects that get a line, in the design's order."""
-    log_bfs = {term: log_bf for term, (log_bf, _) in evidence.term_tests().items()}
     best = sorted(log_bfs, key=log_bfs.__getitem__, reverse=True)[:_MOST_LINES]
     return {term: log_bf for term, log_bf in log_bfs.items() if term in best}
 

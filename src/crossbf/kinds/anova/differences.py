@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from crossbf.kinds.anova.estimates import Estimates
-from crossbf.models.factors import Factor
-from crossbf.models.linear.cell_means import marginal_weights
-from crossbf.models.linear.design import Design
-from crossbf.models.linear.terms import Effect
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.cells import marginal_weights
+from crossbf.model.effects import Effect
+from crossbf.model.factors import Factor
 from crossbf.numerics.arrays import Floats
 from crossbf.present import sizes
 from crossbf.present.sizes import Size
@@ -28,7 +28,7 @@ def differences_of(terms: Sequence[Effect], found: Estimates) -> dict[Effect, li
     if not (short and seen.has_estimates):
         return {}
     # All are estimated at once, since each call solves the model anew.
-    estimates = iter(found.means(np.vstack([_weights(term, design) for term in short])))
+    estimates = iter(found.differences(np.vstack([_weights(term, design) for term in short])))
     of_terms = {}
     for term in short:
         (first, *later), *inner = (named_levels(f.name, f.levels) for f in _factors(term, design))
@@ -44,15 +44,15 @@ def differences_of(terms: Sequence[Effect], found: Estimates) -> dict[Effect, li
     return of_terms
 
 
-def _factors(term: Effect, design: Design) -> list[Factor]:
+def _factors(term: Effect, design: CellDesign) -> list[Factor]:
     return [factor for factor in design.factors if factor.name in term]
 
 
-def _is_short(term: Effect, design: Design) -> bool:
+def _is_short(term: Effect, design: CellDesign) -> bool:
     most = _MOST_LEVELS_ADJUSTED if design.covariates and len(term) == 1 else 2
     return len(term) <= 2 and max(map(len, _factors(term, design))) <= most
 
 
-def _weights(term: Effect, design: Design) -> Floats:
+def _weights(term: Effect, design: CellDesign) -> Floats:
     means = marginal_weights(design.factors, term)
     return means[1:] - means[0] if len(term) == 1 else np.array([[1, -1, -1, 1]]) @ means

@@ -13,19 +13,13 @@ from crossbf.estimates import STANDARD_ERRORS, Estimate
 from crossbf.kinds.anova import in_r, r_calls
 from crossbf.kinds.anova.cell_model import AnovaCells
 from crossbf.kinds.anova.in_stan import cell_matrix
-from crossbf.models.linear.constraints import Constraints, parse
-from crossbf.models.linear.from_draws import (
-    as_ends,
-    hypothesis_from_draws,
-    log_mean,
-    margins_from_draws,
-)
-from crossbf.models.linear.margins import Margins, parse_margins, prior_scale_of
-from crossbf.models.priors import Region
-from crossbf.models.specification import Comparison
+from crossbf.model.constraints import Constraints, Margins, parse, parse_margins
+from crossbf.model.priors import Region
+from crossbf.model.specification import Comparison
 from crossbf.numerics.arrays import Floats
+from crossbf.records import Integral
 from crossbf.routes import InR
-from crossbf.routes.exact import Integral
+from crossbf.routes.from_draws import as_ends, hypothesis_from_draws, log_mean, margins_from_draws
 from crossbf.routes.sampled import FromOneFit, Programs, SavageDickey, ShareOfDraws
 
 # Within these, a seed of the default length has an error of a few percent.
@@ -51,9 +45,8 @@ class HypothesisRoutes:
     @cached_property
     def integrals(self) -> dict[Comparison, Integral]:
         """Each hypothesis against the full model, the null and any complement."""
-        tested = {key: self.cells.test_hypothesis(own) for key, own in self.hypotheses.items()}
-        tested |= {key: self.cells.test_margins(own) for key, own in self.margins.items()}
-        return self.integrals_of(tested)
+        listed = self.hypotheses | self.margins
+        return self.integrals_of({key: self.cells.test_hypothesis(listed[key]) for key in listed})
 
     def integrals_of(self, tested: Mapping[Comparison, Hypothesis]) -> dict[Comparison, Integral]:
         """Give each value of some tested hypotheses its comparison."""
@@ -79,7 +72,7 @@ class HypothesisRoutes:
         if len(hypothesis.equal):
             no_order = hypothesis.greater[:0]
             equalities = replace(hypothesis, cones=[no_order], greater=no_order)
-            alone = self.cells.fit.test_hypothesis(equalities)
+            alone = self.cells.weigh(equalities)
             log_share -= alone.full[0] + alone.log_prior
             if alone.full[0] < math.log(_LEAST_DENSITY_RATIO):
                 return "The difference is too clear for this route, which needs draws near zero."
@@ -124,18 +117,22 @@ class HypothesisRoutes:
 
     def _limit_of_margins(self, margins: Margins, required: bool) -> str | None:
         region, quantiles = margins.region, [_LEAST_SHARE, 1 - _LEAST_SHARE]
-        ((low, high),) = self.cells.seen.fit.cell_means.quantiles(margins.contrast[None], quantiles)
+        contrast = margins.contrast[None] @ self.cells.coefficients
+        ((low, high),) = self.design.response.unit * self.cells.seen.fit.quantiles(
+            contrast, quantiles
+        )
         if min(region.upper, high) - max(region.lower, low) < _LEAST_SHARE * (high - low):
             return "Too few draws would fall within the margins for a count of them to check it."
         return None
 
     def _margins_on_coefficients(self, margins: Margins) -> dict[str, Any]:
-        weights, unit = (margins.contrast @ self._cell_matrix).round(12), self.design.unit
+        weights, unit = (margins.contrast @ self._cell_matrix).round(12), self.design.response.unit
+        difference = self.cells.fit.difference(margins.contrast @ self.cells.coefficients)
         region = Region(margins.region.lower / unit, margins.region.upper / unit)
         return {
             "weights": {f"beta[{j + 1}]": float(own) for j, own in enumerate(weights) if own},
             "in_sigmas": False,
-            "scale": round(prior_scale_of(self.cells.seen.fit.cell_means, margins.contrast), 12),
+            "scale": round(difference.prior_scale, 12),
             "regions": as_ends([region]),
             "against": as_ends([Region()]),
         }

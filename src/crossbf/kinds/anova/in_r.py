@@ -7,9 +7,9 @@ from typing import Any
 
 from crossbf.estimates import Estimate
 from crossbf.kinds.anova.r_calls import GIBBS_DRAWS, anova_bf, anova_function, anova_seconds
-from crossbf.models.linear.design import Design
-from crossbf.models.linear.terms import Effects
-from crossbf.models.specification import Comparison, Model
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.effects import Effects
+from crossbf.model.specification import Comparison, Model
 from crossbf.routes.bayesfactor import InR, pool_runs, scale_limit
 from crossbf.routes.route import too_slow
 
@@ -28,7 +28,7 @@ class AnovaInR(InR):
 
     def __init__(
         self,
-        design: Design,
+        design: CellDesign,
         headline: Comparison,
         effects: list[Comparison],
         smaller: list[Comparison],
@@ -110,6 +110,6 @@ class AnovaInR(InR):
         return found | dict(rows(others, self.runs))
 
 
-def can_draw(design: Design) -> bool:
+def can_draw(design: CellDesign) -> bool:
     """Say whether R's Gibbs sampler would take only a small part of the time that R is given."""
     return GIBBS_DRAWS / _DRAWS_A_RUN * anova_seconds(design, 1) <= _MAX_SECONDS / 4

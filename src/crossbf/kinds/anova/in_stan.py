@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import helmert
 
-from crossbf.backends.stan.linear import Rows, linear_program, log_jacobian
+from crossbf.backends.stan.linear import WeightedRows, linear_program, log_jacobian
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
+from crossbf.engines.variances import Spreads
 from crossbf.errors import InputError
-from crossbf.models.linear.design import Design
-from crossbf.models.linear.terms import Effect, Effects, effect_of, term_name, tested_models
-from crossbf.models.specification import Model
-from crossbf.models.variances import Spreads
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.effects import Effect, Effects, term_name, tested_models
+from crossbf.model.specification import Model, Variances
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.routes.sampled import Programs
 
@@ -24,10 +24,10 @@ _MAX_LEVELS_SHOWN = 200
 _OUT_OF_REACH = 10.0  # seconds an iteration: so many that the sweep is declined
 
 
-class _Columns:
+class _DesignMatrix:
     """The design matrix of a model: a row for each cell that holds data, if those say it all."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: CellDesign) -> None:
         self.design = design
         self.units = {unit.name: unit for unit in (design.subject, design.item) if unit}
         self.factors = {factor.name: factor for factor in design.factors} | self.units
@@ -42,7 +42,7 @@ class _Columns:
         self.codes = dict(zip(self.factors, (*places, clusters), strict=False))
 
     def keeps_indicators(self, name: str) -> bool:
-        return self.design.random_effects or name in self.units
+        return self.design.model.random_factors or name in self.units
 
     def width(self, term: Effect) -> int:
         if (covariates := self.design.covariates) and term == covariates.term:
@@ -81,15 +81,15 @@ class _Layout(NamedTuple):
     whose last `n_orthogonal` are orthogonal to each other.
     """
 
-    columns: _Columns
+    columns: _DesignMatrix
     matrix: Floats
     owner: Ints
     order: Ints
     n_orthogonal: int
 
 
-def _layout(design: Design, terms: Effects) -> _Layout:
-    columns = _Columns(design)
+def _layout(design: CellDesign, terms: Effects) -> _Layout:
+    columns = _DesignMatrix(design)
     if not columns.fits(terms):
         raise InputError(
             f"The design is too large for Stan: its matrix has over {_MAX_MATRIX:,} numbers. "
@@ -101,7 +101,7 @@ def _layout(design: Design, terms: Effects) -> _Layout:
     return _Layout(columns, matrix, owner, *_orthogonal_last(gram))
 
 
-def cell_matrix(design: Design) -> Floats:
+def cell_matrix(design: CellDesign) -> Floats:
     """Map the full model's `beta` to the cell means. The shape is (cells, coefficients)."""
     if design.unequal_variances:
         return np.eye(len(design.counts))
@@ -110,48 +110,54 @@ def cell_matrix(design: Design) -> Floats:
     return np.where(owner <= len(design.terms), one_each, 0)[:, order]
 
 
-def anova_programs(design: Design) -> Programs:
+def anova_programs(design: CellDesign) -> Programs:
     """Return how the design's models are stated in Stan, with their cost."""
     return Programs(partial(_program, design), *_cost(design))
 
 
-def _program(design: Design, model: Model) -> StanModel:
+def _program(design: CellDesign, model: Model) -> StanModel:
     tested = design.effects_of(model)
-    if model.errors == "unequal":
+    if model.variances is Variances.UNEQUAL:
         return _unequal_program(design, has_effect=bool(tested))
     terms = tested + design.shared_terms
     columns, matrix, owner, order, n_orthogonal = _layout(design, terms)
     if design.is_plain:
-        rows = Rows(design.n, matrix[:, order], columns.y, columns.sizes, design.ss_within)
+        rows = WeightedRows(design.n, matrix[:, order], columns.y, columns.sizes, design.ss_within)
     else:
-        rows = Rows.of_observations(matrix[:, order], columns.y)
+        rows = WeightedRows.of_observations(matrix[:, order], columns.y)
 
     def in_data_units(draws: Variables) -> Variables:
         beta = np.stack([draws[f"beta[{place + 1}]"] for place in np.argsort(order)], axis=-1)
-        shown = {"mu": design.centre + design.unit * beta[..., 0]}
-        shown["sigma"] = design.unit * draws["sigma"]
+        shown = {"mu": design.response.centre + design.response.unit * beta[..., 0]}
+        shown["sigma"] = design.response.unit * draws["sigma"]
         for i, term in enumerate(terms, start=1):
             of_covariates = design.covariates and term == design.covariates.term
             label = " + ".join(term) if of_covariates else term_name(term)
             name = "g" if len(terms) == 1 else f"g[{label}]"
             shown[name] = np.exp(draws[f"log_g[{i}]"])
         for i, term in enumerate(tested, start=1):
-            effects = design.unit * beta[..., owner == i] @ columns.basis(term).T
+            effects = design.response.unit * beta[..., owner == i] @ columns.basis(term).T
             cells = product(*(columns.factors[name].levels for name in term))
             prefix = "" if len(tested) == 1 else f"{term_name(term)} = "
             for j, cell in zip(range(_MAX_LEVELS_SHOWN), cells, strict=False):
                 shown[f"effect[{prefix}{':'.join(cell)}]"] = effects[..., j]
         if covariates := design.covariates:
-            slopes = design.unit * beta[..., owner == len(tested) + 1] @ covariates.whitened()[1].T
+            slopes = (
+                design.response.unit
+                * beta[..., owner == len(tested) + 1]
+                @ covariates.whitened()[1].T
+            )
             shown |= {f"slope[{name}]": slopes[..., j] for j, name in enumerate(covariates.names)}
         return shown
 
-    by_effect = {effect_of(term): term for term in model.terms}
+    by_effect = {design.effect_of(term): term for term in model.terms}
     in_order, term_of_column = [by_effect[term] for term in terms], owner[order][1:].tolist()
-    return linear_program(rows, in_order, term_of_column, n_orthogonal, design.unit, in_data_units)
+    return linear_program(
+        rows, in_order, term_of_column, n_orthogonal, design.response.unit, in_data_units
+    )
 
 
-def _unequal_program(design: Design, has_effect: bool) -> StanModel:
+def _unequal_program(design: CellDesign, has_effect: bool) -> StanModel:
     spreads, (factor,) = Spreads.of(design.y, design.cells), design.factors
     data = {"n_columns": len(factor), "size": spreads.n, "group_mean": spreads.means}
     data |= {"ss": spreads.ss, "has_effect": int(has_effect)}
@@ -160,23 +166,25 @@ def _unequal_program(design: Design, has_effect: bool) -> StanModel:
         shown = {"g": np.exp(draws["log_g[1]"])} if has_effect else {}
         for i, level in enumerate(factor.levels, start=1):
             name = f"mean[{level}]" if has_effect else "mu"
-            shown[name] = design.centre + design.unit * draws[f"beta[{i}]"]
-            shown[f"sigma[{level}]"] = design.unit * draws["sigma"] / np.sqrt(draws[f"weight[{i}]"])
+            shown[name] = design.response.centre + design.response.unit * draws[f"beta[{i}]"]
+            shown[f"sigma[{level}]"] = (
+                design.response.unit * draws["sigma"] / np.sqrt(draws[f"weight[{i}]"])
+            )
         return shown
 
     data |= {"prior_scale": design.scales[design.terms[0]]}
-    constant = log_jacobian(design.n, design.unit)
+    constant = log_jacobian(design.n, design.response.unit)
     return StanModel(PROGRAMS / "unequal.stan", data, constant, in_data_units)
 
 
-def _cost(design: Design) -> tuple[float, int]:
+def _cost(design: CellDesign) -> tuple[float, int]:
     """Estimate the seconds for an iteration of all models with their bridges, and M1's dimension.
 
     The constants are nanoseconds for the program's operations. benchmarks/costs.py checks them.
     """
     if design.unequal_variances:
         return 2e-4 + 2e-5 * len(design.counts), 2 * len(design.counts) + 2
-    if not _Columns(design).fits(design.terms + design.shared_terms):
+    if not _DesignMatrix(design).fits(design.terms + design.shared_terms):
         return _OUT_OF_REACH, 0
     data: Any = _program(design, design.model).data
     total, dense = data["n_columns"], data["n_columns"] - data["n_orthogonal"]

@@ -1,9 +1,7 @@
 """An ANOVA's data as a design, and what can be said of them whatever the result."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -12,32 +10,28 @@ from crossbf.core import variances
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, Sample, listed
 from crossbf.data.source import Roles
+from crossbf.engines import choice
+from crossbf.engines.cells.covariate_tests import CovariateTests, covariate_tests
+from crossbf.engines.cells.evidence import (
+    expected_seconds,
+    has_strata,
+)
+from crossbf.engines.cells.fit import CellFit
+from crossbf.engines.model_comparison import ModelEvidence
+from crossbf.engines.variances import Spreads
 from crossbf.errors import InputError
 from crossbf.kinds.anova.options import AnovaKeys
 from crossbf.kinds.anova.slopes import Slopes
-from crossbf.models.factors import refuse_measurement
-from crossbf.models.linear.cells import n_cells
-from crossbf.models.linear.comparison import ModelEvidence
-from crossbf.models.linear.design import Design, make_design
-from crossbf.models.linear.evidence import (
-    compare_all_models,
-    compare_effects,
-    expected_seconds,
-    has_strata,
-    log_evidence,
-)
-from crossbf.models.linear.terms import (
-    count_marginal_models,
-    marginal_models,
-    tested_models,
-)
-from crossbf.models.trials import means_by
-from crossbf.models.variances import Spreads
+from crossbf.model.anova_rows import select_rows, treat_trials
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.cells import MAX_CELLS, n_cells
+from crossbf.model.effects import count_marginal_models, tested_models
+from crossbf.model.factors import refuse_measurement
+from crossbf.model.from_factors import design_of_factors
+from crossbf.model.specification import Variances
+from crossbf.model.trials import means_by
 from crossbf.numerics.arrays import Floats
 from crossbf.present.progress import progress_bar
-
-if TYPE_CHECKING:
-    from crossbf.models.linear.fit import CellFit
 
 _MAX_CELLS_NAMED = 200
 # Inclusion factors that would take longer than this must be asked for.
@@ -53,60 +47,48 @@ class Observations:
         for factor in self.design.factors:
             if factor.name not in options.categorical:
                 refuse_measurement(factor)
+        self.fit = cast(CellFit, choice.fit(self.design))
         self.response = data.label(roles.response)
         self.methods = [*data.methods, *self.design.methods]
         self.n_tested_models = len(tested_models(self.design.terms))
 
-    def design_of(self, frame: pd.DataFrame, roles: Roles, scale: Any) -> Design:
+    def design_of(self, frame: pd.DataFrame, roles: Roles, scale: Any) -> CellDesign:
         """Make the design of any rows, as the options ask."""
-        design = make_design(
+        options = self.options
+        rows = select_rows(
             frame,
             roles.response,
             between=roles.between,
             within=roles.within,
             subject=roles.subject,
-            effects=self.options.effects,
-            scale=scale,
-            slopes=self.options.slopes,
-            trials=self.options.trials,
-            incomplete=self.options.incomplete,
-            covariates=roles.covariates,
             item=roles.item,
+            covariates=roles.covariates,
+            incomplete=options.incomplete,
+        )
+        rows = treat_trials(
+            rows, slopes=options.slopes, keep=options.trials == "keep" or roles.item is not None
+        )
+        design = design_of_factors(
+            rows, effects=options.effects, scale=scale, slopes=options.slopes
         )
         if self.options.variances == "equal":
             return design
         if design.subject:
             raise InputError("Unequal variances take one row a subject. Set trials to average.")
         variances.require(Spreads.of(design.y, design.cells))
-        return design.with_errors("unequal")
-
-    def _progress(self, n_models: int) -> AbstractContextManager[Callable[[], object]]:
-        steps = None if has_strata(self.design) else n_models
-        return progress_bar(f"Comparing {n_models:,} models", steps)
-
-    @cached_property
-    def _of_strata(self) -> ModelEvidence:
-        """Both sets of models at once, since they are products of the same inner integrals."""
-        terms = self.design.terms
-        models = list(dict.fromkeys([*tested_models(terms), *marginal_models(terms)]))
-        with self._progress(len(models)) as tick:
-            return ModelEvidence(models, *log_evidence(self.design, models, tick=tick))
-
-    @cached_property
-    def evidence(self) -> ModelEvidence:
-        """The evidence for the null, the full model, and the full model without each term."""
-        if has_strata(self.design):
-            return self._of_strata.among(tested_models(self.design.terms))
-        with self._progress(self.n_tested_models) as tick:
-            return compare_effects(self.design, tick=tick)
+        return design.with_variances(Variances.UNEQUAL)
 
     @cached_property
     def all_models(self) -> ModelEvidence:
         """The evidence for every model that respects marginality."""
-        if has_strata(self.design):
-            return self._of_strata.among(marginal_models(self.design.terms))
-        with self._progress(count_marginal_models(len(self.design.factors))) as tick:
-            return compare_all_models(self.design, tick)
+        count = count_marginal_models(len(self.design.factors))
+        with progress_bar(f"Comparing {count:,} models", self.fit.n_steps(count)) as tick:
+            return self.fit.all_models(tick)
+
+    @cached_property
+    def covariate_tests(self) -> CovariateTests:
+        """Each covariate's own Bayes factor, with classical errors."""
+        return covariate_tests(self.design)
 
     @cached_property
     def shows_inclusion(self) -> bool:
@@ -130,7 +112,7 @@ class Observations:
         named = range(min(n_cells(factors), _MAX_CELLS_NAMED))
         cells = zip(*np.unravel_index(named, list(map(len, factors))), strict=True)
         return Groups(
-            design.values,
+            design.response.observed,
             design.cells,
             [", ".join(f.levels[i] for f, i in zip(factors, at, strict=True)) for at in cells],
             design.n_used,
@@ -170,20 +152,11 @@ class Observations:
     @property
     def has_estimates(self) -> bool:
         """Whether the cells are few enough for their means to be estimated."""
-        from crossbf.models.linear.cell_means import MAX_CELLS
-
         return n_cells(self.design.factors) <= MAX_CELLS
-
-    @cached_property
-    def fit(self) -> "CellFit":
-        """The classical posterior of the full model."""
-        from crossbf.models.linear.fit import CellFit
-
-        return CellFit(self.design)
 
     @property
     def shows_covariates(self) -> bool:
-        """Whether those are printed and written. In Python, they are there on first use."""
+        """Whether the covariates' tests are printed. In Python, they are there on first use."""
         covariates = self.design.covariates
         if covariates is None:
             return False

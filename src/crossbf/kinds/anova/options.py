@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from crossbf.core.follow_ups.questions import Questions
-from crossbf.core.variances import Variances
+from crossbf.core.variances import VarianceKeys
 from crossbf.data.source import Roles, Subjects
-from crossbf.models.covariates import MAX_COLUMNS
+from crossbf.model.covariates import MAX_COLUMNS
 from crossbf.settings import (
     BY_SHAPE,
     Distinct,
@@ -33,7 +33,7 @@ class AnovaPriorKeys(Settings):
     )
 
 
-class AnovaKeys(Questions, Variances, AnovaPriorKeys, Subjects):
+class AnovaKeys(Questions, VarianceKeys, AnovaPriorKeys, Subjects):
     """The factors, what is done with trials and incomplete subjects, and the follow-ups."""
 
     between: Listed[Name] = key([], "factors on which subjects differ", Flag("A", "+"))

@@ -1,18 +1,17 @@
 """An ANOVA's method and main results, for a paper."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from crossbf import apa
 from crossbf.core import variances
+from crossbf.core.linear_result import Words
 from crossbf.data.descriptives import listed
 from crossbf.kinds.anova import covariates
 from crossbf.kinds.anova.differences import differences_of
 from crossbf.kinds.anova.estimates import Estimates
 from crossbf.kinds.anova.observations import Observations
-from crossbf.models.linear.comparison import ModelEvidence
-from crossbf.models.linear.design import Design
-from crossbf.models.linear.terms import Effect, term_name
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.effects import Effect, term_name
 from crossbf.present import sizes, wording
 
 ETA_SQUARED = "generalised η²"
@@ -23,81 +22,62 @@ _EACH_EFFECT = (
 )
 
 
-@dataclass(frozen=True)
-class Paragraphs:
-    """Writes up the models' `evidence`. A published F of `n_used` subjects has no `estimates`."""
+def anova_words(
+    scales: Mapping[Effect, float],
+    estimates: Estimates | None,
+    n_used: int,
+    further_methods: Iterable[str],
+    on_variances: variances.VarianceEvidence | None,
+    paired_later: Collection[str],
+) -> Words:
+    """Word an ANOVA whose tested effects have these `scales`. A published F has no `estimates`.
 
-    evidence: ModelEvidence
-    scales: Mapping[Effect, float]
-    estimates: Estimates | None
-    n_used: int
-
-    @property
-    def seen(self) -> Observations | None:
-        return self.estimates.seen if self.estimates else None
-
-    def method(self, further: Iterable[str]) -> tuple[list[str], list[str]]:
-        """Return the sentences on the method, and the works that they cite."""
-        seen, terms, cited = self.seen, self.evidence.term_tests(), [_CITED]
-        published = f"We reanalysed a one-way ANOVA (N = {self.n_used:,})."
-        method = [_design(seen)] if seen else [published]
-        scales = _scales({term: self.scales[term] for term in terms})
-        method += [f"Standardised effects had Cauchy priors with {scales} ({_CITED}).", *further]
-        for sentence, work in _shared(seen.design) if seen else ():
-            method.append(f"{sentence} ({work})." if work else f"{sentence}.")
-            if work:
-                cited.append(work)
-        if len(terms) > 1:
-            method.append(_EACH_EFFECT)
-        if self.estimates and self.estimates.has_wider_priors:
-            method.append(wording.WIDER_ESTIMATES)
-        return method, cited
-
-    def sample(self) -> list[str]:
-        """Return the sentences on the subjects, and on what was done with their rows."""
-        if (seen := self.seen) is None or seen.groups.sample is None:
-            return []
-        counted = wording.describe_sample(seen.groups.sample)
-        return [*seen.data.methods, *counted, *seen.design.methods]
-
-    def results(
-        self,
-        on_variances: variances.VarianceEvidence | None,
-        paired_later: Collection[str],
-        aside: Callable[[int], str],
-    ) -> str:
-        """Return the paragraph with each effect's evidence and size.
-
-        The factors in `paired_later` get their differences from the post hoc tests instead.
-        `aside` gives what each effect's sentence must add.
-        """
-        seen, found, tests = self.seen, self.estimates, self.evidence.term_tests()
-        sentences: list[str] = []
-        shares = found.eta_squared if found else {}
-        unpaired = [term for term in tests if term_name(term) not in paired_later]
-        differences = differences_of(unpaired, found) if found else {}
-        adjusted = seen is not None and seen.design.covariates is not None
-        for place, (term, (log_bf, _)) in enumerate(tests.items()):
-            if len(term) > 1:
-                effect = wording.interaction(term)
-            else:
-                effect = f"{'a main' if len(tests) > 1 else 'an'} effect of {term[0]}"
-            parts = [wording.evidence_about(log_bf, effect), apa.factor(log_bf)]
-            if shares:
-                parts.append(apa.estimate(ETA_SQUARED, shares[term], bounded=True))
-            start = wording.there_was(seen.response) if seen and not sentences else "There was"
-            sentences.append(f"{start} {', '.join(parts)}{aside(place)}.")
-            sentences += (sizes.in_a_sentence(own, adjusted) for own in differences.get(term, ()))
-        if found and found.seen.shows_covariates:
-            sentences += covariates.sentences(found.covariate_tests)
-        if on_variances:
-            sentences.append(on_variances.for_paper)
-        if seen:
-            sentences += wording.describe_groups(seen.groups)
-        return " ".join(sentences)
+    The factors in `paired_later` get their differences from the post hoc tests instead.
+    """
+    priors = [
+        f"Standardised effects had Cauchy priors with {_scales(scales)} ({_CITED}).",
+        *further_methods,
+    ]
+    if estimates is None:
+        return Words([f"We reanalysed a one-way ANOVA (N = {n_used:,}).", *priors], [_CITED])
+    seen = estimates.seen
+    method, cited = [_design(seen), *priors], [_CITED]
+    for sentence, work in _shared(seen.design):
+        method.append(f"{sentence} ({work})." if work else f"{sentence}.")
+        cited += filter(None, [work])
+    if len(scales) > 1:
+        method.append(_EACH_EFFECT)
+    if estimates.has_wider_priors:
+        method.append(wording.WIDER_ESTIMATES)
+    closing = covariates.sentences(estimates.covariate_tests) if seen.shows_covariates else []
+    closing += [on_variances.for_paper] if on_variances else []
+    unpaired = [term for term in scales if term_name(term) not in paired_later]
+    adjusted = seen.design.covariates is not None
+    return Words(
+        method,
+        cited,
+        _sample(seen),
+        opening=wording.there_was(seen.response),
+        sizes={
+            term_name(term): apa.estimate(ETA_SQUARED, share, bounded=True)
+            for term, share in estimates.eta_squared.items()
+        },
+        estimates={
+            term_name(term): [sizes.in_a_sentence(size, adjusted) for size in differences]
+            for term, differences in differences_of(unpaired, estimates).items()
+        },
+        closing=[*closing, *wording.describe_groups(seen.groups)],
+    )
 
 
-def _scales(scales: dict[Effect, float]) -> str:
+def _sample(seen: Observations) -> list[str]:
+    """Word who the subjects were, and what was done with their rows."""
+    if seen.groups.sample is None:
+        return []
+    return [*seen.data.methods, *wording.describe_sample(seen.groups.sample), *seen.design.methods]
+
+
+def _scales(scales: Mapping[Effect, float]) -> str:
     if len(values := set(scales.values())) == 1:
         return f"scale {values.pop():.3g}"
     return "scales " + apa.joined(
@@ -126,7 +106,7 @@ def _design(seen: Observations) -> str:
     return f"We ran a Bayesian {size} {kind} {name}, with {' and '.join(roles)}{items}."
 
 
-def _shared(design: Design) -> Iterator[tuple[str, str | None]]:
+def _shared(design: CellDesign) -> Iterator[tuple[str, str | None]]:
     """Say what every model holds, each with the work to cite."""
     for noun, terms in (("subjects", design.subject_terms), ("items", design.item_terms)):
         if terms:

@@ -2,14 +2,10 @@
 
 from functools import cache
 
-import numpy as np
-
 from crossbf.core.curves import Curves
 from crossbf.core.plots import DATA, observations_plot, posterior_plot, residual_plot
 from crossbf.kinds.anova.estimates import Estimates
-from crossbf.models.factors import along_the_axis
-from crossbf.models.linear.cells import n_cells
-from crossbf.numerics.arrays import Floats
+from crossbf.model.factors import along_the_axis
 from crossbf.present import figures
 from crossbf.present.report import Plot
 
@@ -25,10 +21,7 @@ def anova_plots(found: Estimates, curves: Curves) -> list[Plot]:
     factors, response = seen.design.factors, seen.response
     estimated = f"{response}, adjusted" if seen.design.covariates else response
 
-    @cache
-    def means() -> Floats | None:
-        """Estimate each cell's mean, in the shape (cells, 3), unless the cells are too many."""
-        return found.means(np.eye(n_cells(factors))) if seen.has_estimates else None
+    means = cache(found.means)
 
     def interaction() -> object:
         across = seen.options.x_axis or along_the_axis(factors, seen.design.within).name

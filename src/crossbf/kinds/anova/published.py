@@ -1,12 +1,14 @@
 """The Bayes factor of a published F."""
 
+import math
+
+from crossbf.engines.cells import balanced
 from crossbf.errors import InputError
 from crossbf.kinds.anova.result import AnovaResult, make_result
-from crossbf.models.linear import balanced
-from crossbf.models.linear.comparison import ModelEvidence
-from crossbf.models.linear.terms import marginal_models
-from crossbf.models.priors import ANOVA_SCALES, resolve_scale
+from crossbf.model.effects import NULL_NAME
+from crossbf.model.priors import ANOVA_SCALES, resolve_scale
 from crossbf.numerics.checks import finite_number, whole_number
+from crossbf.records import Tested
 
 
 def anova_from_f(
@@ -33,6 +35,18 @@ def anova_from_f(
     term, number = ("group",), resolve_scale(scale, ANOVA_SCALES)
     source = balanced.Source(f * (levels - 1), levels - 1, size, number)
     table = balanced.AnovaTable(size * levels, levels * (size - 1), {term: source}, {None: (term,)})
-    models = marginal_models((term,))
-    evidence = ModelEvidence(models, *balanced.log_evidence(table, models))
-    return make_result(evidence, {term: number}, (), {"group": levels}, (), n_used=table.n)
+    (null, full), errors = balanced.log_evidence(table, [(), (term,)])
+    test = Tested("group", "an effect of group", float(full - null), math.hypot(*errors))
+    names = {"model": "group", "against": NULL_NAME}
+    return make_result(
+        (term,),
+        {term: number},
+        (),
+        {"group": levels},
+        (),
+        term_tests=[test],
+        log_bf10=test.log_bf10,
+        error=test.error,
+        n_used=table.n,
+        **names,
+    )

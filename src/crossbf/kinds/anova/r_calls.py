@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from crossbf.backends import r
-from crossbf.models.linear.design import Design
-from crossbf.models.linear.terms import Effect, Effects, count_marginal_models
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.effects import Effect, Effects, count_marginal_models
 from crossbf.numerics.arrays import Floats
 
 GIBBS_DRAWS = 40_000
 
 
-def anova_function(design: Design, models: list[Effects], against: Effects) -> str:
+def anova_function(design: CellDesign, models: list[Effects], against: Effects) -> str:
     """Choose R's function: `anovaBF` for fixed factors without slopes, and otherwise `lmBF`."""
     all_models = not against and len(models) == count_marginal_models(len(design.factors)) - 1
-    crossed_random = design.random_effects and len(design.factors) > 1
+    crossed_random = design.model.random_factors and len(design.factors) > 1
     is_simple = design.is_plain and len(design.subject_terms) < 2 and not crossed_random
     return "anovaBF" if all_models and is_simple else "lmBF"
 
@@ -25,11 +25,13 @@ def anova_function(design: Design, models: list[Effects], against: Effects) -> s
 class _DesignInR:
     """A design's columns under R's fixed names: y, s, i, f1, f2, ..., x0, x1, ..."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: CellDesign) -> None:
         self.design, self.session = design, (session := r.session())
         self.factors = {f"f{i}": factor for i, factor in enumerate(design.factors, start=1)}
         # A lone factor gives the same model whether it is fixed or random.
-        self.random = list(self.factors) if design.random_effects and len(self.factors) > 1 else []
+        self.random = (
+            list(self.factors) if design.model.random_factors and len(self.factors) > 1 else []
+        )
         units = {k: unit for k, unit in (("s", design.subject), ("i", design.item)) if unit}
         named = self.factors | units
         self.random += list(units)
@@ -66,7 +68,7 @@ class _DesignInR:
         return r.call(function, formula, self.frame, **options)
 
 
-def posterior_cell_means(design: Design) -> Floats:
+def posterior_cell_means(design: CellDesign) -> Floats:
     """Run R's Gibbs sampler for the full model. The result has the shape (draws, cells)."""
     in_r = _DesignInR(design)
     in_r.session.r["set.seed"](1)
@@ -91,7 +93,7 @@ def posterior_cell_means(design: Design) -> Floats:
 
 
 def anova_bf(
-    design: Design, models: list[Effects], seeds: range, against: Effects = (), **options: Any
+    design: CellDesign, models: list[Effects], seeds: range, against: Effects = (), **options: Any
 ) -> tuple[Floats, Floats]:
     """Return log Bayes factors against one model and R's errors, each as (seeds, models)."""
     in_r, function = _DesignInR(design), anova_function(design, models, against)
@@ -122,13 +124,15 @@ def _sorted_label(name: str) -> str:
     return ":".join(sorted(name.split(":")))
 
 
-def anova_seconds(design: Design, n_models: int) -> float:
+def anova_seconds(design: CellDesign, n_models: int) -> float:
     """Estimate the cost of one run: R factorises the dense design at each of its evaluations.
 
     The constants are seconds for those operations. benchmarks/costs.py checks them.
     """
-    columns = math.prod(len(factor) + design.random_effects for factor in design.factors)
-    levels = {factor.name: len(factor) - 1 + design.random_effects for factor in design.factors}
+    columns = math.prod(len(factor) + design.model.random_factors for factor in design.factors)
+    levels = {
+        factor.name: len(factor) - 1 + design.model.random_factors for factor in design.factors
+    }
     levels |= {unit.name: len(unit) for unit in (design.subject, design.item) if unit}
     columns += sum(math.prod(levels[name] for name in term) for term in design.random_terms)
     evaluations = 10_000 if len(design.scales) > 1 else 500

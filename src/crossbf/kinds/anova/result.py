@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.core.follow_ups.result import WithFollowUps
-from crossbf.core.result import Tested
+from crossbf.core.linear_result import LinearResult, Words
 from crossbf.core.variances import OfGroups
+from crossbf.engines.model_comparison import ModelEvidence
 from crossbf.errors import InputError
 from crossbf.kinds.anova.covariates import covariate_table, for_report
 from crossbf.kinds.anova.differences import differences_of
 from crossbf.kinds.anova.estimates import Estimates
 from crossbf.kinds.anova.observations import Observations
-from crossbf.kinds.anova.passage import ETA_SQUARED, Paragraphs
-from crossbf.models.linear.comparison import ModelEvidence
-from crossbf.models.linear.terms import NULL_NAME, Effect, Effects, model_name, term_name
+from crossbf.kinds.anova.passage import ETA_SQUARED, anova_words
+from crossbf.model.effects import Effect, Effects, model_name, term_name
 from crossbf.present import tables, wording
 from crossbf.present.report import Table
 from crossbf.present.sizes import Size
@@ -31,15 +31,13 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class AnovaResult(OfGroups, WithFollowUps):
+class AnovaResult(OfGroups, LinearResult):
     """The evidence for each effect, in `tests` and `findings`, with follow-ups and JASP's tables.
 
-    `log_bf10` is the full model's against the null: with several factors, it says only whether
-    anything matters. `evidence` has the models behind the tests. `estimates` is None for a
-    published F.
+    `terms` are the effects that were tested. `estimates` is None for a published F.
     """
 
-    evidence: ModelEvidence
+    terms: Effects
     scales: Mapping[Effect, float]
     estimates: Estimates | None = field(default=None, compare=False)
     further_methods: tuple[str, ...] = ()
@@ -49,10 +47,6 @@ class AnovaResult(OfGroups, WithFollowUps):
         return self.estimates.seen if self.estimates else None
 
     @property
-    def terms(self) -> Effects:
-        return self.evidence.models[-1]
-
-    @property
     def is_factorial(self) -> bool:
         return len(self.terms) > 1
 
@@ -60,7 +54,11 @@ class AnovaResult(OfGroups, WithFollowUps):
     def all_models(self) -> ModelEvidence:
         """Every model that respects marginality. Several factors' are computed on first use."""
         seen = self.observations
-        return seen.all_models if seen and self.is_factorial else self.evidence
+        if seen and self.is_factorial:
+            return seen.all_models
+        return ModelEvidence(
+            [(), self.terms], np.array([0, self.log_bf10]), np.array([0, self.error])
+        )
 
     @cached_property
     def models(self) -> pd.DataFrame:
@@ -73,37 +71,32 @@ class AnovaResult(OfGroups, WithFollowUps):
         return self.all_models.effect_table
 
     @property
-    def findings(self) -> list[str]:
-        if self.is_factorial:
-            tests = self.evidence.term_tests()
-            clauses = [_for_effect(term, log_bf) for term, (log_bf, _) in tests.items()]
-        else:
-            clauses = [wording.evidence_about(self.log_bf10, f"an effect of {self.model}")]
-        return self.with_asides(wording.sentence(clause) + self.condition for clause in clauses)
+    def claims(self) -> list[str]:
+        of_one = "a main effect" if self.is_factorial else "an effect"
+        return [
+            wording.interaction(term) if len(term) > 1 else f"{of_one} of {term[0]}"
+            for term in self.terms
+        ]
 
-    @property
-    def tested(self) -> list[Tested]:
-        return tested(self.evidence)
+    def words(self, answers: "Answers | None") -> Words:
+        scales = {term: self.scales[term] for term in self.terms}
+        paired_later = answers.questions.posthoc if answers else ()
+        return anova_words(
+            scales, self.estimates, self.n_used, self.further_methods, self.variances, paired_later
+        )
 
     @property
     def sizes(self) -> list[Size]:
         """Each effect's one difference or, where it has none, its share of the variance."""
         if (found := self.estimates) is None or not found.seen.has_estimates:
             return super().sizes
-        terms = list(self.evidence.term_tests())
+        terms = self.terms
         differences = differences_of(terms, found)
         each = ((term, differences.get(term, [])) for term in terms)
         return [
             own[0] if len(own) == 1 else Size(ETA_SQUARED, *found.eta_squared[term])
             for term, own in each
         ]
-
-    @property
-    def basis(self) -> str | None:
-        return wording.EACH_EFFECT if self.is_factorial else None
-
-    def show_tests(self) -> list[TextTable]:
-        return [tables.effect_table(self.tests)] if self.is_factorial else []
 
     @property
     def tables(self) -> list[Table]:
@@ -147,30 +140,9 @@ class AnovaResult(OfGroups, WithFollowUps):
             raise InputError("Slopes need covariates.")
         return self.observations.slopes.table
 
-    def main_passage(self, answers: "Answers | None") -> apa.Passage:
-        paragraphs = Paragraphs(self.evidence, self.scales, self.estimates, self.n_used)
-        method, cited = paragraphs.method(self.further_methods)
-        on_variances = self.variances if self.has_unequal_variances else None
-        paired_later = answers.questions.posthoc if answers else ()
-        results = paragraphs.results(on_variances, paired_later, self.aside)
-        error = self.tests["error"].max()
-        return apa.Passage(method, [results], self.remarks, error, cited, paragraphs.sample())
-
-    def to_frame(self) -> pd.DataFrame:
-        """Return `tests`, which has a row an effect."""
-        return self.tests
-
-
-def tested(evidence: ModelEvidence) -> list[Tested]:
-    """List each effect's test."""
-    return [
-        Tested(term_name(term), f"an effect of {term_name(term)}", log_bf10, error)
-        for term, (log_bf10, error) in evidence.term_tests().items()
-    ]
-
 
 def make_result(
-    evidence: ModelEvidence,
+    terms: Effects,
     scales: Mapping[Effect, float],
     random_terms: Effects,
     n_levels: Mapping[str, int],
@@ -179,30 +151,18 @@ def make_result(
     **fields: Any,
 ) -> AnovaResult:
     """Make a result, with its prior in words and the remarks on how to read it."""
-    log_bf10, error = evidence.against(0)
+    log_bfs = {term: test.log_bf10 for term, test in zip(terms, fields["term_tests"], strict=True)}
     return AnovaResult(
-        log_bf10=float(log_bf10[-1]),
-        error=float(error[-1]),
-        model=model_name(evidence.models[-1]),
-        against=NULL_NAME,
-        prior="; ".join(
-            [_describe_prior(scales, evidence.models[-1], random_terms), *further_priors]
-        ),
-        remarks=(*remarks, *_how_to_read(evidence, n_levels)),
-        evidence=evidence,
+        prior="; ".join([_describe_prior(scales, terms, random_terms), *further_priors]),
+        remarks=(*remarks, *_how_to_read(log_bfs, n_levels)),
+        terms=terms,
         scales=scales,
         **fields,
     )
 
 
-def _for_effect(term: Effect, log_bf: float) -> str:
-    effect = f"a main effect of {term[0]}" if len(term) == 1 else wording.interaction(term)
-    return f"{wording.evidence_about(log_bf, effect)}: BF10 = {wording.either_way(log_bf)}"
-
-
-def _how_to_read(evidence: ModelEvidence, sizes: Mapping[str, int]) -> list[str]:
+def _how_to_read(log_bfs: Mapping[Effect, float], sizes: Mapping[str, int]) -> list[str]:
     """Word remarks against the claims that an ANOVA is most often stretched to."""
-    log_bfs = {term: log_bf for term, (log_bf, _) in evidence.term_tests().items()}
     supported = [term for term, log_bf in log_bfs.items() if log_bf >= math.log(3)]
     remarks = inconclusive(*log_bfs.values())
     if many := [t[0] for t in supported if len(t) == 1 and sizes[t[0]] > 2]:

@@ -14,7 +14,7 @@ from crossbf.data.dataset import Dataset
 from crossbf.data.source import Roles
 from crossbf.kinds.anova.options import AnovaKeys, AnovaPriorKeys, is_one_way
 from crossbf.kinds.anova.summaries import PublishedGroups
-from crossbf.models.priors import EFFECT_SCALES
+from crossbf.model.priors import EFFECT_SCALES
 from crossbf.routes import Bridge, Exact, InR, Route, SavageDickey, ShareOfDraws
 from crossbf.settings import Finite, Flag, Whole, key
 

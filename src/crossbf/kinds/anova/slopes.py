@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
+from crossbf.checks.linearity import log_bf_own_slopes
+from crossbf.checks.robust.rules import fails
 from crossbf.core.plots import DATA
 from crossbf.data.descriptives import Groups, listed
-from crossbf.models.covariates import Covariates
-from crossbf.models.linear.design import Design
-from crossbf.models.robust.rules import fails
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.covariates import Covariates
 from crossbf.present import figures, tables
 from crossbf.present.report import Plot, Table
 
@@ -22,7 +23,7 @@ class Slopes:
     """The slopes of a design's covariates, group by group."""
 
     covariates: Covariates
-    design: Design
+    design: CellDesign
     groups: Groups
     response: str
 
@@ -32,7 +33,9 @@ class Slopes:
         design, groups = self.design, self.groups
         found = np.concatenate(
             [
-                self.covariates.slopes_in(np.flatnonzero(groups.codes == i), design.values)
+                self.covariates.slopes_in(
+                    np.flatnonzero(groups.codes == i), design.response.observed
+                )
                 for i in range(len(groups.names))
             ]
         )
@@ -59,7 +62,7 @@ class Slopes:
     @cached_property
     def remarks(self) -> list[str]:
         """What readers must know, if a model with one slope for all groups had to be kept."""
-        covariates, log_bf = self.covariates, self.design.log_bf_own_slopes
+        covariates, log_bf = self.covariates, log_bf_own_slopes(self.design)
         if log_bf is None or not fails(log_bf):
             return []
         return [
@@ -77,7 +80,7 @@ class Slopes:
 
     @property
     def plot(self) -> Plot:
-        values = self.design.values
+        values = self.design.response.observed
         return Plot(
             "covariates",
             DATA,

@@ -9,23 +9,23 @@ import numpy as np
 from crossbf.backends import r
 from crossbf.backends.stan.model import StanModel
 from crossbf.backends.stan.source import PROGRAMS
+from crossbf.checks.robust.tables import ScoreTest, log_bf_of_tables
 from crossbf.core.counts.tally import Tally
-from crossbf.core.curves import Curves, Evidence, affordable_sizes, title_of
+from crossbf.core.curves import Curves, LogBfs, affordable_sizes, title_of
 from crossbf.core.guard import Guard, Method
 from crossbf.core.guarded import Guarded
 from crossbf.data.dataset import Dataset
+from crossbf.engines import contingency
+from crossbf.engines.contingency import Fixed
 from crossbf.errors import InputError
 from crossbf.kinds.contingency.result import ContingencyResult, prior_in_words
-from crossbf.models import contingency
-from crossbf.models.contingency import Fixed
-from crossbf.models.factors import Factor
-from crossbf.models.priors import Region
-from crossbf.models.robust.tables import ScoreTest, log_bf_of_tables
-from crossbf.models.specification import Comparison, Model, Prior, Term
+from crossbf.model.factors import Factor
+from crossbf.model.priors import Region
+from crossbf.model.specification import Comparison, Model, Prior, Term
 from crossbf.numerics.arrays import Floats, Ints, Value
 from crossbf.present.report import Plot
+from crossbf.records import Integral
 from crossbf.routes.bayesfactor import OneCallInR
-from crossbf.routes.exact import Integral
 from crossbf.routes.sampled import Bridge, Programs
 
 _IN_R = {
@@ -154,7 +154,7 @@ class CrossTable(Guarded):
         names = tuple(factor.name for factor in self.tally.factors)
         region = Region.on_side(side)
         term = Term("association", names, Prior(self.concentration, (region,)))
-        model = Model(name, terms=(term,), family="multinomial")
+        model = Model(name, terms=(term,))
         return Comparison(term.name, model, model.without(term, name=self.bare_result.against))
 
     @property
@@ -174,7 +174,7 @@ class CrossTable(Guarded):
     def curves(self) -> Curves:
         n, is_robust = self.tally.rows.size, self.guard and self.guard.is_robust
 
-        def on_first(size: int) -> Evidence:
+        def on_first(size: int) -> LogBfs:
             counts = self.tally.table(size)
             log_bf10, *_ = self._integral(counts, self.side)  # which also checks the table
             return {"": self._score_test(counts, self.side)[0] if is_robust else log_bf10}

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crossbf.checks.robust.rules import differ
+from crossbf.checks.robust.tables import log_bf_of_tables
 from crossbf.core.batch import Batch
 from crossbf.core.counts.tally import whole_counts
 from crossbf.data.dataset import Dataset
+from crossbf.engines.contingency import log_bf10
 from crossbf.errors import InputError
 from crossbf.kinds.contingency.analysis import check_tables
 from crossbf.kinds.contingency.result import prior_in_words
 from crossbf.kinds.contingency.settings import ContingencyOptions
 from crossbf.kinds.contingency.typed import COUNT, UNNAMED, as_frame, as_rows
-from crossbf.models.contingency import log_bf10
-from crossbf.models.robust.rules import differ
-from crossbf.models.robust.tables import log_bf_of_tables
 
 
 def contingency(

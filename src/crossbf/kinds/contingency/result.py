@@ -11,16 +11,17 @@ import pandas as pd
 from crossbf import apa
 from crossbf.core.counts.tally import Tally
 from crossbf.core.plots import posterior_plot
-from crossbf.core.result import Result, Tested
+from crossbf.core.result import Result
+from crossbf.engines import contingency
+from crossbf.engines.contingency import Fixed
+from crossbf.engines.effect_size import EffectSize
 from crossbf.kinds.contingency.typed import UNNAMED
-from crossbf.models import contingency
-from crossbf.models.contingency import Fixed
-from crossbf.models.effect_size import EffectSize
-from crossbf.models.factors import Factor
+from crossbf.model.factors import Factor
 from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats
 from crossbf.present import figures, tables, wording
 from crossbf.present.report import Plot, Table
 from crossbf.present.tables import TextTable
+from crossbf.records import Tested
 
 _CITED = ("Gunel & Dickey, 1974", "Jamil et al., 2017")
 _SCHEMES = {

@@ -14,11 +14,11 @@ from crossbf.core.kind import Kind
 from crossbf.core.typed import OneName, TypedOrFile
 from crossbf.data.dataset import Dataset
 from crossbf.data.source import Roles
+from crossbf.engines.contingency import Fixed
 from crossbf.kinds.contingency.analysis import CrossTable
 from crossbf.kinds.contingency.typed import COUNT, UNNAMED, TypedTable, as_frame, as_rows
-from crossbf.models.contingency import Fixed
-from crossbf.models.factors import with_levels
-from crossbf.models.priors import Alternative, Region
+from crossbf.model.factors import with_levels
+from crossbf.model.priors import Alternative, Region
 from crossbf.routes import Bridge, Route
 from crossbf.settings import Finite, Flag, Listed, Name, key
 

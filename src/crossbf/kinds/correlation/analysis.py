@@ -10,6 +10,7 @@ import pandas as pd
 
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
+from crossbf.checks.robust.correlation import RobustPair
 from crossbf.core.columns import OfColumns
 from crossbf.core.correlation_prior import accuracy_in_r, ask_r, limit_in_r
 from crossbf.core.curves import Curves, affordable_sizes, title_of
@@ -17,12 +18,11 @@ from crossbf.core.guard import JACKKNIFE, Guard, Method
 from crossbf.core.guarded import Guarded
 from crossbf.core.plots import DATA
 from crossbf.data.dataset import Dataset
+from crossbf.engines.correlation import Correlation, pearson
+from crossbf.engines.correlation_matrix import residuals_of
 from crossbf.errors import InputError
 from crossbf.kinds.correlation.result import CorrelationResult, make_result
-from crossbf.models.correlation import Correlation, pearson
-from crossbf.models.correlation_matrix import residuals_of
-from crossbf.models.robust.correlation import RobustPair
-from crossbf.models.specification import Comparison, Model, Prior, Term
+from crossbf.model.specification import Comparison, Model, Prior, Term
 from crossbf.numerics.arrays import Floats, Ints, Value, standardise
 from crossbf.present import figures
 from crossbf.present.report import Plot
@@ -97,7 +97,7 @@ class Pairs(OfColumns, Guarded):
     @property
     def headline(self) -> Comparison:
         rho = Term("rho", tuple(self.labels), self.prior)
-        model = Model(self.result.model, terms=(rho,), family="bivariate normal")
+        model = Model(self.result.model, terms=(rho,))
         return Comparison(self.result.effect, model, model.without(rho, name=self.result.against))
 
     def curves(self) -> Curves:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from crossbf.data.dataset import Dataset
+from crossbf.engines.ttest.samples import given_samples
 from crossbf.errors import InputError
 from crossbf.kinds.correlation.analysis import Pairs
 from crossbf.kinds.correlation.result import CorrelationResult
 from crossbf.kinds.correlation.settings import CorrelationKeys, PublishedR
-from crossbf.models.factors import is_nominal
-from crossbf.models.ttest.samples import given_samples
+from crossbf.model.factors import is_nominal
 
 
 def correlation(

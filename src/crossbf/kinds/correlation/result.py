@@ -10,10 +10,10 @@ import numpy as np
 from crossbf import apa
 from crossbf.core.correlation_prior import prior_in_words
 from crossbf.core.one_effect import OneEffect
-from crossbf.models.correlation import Correlation, log_stretched_beta
-from crossbf.models.effect_size import EffectPosterior
-from crossbf.models.priors import CLAIMS
-from crossbf.models.specification import Prior
+from crossbf.engines.correlation import Correlation, log_stretched_beta
+from crossbf.engines.effect_size import EffectPosterior
+from crossbf.model.priors import CLAIMS
+from crossbf.model.specification import Prior
 from crossbf.numerics.arrays import Floats
 from crossbf.present import figures, wording
 

@@ -11,9 +11,9 @@ from crossbf.core.kind import Kind, Published
 from crossbf.core.table_settings import TableSettings, WithSlopes
 from crossbf.data.dataset import Dataset
 from crossbf.data.source import DATA_HELP, Files, Roles
+from crossbf.engines.correlation import Correlation
 from crossbf.kinds.correlation.analysis import Pairs
 from crossbf.kinds.correlation.result import CorrelationResult, make_result
-from crossbf.models.correlation import Correlation
 from crossbf.settings import Finite, Flag, Name, Pair, Whole, key
 
 _PUBLISHED = Flag(group="from a published r, without FILE")

@@ -10,28 +10,28 @@ import pandas as pd
 from crossbf.backends import r
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
+from crossbf.checks.robust.correlation import screen_pairs
 from crossbf.core.analysis import ExactAnalysis
 from crossbf.core.correlation_prior import accuracy_in_r, ask_r, limit_in_r
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
 from crossbf.data.source import Roles
+from crossbf.engines.correlation import Correlation, ObservedCorrelations
+from crossbf.engines.correlation_matrix import Method, pairs_of, pairwise
+from crossbf.engines.kendall import Kendall
 from crossbf.errors import InputError
 from crossbf.kinds.correlation.analysis import Pairs
 from crossbf.kinds.correlations.guard import PairsGuard
 from crossbf.kinds.correlations.result import CorrelationsResult
-from crossbf.models.correlation import Coefficients, Correlation
-from crossbf.models.correlation_matrix import Method, pairs_of, pairwise
-from crossbf.models.covariates import Covariates
-from crossbf.models.kendall import Kendall
-from crossbf.models.priors import CLAIMS
-from crossbf.models.robust.correlation import screen_pairs
-from crossbf.models.specification import Comparison, Model, Prior, Term
-from crossbf.models.trials import averaged_to_subjects, refuse_if_averaged_away
+from crossbf.model.covariates import checked_numbers
+from crossbf.model.priors import CLAIMS
+from crossbf.model.specification import Comparison, Model, Prior, Term
+from crossbf.model.trials import averaged_to_subjects, refuse_if_averaged_away
 from crossbf.numerics.arrays import Bools, Floats, standard_columns
 from crossbf.numerics.checks import numeric_sample
 from crossbf.present.report import Plot
+from crossbf.records import Integral
 from crossbf.routes.bayesfactor import OneCallInR
-from crossbf.routes.exact import Integral
 from crossbf.routes.sampled import Bridge, Programs
 
 # One formula gives every pair's Bayes factor, so the audits take only the first pairs.
@@ -70,7 +70,7 @@ class AllPairs(ExactAnalysis):
         self.data, self.columns = data, rows[roles.measures].to_numpy()
         self.held = rows[roles.covariates].to_numpy()
         if self.controls:
-            Covariates.of(self.controls, self.held, np.zeros(len(rows), int), "control")
+            checked_numbers(self.controls, self.held, np.zeros(len(rows), int), "control")
         self.coefficients, self.n = pairwise(self.columns, self.names, self.held, self.method)
 
     @cached_property
@@ -97,7 +97,7 @@ class AllPairs(ExactAnalysis):
     def _classical(self) -> CorrelationsResult:
         return self._result_of(self.coefficients)
 
-    def _result_of(self, sample: Coefficients, **more: Any) -> CorrelationsResult:
+    def _result_of(self, sample: ObservedCorrelations, **more: Any) -> CorrelationsResult:
         return CorrelationsResult.of(
             sample,
             self.prior,
@@ -133,7 +133,7 @@ class AllPairs(ExactAnalysis):
         for effect in self._classical.effects_in_words[:_PAIRS_IN_R]:
             name = f"{effect} is {CLAIMS[self.prior.side]}"
             rho = Term("rho", (), self.prior)
-            model = Model(name, effect, (rho,), self.method)
+            model = Model(name, effect, (rho,))
             found.append(Comparison(effect, model, model.without(rho, name=f"{effect} is 0")))
         return found
 

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 
 from crossbf import apa
+from crossbf.checks.robust import rules
 from crossbf.core.guard import JACKKNIFE, Guard
+from crossbf.engines.correlation import ObservedCorrelations, Pearson
 from crossbf.kinds.correlation.analysis import Pairs
-from crossbf.models.correlation import Coefficients, Pearson
-from crossbf.models.robust import rules
-from crossbf.models.specification import Prior
+from crossbf.model.specification import Prior
 from crossbf.numerics.arrays import Bools, Floats
 
 _MOST_REASONS = 3
@@ -25,7 +25,7 @@ class PairsGuard:
 
     def __init__(
         self,
-        observed: Coefficients,
+        observed: ObservedCorrelations,
         prior: Prior,
         errors: str,
         screened: tuple[Floats, Bools],

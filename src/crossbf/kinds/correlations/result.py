@@ -13,17 +13,17 @@ from crossbf import apa
 from crossbf.core.correlation_prior import prior_in_words
 from crossbf.core.guard import JACKKNIFE
 from crossbf.core.plots import posterior_plot
-from crossbf.core.result import Result, Tested
+from crossbf.core.result import Result
+from crossbf.engines.correlation import ObservedCorrelations
+from crossbf.engines.kendall import Kendall
 from crossbf.kinds.correlations.guard import PairsGuard
-from crossbf.models.correlation import Coefficients
-from crossbf.models.kendall import Kendall
-from crossbf.models.priors import CLAIMS
-from crossbf.models.specification import Prior
+from crossbf.model.priors import CLAIMS
+from crossbf.model.specification import Prior
 from crossbf.numerics.arrays import Floats, Ints, saturating_exp
 from crossbf.present import figures, tables, wording
 from crossbf.present.report import Plot
 from crossbf.present.tables import TextTable
-from crossbf.records import format_bf, inconclusive, is_conclusive
+from crossbf.records import Tested, format_bf, inconclusive, is_conclusive
 
 _MAX_REASONS, _MAX_IN_SENTENCES, _MAX_ROWS_SHOWN = 3, 6, 45
 _EACH_ALONE = (
@@ -41,7 +41,7 @@ class CorrelationsResult(Result):
     robust tests, where there are any.
     """
 
-    sample: Coefficients
+    sample: ObservedCorrelations
     rho_prior: Prior
     names: list[str]
     controls: list[str]
@@ -50,7 +50,7 @@ class CorrelationsResult(Result):
     of_pairs: PairsGuard | None = None
 
     @classmethod
-    def of(cls, sample: Coefficients, prior: Prior, **fields: Any) -> Self:
+    def of(cls, sample: ObservedCorrelations, prior: Prior, **fields: Any) -> Self:
         """Test the coefficients, and complete the given fields with that."""
         value, error = sample.log_bf10(prior.scale, prior.side)
         result = cls(

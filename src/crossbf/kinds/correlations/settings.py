@@ -10,10 +10,10 @@ from crossbf.core.table_settings import TableSettings, WithSlopes
 from crossbf.data.dataset import Dataset
 from crossbf.data.reading.options import option
 from crossbf.data.source import DATA_HELP, Files, Roles
+from crossbf.engines.correlation_matrix import Method
 from crossbf.errors import InputError
 from crossbf.kinds.correlations.analysis import AllPairs
-from crossbf.models.correlation_matrix import Method
-from crossbf.models.covariates import MAX_COLUMNS
+from crossbf.model.covariates import MAX_COLUMNS
 from crossbf.routes import InR, Route
 from crossbf.settings import Distinct, Flag, Name, key
 

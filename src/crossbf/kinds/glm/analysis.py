@@ -1,7 +1,7 @@
 """A formula's analysis: the model that the data allow, on each route and in the report."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Self
@@ -11,43 +11,42 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.backends.stan.model import StanModel
+from crossbf.checks.omitted_terms import AdditionEvidence, weigh
+from crossbf.checks.robust import formula, rules
+from crossbf.checks.robust.fit import RobustFit
+from crossbf.checks.robust.formula import Grouped
+from crossbf.checks.robust.terms import IndependentRows
 from crossbf.core.assumptions import Assumption, against_assumptions, named_factors
 from crossbf.core.curves import multiples_of_scale
 from crossbf.core.follow_ups.questions import Questions
-from crossbf.core.guard import Guard, Method, by_subject
-from crossbf.core.guarded import Guarded
-from crossbf.core.result import Tested
+from crossbf.core.guard import Method, by_subject
+from crossbf.core.linear import LinearAnalysis
+from crossbf.core.linear_result import LinearResult
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
+from crossbf.engines.fit import Evidence
+from crossbf.engines.sampled.fit import ROUGH, SampledFit, refine
 from crossbf.errors import InputError
 from crossbf.kinds.glm import words
-from crossbf.kinds.glm.cell_model import FormulaCells, RobustFormulaCells
-from crossbf.kinds.glm.fitted import Fitted
 from crossbf.kinds.glm.result import GlmResult
-from crossbf.models.factors import with_same_levels
-from crossbf.models.glm.assumptions import Weighed, weigh
-from crossbf.models.glm.design import Design
-from crossbf.models.glm.evidence import Fit
-from crossbf.models.glm.posterior import Estimates
-from crossbf.models.linear.cell_means import MAX_CELLS
-from crossbf.models.linear.cells import cell_codes, n_cells
-from crossbf.models.robust import formula, rules
-from crossbf.models.robust.fit import IndependentRows, RobustFit
-from crossbf.models.robust.formula import Grouped
-from crossbf.models.robust.posterior import RobustEstimates
-from crossbf.models.specification import Comparison, Model
-from crossbf.numerics.arrays import Floats, Ints, Value
+from crossbf.kinds.glm.term_tests import FormulaTests
+from crossbf.model.cells import MAX_CELLS, cell_codes, n_cells
+from crossbf.model.design import Design
+from crossbf.model.factors import with_same_levels
+from crossbf.model.families import GAUSSIAN
+from crossbf.model.specification import Comparison, Model, Term
+from crossbf.model.terms import GroupTerm
+from crossbf.numerics.arrays import Floats, Ints
 from crossbf.present.progress import progress_bar
 from crossbf.present.report import Plot
 from crossbf.present.wording import conclusion
-from crossbf.records import inconclusive
-from crossbf.routes.exact import Integral
+from crossbf.records import Integral, inconclusive
 from crossbf.routes.route import DirectRoute
 from crossbf.routes.sampled import Bridge, Programs
 
 
-class ByFormula(Guarded):
-    """A formula, and the rows of some `data`, of which `design_of` makes the design as `written`.
+class ByFormula(LinearAnalysis):
+    """A formula, and the rows of some `data`, of which `design_of` makes the `design` as written.
 
     Unless the errors are classical, that first gains any slope or dispersion that the data call
     for. The guard then applies to the model that is `fitted`.
@@ -59,60 +58,80 @@ class ByFormula(Guarded):
         data: Dataset,
         errors: str,
         drop: Sequence[str],
-        questions: Questions,
+        questions: Questions | None,
     ) -> None:
-        self.design_of, self.written, self.data = design_of, design_of(data), data
+        self.design_of, self.design, self.data = design_of, design_of(data), data
         self.errors, self.drop, self.questions = errors, drop, questions
-        self.as_written = Fitted(Fit(self.written), drop)
+        self.as_written = FormulaTests(SampledFit(self.design), drop)
+        self.response = words.mean_of(self.design, data.label(self.design.response.name))
 
     @cached_property
-    def _weighing(self) -> tuple[list[Weighed], Fit]:
+    def _weighing(self) -> tuple[list[AdditionEvidence], SampledFit]:
         if self.errors == "classical":
-            return [], self.as_written.fit
+            return [], self.as_written.sampled
         with progress_bar("Assumptions", None) as tick:
-            return weigh(self.as_written.fit, tick)
+            return weigh(self.as_written.sampled, tick)
 
     @cached_property
-    def fitted(self) -> Fitted:
+    def fitted(self) -> FormulaTests:
         """The model that the result follows."""
         _ = self.classical  # made before it could inherit this
         weighed, favoured = self._weighing
         if self.errors == "robust" and weighed:
-            widest = reduce(lambda own, each: each.widening.applied_to(own), weighed, self.written)
-            return Fitted(Fit(widest), self.drop)
-        if favoured is self.as_written.fit:
+            widest = reduce(lambda own, each: each.widening.applied_to(own), weighed, self.design)
+            return FormulaTests(SampledFit(widest), self.drop)
+        if favoured is self.as_written.sampled:
             return self.as_written
-        widened = Fitted(favoured, self.drop)
+        widened = FormulaTests(favoured, self.drop)
         if rules.fails(max(own.log_bf for own in weighed)):
             return widened
         return (
             self.as_written if _conclusions(widened) == _conclusions(self.as_written) else widened
         )
 
-    @property
-    def headline(self) -> Comparison:
-        return self.fitted.headline
+    @cached_property
+    def for_questions(self) -> FormulaTests:
+        design = self.fitted.design.with_default_priors()
+        return (
+            self.fitted
+            if design.model == self.fitted.design.model
+            else FormulaTests(SampledFit(design))
+        )
 
-    @property
-    def comparisons(self) -> list[Comparison]:
-        return list(dict.fromkeys([self.headline, *self.fitted.tests]))
+    def claim(self, test: Comparison) -> str:
+        return words.claim(test.tested_terms, self.fitted.design)
 
-    def integrate(self, comparison: Comparison) -> Integral:
-        return self.fitted.evidence[comparison]
+    def further_tests(self, texts: Sequence[str]) -> Evidence:
+        """Test the terms that each text names. They are guarded as follow-ups are."""
+        comparisons = list(map(self.fitted.comparison_named, texts))
+        evidence, guard = self.fitted.fit_for(comparisons).log_bfs(comparisons), self.guard
+        for text, comparison in zip(texts, comparisons, strict=True) if guard else ():
+            assert guard is not None
+            robust = (
+                guard.trimmed._test_named(text) if guard.trimmed.robust or guard.wild.size else None
+            )
+            if robust and guard.prefers_robust(evidence[comparison].log_bf10, robust.log_bf10):
+                evidence[comparison] = robust
+        return evidence
 
-    def roughly_tested(self) -> list[Tested]:
-        fitted = self.fitted
-        return self.guarded(words.tested(fitted.design, fitted.tests, fitted.rough_evidence))
+    def _test_named(self, text: str) -> Integral:
+        """Test some terms of these rows with robust errors or, if there are none, classically."""
+        test = self.fitted.comparison_named(text)
+        if self.robust:
+            robust = RobustFit(self.fitted.design, self.robust).log_bfs([test])[test]
+            if not math.isnan(robust.log_bf10):
+                return robust
+        return self.fitted.evidence.get(test) or self.fitted.fit_for([test]).log_bfs([test])[test]
 
     # Robust errors
 
     @cached_property
     def robust(self) -> IndependentRows | Grouped | None:
-        return formula.robust_fit(self.fitted.fit, forced=self.errors == "robust")
+        return formula.robust_fit(self.fitted.sampled, forced=self.errors == "robust")
 
     @property
     def is_guarded(self) -> bool:
-        return self.robust is not None or self.written.model.family not in ("binomial", "ordinal")
+        return self.robust is not None or not self.design.family.is_bounded
 
     def refuse_robust(self) -> None:
         """Single successes and ratings have the variance that their family gives them."""
@@ -120,7 +139,7 @@ class ByFormula(Guarded):
     @property
     def method(self) -> Method | None:
         design = self.fitted.design
-        has_subjects = design.model.family == "gaussian" and design.has_clusters
+        has_subjects = design.family is GAUSSIAN and design.has_clusters
         return by_subject(self.robust.scales) if self.robust and has_subjects else super().method
 
     @property
@@ -129,63 +148,26 @@ class ByFormula(Guarded):
             return super().name_of_classical
         return "With classical errors, the fitted model"
 
-    def test_robustly(self, fit: RobustFit, multiple: float) -> list[Value]:
-        design, tests = self.fitted.design, self.fitted.tests
-        return [formula.test_terms(fit, design, own.tested_terms, multiple) for own in tests]
-
     def wild_rows(self) -> Ints:
         if isinstance(self.robust, IndependentRows):
             return self.robust.wild_rows()
-        return formula.wild_rows(self.fitted.fit)
+        return formula.wild_rows(self.fitted.sampled)
 
     def without(self, rows: Ints) -> Self:
-        design = self.written
+        design = self.design
         kept = np.isin(np.arange(design.n), rows, invert=True)
         factors = [factor.name for factor in design.factors]
         data = replace(
             self.data, frame=with_same_levels(self.data.frame[design.used], kept, factors)
         )
-        family = design.model.family  # two values may be left, and must not make it binomial
+        family = design.family  # two values may be left, and must not make it binomial
         fewer = type(self)(self.design_of, data, self.errors, self.drop, self.questions)
-        if fewer.written.model.family != family:
+        if fewer.design.family != family:
             raise InputError("Too few values are left.")
         return fewer
 
     def name_rows(self, rows: Ints) -> list[str]:
-        return words.named_rows(self.written, rows)
-
-    def _robustly(self, comparison: Comparison) -> Value:
-        """Test some terms of these rows with robust errors or, if there are none, classically."""
-        fitted, terms = self.fitted, comparison.tested_terms
-        if self.robust:
-            found = formula.test_terms(self.robust, fitted.design, terms, 1.0)
-            if not math.isnan(found[0]):
-                return found
-        own = fitted.comparison_named(comparison.name)
-        return (fitted.evidence.get(own) or fitted.log_bfs([own])[own])[:2]
-
-    def further_tests(self, comparisons: Sequence[Comparison]) -> dict[Comparison, Integral]:
-        """Integrate further comparisons, which are guarded as follow-ups are."""
-        found, guard = self.fitted.log_bfs(comparisons), self.guard
-        if guard is None:
-            return found
-        for own, classical in found.items():
-            robust = guard.trimmed._robustly(own)
-            if guard.prefers_robust(classical.log_bf10, robust[0]):
-                found[own] = Integral(*robust)
-        return found
-
-    @property
-    def reported(self) -> Self:
-        """The analysis of the rows behind the estimates."""
-        return (self.guard and self.guard.for_estimates) or self
-
-    @cached_property
-    def estimates(self) -> Estimates:
-        """Those that are reported."""
-        if self.guard and (source := self.guard.for_estimates) and source.robust:
-            return RobustEstimates(source.robust, source.fitted.design)
-        return self.reported.fitted.posterior
+        return words.named_rows(self.design, rows)
 
     # The result
 
@@ -206,83 +188,50 @@ class ByFormula(Guarded):
         """Say why the model that was fitted is not the one that was written, and how it differs."""
         tested = self.classical.result.tested
         sentences = against_assumptions(self._weighed)
-        sentences.append(words.widened(self.written, self.fitted.design))
+        sentences.append(words.widened(self.design, self.fitted.design))
         as_written = named_factors([own.effect for own in tested], [own.log_bf10 for own in tested])
         sentences.append(f"The formula as it was written gave {as_written}.")
         return apa.Remark(sentences, "To fit only that, set errors to classical.")
 
-    def _result_of(self, evidence: Mapping[Comparison, Integral]) -> GlmResult:
+    def result_of(self, evidence: Evidence) -> GlmResult:
         fitted, is_widened = self.fitted, self.fitted is not self.as_written
         remarks = [self.why_widened] if is_widened else []
-        others = [*self.data.methods, *self.data.remarks, *words.separation(self.written)]
+        others = [*self.data.methods, *self.data.remarks, *words.separation(self.design)]
         others += inconclusive(*(evidence[test].log_bf10 for test in fitted.tests))
         return GlmResult(
-            log_bf10=evidence[fitted.headline].log_bf10,
-            error=evidence[fitted.headline].error,
-            model=fitted.model.name,
-            against=fitted.headline.against.name,
             prior=words.priors(fitted.design),
-            n_used=self.groups.n_used,
-            n_dropped=self.groups.n_dropped,
+            n_used=self.design.n,
+            n_dropped=self.design.n_dropped,
             remarks=(*remarks, *others),
-            analysis=self,
             weighed=self._weighed,
             classical=self.classical.result if is_widened else None,
-            cell_model=lambda: self.cell_model,
-            questions=self.questions,
-            fitted=fitted,
-            evidence=evidence,
-            response=self.response,
+            design=fitted.design,
+            **self.result_fields(evidence),
         )
 
-    def classical_result(self) -> GlmResult:
-        with progress_bar("Bayes factors", None):
-            return self._result_of(self.fitted.evidence)
+    def group_sds(self) -> dict[GroupTerm, Floats]:
+        """Estimate each group term's SD between levels."""
+        return self.reported.for_questions.sampled.posterior.spreads()
 
     @cached_property
-    def bare_result(self) -> GlmResult:
+    def bare_result(self) -> LinearResult:
         """That of the model that is fitted, which need not be the one that was written."""
         return self.classical_result()
 
-    def guarded_result(self, classical: GlmResult, guard: Guard[Self]) -> GlmResult:
-        if not guard.is_robust:
-            return classical
-        evidence = {self.headline: Integral(*guard.trimmed._robustly(self.headline))}
-        each = zip(self.fitted.tests, guard.robust, guard.trimmed._noise_of_tests(), strict=True)
-        for test, (log_bf10, error), noise in each:
-            evidence[test] = Integral(log_bf10, math.hypot(error, noise))
-        return self._result_of(evidence)
-
-    def _noise_of_tests(self) -> Floats:
+    def errors_of_sandwich(self) -> Sequence[float]:
         """The SD of each robust test between seeds, since chains fit the covariances behind it."""
         if not isinstance(self.robust, Grouped):
-            return np.zeros(len(self.fitted.tests))
+            return super().errors_of_sandwich()
         fits = (
-            type(self.robust)(Fit(self.fitted.design, seed), self.robust.forced) for seed in (1, 2)
+            type(self.robust)(SampledFit(self.fitted.design, seed), self.robust.forced)
+            for seed in (1, 2)
         )
         values = np.array([self.test_robustly(fit, 1.0) for fit in (self.robust, *fits)])[..., 0]
-        return np.nan_to_num(values.std(axis=0, ddof=1))
-
-    @property
-    def response(self) -> str:
-        """What a mean of the response is called."""
-        return words.mean_of(self.written.response, self.data.label(self.written.response.name))
-
-    @cached_property
-    def cell_model(self) -> FormulaCells:
-        """The classical model that answers the follow-ups."""
-        return FormulaCells(self.fitted, self.response, self.data.transform)
-
-    @cached_property
-    def robust_cells(self) -> FormulaCells | None:
-        """The one that answers them with robust errors, if there are any."""
-        if self.robust is None:
-            return None
-        return RobustFormulaCells(self.cell_model, RobustEstimates(self.robust, self.fitted.design))
+        return np.nan_to_num(values.std(axis=0, ddof=1)).tolist()
 
     @cached_property
     def groups(self) -> Groups:
-        design = self.written
+        design = self.design
         factors = design.factors if n_cells(design.factors) <= MAX_CELLS else ()
         cells = np.ndindex(*map(len, factors))
         names = [", ".join(f.levels[i] for f, i in zip(factors, at, strict=True)) for at in cells]
@@ -300,26 +249,50 @@ class ByFormula(Guarded):
     def plots(self) -> list[Plot]:
         from crossbf.kinds.glm.plots import plots
 
-        found = lambda: self.estimates, self.by_prior_scale
-        return plots(self.fitted, *found, self.response, self.data.transform)
+        return plots(
+            self.fitted.sampled,
+            lambda: self.estimates,
+            self.by_prior_scale,
+            self.response,
+            self.data.transform,
+        )
 
     def by_prior_scale(self) -> pd.DataFrame:
         """Return each term's reported evidence, with a row for each multiple of its own scale."""
+        multiples = multiples_of_scale(17 if self.for_questions is self.fitted else 5)
         if not (self.guard and self.guard.is_robust):
-            return self.fitted.by_prior_scale()
-        own = self.guard.trimmed
-        multiples, names = (
-            multiples_of_scale(own.fitted.n_scales),
-            [t.name for t in own.fitted.terms],
-        )
-        values = np.array([own.robust_tests(each) for each in multiples])[:, : len(names), 0]
+            return self._classical_by_scale(multiples)
+        trimmed, names = self.guard.trimmed, [term.name for term in self.design.places]
+        values = np.array(list(map(trimmed.robust_tests, multiples)))[:, : len(names), 0]
         table = pd.DataFrame(values, multiples, names)
-        return table.fillna(own.fitted.by_prior_scale()) if np.isnan(values).any() else table
+        return (
+            table.fillna(trimmed._classical_by_scale(multiples))
+            if np.isnan(values).any()
+            else table
+        )
+
+    def _classical_by_scale(self, multiples: Floats) -> pd.DataFrame:
+        fitted = self.fitted
+
+        def log_bf(term: Term, test: Comparison, multiple: float) -> float:
+            if self.for_questions is fitted:
+                change = fitted.sampled.posterior_of_tests.log_bf_change(term, multiple)
+                return fitted.evidence[test].log_bf10 + change
+            # A normal prior cannot be reweighted, so each point is a new fit.
+            scale = multiple * term.prior.scale
+            fit = SampledFit(fitted.design.with_prior_scales({term: scale}))
+            return refine(fit.log_bayes_factors([[term.with_scale(scale)]]), ROUGH)[0].value
+
+        tests = zip(fitted.design.places, fitted.tests, strict=False)
+        columns = {
+            term.name: [log_bf(term, test, each) for each in multiples] for term, test in tests
+        }
+        return pd.DataFrame(columns, index=multiples)
 
     def in_stan(self) -> list[Bridge]:
         from crossbf.backends.stan.glm import glm_program, seconds_an_iteration
 
-        design, system = self.fitted.design, self.fitted.fit.system
+        design, system = self.fitted.design, self.fitted.sampled.system
 
         def program(model: Model) -> StanModel:
             return glm_program(design.with_model(model))
@@ -335,5 +308,5 @@ class ByFormula(Guarded):
         return [FormulaInR(self.fitted.design, self.comparisons)]
 
 
-def _conclusions(fitted: Fitted) -> list[tuple[str, bool]]:
+def _conclusions(fitted: FormulaTests) -> list[tuple[str, bool]]:
     return [conclusion(fitted.evidence[test].log_bf10) for test in fitted.tests]

@@ -1,15 +1,17 @@
-"""A formula's estimates, as sentences for a paper."""
+"""A formula's estimates, as tables and as sentences for a paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.kinds.glm import words
-from crossbf.models.glm.design import Design
-from crossbf.models.glm.variables import Number
-from crossbf.models.specification import Term
+from crossbf.engines.fit import Fit
+from crossbf.model.contrasts import Contrast, of_terms, slopes_by_group
+from crossbf.model.design import Design
+from crossbf.model.families import GAUSSIAN
+from crossbf.model.specification import Term
+from crossbf.model.variables import Number
 
 _MOST_IN_A_SENTENCE = 6
 _INTERVAL = ["median", "lower", "upper"]
@@ -46,8 +48,8 @@ def _as_stated(
     rows: pd.DataFrame, design: Design, transform: str | None, if_gaussian: str
 ) -> tuple[str, list[str]]:
     """Name the quantity, and format its values. Those of logarithms become ratios."""
-    size, values = words.EFFECT_SIZES[design.model.family], rows[_INTERVAL].to_numpy()
-    if design.model.family == "gaussian":
+    size, values = design.family.link.effect, rows[_INTERVAL].to_numpy()
+    if design.family is GAUSSIAN:
         size, values = ("ratio", np.exp(values)) if transform == "log" else (if_gaussian, values)
     return size, list(map(apa.interval, values))
 
@@ -58,3 +60,26 @@ def _per_unit(size: str, number: str) -> str:
 
 def _each(values: list[str], labels: pd.Series) -> str:
     return "; ".join(f"{value}, for {label}" for value, label in zip(values, labels, strict=True))
+
+
+def coefficients(fit: Fit, per_sd: bool = False) -> pd.DataFrame:
+    """Return a row for each difference and slope. A slope is per unit, or else `per_sd`."""
+    return _table(fit, of_terms(fit.design, per_sd), "contrast")
+
+
+def slopes(fit: Fit) -> pd.DataFrame:
+    """Return a row for each slope at each value of what it interacts with."""
+    return _table(fit, slopes_by_group(fit.design), "at")
+
+
+def _table(fit: Fit, contrasts: Iterable[Contrast], label: str) -> pd.DataFrame:
+    listed = list(contrasts)
+    values = (
+        fit.effects(np.array([contrast.weights for contrast in listed]))
+        if listed
+        else np.empty((0, 3))
+    )
+    table = pd.DataFrame(values, columns=_INTERVAL)
+    table.insert(0, "effect", [contrast.effect for contrast in listed])
+    table.insert(1, label, [contrast.label for contrast in listed])
+    return table

@@ -8,9 +8,11 @@ import numpy as np
 
 from crossbf.backends import r
 from crossbf.estimates import Estimate
-from crossbf.models.factors import Factor
-from crossbf.models.glm.design import Design
-from crossbf.models.glm.terms import (
+from crossbf.model.design import Design
+from crossbf.model.factors import Factor
+from crossbf.model.families import GAUSSIAN
+from crossbf.model.specification import Comparison, Model, Term
+from crossbf.model.terms import (
     GroupTerm,
     NormalTerm,
     SpreadTerm,
@@ -19,7 +21,6 @@ from crossbf.models.glm.terms import (
     group_terms,
     has_correlations,
 )
-from crossbf.models.specification import Comparison, Model, Term
 from crossbf.routes.bayesfactor import InR, pool_runs, scale_limit
 from crossbf.routes.route import too_slow
 
@@ -41,7 +42,7 @@ class FormulaInR(InR):
     def _lacks_the_model(self) -> str | None:
         model = self.design.model
         slopes = [term for term in model.terms if not self._is_of_factors(term)]
-        if model.family != "gaussian":
+        if model.family is not GAUSSIAN:
             return "R's BayesFactor has the Gaussian family alone."
         if any(isinstance(term, NormalTerm) for term in model.terms):
             return "R's BayesFactor has no normal priors."

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal, TypeAlias
 
 import pandas as pd
 
@@ -15,12 +15,16 @@ from crossbf.core.table_settings import WithSlopes
 from crossbf.data.dataset import Dataset, from_frame
 from crossbf.data.source import Roles
 from crossbf.kinds.glm.analysis import ByFormula
-from crossbf.models.factors import is_nominal
-from crossbf.models.glm.building import make_design
-from crossbf.models.glm.design import Design
-from crossbf.models.glm.formula import INTERCEPT, Formula, Group, parse_formula, written
-from crossbf.models.glm.response import Family, is_numeric
+from crossbf.model.design import Design
+from crossbf.model.factors import is_nominal
+from crossbf.model.families import FAMILIES
+from crossbf.model.formula import INTERCEPT, Formula, Group, written
+from crossbf.model.formula_parser import parse_formula
+from crossbf.model.from_formula import design_of_formula
+from crossbf.model.response import is_numeric
 from crossbf.settings import BY_SHAPE, Distinct, Flag, Keyed, Listed, Name, One, Scale, key
+
+FamilyName: TypeAlias = Literal[tuple(FAMILIES)]  # type: ignore[valid-type]
 
 
 class GlmKeys(Errors, Questions, WithSlopes):
@@ -29,9 +33,9 @@ class GlmKeys(Errors, Questions, WithSlopes):
     formula: Name = key(
         ..., "as in lme4: 'rt ~ load * age + (load | id)'", Flag("FORMULA", positional=True)
     )
-    family: Family | None = key(
+    family: FamilyName | None = key(
         None,
-        "gaussian, binomial, ordinal, poisson or negative_binomial; two values make it binomial",
+        f"{', '.join(FAMILIES)}; two values make it binomial",
         Flag("NAME"),
     )
     out_of: Name | None = key(None, "the column of trials, for counts of successes", Flag("N"))
@@ -120,10 +124,10 @@ class GlmKeys(Errors, Questions, WithSlopes):
         return replace(formula, groups=(Group((roles.subject,), (INTERCEPT,)),))
 
     def _design(self, roles: Roles, data: Dataset) -> Design:
-        return make_design(
+        return design_of_formula(
             data.frame,
             self._formula_for(roles),
-            family=self.family,
+            family=FAMILIES[self.family] if self.family else None,
             out_of=self.out_of,
             scale=self.scale,
             priors=self.priors,

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from crossbf.core.plots import DATA, MOVES, posterior_plot, residual_plot
-from crossbf.kinds.glm import words
-from crossbf.kinds.glm.fitted import Fitted, coefficients
-from crossbf.models.factors import Factor, along_the_axis
-from crossbf.models.glm.contrasts import SDS_FROM_MEAN, at_values, places_to_look
-from crossbf.models.glm.posterior import Estimates
-from crossbf.models.glm.terms import by_grouping, fixed_terms
-from crossbf.models.glm.variables import Number, Variable, contrasts
-from crossbf.models.linear.terms import Effect, contains
+from crossbf.engines.fit import Fit
+from crossbf.engines.sampled.fit import SampledFit
+from crossbf.kinds.glm.estimates import coefficients
+from crossbf.model.cells import contrasts
+from crossbf.model.contrasts import SDS_FROM_MEAN, at_values, places_to_look
+from crossbf.model.effects import Effect, contains
+from crossbf.model.factors import Factor, along_the_axis
+from crossbf.model.families import GAUSSIAN
+from crossbf.model.terms import by_grouping, fixed_terms
+from crossbf.model.variables import Number, Variable
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.present import figures
 from crossbf.present.figures.fitted import FitPanel
@@ -29,8 +31,8 @@ _FIT_CAPTION = (
 
 
 def plots(
-    fitted: Fitted,
-    found: Callable[[], Estimates],
+    fitted: SampledFit,
+    found: Callable[[], Fit],
     by_prior_scale: Callable[[], pd.DataFrame],
     response: str,
     transform: str | None,
@@ -42,22 +44,22 @@ def plots(
         return figures.prior_scale(by_prior_scale(), None, title)
 
     def estimates() -> Any:
-        table, size = coefficients(found(), per_sd=True), words.EFFECT_SIZES[fitted.model.family]
+        table, size = coefficients(found(), per_sd=True), fitted.design.family.link.effect
         # A contrast of an interaction or of a number names its variables well enough.
         of_factor = table["effect"].isin([factor.name for factor in fitted.design.factors])
         names = list(table["contrast"].mask(of_factor, table["effect"] + ": " + table["contrast"]))
         values = table[["median", "lower", "upper"]].to_numpy()
-        is_ratio = fitted.model.family != "gaussian"
+        is_ratio = fitted.design.family is not GAUSSIAN
         return figures.effects(names, values, size.capitalize() if is_ratio else response, is_ratio)
 
     shown = [Plot("fit", DATA, _FIT_CAPTION, lambda: _fit(found(), response, transform))]
-    if fitted.model.family == "gaussian":
-        shown.append(residual_plot(fitted.fit.residuals))
+    if fitted.design.family is GAUSSIAN:
+        shown.append(residual_plot(fitted.residuals))
     robust = "A conclusion that holds along the curve does not hinge on the prior's scale."
     return [*shown, Plot("prior_scale", MOVES, robust, by_scale), posterior_plot(estimates)]
 
 
-def _fit(found: Estimates, response: str, transform: str | None) -> Any:
+def _fit(found: Fit, response: str, transform: str | None) -> Any:
     """Draw a panel for each term that is in no higher one."""
     effects = [term.columns for term in fixed_terms(found.design.model)]
     highest = [own for own in effects if not any(contains(other, own) for other in effects)]
@@ -71,7 +73,7 @@ def _fit(found: Estimates, response: str, transform: str | None) -> Any:
     return figures.fit(panels, response, transform, title)
 
 
-def _panel(found: Estimates, effect: Effect) -> FitPanel:
+def _panel(found: Fit, effect: Effect) -> FitPanel:
     """A number runs along the axis, or else time or the longest factor. The rest make lines."""
     design = found.design
     variables = [design.variables[name] for name in effect]

@@ -9,8 +9,8 @@ from crossbf.core.table_settings import TableSettings
 from crossbf.data.dataset import Dataset
 from crossbf.data.source import DATA_HELP, Files, Roles
 from crossbf.kinds.glm.options import GlmKeys
-from crossbf.models.factors import with_levels
-from crossbf.models.glm.formula import parse_formula
+from crossbf.model.factors import with_levels
+from crossbf.model.formula_parser import parse_formula
 from crossbf.settings import key
 
 _EXAMPLES = """\

@@ -1,20 +1,21 @@
 """How a model by formula is described, in the terminal and in a paper."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.core.result import Tested
+from crossbf.checks.omitted_terms import NO_OVERDISPERSION
+from crossbf.checks.separation import separating_terms
 from crossbf.data.descriptives import Groups, Sample, listed
-from crossbf.models.factors import Factor
-from crossbf.models.glm.assumptions import NO_OVERDISPERSION
-from crossbf.models.glm.design import Design
-from crossbf.models.glm.formula import written
-from crossbf.models.glm.response import Response
-from crossbf.models.glm.separation import separating_terms
-from crossbf.models.glm.terms import (
+from crossbf.model.design import Design
+from crossbf.model.factors import Factor
+from crossbf.model.families import BINOMIAL, ORDINAL
+from crossbf.model.formula import written
+from crossbf.model.response import Response
+from crossbf.model.specification import Term
+from crossbf.model.terms import (
     EACH_ROW,
     GroupTerm,
     NormalTerm,
@@ -23,45 +24,9 @@ from crossbf.models.glm.terms import (
     fixed_terms,
     group_terms,
 )
-from crossbf.models.glm.variables import Number
-from crossbf.models.specification import Comparison, Term
+from crossbf.model.variables import Number
 from crossbf.numerics.arrays import Ints
 from crossbf.present import wording
-from crossbf.routes.exact import Integral
-
-MODELS = {
-    "gaussian": "linear",
-    "binomial": "logistic",
-    "ordinal": "cumulative logit",
-    "poisson": "Poisson",
-    "negative_binomial": "negative binomial",
-}
-# What an effect is reported as, and the scale of the linear predictor.
-EFFECT_SIZES = {
-    "gaussian": "estimate",
-    "binomial": "odds ratio",
-    "ordinal": "odds ratio",
-    "poisson": "rate ratio",
-    "negative_binomial": "rate ratio",
-}
-SCALES = {
-    "gaussian": "in residual SDs",
-    "binomial": "in logits",
-    "ordinal": "in logits",
-    "poisson": "on the log scale",
-    "negative_binomial": "on the log scale",
-}
-
-
-def tested(
-    design: Design, tests: Sequence[Comparison], evidence: Mapping[Comparison, Integral]
-) -> list[Tested]:
-    """Give each test its words."""
-    found = ((test, evidence[test]) for test in tests)
-    return [
-        Tested(test.name, claim(test.tested_terms, design), own.log_bf10, own.error)
-        for test, own in found
-    ]
 
 
 def claim(terms: Sequence[Term], design: Design) -> str:
@@ -80,23 +45,24 @@ def claim(terms: Sequence[Term], design: Design) -> str:
     return f"{what} in the stated direction" if term.prior.regions[0].side else what
 
 
-def mean_of(response: Response, label: str) -> str:
+def mean_of(design: Design, label: str) -> str:
     """Name the quantity that an estimated mean is of."""
-    if response.family != "binomial":
+    response = design.response
+    if design.family is not BINOMIAL:
         return label
     return f"P({label} = {response.categories[1]})" if response.categories else f"P({label})"
 
 
 def family(design: Design) -> str:
     """Name the kind of model, and say how the response was coded."""
-    response, name = design.response, MODELS[design.model.family]
+    response, name = design.response, design.family.title
     model = f"{name} mixed model" if by_grouping(design.model) else f"{name} regression"
-    if response.family == "ordinal":
+    if design.family is ORDINAL:
         return f"{model} of {response.name} ({' < '.join(response.categories)})"
     if response.categories:
         failure, success = response.categories
         return f"{model} of the odds that {response.name} is {success} rather than {failure}"
-    if response.family == "binomial" and response.trials.max() > 1:
+    if design.family is BINOMIAL and response.trials.max() > 1:
         return (
             f"{model} of the counts in {response.name} ({response.trials.sum():,.0f} trials in all)"
         )
@@ -106,8 +72,8 @@ def family(design: Design) -> str:
 def widened(written: Design, fitted: Design) -> str:
     """Say what the fitted model has that the formula lacks."""
     changes = []
-    if fitted.model.family != written.model.family:
-        changes.append(f"had a {MODELS[fitted.model.family]} distribution")
+    if fitted.family != written.family:
+        changes.append(f"had a {fitted.family.title} distribution")
     added = [term for term in group_terms(fitted.model) if term not in written.model.terms]
     parts = [_random_effect(term) for term in added if not isinstance(term, SpreadTerm)]
     if groups := dict.fromkeys(t.columns[-1] for t in added if isinstance(t, SpreadTerm)):
@@ -186,7 +152,7 @@ def priors(design: Design) -> str:
     scales = [f"{scale} for {apa.joined(names)}" for scale, names in by_scale.items()]
     if len(by_scale) == 1 and not stated:
         scales = list(by_scale)
-    cauchy = f"Cauchy priors {SCALES[design.model.family]}, scale {'; '.join(scales)}"
+    cauchy = f"Cauchy priors {design.family.link.scale}, scale {'; '.join(scales)}"
     return "; ".join([cauchy, *stated] if by_scale else stated)
 
 

@@ -1,8 +1,9 @@
 """A meta-analysis, on each route and in the figures."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,20 +15,27 @@ from crossbf.core.analysis import ExactAnalysis
 from crossbf.core.curves import CURVE_SECONDS, Curves, title_of
 from crossbf.core.independence import IF_INDEPENDENT
 from crossbf.data.dataset import Dataset
+from crossbf.engines.meta_analysis import MetaAnalysis, Pooling, StudiesOfT
 from crossbf.errors import InputError
 from crossbf.kinds.meta_analysis.result import EFFECT, MetaResult, prior_in_words
-from crossbf.models.meta_analysis import MetaAnalysis, Pooling, StudiesOfT
-from crossbf.models.priors import CLAIMS, Region
-from crossbf.models.specification import Comparison, Model, Prior, Term
+from crossbf.model.priors import CLAIMS, Region
+from crossbf.model.specification import Comparison, Model, Prior, Term
 from crossbf.present.report import Plot
+from crossbf.records import Integral
 from crossbf.routes.bayesfactor import OneCallInR, scale_limit, tail_limit
-from crossbf.routes.exact import Integral
 from crossbf.routes.sampled import Bridge, Programs
 
 _MAX_SIZES = 20
 # What each study adds to one Bayes factor's time, and to an iteration of Stan's.
 _SECONDS_A_STUDY, _STAN_SECONDS_A_STUDY = 3e-3, 2e-5
 _LARGEST_T_IN_R, _MOST_DF_IN_R = 5, 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class PooledModel(Model):
+    """A model of several studies, whose `pooling` says whether their true effects differ."""
+
+    pooling: Pooling
 
 
 class Synthesis(ExactAnalysis):
@@ -73,7 +81,7 @@ class Synthesis(ExactAnalysis):
     def _comparison(self, pooling: Pooling, condition: str = "") -> Comparison:
         region = Region.on_side(self.models.side)
         mean = Term("mean", (), Prior(self.models.scale, (region,)))
-        model = Model(self.result.model + condition, terms=(mean,), errors=pooling)
+        model = PooledModel(self.result.model + condition, terms=(mean,), pooling=pooling)
         return Comparison(EFFECT, model, model.without(mean, name=self.result.against + condition))
 
     @property
@@ -131,8 +139,8 @@ class Synthesis(ExactAnalysis):
             "has_effect": len(model.terms),
             "side": self.models.side,
             "prior_scale": self.models.scale,
-            "fixed": int(model.errors != "random"),
-            "random": int(model.errors != "fixed"),
+            "fixed": int(cast(PooledModel, model).pooling != "random"),
+            "random": int(cast(PooledModel, model).pooling != "fixed"),
             "heterogeneity_scale": self.models.heterogeneity_scale,
         }
         if isinstance(studies, StudiesOfT):

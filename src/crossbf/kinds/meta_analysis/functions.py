@@ -7,12 +7,12 @@ import pandas as pd
 
 from crossbf.core.batch import Batch
 from crossbf.data.dataset import Dataset
+from crossbf.engines.meta_analysis import HETEROGENEITY_SCALE
 from crossbf.errors import InputError
 from crossbf.kinds.meta_analysis.result import EFFECT, prior_in_words
 from crossbf.kinds.meta_analysis.settings import MetaPriorKeys
 from crossbf.kinds.meta_analysis.studies import FORMS, KEYS, WHICH_FORM
-from crossbf.models.meta_analysis import HETEROGENEITY_SCALE
-from crossbf.models.priors import CLAIMS
+from crossbf.model.priors import CLAIMS
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.checks import numeric_sample
 from crossbf.present.wording import sentence

@@ -13,14 +13,13 @@ from scipy.special import ndtri, softmax
 from crossbf import apa
 from crossbf.core.one_effect import OneEffect
 from crossbf.core.plots import DATA
-from crossbf.core.result import Tested
-from crossbf.models.effect_size import EffectPosterior, EffectSize
-from crossbf.models.meta_analysis import MetaAnalysis, Pooling, StudiesOfT
-from crossbf.models.priors import log_cauchy
+from crossbf.engines.effect_size import EffectPosterior, EffectSize
+from crossbf.engines.meta_analysis import MetaAnalysis, Pooling, StudiesOfT
+from crossbf.model.priors import log_cauchy
 from crossbf.present import figures, tables, wording
 from crossbf.present.report import Plot, Table
 from crossbf.present.tables import TextTable
-from crossbf.records import format_bf
+from crossbf.records import Tested, format_bf
 
 EFFECT = "the mean effect"
 _DIFFERENCES = "differences between the studies' true effects"

@@ -11,11 +11,11 @@ from crossbf.core.kind import Kind
 from crossbf.core.typed import TypedOrFile
 from crossbf.data.dataset import Dataset
 from crossbf.data.source import Roles
+from crossbf.engines.meta_analysis import HETEROGENEITY_SCALE, MetaAnalysis, Pooling
 from crossbf.errors import InputError
 from crossbf.kinds.meta_analysis.analysis import Synthesis
 from crossbf.kinds.meta_analysis.studies import FORMS, KEYS, WHICH_FORM, make_studies
-from crossbf.models.meta_analysis import HETEROGENEITY_SCALE, MetaAnalysis, Pooling
-from crossbf.models.priors import TTEST_SCALES, Alternative, Region, resolve_scale
+from crossbf.model.priors import TTEST_SCALES, Alternative, Region, resolve_scale
 from crossbf.numerics.arrays import Floats
 from crossbf.routes import InR, Route
 from crossbf.settings import Finite, Flag, Listed, Name, Scale, Settings, key

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from crossbf.engines.meta_analysis import Studies, StudiesOfT
 from crossbf.errors import InputError
-from crossbf.models.meta_analysis import Studies, StudiesOfT
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.checks import bounded_array
 

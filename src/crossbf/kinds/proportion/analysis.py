@@ -13,11 +13,11 @@ from crossbf.core.curves import Curves, affordable_sizes, title_of
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import listed
 from crossbf.data.reading.options import option
+from crossbf.engines.proportion import Proportions, claims_about, prior_in_words
 from crossbf.errors import InputError
 from crossbf.kinds.proportion.result import ProportionResult
-from crossbf.models.factors import Factor, find_level
-from crossbf.models.proportion import Proportions, claims_about, prior_in_words
-from crossbf.models.specification import Comparison, Model, Prior, Term
+from crossbf.model.factors import Factor, find_level
+from crossbf.model.specification import Comparison, Model, Prior, Term
 from crossbf.numerics.arrays import Floats
 from crossbf.present.report import Plot
 from crossbf.routes.bayesfactor import OneCallInR, scale_limit, tail_limit
@@ -84,7 +84,7 @@ class Successes(ExactAnalysis):
     @property
     def headline(self) -> Comparison:
         shift = Term("shift", (self.outcome.name,), self.prior)
-        model = Model(self.result.model, self.outcome.name, (shift,), family="binomial")
+        model = Model(self.result.model, self.outcome.name, (shift,))
         return Comparison(self.result.effect, model, model.without(shift, name=self.result.against))
 
     def plots(self) -> list[Plot]:

@@ -7,9 +7,9 @@ import pandas as pd
 
 from crossbf.core.batch import Batch
 from crossbf.core.counts.tally import whole_counts
+from crossbf.engines.proportion import Proportions, claims_about, prior_in_words
 from crossbf.errors import InputError
 from crossbf.kinds.proportion.settings import ProportionOptions, ProportionSettings
-from crossbf.models.proportion import Proportions, claims_about, prior_in_words
 
 
 def proportion(

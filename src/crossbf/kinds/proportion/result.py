@@ -11,8 +11,8 @@ from scipy.special import logit
 from crossbf import apa
 from crossbf.core.counts.tally import Tally
 from crossbf.core.one_effect import OneEffect
-from crossbf.models.effect_size import EffectPosterior
-from crossbf.models.proportion import Proportions, log_prior
+from crossbf.engines.effect_size import EffectPosterior
+from crossbf.engines.proportion import Proportions, log_prior
 from crossbf.numerics.arrays import Floats
 from crossbf.present import figures, wording
 

@@ -12,10 +12,10 @@ from crossbf.core.kind import Kind
 from crossbf.core.typed import OneName, TypedOrFile
 from crossbf.data.dataset import Dataset
 from crossbf.data.source import Roles
+from crossbf.engines.proportion import SCALES
 from crossbf.kinds.proportion.analysis import Successes
-from crossbf.models.priors import Alternative, Region, resolve_scale
-from crossbf.models.proportion import SCALES
-from crossbf.models.specification import Prior
+from crossbf.model.priors import Alternative, Region, resolve_scale
+from crossbf.model.specification import Prior
 from crossbf.settings import Flag, Name, Probability, Scale, Whole, key
 
 _TYPED = Flag(group="from counts, without FILE")

@@ -1,163 +1,106 @@
-"""A regression with every subset of its predictors, on each route and in the report."""
+"""A regression's models, without interactions and with them, and the routes that audit them."""
 
-from dataclasses import replace
-from typing import Self
+from collections.abc import Sequence
 
 import numpy as np
 
+from crossbf import apa
 from crossbf.backends import r
 from crossbf.backends.stan.model import StanModel
-from crossbf.core.curves import CURVE_SECONDS, Curves
-from crossbf.core.guard import Guard
-from crossbf.data.dataset import Dataset
-from crossbf.data.source import Roles
+from crossbf.core.linear import TermTests
+from crossbf.engines.dense import DenseFit
+from crossbf.engines.fit import Evidence
 from crossbf.kinds.regression.observations import Observed
-from crossbf.kinds.regression.options import RegressionKeys
-from crossbf.kinds.regression.result import OVERALL, RegressionResult
-from crossbf.models.linear.terms import model_name, quoted
-from crossbf.models.regression import Subsets
-from crossbf.models.robust.evidence import log_bayes_factors
-from crossbf.models.robust.fit import IndependentRows
-from crossbf.models.specification import Comparison, Model, Prior, Term
-from crossbf.numerics.arrays import Floats, Value
-from crossbf.records import inconclusive
+from crossbf.kinds.regression.result import RegressionResult
+from crossbf.kinds.regression.subsets_result import OVERALL, SubsetsResult
+from crossbf.model.covariates import Covariates
+from crossbf.model.effects import NULL_NAME, model_name, quoted, term_name
+from crossbf.model.families import GAUSSIAN
+from crossbf.model.specification import Comparison, Model, Prior, Term, term_comparison
+from crossbf.model.terms import SharedSlopes
+from crossbf.present import wording
 from crossbf.routes.bayesfactor import OneCallInR, scale_limit
-from crossbf.routes.exact import Integral
 from crossbf.routes.sampled import Bridge, Programs
 
-_MAX_CURVES = 6
 # Where R is right: benchmarks/r_region.py maps it.
 _MAX_ROWS_IN_R = 100_000
 _ACCURACY_IN_R = 0.01
 
 
 class Regression(Observed):
-    """Every subset of the predictors, each with one g for all of its slopes."""
+    """Predictors whose slopes share one g. JASP's tables have every subset of them."""
 
-    def __init__(self, options: RegressionKeys, roles: Roles, data: Dataset) -> None:
-        super().__init__(options, roles, data)
-        self.subsets = self.subsets_of(self.predictors, self.n)
-        free = [place for place, name in enumerate(self.names) if name not in self.held]
-        # The places of the predictors that each test is about: all together, and then each alone.
-        self.tested = {OVERALL: free} if len(free) > 1 else {}
-        self.tested |= {quoted(self.names[place]): [place] for place in free}
+    def _model_of(self, names: Sequence[str], scale: float) -> Model:
+        slopes = (SharedSlopes("slopes", tuple(names), Prior(scale)),) if names else ()
+        return Model(model_name(tuple((name,) for name in names)), self.response, slopes, GAUSSIAN)
 
-    def _tests_of(self, subsets: Subsets) -> list[Value]:
-        full = 2**subsets.p - 1
-        return subsets.full_against(
-            [full - sum(1 << j for j in own) for own in self.tested.values()]
+    def full_model(self, scale: float) -> Model:
+        return self._model_of(self.names, scale)
+
+    def tests_of(self, fit: DenseFit) -> TermTests:
+        full, free = (
+            fit.design.model,
+            [name for name in self.names if name not in self.options.held],
         )
 
-    def _result_of(self, tests: list[Value]) -> RegressionResult:
-        return RegressionResult(
-            log_bf10=tests[0][0],
-            error=tests[0][1],
-            model=self.headline.model.name,
-            against=self.null_name,
+        def without(dropped: Sequence[str], name: str) -> Comparison:
+            kept = [other for other in self.names if other not in dropped]
+            return Comparison(name, full, self._model_of(kept, full.terms[0].prior.scale))
+
+        together = [without(free, OVERALL)] if len(free) > 1 else []
+        each = [without([name], quoted(name)) for name in free]
+        return TermTests(fit, without(free, full.name), [*together, *each])
+
+    def claim(self, test: Comparison) -> str:
+        beyond = f" beyond {apa.joined(self.held)}" if self.held else ""
+        if test.name == OVERALL:
+            return f"the predictors together{beyond}"
+        name = next(name for name in self.names if quoted(name) == test.name)
+        return (
+            f"{name} as a predictor{' beyond the others' if len(self.fitted.tests) > 1 else beyond}"
+        )
+
+    @property
+    def held(self) -> list[str]:
+        return [name for name in self.names if name in self.options.held]
+
+    def result_of(self, evidence: Evidence) -> SubsetsResult:
+        return SubsetsResult(
             prior=f"Zellner-Siow Cauchy prior on standardised slopes, scale {self.scale:.3g}",
-            n_used=self.cases.n_used,
-            n_dropped=self.cases.n_dropped,
-            remarks=(*self.remarks, *inconclusive(*(log_bf10 for log_bf10, _ in tests))),
-            evidence=dict(zip(self.tested, tests, strict=True)),
-            estimate=lambda: self.slopes,
-            subsets=self.subsets,
-            predictors=self.predictors,
-            response=self.response,
-            unit=self.unit,
-            methods=list(self.data.methods),
-            analysis=self,
+            correlations=self.fit.correlations,
+            model_prior=self.options.prior_over_models,
+            **self.result_fields(evidence),
         )
-
-    def classical_result(self) -> RegressionResult:
-        return self._result_of(self._tests_of(self.subsets))
-
-    def guarded_result(self, classical: RegressionResult, guard: Guard[Self]) -> RegressionResult:
-        if guard.is_robust:
-            return self._result_of(guard.robust)
-        return replace(classical, estimate=lambda: self.slopes)
-
-    def test_robustly(self, fit: IndependentRows, multiple: float) -> list[Value]:
-        each = ([place + 1 for place in own] for own in self.tested.values())
-        return log_bayes_factors([fit.of_shared_prior(own, multiple * self.scale) for own in each])
-
-    @property
-    def classical_slopes(self) -> Floats:
-        return self.subsets.slopes_in_full() * (self.units / self.predictors.units)[:, None]
-
-    def _model_of(self, names: list[str]) -> Model:
-        slopes = (Term("slopes", tuple(names), Prior(self.scale)),) if names else ()
-        return Model(model_name(tuple((name,) for name in names)), self.response, slopes)
-
-    def _against_null(self, names: list[str]) -> Comparison:
-        model, held = self._model_of(names), [name for name in self.names if name in self.held]
-        return Comparison(model.name, model, self._model_of(held))
-
-    @property
-    def headline(self) -> Comparison:
-        return self._against_null(self.names)
 
     @property
     def comparisons(self) -> list[Comparison]:
         """The full model against the null and without each predictor, and the best larger model."""
-        subsets = self.subsets
-        larger = subsets.possible[1:]
-        best = self.bare_result.predictors_of(int(larger[subsets.log_posterior[larger].argmax()]))
-        full, free = self.headline.model, [name for name in self.names if name not in self.held]
-        each = [
-            Comparison(
-                quoted(name), full, self._model_of([own for own in self.names if own != name])
+        result = self.bare_result
+        larger = result.subsets.possible[1:]
+        names = result.predictors_of(int(larger[result.subsets.log_posterior[larger].argmax()]))
+        best = self._model_of(names, self.scale)
+        return list(
+            dict.fromkeys(
+                [*super().comparisons, Comparison(best.name, best, self.headline.against)]
             )
-            for name in (free if len(free) > 1 else ())
-        ]
-        return list(dict.fromkeys([self.headline, *each, self._against_null(best)]))
+        )
+
+    def seconds_a_point(self) -> float:
+        return 0.001 * len(self.names) + 1e-7 * self.rows.size  # as measured
 
     def _places(self, model: Model) -> list[int]:
         """Return the places of a model's predictors among all."""
         return [self.names.index(name) for term in model.terms for name in term.columns]
 
-    def integrate(self, comparison: Comparison) -> Integral:
-        both = comparison.model, comparison.against
-        model, null = (sum(1 << place for place in self._places(own)) for own in both)
-        value, error = self.subsets.evidence
-        return Integral(float(value[model] - value[null]), float(error[model] + error[null]))
-
-    def curves(self) -> Curves:
-        """Return each test's evidence as the prior widens, and as the rows come in."""
-        subsets, final = self.subsets, self.bare_result.evidence
-        best = sorted(final, key=final.__getitem__, reverse=True)[:_MAX_CURVES]
-
-        def evidence(own: Subsets) -> dict[str, float]:
-            tests = zip(self.tested, self._tests_of(own), strict=True)
-            return {name: log_bf10 for name, (log_bf10, _) in tests if name in best}
-
-        def at_multiple(multiple: float) -> dict[str, float]:
-            return evidence(Subsets(subsets.correlations, subsets.n, self.scale * multiple))
-
-        some = f" (the {_MAX_CURVES} with most evidence)" if len(final) > _MAX_CURVES else ""
-        # What a point costs, as measured: for each predictor, each subset and each value.
-        seconds = 0.001 * subsets.p + 1e-7 * subsets.sizes.size + 1e-7 * self.rows.size
-        curves = Curves(
-            title=f"Each predictor, with all the others in the model{some}",
-            at_multiple=at_multiple,
-            scale=self.scale,
-            on_first=lambda n: evidence(self.subsets_of(self.predictors_in(n), n)),
-            first=subsets.p + 2,
-            last=subsets.n,
-            counted=self.counted,
-            n_scales=17 if seconds < 0.2 else 5,
-            n_sizes=int(np.clip(CURVE_SECONDS / seconds, 4, 400)),
-        )
-        return self.guarded_curves(curves, lambda: np.arange(self.n))
-
     def in_stan(self) -> list[Bridge]:
         def program(model: Model) -> StanModel:
             if not model.terms:
                 return self.program(model, np.empty((self.n, 0)), [], np.empty((0, 0)))
-            own = self.predictors.only(model.terms[0].columns)
-            white, to_data = own.whitened()
-            return self.program(model, white, own.names, to_data)
+            kept = Covariates.of([self.design.numbers[place] for place in self._places(model)])
+            white, to_data = kept.whitened()
+            return self.program(model, white, kept.names, to_data)
 
-        size = self.subsets.p  # it costs what a one-way ANOVA with so many effects does
+        size = len(self.names)  # it costs what a one-way ANOVA with so many effects does
         return [Bridge(Programs(program, 1e-4 + 6e-6 * size, size + 3), [self.headline])]
 
     def in_r(self) -> list[OneCallInR]:
@@ -175,9 +118,46 @@ class Regression(Observed):
             return 0.0
         session = r.session()
         columns = {
-            f"x{place}": session.FloatVector(self.predictors.standard[:, place])
+            f"x{place}": session.FloatVector(self.design.numbers[place].values)
             for place in self._places(model)
         }
         formula = session.r["reformulate"](session.StrVector(list(columns)), "y")
-        frame = session.DataFrame(columns | {"y": session.FloatVector(self.y)})
+        frame = session.DataFrame(columns | {"y": session.FloatVector(self.design.response.values)})
         return r.first_value("lmBF", formula, frame, rscaleCont=self.scale, progress=False)
+
+
+class Moderated(Observed):
+    """The predictors and their products, each with a g of its own."""
+
+    def full_model(self, scale: float) -> Model:
+        terms = tuple(Term(term_name(effect), effect, Prior(scale)) for effect in self.terms)
+        return Model(model_name(self.terms), self.response, terms, GAUSSIAN)
+
+    def tests_of(self, fit: DenseFit) -> TermTests:
+        full = fit.design.model
+        headline = Comparison(full.name, full, full.without(*full.terms, name=NULL_NAME))
+        return TermTests(fit, headline, [term_comparison(full, term) for term in full.terms])
+
+    def claim(self, test: Comparison) -> str:
+        first, *others = effect = test.tested_terms[0].columns
+        if not others:
+            return f"a slope of {first}"
+        return f"a curve in {first}" if others == [first] else wording.interaction(effect)
+
+    def result_of(self, evidence: Evidence) -> RegressionResult:
+        prior = f"Cauchy priors on standardised slopes, scale {self.scale:.3g}"
+        return RegressionResult(prior=prior, **self.result_fields(evidence))
+
+    def seconds_a_point(self) -> float:
+        return 0.2 + 0.06 * len(self.terms)  # within a factor of 5, from 3 to 20 terms
+
+    def in_stan(self) -> list[Bridge]:
+        def program(model: Model) -> StanModel:
+            effects = [term.columns for term in model.terms]
+            columns, names = self.design.columns(effects), [term.name for term in model.terms]
+            to_data = np.diag(1 / self._units_in(self.design)[list(map(self.terms.index, effects))])
+            return self.program(model, columns - columns.mean(axis=0), names, to_data)
+
+        size = len(self.terms)
+        seconds = (size + 1) * (1e-4 + 4e-6 * size**2)  # each model factorises its columns
+        return [Bridge(Programs(program, seconds, 2 * size + 2), self.comparisons)]

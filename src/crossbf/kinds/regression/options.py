@@ -5,10 +5,10 @@ from itertools import combinations
 
 from crossbf.core.assumptions import Errors
 from crossbf.data.source import Roles
+from crossbf.engines.subsets import ModelPrior, PriorOverModels
 from crossbf.errors import InputError
-from crossbf.models.covariates import MAX_COLUMNS
-from crossbf.models.linear.terms import Effect, Effects
-from crossbf.models.regression import ModelPrior, PriorOverModels
+from crossbf.model.covariates import MAX_COLUMNS
+from crossbf.model.effects import Effect, Effects
 from crossbf.settings import Distinct, Flag, Name, Scale, key
 
 

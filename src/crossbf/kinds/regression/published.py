@@ -8,15 +8,15 @@ import numpy as np
 from crossbf import apa
 from crossbf.core.batch import Batch
 from crossbf.core.kind import Published
-from crossbf.core.result import Result, Tested
+from crossbf.core.result import Result
+from crossbf.engines.subsets import log_bf_of_fit
 from crossbf.errors import InputError
-from crossbf.models.covariates import NEGLIGIBLE
-from crossbf.models.linear.terms import NULL_NAME
-from crossbf.models.priors import SLOPE_SCALES, resolve_scale
-from crossbf.models.regression import log_bf_of_fit
+from crossbf.model.covariates import NEGLIGIBLE
+from crossbf.model.effects import NULL_NAME
+from crossbf.model.priors import SLOPE_SCALES, resolve_scale
 from crossbf.numerics.checks import bounded_array
 from crossbf.present import wording
-from crossbf.records import inconclusive
+from crossbf.records import Tested, inconclusive
 from crossbf.settings import Finite, Flag, Scale, Whole, key
 
 _PUBLISHED = Flag(group="from a published R squared, without FILE")

@@ -12,7 +12,7 @@ from crossbf.data.dataset import Dataset
 from crossbf.data.source import DATA_HELP, Files, Roles
 from crossbf.kinds.regression.options import RegressionKeys
 from crossbf.kinds.regression.published import PublishedFit
-from crossbf.models.linear.terms import Effects
+from crossbf.model.effects import Effects
 from crossbf.routes import Bridge, Exact, InR, Route
 from crossbf.settings import key
 
@@ -40,8 +40,7 @@ class RegressionOptions(RegressionKeys, WithSlopes, OfMeasurements):
         refuse_products(data.frame, roles, self.continuous)
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
-        from crossbf.kinds.regression.analysis import Regression
-        from crossbf.kinds.regression.moderation import Moderated
+        from crossbf.kinds.regression.analysis import Moderated, Regression
 
         return (Moderated if self.interactions else Regression)(self, roles, data)
 

@@ -5,14 +5,14 @@ from functools import cached_property
 
 from crossbf.backends.stan.model import StanModel
 from crossbf.core.analysis import Analysis
-from crossbf.models.specification import Comparison, Model
+from crossbf.model.specification import Comparison, Model
 from crossbf.routes.sampled import Bridge, Calibration, Programs, SampledRoute
 
 _MAX_VARIABLES = 200
 
 
 @dataclass(frozen=True)
-class Simulation:
+class Simulators:
     """The programs that draw data from M0 and from M1, for so many `replicates`."""
 
     simulators: list[StanModel]
@@ -27,11 +27,11 @@ class OwnPrograms(Analysis):
     given: dict[str, StanModel]
     priors: str
     vouch: list[str]
-    simulation: Simulation | None
+    simulation: Simulators | None
 
     @property
     def _models(self) -> list[Model]:
-        return [Model(name, family="stated") for name in self.given]
+        return list(map(Model, self.given))
 
     @property
     def comparisons(self) -> list[Comparison]:

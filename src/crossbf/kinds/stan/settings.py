@@ -9,7 +9,7 @@ from crossbf.backends.stan.source import source_files
 from crossbf.core.kind import Kind
 from crossbf.core.settings import AnalysisSettings, Iterations, SamplerSettings
 from crossbf.data.source import MAX_REPLICATES
-from crossbf.kinds.stan.analysis import OwnPrograms, Simulation
+from crossbf.kinds.stan.analysis import OwnPrograms, Simulators
 from crossbf.records import USUAL_PRECISION
 from crossbf.routes import Bridge, Calibration, Route
 from crossbf.settings import (
@@ -117,7 +117,7 @@ class StanSettings(PriorCheckKeys, PrecisionKeys, AnalysisSettings):
     def open(self, data: None) -> OwnPrograms:
         simulation, given = None, self._with_data(self.programs)
         if self.simulate and self.replicates and Calibration in self.wanted:
-            simulation = Simulation(self._simulators, self.replicates, self.simulate.seed)
+            simulation = Simulators(self._simulators, self.replicates, self.simulate.seed)
         if not self.models:  # they go by their files' names
             m0, m1 = (own.source.name for own in given.values())
             names = (m0, m1) if m0 != m1 else (f"{m0} (m0)", f"{m1} (m1)")

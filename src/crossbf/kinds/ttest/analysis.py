@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from crossbf.backends.stan.model import StanModel
+from crossbf.checks.remarks import unequal_spreads
+from crossbf.checks.robust.samples import robust_fit, t_statistic
+from crossbf.checks.robust.terms import IndependentRows
 from crossbf.core import variances
 from crossbf.core.analysis import Replicable, TrueEffect
 from crossbf.core.curves import Curves, affordable_sizes, title_of
@@ -15,22 +18,19 @@ from crossbf.core.guard import Guard
 from crossbf.core.guarded import Guarded
 from crossbf.core.plots import observations_plot, residual_plot
 from crossbf.data.descriptives import Groups
+from crossbf.engines.bounded import Nuisance
+from crossbf.engines.effect_size import EffectSize
+from crossbf.engines.equivalence import Difference
+from crossbf.engines.ttest.hypotheses import Hypotheses
+from crossbf.engines.ttest.samples import Samples, TStatistic, make_samples, running_t
+from crossbf.engines.ttest.unequal import TwoVariances
 from crossbf.errors import InputError
 from crossbf.kinds.ttest import in_r, in_stan
-from crossbf.kinds.ttest.observations import Observations
+from crossbf.kinds.ttest.observations import SampleRows
 from crossbf.kinds.ttest.options import TTestOptions
 from crossbf.kinds.ttest.result import TTestResult, make_result
-from crossbf.models.bounded import Nuisance
-from crossbf.models.effect_size import EffectSize
-from crossbf.models.equivalence import Difference
-from crossbf.models.priors import Region
-from crossbf.models.remarks import unequal_spreads
-from crossbf.models.robust.fit import IndependentRows
-from crossbf.models.robust.samples import robust_fit, t_statistic
-from crossbf.models.specification import Comparison, Model, Prior, Term
-from crossbf.models.ttest.hypotheses import Hypotheses
-from crossbf.models.ttest.samples import Samples, TStatistic, make_samples, running_t
-from crossbf.models.ttest.unequal import TwoVariances
+from crossbf.model.priors import Region
+from crossbf.model.specification import Comparison, Model, Prior, Term, Variances
 from crossbf.numerics.arrays import Floats, Ints, Value
 from crossbf.present.report import Plot
 from crossbf.routes.bayesfactor import OneCallInR
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 class TTest(Guarded, Replicable):
     """One or two samples, with what M1 and M0 say about their effect."""
 
-    def __init__(self, options: TTestOptions, observations: Observations) -> None:
+    def __init__(self, options: TTestOptions, observations: SampleRows) -> None:
         self.options, self.observations, self.data = options, observations, observations.data
         self.mu, self.prior, self.errors = options.mu, options.hypotheses, options.errors
         self.effect = " minus ".join(observations.terms)
@@ -191,9 +191,9 @@ class TTest(Guarded, Replicable):
     def headline(self) -> Comparison:
         def model(name: str, regions: tuple[Region, ...]) -> Model:
             effect = Term(self.effect, (self.observations.factor,), self._effect_prior(regions))
-            errors = "unequal" if self.unequal else "classical"
+            spread = Variances.UNEQUAL if self.unequal else Variances.EQUAL
             terms = (effect,) if regions else ()
-            return Model(name, self.observations.response, terms, errors=errors)
+            return Model(name, self.observations.response, terms, variances=spread)
 
         m1, m0 = self.prior.describe(f"the mean of {self.effect}")
         return Comparison(
@@ -274,7 +274,7 @@ class TTest(Guarded, Replicable):
         return in_stan.effect_model(self.samples, model, prior, self.prior.original)
 
     def in_stan(self) -> list[SampledRoute]:
-        from crossbf.models.ttest.density_ratio import from_draws, ratio_of
+        from crossbf.engines.ttest.density_ratio import from_draws, ratio_of
 
         programs, m1 = Programs(self.program), self.headline.model
 

@@ -8,16 +8,16 @@ from typing import Any, Self
 import numpy as np
 
 from crossbf.core.guard import Guard
+from crossbf.engines.effect_size import EffectSize
+from crossbf.engines.equivalence import Bounded, Difference, outside
+from crossbf.engines.ttest.hypotheses import Hypotheses
+from crossbf.engines.ttest.samples import Samples, TStatistic
 from crossbf.kinds.ttest.analysis import TTest
-from crossbf.kinds.ttest.observations import Observations
+from crossbf.kinds.ttest.observations import SampleRows
 from crossbf.kinds.ttest.options import TTestOptions
 from crossbf.kinds.ttest.result import TTestResult
-from crossbf.models.effect_size import EffectSize
-from crossbf.models.equivalence import Bounded, Difference, outside
-from crossbf.models.priors import Region
-from crossbf.models.specification import Comparison, Model
-from crossbf.models.ttest.hypotheses import Hypotheses
-from crossbf.models.ttest.samples import Samples, TStatistic
+from crossbf.model.priors import Region
+from crossbf.model.specification import Comparison, Model
 from crossbf.numerics.arrays import Ints, Value
 from crossbf.present import figures, wording
 from crossbf.present.report import Plot
@@ -150,7 +150,7 @@ class Equivalence(TTest):
         return [*self.data_plots(), *replace(self.curves(), n_sizes=_MAX_SIZES).plots()]
 
     def in_stan(self) -> list[Any]:
-        from crossbf.models.linear.from_draws import as_ends, margins_from_draws
+        from crossbf.routes.from_draws import as_ends, margins_from_draws
 
         samples, scale = self.samples, self.prior.scale
         in_sds = Region(self.margins.lower / samples.unit, self.margins.upper / samples.unit)
@@ -176,6 +176,6 @@ class Equivalence(TTest):
         return []
 
 
-def open_test(options: TTestOptions, observations: Observations) -> TTest:
+def open_test(options: TTestOptions, observations: SampleRows) -> TTest:
     """Return the t-test that these options ask for."""
     return (Equivalence if options.equivalence else TTest)(options, observations)

@@ -13,7 +13,7 @@ from crossbf.kinds.ttest.observations import from_arrays
 from crossbf.kinds.ttest.options import TTestOptions
 from crossbf.kinds.ttest.result import TTestResult
 from crossbf.kinds.ttest.settings import TTestSettings
-from crossbf.models.factors import is_ordered, make_factor
+from crossbf.model.factors import is_ordered, make_factor
 
 
 def ttest(

@@ -3,21 +3,21 @@
 from functools import partial
 from typing import Any
 
+from crossbf.engines.bounded import Nuisance
+from crossbf.engines.ttest import half_normal
+from crossbf.engines.ttest.hypotheses import Hypotheses
+from crossbf.engines.ttest.samples import Samples, TStatistic
 from crossbf.kinds.ttest.analysis import TTest
-from crossbf.kinds.ttest.observations import Observations
+from crossbf.kinds.ttest.observations import SampleRows
 from crossbf.kinds.ttest.options import TTestOptions
 from crossbf.kinds.ttest.result import TTestResult
-from crossbf.models.bounded import Nuisance
-from crossbf.models.ttest import half_normal
-from crossbf.models.ttest.hypotheses import Hypotheses
-from crossbf.models.ttest.samples import Samples, TStatistic
 
 
 class HalfNormal(TTest):
     """A t-test whose sigma and intercept have proper priors, as savage_dickey_t_test has them."""
 
     def __init__(
-        self, options: TTestOptions, observations: Observations, beta_0_range: Any, sigma_scale: Any
+        self, options: TTestOptions, observations: SampleRows, beta_0_range: Any, sigma_scale: Any
     ) -> None:
         self.beta_0_range, self.sigma_scale = beta_0_range, sigma_scale
         super().__init__(options, observations)

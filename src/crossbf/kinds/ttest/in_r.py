@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from crossbf.backends import r
-from crossbf.models.priors import Region
-from crossbf.models.ttest import jzs
-from crossbf.models.ttest.hypotheses import Hypotheses
-from crossbf.models.ttest.samples import Samples
+from crossbf.engines.ttest import jzs
+from crossbf.engines.ttest.hypotheses import Hypotheses
+from crossbf.engines.ttest.samples import Samples
+from crossbf.model.priors import Region
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.routes.bayesfactor import scale_limit
 

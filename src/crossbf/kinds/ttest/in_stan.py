@@ -7,12 +7,12 @@ import numpy as np
 
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
-from crossbf.models.bounded import Nuisance
-from crossbf.models.priors import Region
-from crossbf.models.specification import Model, Prior
-from crossbf.models.ttest import jzs
-from crossbf.models.ttest.informed import Study
-from crossbf.models.ttest.samples import Samples
+from crossbf.engines.bounded import Nuisance
+from crossbf.engines.ttest import jzs
+from crossbf.engines.ttest.informed import Study
+from crossbf.engines.ttest.samples import Samples
+from crossbf.model.priors import Region
+from crossbf.model.specification import Model, Prior, Variances
 
 
 def ttest_model(samples: Samples, nuisance: Nuisance, model: Model, prior: Prior) -> StanModel:
@@ -48,7 +48,7 @@ def effect_model(samples: Samples, model: Model, prior: Prior, study: Study | No
         means = effect * np.array([0.5, -0.5] if len(sizes) == 2 else [1])
     priors = {
         "ss": samples.spreads.ss,
-        "unequal": int(model.errors == "unequal"),
+        "unequal": int(model.variances is Variances.UNEQUAL),
         "has_effect": len(model.terms),
         "n_original": len(sizes),
         "original_size": list(sizes),

@@ -10,16 +10,16 @@ import pandas as pd
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Sample
 from crossbf.data.source import Roles
+from crossbf.engines.ttest.samples import given_samples
 from crossbf.errors import InputError
-from crossbf.models.factors import find_level, is_ordered, make_factor, sorted_labels
-from crossbf.models.trials import Trials, average_trials
-from crossbf.models.ttest.samples import given_samples
+from crossbf.model.factors import find_level, is_ordered, make_factor, sorted_labels
+from crossbf.model.trials import Trials, average_trials
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.present.wording import named_levels
 
 
 @dataclass(frozen=True)
-class Observations:
+class SampleRows:
     """Rows with a value. Subjects are numbered as they came in, and groups in the test's order.
 
     `names` label the groups, and `terms` name them in a sentence. `ids` are the subjects' own
@@ -71,7 +71,7 @@ class Observations:
         """The subject of each pair, or of each of `by_group`'s values, end to end."""
         return self.arrivals[0] if self.paired else np.concatenate(self.arrivals)
 
-    def without(self, places: Ints) -> "Observations":
+    def without(self, places: Ints) -> "SampleRows":
         """Leave out some of `subjects_in_order`."""
         kept = ~np.isin(self.subjects, self.subjects_in_order[places])
         rows = {name: getattr(self, name)[kept] for name in ("values", "subjects", "groups")}
@@ -111,7 +111,7 @@ class Observations:
         return "two-sample" if len(self.names) == 2 else "one-sample"
 
 
-def from_arrays(x: Any, y: Any, paired: bool, names: tuple[str, str]) -> Observations:
+def from_arrays(x: Any, y: Any, paired: bool, names: tuple[str, str]) -> SampleRows:
     """Take the one or two samples that a caller gave. Series' own names replace `names`."""
     given, response = given_samples(x, y, paired, names), "value"
     values, sizes, terms = np.concatenate(given), list(map(len, given)), list(names[: len(given)])
@@ -130,12 +130,12 @@ def from_arrays(x: Any, y: Any, paired: bool, names: tuple[str, str]) -> Observa
     rows = values[seen], subjects[seen], groups[seen]
     counted = "pairs" if paired else "observations"
     counts = values.size, int(subjects.max(initial=-1)) + 1
-    return Observations(
+    return SampleRows(
         *rows, paired, terms, terms, response, *counts, counted, Dataset(pd.DataFrame())
     )
 
 
-def from_table(data: Dataset, roles: Roles, order: list[str] | None, paired: bool) -> Observations:
+def from_table(data: Dataset, roles: Roles, order: list[str] | None, paired: bool) -> SampleRows:
     """Take the samples from a long table. They are paired if most subjects are in both groups."""
     frame, methods, remarks = data.frame, tuple(data.methods), tuple(data.remarks)
     used, response = frame.dropna(), data.label(roles.response)
@@ -167,7 +167,7 @@ def from_table(data: Dataset, roles: Roles, order: list[str] | None, paired: boo
     factor = roles.factors[0] if roles.factors else "Sample"
     ids = None if roles.subject is None else used[roles.subject]
     counts = len(frame), len(frame) if roles.subject is None else frame[roles.subject].nunique()
-    return Observations(*rows, paired, names, terms, response, *counts, counted, data, factor, ids)
+    return SampleRows(*rows, paired, names, terms, response, *counts, counted, data, factor, ids)
 
 
 def _group_names(column: pd.Series, order: list[str] | None) -> list[str]:

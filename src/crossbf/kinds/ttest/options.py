@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 
 from crossbf.core.effect_prior import EffectPriorKeys
-from crossbf.core.variances import Variances
+from crossbf.core.variances import VarianceKeys
 from crossbf.settings import Finite, Flag, Number, Pair, key
 
 
-class TTestOptions(Variances, EffectPriorKeys):
+class TTestOptions(VarianceKeys, EffectPriorKeys):
     """The prior, the variances, the pairing and the null value."""
 
     paired: bool = key(False, "in a wide file, each row is a pair", Flag())

@@ -12,19 +12,20 @@ import pandas as pd
 from crossbf import apa
 from crossbf.core.batch import report_of_arrays
 from crossbf.core.one_effect import OneEffect
-from crossbf.core.result import Result, Tested
+from crossbf.core.result import Result
 from crossbf.core.variances import CITED, OfGroups
+from crossbf.engines.effect_size import EffectPosterior, EffectSize
+from crossbf.engines.ttest import jzs
+from crossbf.engines.ttest.hypotheses import Hypotheses
+from crossbf.engines.ttest.samples import TStatistic
 from crossbf.errors import InputError
-from crossbf.kinds.ttest.observations import Observations
-from crossbf.models.effect_size import EffectPosterior, EffectSize
-from crossbf.models.priors import Region
-from crossbf.models.ttest import jzs
-from crossbf.models.ttest.hypotheses import Hypotheses
-from crossbf.models.ttest.samples import TStatistic
+from crossbf.kinds.ttest.observations import SampleRows
+from crossbf.model.priors import Region
 from crossbf.numerics.arrays import Floats
 from crossbf.present import figures, sizes, wording
 from crossbf.present.report import Report
 from crossbf.present.sizes import Size
+from crossbf.records import Tested
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -43,7 +44,7 @@ class TTestResult(OfGroups, OneEffect):
     means: tuple[float, ...] = ()
     mu: float = 0
     log_likelihood: Callable[[Floats], Floats] | None = None
-    observations: Observations | None = field(default=None, compare=False)
+    observations: SampleRows | None = field(default=None, compare=False)
     estimate_difference: Callable[[], EffectSize | None] = field(
         default=lambda: None, compare=False
     )

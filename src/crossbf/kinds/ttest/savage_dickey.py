@@ -10,15 +10,15 @@ from crossbf.backends.stan.marginal import fit_model
 from crossbf.backends.stan.model import Variables
 from crossbf.core.sampled_result import SampledResult
 from crossbf.core.settings import Iterations, SamplerSettings
+from crossbf.engines.bounded import Nuisance
+from crossbf.engines.ttest.density_ratio import from_draws
+from crossbf.engines.ttest.samples import Samples
 from crossbf.errors import InputError
 from crossbf.estimates import STANDARD_ERRORS
 from crossbf.kinds.ttest.half_normal import HalfNormal
 from crossbf.kinds.ttest.observations import from_arrays
 from crossbf.kinds.ttest.options import TTestOptions
-from crossbf.models.bounded import Nuisance
-from crossbf.models.priors import TTEST_SCALES, resolve_scale
-from crossbf.models.ttest.density_ratio import from_draws
-from crossbf.models.ttest.samples import Samples
+from crossbf.model.priors import TTEST_SCALES, resolve_scale
 from crossbf.numerics.checks import seeded
 from crossbf.settings import Settings, Whole, key
 

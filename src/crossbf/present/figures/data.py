@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from crossbf.data.descriptives import Groups
-from crossbf.models.factors import Factor
+from crossbf.model.factors import Factor
 from crossbf.numerics.arrays import Floats
 from crossbf.present.figures.style import (
     BLUE,

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from crossbf.data.descriptives import Groups
-from crossbf.models.effect_size import EffectPosterior
-from crossbf.models.linear.terms import Effect, term_name
-from crossbf.models.priors import Region
+from crossbf.engines.effect_size import EffectPosterior
+from crossbf.model.effects import Effect, term_name
+from crossbf.model.priors import Region
 from crossbf.numerics.arrays import Floats
 from crossbf.present.figures.data import MAX_GROUPS
 from crossbf.present.figures.style import (

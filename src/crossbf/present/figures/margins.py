@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from crossbf.models.effect_size import EffectSize
-from crossbf.models.priors import Region
+from crossbf.engines.effect_size import EffectSize
+from crossbf.model.priors import Region
 from crossbf.present.figures.style import BLUE, GREY, new_figure, styled, wrapped
 
 

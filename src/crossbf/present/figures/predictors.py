@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from crossbf.data.descriptives import Groups
-from crossbf.models.covariates import Covariates
+from crossbf.model.covariates import Covariates
 from crossbf.numerics.arrays import Floats
 from crossbf.present.figures.data import MAX_GROUPS
 from crossbf.present.figures.evidence import intervals

@@ -1,0 +1,136 @@
+"""The usual mistakes in a formula, each of which makes the data seem surer than they are.
+
+It may omit a slope, its counts may vary more than it allows, or a small group's subjects may differ
+more than the others do.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from crossbf.engines.sampled.fit import ROUGH, SampledFit, refine
+from crossbf.errors import InputError
+from crossbf.model.design import MAX_GROUP_COLUMNS, Design
+from crossbf.model.effects import Effect
+from crossbf.model.factors import Factor
+from crossbf.model.formula import INTERCEPT, written
+from crossbf.model.terms import (
+    EACH_ROW,
+    GroupTerm,
+    SpreadTerm,
+    by_grouping,
+    fixed_terms,
+    group_term,
+    group_terms,
+)
+from crossbf.model.variables import Number
+
+NO_OVERDISPERSION = "no overdispersion"
+_SMALL = 0.75  # of the largest group
+
+
+@dataclass(frozen=True)
+class Addition:
+    """One way to relax a model: a further group term or, without one, the negative binomial.
+
+    A `SpreadTerm` comes with the column that is its group's `mark`.
+    """
+
+    term: GroupTerm | None
+    mark: Number | None = None
+
+    @property
+    def assumption(self) -> str:
+        """What the narrower model takes for granted."""
+        if self.term is None or self.term.by == EACH_ROW:
+            return NO_OVERDISPERSION
+        if isinstance(self.term, SpreadTerm):
+            return f"one SD of {self.term.spread} for {self.term.columns[-1]} and the rest"
+        return f"the same effect of {written(self.term.columns)} for every {self.term.grouping}"
+
+    def applied_to(self, design: Design) -> Design:
+        model = design.model
+        if self.term is None:
+            return design.with_model(replace(model, family=design.family.overdispersed))
+        if self.mark:
+            design = replace(design, variables={**design.variables, self.mark.name: self.mark})
+        return design.with_terms([*model.terms, self.term])
+
+
+@dataclass(frozen=True)
+class AdditionEvidence:
+    """The evidence for a widening, and so against its assumption."""
+
+    widening: Addition
+    log_bf: float
+    error: float
+
+
+def widenings(design: Design) -> list[Addition]:
+    """All that the design allows, in an order that does not depend on the formula's."""
+    slopes = list(design.omitted_slopes())
+    found = [*_for_overdispersion(design), *map(Addition, slopes)]
+    if design.has_clusters:  # robust errors then allow for a small group's spread
+        return found
+    return [*found, *_for_small_groups(design.with_terms([*design.model.terms, *slopes]))]
+
+
+def _for_overdispersion(design: Design) -> Iterator[Addition]:
+    if any(design.n_levels(term.by) == design.n for term in group_terms(design.model)):
+        return  # each row has an effect of its own already
+    if design.family.overdispersed:
+        yield Addition(None)
+    elif design.response.trials.max() > 1:
+        yield Addition(design.group_term(INTERCEPT, EACH_ROW))
+
+
+def _for_small_groups(design: Design) -> Iterator[Addition]:
+    """Give each small group a further variance. Groups of about one size do not need it."""
+    fixed = {frozenset(term.columns) for term in fixed_terms(design.model)}
+    for by, terms in sorted(by_grouping(design.model).items(), key=lambda own: sorted(own[0])):
+        room = MAX_GROUP_COLUMNS - sum(design.width(term.columns) for term in terms)
+        for factor in sorted(design.factors, key=lambda own: own.name):
+            compared = [term for term in terms if frozenset([*term.columns, factor.name]) in fixed]
+            for mark, term in product(_small_groups(design, by, factor), compared):
+                if (room := room - design.width(term.columns)) >= 0:
+                    further = group_term((*term.columns, mark.name), by, term.prior.scale)
+                    yield Addition(SpreadTerm(**vars(further)), mark)
+
+
+def _small_groups(design: Design, by: Effect, factor: Factor) -> list[Number]:
+    """Mark the rows of each small group, if the factor sorts the grouping's levels into groups."""
+    if design.varies_within(by, (factor.name,)):
+        return []
+    _, first_rows = np.unique(design.codes(by), return_index=True)
+    sizes = np.bincount(factor.codes[first_rows])
+    return [
+        Number(f"{factor.name} = {level}", (factor.codes == code).astype(float), 0, 1)
+        for level, code in sorted(zip(factor.levels, range(len(factor)), strict=True))
+        if 1 < sizes[code] < _SMALL * sizes.max()
+    ]
+
+
+def weigh(fit: SampledFit, tick: Callable[[], object]) -> tuple[list[AdditionEvidence], SampledFit]:
+    """Weigh each widening in turn, and keep it for the next if the data favour it.
+
+    The second result is the fit with all that were kept, which is `fit` itself if none was.
+    """
+    weighed, evidence = [], None
+    for widening in widenings(fit.design):
+        evidence = evidence or fit.log_evidence()[0]
+        try:
+            wider = SampledFit(widening.applied_to(fit.design), fit.seed)
+            (of_wider,) = wider.log_evidence()
+        except InputError as error:
+            raise InputError(
+                f"The formula assumes {widening.assumption}, and a model without that assumption "
+                f"failed: {error} To fit the formula unchecked, set errors to classical."
+            ) from None
+        (found,) = refine([of_wider - evidence], ROUGH)
+        weighed.append(AdditionEvidence(widening, found.value, found.error))
+        tick()
+        if found.value > 0:
+            fit, evidence = wider, of_wider
+    return weighed, fit

@@ -1,0 +1,134 @@
+"""A hypothesis as linear constraints on the cell means, checked for contradictions."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crossbf.errors import InputError
+from crossbf.model.cells import check_cells, n_cells
+from crossbf.model.factors import Factor
+from crossbf.model.hypothesis_parser import ZERO, HypothesisParser
+from crossbf.model.priors import Region
+from crossbf.numerics.arrays import Floats
+from crossbf.numerics.orthants import simple_cones
+
+MAX_LENGTH, _MAX_INEQUALITIES = 2000, 20
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """The hypothesis that `equal @ means = 0` and `greater @ means > 0`.
+
+    Each matrix has a row for each constraint and a column for each cell.
+
+    Attributes
+    ----------
+    equal
+        Its rows are orthonormal.
+    cones
+        The inequalities once more, given the equalities, as disjoint sets with independent rows.
+    contrast
+        With a single relation, the weights of its left side minus its right.
+    """
+
+    text: str
+    equal: Floats
+    cones: list[Floats]
+    greater: Floats
+    contrast: Floats | None
+
+    @property
+    def difference(self) -> str:
+        """The `contrast` in the hypothesis's own words, such as "a minus (b + c) / 2"."""
+        left, *others = map(str.strip, re.split("[<>=]+", self.text))
+        if len(others) != 1:  # a level's own name has such a sign
+            return "the contrast"
+        (right,) = others
+        if right == "0":
+            return left
+        return " minus ".join(
+            f"({side})" if re.search("[-+\N{MINUS SIGN}]", re.sub(r"\(.*\)", "", side)) else side
+            for side in (left, right)
+        )
+
+    def on(self, to_coefficients: Callable[[Floats], Floats]) -> "Constraints":
+        """The same hypothesis, with its rows turned into weights of something else."""
+        equal, greater, *cones = map(to_coefficients, (self.equal, self.greater, *self.cones))
+        return replace(self, equal=equal, cones=cones, greater=greater)
+
+    @property
+    def complement(self) -> list[Floats]:
+        """Disjoint cones that cover the rest: in each, another inequality is the first to fail."""
+        failing = (np.vstack([self.greater[:i], -row]) for i, row in enumerate(self.greater))
+        return [cone for rows in failing for cone in simple_cones(rows)]
+
+
+def parse(text: str, factors: Sequence[Factor]) -> Constraints:
+    """Read a hypothesis about the levels of these factors, such as "low < medium < high"."""
+    if not isinstance(text, str) or len(text) > MAX_LENGTH:
+        raise InputError(f"A hypothesis must be text of up to {MAX_LENGTH:,} characters.")
+    check_cells(factors)
+    text = text.strip()
+    parser = HypothesisParser(text, factors)
+    relations = parser.relations()
+    equal = greater = np.zeros((0, n_cells(factors)))
+    # The constraints are checked after each relation, so that an error can point to it.
+    for position, sign, weights in relations:
+        row = weights / np.linalg.norm(weights)
+        if sign != "=":
+            greater = np.vstack([greater, row if sign == ">" else -row])
+        elif np.linalg.norm(new_part := row - row @ equal.T @ equal) > ZERO:
+            equal = np.vstack([equal, new_part / np.linalg.norm(new_part)])
+        if len(greater) > _MAX_INEQUALITIES:
+            parser.fail(f"it has over {_MAX_INEQUALITIES} inequalities.", position)
+        try:
+            cones = simple_cones(greater - greater @ equal.T @ equal)
+        except InputError as error:
+            parser.fail(str(error), position)
+        if not cones:
+            parser.fail("this contradicts the constraints before it.", position)
+    contrast = relations[0].weights if len(relations) == 1 else None
+    return Constraints(text, equal, cones, greater, contrast)
+
+
+@dataclass(frozen=True)
+class Margins:
+    """The hypothesis that `contrast @ means` lies in a `region`. `difference` is that, as typed."""
+
+    text: str
+    difference: str
+    contrast: Floats
+    region: Region
+
+
+def parse_margins(text: object, factors: Sequence[Factor]) -> Margins | None:
+    """Read a difference that is compared with one or two numbers, not all 0. Otherwise, None."""
+    if not isinstance(text, str) or len(text) > MAX_LENGTH:
+        return None
+    pieces = re.split(r"([<>])=?", text.replace("\N{MINUS SIGN}", "-"))
+    sides, signs = [side.strip() for side in pieces[::2]], set(pieces[1::2])
+    if signs == {">"}:
+        sides.reverse()
+    numbers = [float(side) if _NUMBER.fullmatch(side) else None for side in sides]
+    match numbers:
+        case [float(lower), None, float(upper)]:
+            difference = sides[1]
+        case [float(lower), None]:
+            difference, upper = sides[1], math.inf
+        case [None, float(upper)]:
+            difference, lower = sides[0], -math.inf
+        case _:
+            return None
+    try:
+        contrast = parse(f"{difference} > 0", factors).contrast
+    except InputError:
+        return None  # the parser of other hypotheses says what is wrong with it
+    if contrast is None or len(signs) > 1 or not any(numbers):
+        return None
+    if not lower < upper or (math.isinf(lower) and math.isinf(upper)):
+        raise InputError(f"In the hypothesis {text.strip()!r}, the margins leave no interval.")
+    return Margins(text.strip(), difference, contrast, Region(lower, upper))

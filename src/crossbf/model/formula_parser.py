@@ -1,0 +1,245 @@
+"""The parser of formulas.
+
+The library formulae gives the syntax tree. Nothing in a formula is ever evaluated.
+"""
+
+from typing import Any
+
+from formulae import expr
+from formulae.parser import ParseError, Parser
+from formulae.scanner import ScanError, Scanner
+
+from crossbf.errors import InputError
+from crossbf.model.effects import Effect, Effects, term_name
+from crossbf.model.formula import INTERCEPT, Formula, Group, written
+
+_MAX_LENGTH, _MAX_TERMS = 2000, 100
+_FUNCTION_ADVICE = {
+    "cbind": "name the column of successes as the response, and that of all trials as out_of.",
+    "scale": "leave scale() out, since every number is standardised.",
+    "offset": "an offset cannot be given. Add the log exposure as a predictor.",
+}
+
+
+def parse_formula(text: object) -> Formula:
+    """Read a formula, or raise an error that points at the mistake.
+
+    >>> parse_formula("rt ~ load * age + (load | id)").text
+    'rt ~ load + age + load:age + (1 + load | id)'
+    """
+    return _Parser(text, "formula").formula()
+
+
+def parse_terms(text: object) -> tuple[Effects, tuple[Group, ...]]:
+    """Read some of a formula's terms, such as `a + b` or `(a | id)`, with nothing implied."""
+    return _Parser(text, "terms").terms()
+
+
+class _Scanner(Scanner):
+    """It also knows R's ^ and lme4's ||, and gives each token the place where it `starts`."""
+
+    def scan_token(self) -> None:
+        if self.code.startswith("||", self.current):
+            self.current += 2
+            self.add_token("PIPE")
+        elif self.match("^"):
+            self.add_token("STAR_STAR")
+        else:
+            super().scan_token()
+
+    def add_token(self, kind: str, literal: Any = None) -> None:
+        super().add_token(kind, literal)
+        self.tokens[-1].starts = self.start
+
+
+def _union(*lists: Effects) -> Effects:
+    """Without repeats, where a:b and b:a are the same effect."""
+    found: dict[frozenset[str], Effect] = {}
+    for effects in lists:
+        for effect in effects:
+            found.setdefault(frozenset(effect), effect)
+    return tuple(found.values())
+
+
+class _Parser:
+    """Expands a syntax tree into effects. Group terms are collected in `groups` on the way."""
+
+    def __init__(self, text: object, what: str) -> None:
+        if not isinstance(text, str) or not 0 < len(text) <= _MAX_LENGTH:
+            raise InputError(
+                f"The {what} must be text of up to {_MAX_LENGTH:,} characters, such as "
+                "'rt ~ load + (load | id)'."
+            )
+        self.text, self.what = text, what
+        self.groups: list[Group] = []
+        self.factors: set[str] = set()
+        self.at = 0
+
+    def error(self, problem: str, token: Any = None) -> InputError:
+        """The error that points at a token, or at the last operator that was read."""
+        at = self.at if token is None else getattr(token, "starts", len(self.text))
+        rest = self.text[at:]
+        place = f"at {rest[:24]!r} (character {at + 1})" if rest else "at its end"
+        return InputError(f"In the {self.what} {self.text!r}, {place}: {problem}")
+
+    def _tree(self) -> Any:
+        scanner = _Scanner(self.text)
+        try:
+            parser = Parser(scanner.scan(add_intercept=False))
+        except (ScanError, IndexError, ValueError):
+            tildes = [token for token in scanner.tokens if token.kind == "TILDE"]
+            if len(tildes) > 1:
+                raise self.error("a formula has only one ~.", tildes[1]) from None
+            self.at = scanner.start
+            raise self.error(
+                "this cannot be read. Put an unusual name between two backticks."
+            ) from None
+        try:
+            tree = parser.parse()
+        except ParseError as error:
+            lacking = "a closing bracket" if str(error).startswith("Expect") else "a column's name"
+            raise self.error(f"{lacking} is missing.", parser.peek()) from None
+        except RecursionError:
+            raise self.error("it has too many brackets inside each other.") from None
+        if parser.peek().kind == "PIPE":
+            raise self.error("a group term needs brackets, as in (1 | id).", parser.peek())
+        if not parser.at_end():
+            raise self.error(
+                "expected +, * or : here. A name with spaces goes between backticks.", parser.peek()
+            )
+        return tree
+
+    def formula(self) -> Formula:
+        tree = self._tree()
+        if not (isinstance(tree, expr.Binary) and tree.operator.kind == "TILDE"):
+            raise self.error("it needs a response and a ~, as in rt ~ load.")
+        responses = self._effects(tree.left)
+        if len(responses) != 1 or len(responses[0]) != 1 or self.groups:
+            raise self.error("one column, the response, comes before the ~.", tree.operator)
+        effects = self._sum(tree.right, (INTERCEPT,))
+        if INTERCEPT not in effects:
+            raise self.error(
+                "every model has an intercept, so it cannot be removed.", tree.operator
+            )
+        fixed = tuple(sorted((effect for effect in effects if effect), key=len))
+        formula = Formula(responses[0][0], fixed, tuple(self.groups), frozenset(self.factors))
+        _check(formula)
+        return formula
+
+    def terms(self) -> tuple[Effects, tuple[Group, ...]]:
+        effects = self._sum(self._tree(), ())
+        return effects, tuple(self.groups)
+
+    def _sum(self, node: Any, implied: Effects) -> Effects:
+        """The effects of a chain of + and -, after those that are `implied`."""
+        steps = []
+        while isinstance(node, expr.Binary) and node.operator.kind in ("PLUS", "MINUS"):
+            steps.append((node.operator, node.right))
+            node = node.left
+        steps.append((node.operator, node.right) if isinstance(node, expr.Unary) else (None, node))
+        effects = implied
+        for operator, part in reversed(steps):
+            self.at = operator.starts if operator else self.at
+            removes = operator is not None and operator.kind == "MINUS"
+            if isinstance(part, expr.Literal) and part.value == 0:
+                part, removes = expr.Literal(1), not removes
+            if isinstance(part, expr.Grouping) and _is_group(part.expression) and not removes:
+                self._add_groups(part.expression)
+            elif removes:
+                dropped = set(map(frozenset, self._effects(part)))
+                effects = tuple(effect for effect in effects if frozenset(effect) not in dropped)
+            else:
+                effects = _union(effects, self._effects(part))
+        return effects
+
+    def _add_groups(self, node: Any) -> None:
+        before = len(self.groups)
+        effects = tuple(sorted(self._sum(node.left, (INTERCEPT,)), key=len))
+        groupings = self._effects(node.right)
+        if len(self.groups) > before or not effects or INTERCEPT in groupings:
+            raise self.error("a group term reads (1 | id) or (slopes | id).", node.operator)
+        self.groups += [Group(by, effects, node.operator.lexeme == "|") for by in groupings]
+
+    def _effects(self, node: Any) -> Effects:
+        match node:
+            case expr.Variable(level=None):
+                return ((node.name.lexeme,),)
+            case expr.QuotedName():
+                return ((node.expression.lexeme[1:-1],),)
+            case expr.Literal(value=1):
+                return (INTERCEPT,)
+            case expr.Call(callee=expr.Variable()):
+                return self._call(node)
+            case expr.Grouping() if not _is_group(node.expression):
+                before, effects = len(self.groups), self._sum(node.expression, ())
+                if len(self.groups) == before:
+                    return effects
+            case expr.Binary() if node.operator.kind in ("COLON", "STAR", "SLASH", "STAR_STAR"):
+                return self._product(node)
+        raise self.error("expected columns joined by +, *, : or /, or a group term: (1 | id).")
+
+    def _call(self, node: Any) -> Effects:
+        function = node.callee.name
+        if function.lexeme in ("factor", "as.factor") and len(node.args) == 1:
+            effects = self._effects(node.args[0])
+            self.factors.update(name for effect in effects for name in effect)
+            return effects
+        advice = "a formula computes nothing. Make this a column of the table first."
+        raise self.error(_FUNCTION_ADVICE.get(function.lexeme, advice), function)
+
+    def _product(self, node: Any) -> Effects:
+        self.at, kind, left = node.operator.starts, node.operator.kind, self._effects(node.left)
+        if kind == "STAR_STAR":
+            order = getattr(node.right, "value", None)
+            if not isinstance(order, int) or order < 1 or len(left) < 2:
+                raise self.error(
+                    "^ gives interactions up to an order, as in (a + b + c)^2. For a square, "
+                    "make a column of it.",
+                    node.operator,
+                )
+            effects = left
+            for _ in range(min(order, len(left)) - 1):
+                effects = _union(effects, self._crossed(effects, left))
+            return effects
+        right = self._effects(node.right)
+        if kind == "COLON":
+            return self._crossed(left, right)
+        if kind == "STAR":
+            return _union(left, right, self._crossed(left, right))
+        outer = tuple(dict.fromkeys(name for effect in left for name in effect))
+        return _union(left, self._crossed((outer,), right))
+
+    def _crossed(self, left: Effects, right: Effects) -> Effects:
+        effects = _union(tuple(tuple(dict.fromkeys(a + b)) for a in left for b in right))
+        if len(effects) > _MAX_TERMS:
+            raise self.error(f"this gives more than {_MAX_TERMS} terms.")
+        return effects
+
+
+def _is_group(node: Any) -> bool:
+    return isinstance(node, expr.Binary) and node.operator.kind == "PIPE"
+
+
+def _check(formula: Formula) -> None:
+    """Refuse what can be read, but would not mean here what it means in R."""
+    if formula.response in (*formula.predictors, *formula.grouping_columns):
+        raise InputError(f"The response {formula.response!r} is on both sides of the formula.")
+    present = set(map(frozenset, (INTERCEPT, *formula.fixed)))
+    for effect in formula.fixed:
+        for name in effect:
+            if frozenset(effect) - {name} not in present:
+                lower = term_name(tuple(other for other in effect if other != name))
+                whole = " * ".join(written((own,)) for own in effect)
+                raise InputError(
+                    f"The formula has the interaction {term_name(effect)} without {lower}. "
+                    f"Write {whole}: each of its terms then gets a test of its own."
+                )
+    seen = set()
+    for group in formula.groups:
+        for effect in group.effects:
+            if (key := (frozenset(group.by), frozenset(effect))) in seen:
+                raise InputError(
+                    f"The formula lets {written(effect) if effect else 'the intercept'} vary by "
+                    f"{written(group.by)} twice. Join the two group terms, or start one with 0 +."
+                )
+            seen.add(key)

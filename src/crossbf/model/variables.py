@@ -1,0 +1,97 @@
+"""A design's predictors, and the columns that they give each effect."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from crossbf.errors import InputError
+from crossbf.model.cells import contrasts
+from crossbf.model.factors import Factor, is_ordered, make_factor
+from crossbf.model.formula import written
+from crossbf.model.response import is_numeric
+from crossbf.numerics.arrays import Floats, Ints, standardise
+from crossbf.numerics.checks import is_rounding_noise, numeric_sample
+
+MAX_COLUMNS = 200
+# With more different numbers than this, a column of text may be a measurement that was misread.
+_MOST_CODES = 12
+
+
+@dataclass(frozen=True)
+class Number:
+    """A numeric predictor, which is `centre + unit * values`. Its SD divides by n."""
+
+    name: str
+    values: Floats
+    centre: float
+    unit: float
+
+    @classmethod
+    def of(cls, name: str, observed: Floats) -> "Number":
+        """Standardise a column that varies."""
+        standard, centre, unit = standardise(observed)
+        return cls(name, standard / standard.std(), centre, unit * float(standard.std()))
+
+
+Variable = Factor | Number
+
+
+def make_variable(column: pd.Series, as_factor: bool) -> Variable:
+    """A column of numbers is a number, and any other is a factor."""
+    name = str(column.name)
+    constant = InputError(
+        f"{name!r} is constant in the rows that are used, so it explains nothing."
+    )
+    if is_numeric(column) and not as_factor:
+        values = numeric_sample(column, f"The predictor {name!r}")
+        if is_rounding_noise(np.ptp(values), values):
+            raise constant
+        return Number.of(name, values)
+    factor = make_factor(name, column.array)
+    if len(factor) < 2:
+        raise constant
+    n_numbers = pd.to_numeric(pd.Series(factor.levels), "coerce").count()
+    if n_numbers > _MOST_CODES and not (as_factor or is_ordered(column)):
+        raise InputError(
+            f"{name!r} holds {n_numbers:,} different numbers, but as text, or mixed with it. If it "
+            "is a measurement, make it a column of numbers. If the numbers name groups, write "
+            f"{written((name,), [name])}."
+        )
+    if len(factor) > MAX_COLUMNS:
+        raise InputError(
+            f"The factor {name!r} has {len(factor):,} levels, and a fixed factor takes up to "
+            f"{MAX_COLUMNS}. If they are subjects or items, write (1 | {written((name,))})."
+        )
+    return factor
+
+
+def own_columns(variable: Variable) -> Floats:
+    """(row, column)."""
+    if isinstance(variable, Number):
+        return variable.values[:, None]
+    return contrasts(variable)[variable.codes]
+
+
+def width(variable: Variable) -> int:
+    return 1 if isinstance(variable, Number) else len(variable) - 1
+
+
+def effect_columns(effect: Sequence[str], columns: Mapping[str, Floats], n_rows: int) -> Floats:
+    """Every product of one column of each of the effect's variables. No variable gives ones."""
+
+    def products(left: Floats, right: Floats) -> Floats:
+        return (left[:, :, None] * right[:, None, :]).reshape(n_rows, -1)
+
+    return reduce(products, (columns[name] for name in effect), np.ones((n_rows, 1)))
+
+
+def combinations_of(columns: Sequence[Floats | Ints], n_rows: int) -> Ints:
+    """Each row's combination of values, numbered as they first appear."""
+    codes = np.zeros(n_rows, dtype=np.int64)
+    for column in columns:
+        own, values = pd.factorize(column)
+        codes = pd.factorize(codes * len(values) + own)[0]
+    return codes

@@ -1,1 +1,0 @@
-"""Mixed and generalised linear models, stated by a formula. docs/methods.md has the method."""

@@ -1,9 +1,0 @@
-"""The Gaussian linear model with a g-prior for each term, as ANOVA and ANCOVA use it.
-
-A term's coefficients are normal with variance g times sigma squared, and each g has a prior. Given
-the g's, everything else integrates in closed form.
-
-Start at `design`, which holds the data and the full model, and `evidence`, which chooses how the
-g's are integrated: by `balanced`, `one_by_one` or `shared`. The last two evaluate the likelihood in
-`mixed_model`. Estimates and follow-up tests start at `cell_means`.
-"""
