@@ -13,9 +13,9 @@ from measure import CROSSBF, ROOT, show, watch
 # isort: split
 from from_priors import CASES, SLOW, replicated
 
+from crossbf.audits.calibration import judge
 from crossbf.engines.calibration import CalibrationScores, reliability
-from crossbf.present import figures
-from crossbf.routes.calibration import judge
+from crossbf.report import figures
 
 RUNS, REPLICATES = 20, 200
 

@@ -9,9 +9,9 @@ from measure import show, timed
 from audits import analysis_of, fit_seeds
 from datasets import SIMULATED, factorial, long
 
+from crossbf.analyses.anova import r_calls
 from crossbf.engines.cells.clusters import invert
 from crossbf.engines.cells.evidence import expected_seconds, log_evidence
-from crossbf.kinds.anova import r_calls
 
 SHAPES = [((2, 3), (), 10), ((2,), (3,), 15), ((), (2, 2), 12), ((2,), (2, 2), 6)]
 

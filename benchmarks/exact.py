@@ -72,7 +72,7 @@ def with_all_models(frame: pd.DataFrame, options: dict) -> object:
 
 
 def beside_r() -> None:
-    from crossbf.kinds.anova import r_calls as r
+    from crossbf.analyses.anova import r_calls as r
 
     puzzles, within = example("puzzles", "RT"), {"within": ["shape", "color"], "subject": "ID"}
     large, roles = crossed(300, "AB", within=True)

@@ -15,9 +15,9 @@ from scipy import stats
 from scipy.special import expit
 
 import crossbf
+from crossbf.analyses.glm.options import GlmKeys
 from crossbf.engines.calibration import CalibrationScores
 from crossbf.engines.sampled.fit import PRECISE, ROUGH, SampledFit, refine
-from crossbf.kinds.glm.options import GlmKeys
 from crossbf.model.families import FAMILIES
 from crossbf.model.formula_parser import parse_formula
 from crossbf.model.from_formula import design_of_formula

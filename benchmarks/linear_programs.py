@@ -9,10 +9,10 @@ from measure import show, timed
 from audits import analysis_of
 from datasets import SIMULATED, factorial, long
 
+from crossbf.audits.fits import Fits
+from crossbf.audits.sweep import Sweep
 from crossbf.backends.stan.fit import scratch_folder
 from crossbf.backends.stan.source import PROGRAMS
-from crossbf.routes.fits import Fits
-from crossbf.routes.sweep import Sweep
 
 SEEDS = range(1, 9)
 

@@ -45,8 +45,8 @@ def analyse(name: str, frame: pd.DataFrame):
 
 def in_r(name: str, frame: pd.DataFrame) -> float:
     """The full model's log Bayes factor, from one default run of all models."""
+    from crossbf.analyses.anova.r_calls import anova_bf
     from crossbf.backends import r
-    from crossbf.kinds.anova.r_calls import anova_bf
 
     if "items" in name:
         design = analysis_of(frame, **ITEMS).design

@@ -11,7 +11,7 @@ from measure import cpu_seconds, show
 
 from crossbf import InputError
 from crossbf.backends.stan.model import StanModel
-from crossbf.backends.stan.priors.check import checked
+from crossbf.programs.check import checked
 
 
 def verdict_of(model: StanModel) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from measure import show
 
 from crossbf import InputError
-from crossbf.kinds import analysis_settings
+from crossbf.analyses import analysis_settings
 
 STOPS = ("--independent", "--continuous", "--interactions")
 STUDIES = 1000

@@ -17,7 +17,7 @@ from measure import show
 import audits
 from audits import analysis_of, pooled
 
-from crossbf.routes.verdicts import judge
+from crossbf.audits.verdicts import judge
 
 T = {"test": "ttest"}
 FROM_R = [

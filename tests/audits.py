@@ -4,13 +4,13 @@ from functools import partial
 
 import pandas as pd
 
+from crossbf.analyses import analysis_settings
+from crossbf.audits.fits import Fits
+from crossbf.audits.route import run_routes
+from crossbf.audits.sweep import Sweep
+from crossbf.audits.verdicts import judge, mark_missed_modes, pool_seeds
 from crossbf.backends.stan.fit import scratch_folder
 from crossbf.data.dataset import Dataset
-from crossbf.kinds import analysis_settings
-from crossbf.routes.fits import Fits
-from crossbf.routes.route import run_routes
-from crossbf.routes.sweep import Sweep
-from crossbf.routes.verdicts import judge, mark_missed_modes, pool_seeds
 
 
 def analysis_of(frame, **keys):

@@ -151,8 +151,8 @@ class Folder:
 
 
 PRELOADED = [f"crossbf.study.{name}" for name in ("console", "planner", "plots", "calibration")]
-PRELOADED += [f"crossbf.present.figures.{name}" for name in ("data", "evidence", "sweep")]
-PRELOADED += ["snakemake.script", "crossbf.kinds.anova.analysis", "docx"]
+PRELOADED += [f"crossbf.report.figures.{name}" for name in ("data", "evidence", "sweep")]
+PRELOADED += ["snakemake.script", "crossbf.analyses.anova.analysis", "docx"]
 
 
 FORKING = threading.Lock()  # filelock refuses two forks at once

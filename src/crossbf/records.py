@@ -262,6 +262,11 @@ def posterior_probabilities(*models: MarginalLikelihood, prior: Any = None) -> p
     prior
         A weight for each model. By default, all are equally likely.
 
+    Returns
+    -------
+    pandas.DataFrame
+        A row a model, with its `probability` and the `error` of that.
+
     Examples
     --------
     >>> draws = np.random.default_rng(1).normal(size=(4, 1000, 1))

@@ -12,8 +12,8 @@ from scipy import integrate, stats
 import crossbf
 from crossbf import InputError
 from crossbf.backends.stan.model import StanModel
-from crossbf.backends.stan.priors.check import DENSITY, ParsedProgram, checked
 from crossbf.backends.stan.source import PROGRAMS
+from crossbf.programs.check import DENSITY, ParsedProgram, checked
 
 pytestmark = pytest.mark.stan
 
@@ -373,7 +373,7 @@ def test_a_hidden_markov_model_of_any_length_runs(check, n):
 
 @pytest.mark.parametrize("most", [100, 2000], ids=["in the first pass", "in a later one"])
 def test_a_prior_beyond_the_limit_of_steps_is_not_known(check, monkeypatch, most):
-    monkeypatch.setattr("crossbf.backends.stan.priors.tape.MAX_STEPS", most)
+    monkeypatch.setattr("crossbf.programs.priors.tape.MAX_STEPS", most)
     model = check(Case("vector<lower=0>[900] s;", "for (i in 1:900) s[i] ~ normal(0, 1);"))
     assert (model.log_constant, list(model.doubts)) == (0, ["s"])
 

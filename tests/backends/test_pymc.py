@@ -72,7 +72,7 @@ def test_priors_alone_have_a_mass_of_one_under_every_transform():
 
 
 def test_what_may_cut_a_prior_is_doubted_until_the_author_vouches():
-    from crossbf.backends.pymc.priors import review
+    from crossbf.programs.pymc.priors import review
 
     def model(weight):
         with pm.Model() as built:

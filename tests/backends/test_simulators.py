@@ -4,7 +4,7 @@ import pytest
 
 from crossbf import InputError
 from crossbf.backends.stan.model import StanModel
-from crossbf.backends.stan.simulators import check_simulators
+from crossbf.programs.simulators import check_simulators
 
 pytestmark = pytest.mark.stan
 

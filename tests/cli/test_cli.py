@@ -7,7 +7,7 @@ import pytest
 from datasets import RECALL, ROOT, SIMULATED, factorial, long
 
 import crossbf
-from crossbf import kinds
+from crossbf import analyses as kinds
 from crossbf.cli import main
 from crossbf.study.config import load_config
 

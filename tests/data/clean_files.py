@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf import InputError
-from crossbf.kinds import analysis_settings
+from crossbf.analyses import analysis_settings
 
 # Each kind of response draws its own parameters, and takes each row's effect in SDs.
 

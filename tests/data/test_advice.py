@@ -12,7 +12,7 @@ import pytest
 from datasets import SIMULATED
 
 import crossbf
-from crossbf.kinds import analysis_settings
+from crossbf.analyses import analysis_settings
 from crossbf.study.yaml_text import parsed
 
 ADVICE = re.compile(r"(--[a-z-]+ (?:(?!--).)+?) \(in a config, (.+?)\)(?=[.,;])")

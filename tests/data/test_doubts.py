@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import crossbf
-from crossbf.kinds import analysis_settings
+from crossbf.analyses import analysis_settings
 
 A, C = [1, 2, 3, 4, 5, 6], [3, 4, 5, 6, 7, 9]
 # From ttestBF(A, C) in R's BayesFactor.

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossbf import InputError
+from crossbf.analyses import analysis_settings
 from crossbf.data.reading import workbooks
-from crossbf.kinds import analysis_settings
 
 CLEAN = "Hair color,Score\nZoë,1.5\nZoë,-2.25\n007,1234.5\n007,4\n7,5\n"
 LABELS, VALUES = ["Zoë", "Zoë", "007", "007", "7"], [1.5, -2.25, 1234.5, 4, 5]

@@ -7,8 +7,8 @@ import pytest
 from datasets import SIMULATE
 
 from crossbf import InputError
+from crossbf.analyses import analysis_settings
 from crossbf.data.simulate import effect_for_power, r_normals
-from crossbf.kinds import analysis_settings
 
 
 def simulated(**recipe):

@@ -14,9 +14,9 @@ from datasets import SIMULATED
 
 import crossbf
 from crossbf import InputError
+from crossbf.analyses import analysis_settings
 from crossbf.data.reading.layouts import read_file
 from crossbf.data.source import File, Roles
-from crossbf.kinds import analysis_settings
 
 PRE, POST = SIMULATED.round(1)
 PAIRED = pytest.approx(crossbf.ttest(PRE, POST, paired=True).bf10)

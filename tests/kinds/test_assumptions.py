@@ -13,8 +13,8 @@ from datasets import from_r
 from scipy import stats
 
 import crossbf
-from crossbf.core.replicates import DesignSweep
-from crossbf.kinds import analysis_settings
+from crossbf.analyses import analysis_settings
+from crossbf.planning.replicates import DesignSweep
 from crossbf.study.summary import summarise
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))

@@ -4,7 +4,7 @@ import pytest
 from audits import analysis_of, judged, pooled, r_verdicts, sampled_verdicts
 from datasets import from_r
 
-from crossbf.kinds import analysis_settings
+from crossbf.analyses import analysis_settings
 
 TABLE = {"test": "contingency", "table": [[3, 9, 2], [7, 4, 0]], "concentration": 2}
 T_VALUES = {"test": "meta-analysis", "t": [2.1, -0.4, 2.4], "n1": [30, 5, 40]}

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from crossbf import InputError, anova
-from crossbf.engines.cells.mixed_model import MixedModel
-from crossbf.engines.cells.mixed_model import CellLikelihood
+from crossbf.engines.cells.mixed_model import CellLikelihood, MixedModel
 
 seeds = st.integers(0, 2**32 - 1)
 

@@ -42,7 +42,7 @@ def test_each_effect_follows_its_test_as_subjects_come_in(monkeypatch):
     keys = {"within": ["shape", "color"], "subject": "ID", "errors": "classical"}
     analysis = analysis_of(pd.concat([puzzles, later]), **keys)
     in_a_hurry = analysis.curves().by_sample_size().loc[12]
-    monkeypatch.setattr("crossbf.kinds.anova.curves._CURVE_SECONDS", 60)
+    monkeypatch.setattr("crossbf.analyses.anova.curves._CURVE_SECONDS", 60)
     found = analysis.curves().by_sample_size().loc[12]
     assert in_a_hurry.tolist() == pytest.approx(found.tolist(), abs=1e-4)
     alone = analysis_of(puzzles, **keys).result.tests
@@ -64,7 +64,7 @@ def test_of_many_effects_the_curves_show_those_with_most_evidence():
     "design", [{"between": (6,), "within": (2, 2)}, {"between": (2,), "within": (3, 2)}]
 )
 def test_a_reweighted_curve_is_the_test_at_each_scale(design, monkeypatch):
-    monkeypatch.setattr("crossbf.kinds.anova.curves._REWEIGHTED_FROM_SECONDS", 0)
+    monkeypatch.setattr("crossbf.analyses.anova.curves._REWEIGHTED_FROM_SECONDS", 0)
     frame, roles = factorial(np.random.default_rng(0), **design)
     curves = analysis_of(frame, **roles, errors="classical").curves().by_prior_scale()
     for effect in curves:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import crossbf
 from crossbf import anova
-from crossbf.kinds.anova import observations
+from crossbf.analyses.anova import observations
 
 seeds = st.integers(0, 2**32 - 1)
 TEETH = [4.57995, 35.05035, 1.00296]

@@ -14,8 +14,8 @@ from datasets import RECALL, SIMULATED, factorial, long
 import crossbf
 from crossbf import apa
 from crossbf.backends.stan.source import PROGRAMS
-from crossbf.present import documents
-from crossbf.present.figures.style import distinct
+from crossbf.report import documents
+from crossbf.report.figures.style import distinct
 
 MIXED, ROLES = factorial(np.random.default_rng(0), between=(2,), within=(3,))
 RESULTS = {

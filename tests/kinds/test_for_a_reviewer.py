@@ -10,7 +10,7 @@ from scipy import stats
 
 import crossbf
 from crossbf import InputError, apa
-from crossbf.kinds import analysis_settings
+from crossbf.analyses import analysis_settings
 
 BREAKS = from_r("warpbreaks")
 SLEEP = from_r("sleep")

@@ -6,8 +6,8 @@ import pytest
 from audits import classical_analysis_of, fit_seeds, r_verdicts, sampled_verdicts
 from datasets import SIMULATED, factorial, from_r, long
 
+from crossbf.audits.verdicts import judge
 from crossbf.engines.ttest.samples import make_samples
-from crossbf.routes.verdicts import judge
 from crossbf.study.plots import posterior_table
 
 UNEQUAL = long([SIMULATED[0, :9], SIMULATED[1]])

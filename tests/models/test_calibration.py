@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from from_priors import CASES, SLOW, replicated
 
+from crossbf.audits.calibration import judge
 from crossbf.engines.calibration import CalibrationScores, reliability
-from crossbf.routes.calibration import judge
 
 
 def normal_mean(seed, count=200, n=10):

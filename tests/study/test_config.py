@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 
 import crossbf
 from crossbf import InputError
-from crossbf.kinds import kind_named
+from crossbf.analyses import kind_named
 from crossbf.study.config import load_config, resolve_config, schema
 from crossbf.study.yaml_text import read_config
 

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crossbf.estimates import Estimate
+from crossbf.audits.bayesfactor import pool_runs
+from crossbf.audits.route import Estimate
+from crossbf.audits.verdicts import judge, mark_missed_modes, pool_seeds
 from crossbf.model.specification import Comparison, Model
-from crossbf.present.tables import verdict_table
 from crossbf.records import ANOTHER_MODE
-from crossbf.routes.bayesfactor import pool_runs
-from crossbf.routes.verdicts import judge, mark_missed_modes, pool_seeds
+from crossbf.report.tables import verdict_table
 from crossbf.study.summary import summarise
 
 COMPARED = Comparison("an effect", Model("M1"), Model("M0"))

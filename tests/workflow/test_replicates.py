@@ -10,10 +10,10 @@ from runs import Folder
 
 import crossbf
 from crossbf import InputError
-from crossbf.core.chances import Chances
-from crossbf.core.replicates import COLUMNS, DesignSweep
-from crossbf.kinds import analysis_settings
-from crossbf.routes.calibration import judge
+from crossbf.analyses import analysis_settings
+from crossbf.audits.calibration import judge
+from crossbf.planning.chances import Chances
+from crossbf.planning.replicates import COLUMNS, DesignSweep
 
 MEANS = {"drug": {"pre": 0, "post": 1}, "placebo": {"pre": 0.5, "post": 0.5}}
 SIMULATE = {"n": [12, 6], "correlation": 0.5, "means": MEANS}

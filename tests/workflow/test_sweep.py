@@ -82,7 +82,7 @@ def test_only_what_a_change_touches_is_refitted(tmp_path):
         file.write_text(file.read_text().replace(old, new))
 
     histogram = folder.result("a/histogram.png").read_bytes()
-    edit(checkout / "src/crossbf/present/figures/style.py", "#0072B2", "#000080")
+    edit(checkout / "src/crossbf/report/figures/style.py", "#0072B2", "#000080")
     edit(checkout / "src/crossbf/apa.py", "import math", "import math  # a comment")
     edit(checkout / "src/crossbf/bridge/diagnostics.py", "try more draws", "draw more")
     data.touch()
@@ -91,7 +91,7 @@ def test_only_what_a_change_touches_is_refitted(tmp_path):
     assert folder.block_times("a") == before
 
     # A slip in the exact route must show as a disagreement, and leaves the fits alone.
-    edit(checkout / "src/crossbf/models/linear/anova_table.py", "self.df * np.log", "3 * np.log")
+    edit(checkout / "src/crossbf/engines/cells/anova_table.py", "self.df * np.log", "3 * np.log")
     for _ in range(2):
         assert "'a', the bridge route disagrees" in folder.run(succeeds=False)
     assert folder.block_times("a") == before

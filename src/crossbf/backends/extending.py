@@ -76,16 +76,16 @@ def bridged_to_precision(
         before = time.monotonic()
         draws = draws.followed_by(sample(length, rounds))
         seconds_a_draw = (time.monotonic() - before) / length
-    found = bridge(draws, rng)
-    if not goal.mcse < found.mcse < math.inf or pilot.rhat > _HOPELESS_RHAT:
-        return found
-    return replace(found, remarks=(_what_more_costs(found, goal, seconds_a_draw),))
+    estimate = bridge(draws, rng)
+    if not goal.mcse < estimate.mcse < math.inf or pilot.rhat > _HOPELESS_RHAT:
+        return estimate
+    return replace(estimate, remarks=(_what_more_costs(estimate, goal, seconds_a_draw),))
 
 
-def _what_more_costs(found: MarginalLikelihood, goal: Precision, seconds_a_draw: float) -> str:
-    needed = float(f"{found.draws * (found.mcse / goal.mcse) ** 2:.2g}")
+def _what_more_costs(estimate: MarginalLikelihood, goal: Precision, seconds_a_draw: float) -> str:
+    needed = float(f"{estimate.draws * (estimate.mcse / goal.mcse) ** 2:.2g}")
     text = (
-        f"The MCSE of {found.mcse:.2g} is above the {goal.mcse:.2g} that was asked for, which "
+        f"The MCSE of {estimate.mcse:.2g} is above the {goal.mcse:.2g} that was asked for, which "
         f"would take about {needed:,.0f} draws a chain"
     )
     if not seconds_a_draw:

@@ -33,10 +33,10 @@ def cmdstan_version() -> tuple[int, ...]:
     """
     if (folder := cmdstan_folder()) is None or not (folder / "makefile").is_file():
         return ()
-    found = re.search(
+    match = re.search(
         rb"CMDSTAN_VERSION := (\d+)\.(\d+)\.(\d+)", (folder / "makefile").read_bytes()
     )
-    return tuple(map(int, found.groups())) if found else ()
+    return tuple(map(int, match.groups())) if match else ()
 
 
 def usable_cmdstan() -> Path:
@@ -50,8 +50,8 @@ def is_installed(tool: str) -> bool:
     """Whether the `tool`, "stan" or "r", is here with all that it needs."""
     if tool == "stan":
         compiler = os.environ.get("CXX", "c++").split()[0]
-        found = all([cmdstan_folder(), shutil.which("make"), shutil.which(compiler)])
-        return found and cmdstan_version() >= _OLDEST_CMDSTAN
+        is_there = all([cmdstan_folder(), shutil.which("make"), shutil.which(compiler)])
+        return is_there and cmdstan_version() >= _OLDEST_CMDSTAN
     return bool(versions("r"))
 
 

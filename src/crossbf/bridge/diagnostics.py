@@ -110,7 +110,7 @@ def summarise_chains(values: Floats, probabilities: list[float]) -> list[float]:
         spread = values.std(ddof=1)
         # In units of its spread, a variable of any size clears ArviZ's test for being constant.
         standard = (values - values.mean()) / spread
-        found = diagnose(standard[..., None], 0)
+        worst = diagnose(standard[..., None], 0)
         mcse = spread / np.sqrt(effective_size(standard))
         quantiles = np.quantile(values, probabilities)
-        return [values.mean(), mcse, spread, *quantiles, found.ess, found.rhat]
+        return [values.mean(), mcse, spread, *quantiles, worst.ess, worst.rhat]

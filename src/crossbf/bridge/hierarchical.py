@@ -91,7 +91,7 @@ class _Marginals:
             stretch, skew = y * shift, squares * shift
 
         shift, stretch, skew = (
-            own.clip(-_MOST_MISFIT, _MOST_MISFIT) for own in (shift, stretch, skew)
+            part.clip(-_MOST_MISFIT, _MOST_MISFIT) for part in (shift, stretch, skew)
         )
         bends = shrunk(self.bends + skew.mean(axis=0), skew.var(axis=0) / n)
         return _Marginals(

@@ -60,7 +60,7 @@ class HubBasis:
 
 
 def _polynomials(hubs: Floats, quantiles: Floats) -> Floats:
-    scores = [np.interp(x, own, _SCORES) for x, own in zip(hubs.T, quantiles.T, strict=True)]
+    scores = [np.interp(x, column, _SCORES) for x, column in zip(hubs.T, quantiles.T, strict=True)]
     powers = [z**power for power in (1, 2, 3) for z in scores]
     products = [a * b for a, b in combinations(scores[:_INTERACTING], 2)]
     return np.column_stack([np.ones(len(hubs)), *powers, *products])

@@ -53,6 +53,11 @@ def bridge_sampler(
         Of `log_density` at each draw, in the shape of `draws`. With over 40 parameters, they make
         the estimate several times as precise.
 
+    Returns
+    -------
+    MarginalLikelihood
+        Its `log_ml` and `mcse`, and whether it is `reliable`.
+
     Examples
     --------
     >>> draws = np.random.default_rng(1).normal(size=(4, 1000, 1))
@@ -163,22 +168,22 @@ def estimate(
         at_posterior = log_ratio(z, values - log_det).reshape(n_chains, -1)
         at_proposal = log_ratio(normal, in_normal_space(normal)).reshape(COPIES, -1)
 
-    found = solve_bridge(at_posterior, at_proposal)
-    problems = [*sampling.problems, *found.problems]
-    if MAX_MCSE < found.mcse < math.inf:
-        needed = float(f"{n_draws * (found.mcse / USUAL_PRECISION) ** 2:.2g}")
+    solution = solve_bridge(at_posterior, at_proposal)
+    problems = [*sampling.problems, *solution.problems]
+    if MAX_MCSE < solution.mcse < math.inf:
+        needed = float(f"{n_draws * (solution.mcse / USUAL_PRECISION) ** 2:.2g}")
         problems.append(
             f"An MCSE of {USUAL_PRECISION} would take about {needed:,.0f} draws a chain."
         )
     if n_chains * half < draws_needed(proposal, dimension):
         problems.append(f"There are too few draws for {dimension} parameters: try more draws.")
     return MarginalLikelihood(
-        log_ml=found.log_ml + float(np.log(spread).sum()),
-        mcse=found.mcse,
+        log_ml=solution.log_ml + float(np.log(spread).sum()),
+        mcse=solution.mcse,
         rhat=sampling.rhat,
         ess=sampling.ess,
         divergences=divergences,
-        pareto_k=found.pareto_k,
+        pareto_k=solution.pareto_k,
         problems=tuple(problems),
         model=model,
         chains=n_chains,

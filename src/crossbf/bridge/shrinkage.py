@@ -16,8 +16,10 @@ def shrunk(estimates: Floats, variances: Floats) -> Floats:
     """
     z2 = np.maximum(np.square(estimates) / np.maximum(variances, _TINY), _TINY)
     risks = [
-        np.where(z2 > own, 1 + own * (own + 2) / np.maximum(z2, own), z2 - 1).sum(axis=-1)
-        for own in _THRESHOLDS
+        np.where(
+            z2 > threshold, 1 + threshold * (threshold + 2) / np.maximum(z2, threshold), z2 - 1
+        ).sum(axis=-1)
+        for threshold in _THRESHOLDS
     ]
     threshold = np.array(_THRESHOLDS)[np.argmin(risks, axis=0)][..., None]
     return estimates * (1 - threshold / np.maximum(z2, threshold))

@@ -202,13 +202,13 @@ class Residuals:
             return None
         scores = centred_in(np.column_stack(list(map(_ranks, self.values.T))), self.cells)
         level = _FALSE_ALARM / len(candidates) / scores.shape[1]
-        tested = [(own, min(map(own.test, scores.T))) for own in candidates]
-        clear = [(own, test) for own, test in tested if test.p < level]
+        tested = [(candidate, min(map(candidate.test, scores.T))) for candidate in candidates]
+        clear = [(candidate, test) for candidate, test in tested if test.p < level]
         if not clear:
             return None
         # Stimuli make clusters too, but it is a subject's rows that follow each other.
-        in_runs = [(own, test) for own, test in clear if own.is_in_runs]
-        best, _ = min(in_runs or clear, key=lambda found: found[1])
+        in_runs = [(candidate, test) for candidate, test in clear if candidate.is_in_runs]
+        best, _ = min(in_runs or clear, key=lambda pair: pair[1])
         return Clustering(best.name, best.rows.size, best.n_clusters, self._design_effect(best))
 
     def _design_effect(self, grouping: Grouping) -> float:
@@ -232,5 +232,9 @@ class Residuals:
 
 def groupings(others: pd.DataFrame, residuals: Residuals) -> list[Grouping]:
     """The unused columns that could name subjects."""
-    found = (_grouping(str(name), column, residuals.cells) for name, column in others.items())
-    return [own for own in found if own and own.could_be_subjects(residuals.predictors)]
+    candidates = (_grouping(str(name), column, residuals.cells) for name, column in others.items())
+    return [
+        candidate
+        for candidate in candidates
+        if candidate and candidate.could_be_subjects(residuals.predictors)
+    ]

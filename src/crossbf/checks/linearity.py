@@ -62,15 +62,15 @@ def find_products(columns: Floats) -> list[tuple[int, int, int]]:
         basis = np.column_stack([np.ones(len(standard)), *parts])
         return np.square(standard - basis @ np.linalg.lstsq(basis, standard)[0]).mean(axis=0)
 
-    found = []
+    products = []
     for i, j in combinations_with_replacement(range(standard.shape[1]), 2):
         first, second = standard[:, i], standard[:, j]
         by_sum = unexplained_by(first, second)
         by_product = unexplained_by(first, second, first * second)
         for k in np.flatnonzero((by_sum > NEGLIGIBLE) & (by_product < _ROUNDING * by_sum)):
-            found.append((by_product[k] / by_sum[k], int(k), i, j))
+            products.append((by_product[k] / by_sum[k], int(k), i, j))
     # In a narrow range, x is also nearly a product of xz and z. The true one fits best.
-    return [(k, i, j) for _, k, i, j in sorted(found)]
+    return [(k, i, j) for _, k, i, j in sorted(products)]
 
 
 def log_bf_nested(smaller: LeastSquares, larger: LeastSquares, df: int, scale: float) -> float:

@@ -61,20 +61,20 @@ class Addition:
 
 @dataclass(frozen=True)
 class AdditionEvidence:
-    """The evidence for a widening, and so against its assumption."""
+    """The evidence for an addition, and so against its assumption."""
 
-    widening: Addition
+    addition: Addition
     log_bf: float
     error: float
 
 
-def widenings(design: Design) -> list[Addition]:
+def additions_to(design: Design) -> list[Addition]:
     """All that the design allows, in an order that does not depend on the formula's."""
     slopes = list(design.omitted_slopes())
-    found = [*_for_overdispersion(design), *map(Addition, slopes)]
+    additions = [*_for_overdispersion(design), *map(Addition, slopes)]
     if design.has_clusters:  # robust errors then allow for a small group's spread
-        return found
-    return [*found, *_for_small_groups(design.with_terms([*design.model.terms, *slopes]))]
+        return additions
+    return [*additions, *_for_small_groups(design.with_terms([*design.model.terms, *slopes]))]
 
 
 def _for_overdispersion(design: Design) -> Iterator[Addition]:
@@ -89,9 +89,9 @@ def _for_overdispersion(design: Design) -> Iterator[Addition]:
 def _for_small_groups(design: Design) -> Iterator[Addition]:
     """Give each small group a further variance. Groups of about one size do not need it."""
     fixed = {frozenset(term.columns) for term in fixed_terms(design.model)}
-    for by, terms in sorted(by_grouping(design.model).items(), key=lambda own: sorted(own[0])):
+    for by, terms in sorted(by_grouping(design.model).items(), key=lambda pair: sorted(pair[0])):
         room = MAX_GROUP_COLUMNS - sum(design.width(term.columns) for term in terms)
-        for factor in sorted(design.factors, key=lambda own: own.name):
+        for factor in sorted(design.factors, key=lambda factor: factor.name):
             compared = [term for term in terms if frozenset([*term.columns, factor.name]) in fixed]
             for mark, term in product(_small_groups(design, by, factor), compared):
                 if (room := room - design.width(term.columns)) >= 0:
@@ -113,24 +113,24 @@ def _small_groups(design: Design, by: Effect, factor: Factor) -> list[Number]:
 
 
 def weigh(fit: SampledFit, tick: Callable[[], object]) -> tuple[list[AdditionEvidence], SampledFit]:
-    """Weigh each widening in turn, and keep it for the next if the data favour it.
+    """Weigh each addition in turn, and keep it for the next if the data favour it.
 
     The second result is the fit with all that were kept, which is `fit` itself if none was.
     """
     weighed, evidence = [], None
-    for widening in widenings(fit.design):
+    for addition in additions_to(fit.design):
         evidence = evidence or fit.log_evidence()[0]
         try:
-            wider = SampledFit(widening.applied_to(fit.design), fit.seed)
-            (of_wider,) = wider.log_evidence()
+            larger = SampledFit(addition.applied_to(fit.design), fit.seed)
+            (of_larger,) = larger.log_evidence()
         except InputError as error:
             raise InputError(
-                f"The formula assumes {widening.assumption}, and a model without that assumption "
+                f"The formula assumes {addition.assumption}, and a model without that assumption "
                 f"failed: {error} To fit the formula unchecked, set errors to classical."
             ) from None
-        (found,) = refine([of_wider - evidence], ROUGH)
-        weighed.append(AdditionEvidence(widening, found.value, found.error))
+        (log_bf,) = refine([of_larger - evidence], ROUGH)
+        weighed.append(AdditionEvidence(addition, log_bf.value, log_bf.error))
         tick()
-        if found.value > 0:
-            fit, evidence = wider, of_wider
+        if log_bf.value > 0:
+            fit, evidence = larger, of_larger
     return weighed, fit

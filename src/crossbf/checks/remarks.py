@@ -3,9 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from crossbf.apa import Remark
+from crossbf.model.design import Design
 from crossbf.model.factors import Factor
+from crossbf.model.families import BINOMIAL, ORDINAL, Outcome
+from crossbf.model.specification import Term
+from crossbf.model.terms import fixed_terms
+from crossbf.model.variables import Number, combinations_of
 
 _WIDE_SD_RATIO = 2.0
 
@@ -21,7 +27,7 @@ def unequal_spreads(sds: Sequence[float]) -> list[str]:
     ]
 
 
-def stray_levels(factors: Sequence[Factor]) -> list[str]:
+def single_row_levels(factors: Sequence[Factor]) -> list[str]:
     """A level with a single row, among well-filled ones, is most often a mistyped label."""
     return [
         Remark(
@@ -33,3 +39,26 @@ def stray_levels(factors: Sequence[Factor]) -> list[str]:
         for counts in [np.bincount(factor.codes)]
         if counts.min() == 1 and np.median(counts) >= 5
     ]
+
+
+def separating_terms(design: Design) -> list[Term]:
+    """The terms of factors that have such a cell, and the numbers that split the outcomes."""
+    response = design.response
+    if design.family.outcome is Outcome.MEASUREMENTS:
+        return []
+    highest = {BINOMIAL: response.trials, ORDINAL: len(response.categories) - 1}
+    ends = pd.DataFrame(
+        {"low": response.values == 0, "high": response.values == highest.get(design.family, -1)}
+    )
+
+    def separates(term: Term) -> bool:
+        variables = [design.variables[name] for name in term.columns]
+        codes = [variable.codes for variable in variables if isinstance(variable, Factor)]
+        if len(codes) == len(variables):
+            return bool(ends.groupby(combinations_of(codes, design.n)).all().any(axis=None))
+        if len(variables) > 1 or not isinstance(number := variables[0], Number):
+            return False
+        above, below = number.values[~ends["low"]], number.values[~ends["high"]]
+        return bool(np.min(above) >= np.max(below) or np.max(above) <= np.min(below))
+
+    return list(filter(separates, fixed_terms(design.model)))

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from crossbf.core.kind import Kind, Published
-from crossbf.core.result import Result
-from crossbf.core.table_settings import TableSettings
+from crossbf.analyses import kind_named
+from crossbf.analyses.keys.analysis import Kind, Published
+from crossbf.analyses.keys.table import TableSettings
 from crossbf.errors import InputError
-from crossbf.kinds import kind_named
+from crossbf.results.result import Result
 from crossbf.study.store.files import strict_json
 
 _WHERE = "the command"
@@ -25,7 +25,7 @@ def analyse(test: str, json: bool = False, paragraph: bool = False, **flags: Any
     if json:
         print(strict_json(report.as_json()))
         return 0
-    from crossbf.present.terminal import Terminal
+    from crossbf.report.terminal import Terminal
 
     terminal = Terminal()
     terminal.report(report)

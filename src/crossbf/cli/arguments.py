@@ -4,7 +4,8 @@ import argparse
 import re
 from typing import Any
 
-from crossbf import __version__, kinds
+from crossbf import __version__
+from crossbf import analyses as kinds
 
 _OVERVIEW = """\
 examples:
@@ -126,7 +127,9 @@ def make_parser(first_word: str | None) -> argparse.ArgumentParser:
         tests = analysis_commands()
         fields = {}
         for settings in tests.values():
-            fields |= {key: own for key, own in settings.model_fields.items() if key not in fields}
+            fields |= {
+                key: field for key, field in settings.model_fields.items() if key not in fields
+            }
         _add_flags(init, fields, only_named=True)
         init.add_argument("--test", choices=list(tests), help="the kind of analysis")
     init.add_argument("--output", metavar="CONFIG", help="the default is the data's name, .yaml")
@@ -140,8 +143,8 @@ def make_parser(first_word: str | None) -> argparse.ArgumentParser:
 
 def analysis_commands() -> dict[str, Any]:
     """The settings of each kind that is a command."""
-    found = {test: kinds.kind_named(test) for test in kinds.MODULES}
-    return {test: kind.settings for test, kind in found.items() if kind.summary}
+    by_name = {test: kinds.kind_named(test) for test in kinds.MODULES}
+    return {test: kind.settings for test, kind in by_name.items() if kind.summary}
 
 
 def _add_flags(

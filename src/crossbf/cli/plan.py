@@ -6,8 +6,8 @@ from typing import Any
 from crossbf.errors import InputError
 from crossbf.planning.functions import make_plan
 from crossbf.planning.settings import PlanSettings
-from crossbf.present import figures
-from crossbf.present.terminal import Terminal
+from crossbf.report import figures
+from crossbf.report.terminal import Terminal
 from crossbf.study.store.files import strict_json
 
 
@@ -18,17 +18,17 @@ def plan(json: bool = False, figure: str | None = None, **flags: Any) -> int:
     for file in files:
         if file.exists():
             raise InputError(f"{file} exists. Delete it, or name another figure.")
-    found = make_plan(settings)
+    study = make_plan(settings)
     if files:
         try:
-            figures.save(found.plot(), files[0])
+            figures.save(study.plot(), files[0])
         except OSError as error:
             raise InputError(f"Cannot write {files[0]}: {error.strerror}.") from None
     if json:
-        print(strict_json(found.as_json()))
+        print(strict_json(study.as_json()))
         return 0
     terminal = Terminal()
-    for line in found.summary().splitlines():
+    for line in study.summary().splitlines():
         terminal.line(line)
-    terminal.table(found.table)
+    terminal.table(study.table)
     return 0

@@ -5,17 +5,17 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from crossbf import kinds
+from crossbf import analyses as kinds
+from crossbf.analyses.keys.table import TableSettings
 from crossbf.cli.arguments import analysis_commands
 from crossbf.cli.column_table import description, first_of
-from crossbf.core.table_settings import TableSettings
 from crossbf.data.reading.options import in_yaml
 from crossbf.data.reading.stack import naming
 from crossbf.data.reading.survey import ColumnKind, ColumnProfile, Survey
 from crossbf.data.reading.where import Condition
 from crossbf.data.source import File
 from crossbf.errors import InputError
-from crossbf.present.wording import printable
+from crossbf.report.wording import printable
 
 _NAMES_LISTED = 12
 _TEMPLATE = """\
@@ -88,7 +88,9 @@ def _test_for(flags: dict[str, Any], named: str | None) -> str:
     That is the first kind that takes them all, unless they are just what another one requires.
     """
     tests = {
-        test: own.model_fields for test, own in analysis_commands().items() if named in (test, None)
+        test: kind.model_fields
+        for test, kind in analysis_commands().items()
+        if named in (test, None)
     }
     fitting = [test for test, fields in tests.items() if flags.keys() <= fields.keys()]
     if not fitting:
@@ -153,12 +155,12 @@ def _blanks(survey: Survey, keys: dict[str, Any], fields: dict[str, Any]) -> dic
         return {key: _hint(key, numbers, fields) for key in required if key not in keys}
     if keys.get("wide"):
         return {}
-    varying = [own.name for own in levels if survey.is_within(own)]
+    varying = [level.name for level in levels if survey.is_within(level)]
     candidates: dict[str, list[ColumnProfile]] = {} if "response" in keys else {"response": numbers}
     if not keys.keys() & {"between", "within", "group", "mu"}:
         candidates["group"] = levels
-        candidates["between"] = [own for own in levels if own.name not in varying]
-        candidates["within"] = [own for own in levels if own.name in varying]
+        candidates["between"] = [level for level in levels if level.name not in varying]
+        candidates["within"] = [level for level in levels if level.name in varying]
     if candidates or "within" in keys or survey.has_trials:
         candidates["subject"] = survey.subjects
     blanks = {

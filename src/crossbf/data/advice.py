@@ -1,16 +1,19 @@
-"""The commands that fit a column which cannot have the part that it was given."""
+"""What a message advises: another way to state the model, and commands that are ready to paste."""
 
+import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from crossbf.data.source import Roles
+from crossbf.data.source import File, Roles
 from crossbf.model.effects import Effects
+
+_PLAIN_IN_A_FORMULA = re.compile(r"[^\W\d]\w*")
 
 
 def as_factor(name: str, roles: Roles) -> str:
     """Advise the analysis in which one of the `roles`' covariates is a factor."""
     if not roles.factors:
-        formula = by_formula(roles, tuple((own,) for own in roles.covariates), factors=[name])
+        formula = by_formula(roles, tuple((name,) for name in roles.covariates), factors=[name])
         return f"Make it a factor: {formula}"
     flags = ["--response", *roles.measures, "--between", *roles.between, name]
     if roles.subject and not roles.across_columns:
@@ -35,3 +38,34 @@ def by_formula(roles: Roles, effects: Effects, factors: Collection[str] = ()) ->
     groups = (Group((roles.subject,), (INTERCEPT,)),) if roles.subject else ()
     formula = Formula(roles.response, effects, groups, frozenset(factors))
     return f"crossbf glm FILE {shlex.quote(formula.text)} (the same in a config or Python)."
+
+
+def in_formula(name: str) -> str:
+    """Write a column's name as a formula takes it."""
+    return name if _PLAIN_IN_A_FORMULA.fullmatch(name) else f"`{name}`"
+
+
+def command(test: str, settings: object, words: Iterable[str]) -> str:
+    """Write the command of another test, which reads the same file as `settings` in the same way.
+
+    A call from Python has no file, and gets the word FILE.
+    """
+    if not isinstance(settings, File) or settings.data is None:
+        return shlex.join(["crossbf", test, "FILE", *words])
+    files = settings.data if isinstance(settings.data, list) else [settings.data]
+    return shlex.join(["crossbf", test, *files, *words, *_reading_flags(settings)])
+
+
+def _reading_flags(file: File) -> list[str]:
+    flags = []
+    for name, field in File.model_fields.items():
+        value = getattr(file, name)
+        if name in ("data", "transform") or value == field.default:
+            continue
+        for scope, setting in value.items() if isinstance(value, dict) else [("", value)]:
+            prefix = f"{scope}=" if scope not in ("", "*") else ""
+            words = [
+                f"{prefix}{word}" for word in (setting if isinstance(setting, list) else [setting])
+            ]
+            flags += [f"--{name.replace('_', '-')}", *words]
+    return flags

@@ -84,19 +84,23 @@ class Population:
             means = _one_factor(recipe, sizes if roles.between else 1)
             levels = [[str(i + 1) for i in range(len(means))]]
         is_named = isinstance(recipe.means, dict)
-        found = cls(roles, levels, np.array(means), recipe.sd, recipe.correlation or 0.0, is_named)
-        if (width := found.shape[1]) > 1 and not -1 / (width - 1) < found.correlation < 1:
+        population = cls(
+            roles, levels, np.array(means), recipe.sd, recipe.correlation or 0.0, is_named
+        )
+        if (width := population.shape[1]) > 1 and not -1 / (width - 1) < population.correlation < 1:
             raise InputError(
                 f"simulate: with {width} cells a subject, correlation must lie between "
                 f"{-1 / (width - 1):.3g} and 1."
             )
-        if isinstance(sizes, list) and len(sizes) != found.shape[0]:
-            raise InputError(f"simulate: n lists {len(sizes)} sizes for {found.shape[0]} groups.")
-        if (rows := int(found.each(sizes).sum()) * width) > MAX_SIMULATED_ROWS:
+        if isinstance(sizes, list) and len(sizes) != population.shape[0]:
+            raise InputError(
+                f"simulate: n lists {len(sizes)} sizes for {population.shape[0]} groups."
+            )
+        if (rows := int(population.each(sizes).sum()) * width) > MAX_SIMULATED_ROWS:
             raise InputError(
                 f"simulate: {rows:,} rows are above the limit of {MAX_SIMULATED_ROWS:,}."
             )
-        return found
+        return population
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -118,9 +122,9 @@ class Population:
         group = np.repeat(np.arange(groups), self.each(sizes))
         if width > 1:
             # Scaling a subject's mean and the deviations from it gives compound symmetry.
-            own = normals.mean(axis=1, keepdims=True)
+            of_subject = normals.mean(axis=1, keepdims=True)
             shared = math.sqrt(1 + (width - 1) * self.correlation)
-            normals = math.sqrt(1 - self.correlation) * (normals - own) + shared * own
+            normals = math.sqrt(1 - self.correlation) * (normals - of_subject) + shared * of_subject
         cell = (width * group[:, None] + np.arange(width)).ravel()
         places = zip(
             roles.factors, np.unravel_index(cell, self.means.shape), self.levels, strict=True
@@ -142,7 +146,9 @@ class Population:
         """
         groups, width = self.shape
         streams = zip(rng.spawn(groups), self.each(sizes), strict=True)
-        return self.table(sizes, np.vstack([own.standard_normal((n, width)) for own, n in streams]))
+        return self.table(
+            sizes, np.vstack([stream.standard_normal((n, width)) for stream, n in streams])
+        )
 
 
 def simulate(recipe: Simulation, roles: Roles) -> pd.DataFrame:
@@ -191,10 +197,12 @@ def _cells(means: dict[str, Any], factors: list[str]) -> tuple[list[list[str]], 
     entries: list[Any] = [means]
     for _ in factors:
         first = entries[0]
-        if not all(isinstance(own, dict) and own and own.keys() == first.keys() for own in entries):
+        if not all(
+            isinstance(entry, dict) and entry and entry.keys() == first.keys() for entry in entries
+        ):
             raise InputError(_how_to_nest(factors))
         levels.append(list(first))
-        entries = [own[level] for own in entries for level in first]
+        entries = [entry[level] for entry in entries for level in first]
     if any(isinstance(entry, dict) for entry in entries):
         raise InputError(_how_to_nest(factors))
     return levels, np.reshape(entries, list(map(len, levels)))

@@ -184,18 +184,20 @@ class File(Settings):
         if self.data is None:
             return []
         entries = self.data if isinstance(self.data, list) else [self.data]
-        found = {os.path.abspath(path): path for entry in entries for path in matching_files(entry)}
+        by_full_path = {
+            os.path.abspath(path): path for entry in entries for path in matching_files(entry)
+        }
         skipped = {
             os.path.abspath(path): path
             for entry in self.skip_files
             for path in matching_files(entry)
         }
-        for unknown in skipped.keys() - found.keys():
+        for unknown in skipped.keys() - by_full_path.keys():
             raise InputError(
                 f"skip_files names {skipped[unknown]}, which is not among the files. Give its path "
                 "as data does."
             )
-        paths = [path for absolute, path in found.items() if absolute not in skipped]
+        paths = [path for absolute, path in by_full_path.items() if absolute not in skipped]
         if not 1 <= len(paths) <= MAX_FILES:
             raise InputError(f"data must give 1 to {MAX_FILES:,} files; got {len(paths):,}.")
         return paths

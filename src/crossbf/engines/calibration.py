@@ -90,7 +90,9 @@ def reliability(log_bf10: Floats, from_m1: Bools) -> pd.DataFrame:
     probability = expit(log_bf10 + math.log(from_m1.sum() / (~from_m1).sum()))
     table = pd.DataFrame({"probability": probability, "share": from_m1.astype(float)})
     bins = table.groupby(np.digitize(probability, _BIN_EDGES))
-    found = bins.mean().assign(count=bins.size())
-    hits = found["share"] * found["count"]
-    lower, upper = (betaincinv(hits + 0.5, found["count"] - hits + 0.5, q) for q in (0.025, 0.975))
-    return found.assign(lower=np.fmin(lower, found["share"]), upper=np.fmax(upper, found["share"]))
+    binned = bins.mean().assign(count=bins.size())
+    hits = binned["share"] * binned["count"]
+    lower, upper = (betaincinv(hits + 0.5, binned["count"] - hits + 0.5, q) for q in (0.025, 0.975))
+    return binned.assign(
+        lower=np.fmin(lower, binned["share"]), upper=np.fmax(upper, binned["share"])
+    )

@@ -41,8 +41,8 @@ def log_bf10(
     total = tables.sum(axis=(1, 2)) + concentration * tables[0].size
     rounding = 8 * np.finfo(float).eps * (1 + total * np.log(total))
     if fixed == "both":
-        found = np.array([_given_both_margins(table, concentration, side) for table in tables])
-        return found[:, 0], found[:, 1] + rounding
+        log_bfs = np.array([_given_both_margins(table, concentration, side) for table in tables])
+        return log_bfs[:, 0], log_bfs[:, 1] + rounding
     value = _two_sided(tables, fixed, concentration)
     if not side:
         return value, rounding

@@ -154,5 +154,7 @@ class Difference(Bounded):
         )
         given, df = self.given(points), int(self.df)
         scales = given.spread * np.sqrt(given.ss / df)
-        found = (t_mixture_quantile(given.mean, scales, mass, df, p) for p in MEDIAN_AND_INTERVAL)
-        return EffectSize(*(self.unit * value for value in found))
+        quantiles = (
+            t_mixture_quantile(given.mean, scales, mass, df, p) for p in MEDIAN_AND_INTERVAL
+        )
+        return EffectSize(*(self.unit * value for value in quantiles))

@@ -100,6 +100,6 @@ def _tau_by_sorting(columns: Floats, both_vary: np.ndarray) -> Floats:
     for i, j in combinations(range(len(tau)), 2):
         if both_vary[i, j]:
             both = ~(np.isnan(columns[:, i]) | np.isnan(columns[:, j]))
-            found = kendalltau(columns[both, i], columns[both, j], method="asymptotic")
-            tau[i, j] = tau[j, i] = found.statistic
+            computed = kendalltau(columns[both, i], columns[both, j], method="asymptotic")
+            tau[i, j] = tau[j, i] = computed.statistic
     return tau

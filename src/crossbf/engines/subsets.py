@@ -71,7 +71,7 @@ def log_bf_of_fit(
     unexplained: Floats, n: ArrayLike, size: ArrayLike, scale: float
 ) -> tuple[Floats, Floats]:
     """Log Bayes factors and errors, for models of `size` predictors whose 1 - R² are given."""
-    ns, sizes = (np.broadcast_to(own, unexplained.shape) for own in (n, size))
+    ns, sizes = (np.broadcast_to(count, unexplained.shape) for count in (n, size))
     return log_integrate(
         lambda log_g, row: _log_joint(log_g, unexplained[row], ns[row], sizes[row], scale),
         *log_g_range(scale, n, 1 / unexplained),
@@ -98,8 +98,8 @@ class Subsets:
         place = np.log1p(self.n * fit)
 
         def rest(at: Floats) -> Floats:
-            own = np.expm1(at) / self.n
-            return self._integrated(np.exp(-own), size)[0] - slope * own
+            fit_there = np.expm1(at) / self.n
+            return self._integrated(np.exp(-fit_there), size)[0] - slope * fit_there
 
         rounding = 1e-13 * (100 + slope * fit.max())
         for degree in (24, 48, 96, 192):
@@ -113,9 +113,9 @@ class Subsets:
         """Each model's log Bayes factor against the null, and its error."""
         value, error = np.zeros((2, self.sizes.size))
         for size in range(1, self.p + 1):
-            own = self.sizes == size
-            method = self._integrated if own.sum() <= _FEW_MODELS else self._interpolated
-            value[own], error[own] = method(self.unexplained[own], size)
+            is_of_size = self.sizes == size
+            method = self._integrated if is_of_size.sum() <= _FEW_MODELS else self._interpolated
+            value[is_of_size], error[is_of_size] = method(self.unexplained[is_of_size], size)
         return value, error
 
     @cached_property
@@ -140,7 +140,7 @@ class Subsets:
         Both priors give every other predictor even odds, so these are its posterior odds too.
         """
         halves = (self.log_posterior.reshape(-1, 2, 2**j) for j in range(self.p))
-        return np.array([logsumexp(own[:, 1]) - logsumexp(own[:, 0]) for own in halves])
+        return np.array([logsumexp(half[:, 1]) - logsumexp(half[:, 0]) for half in halves])
 
     @property
     def log_bf_any(self) -> float:
@@ -186,10 +186,10 @@ class Subsets:
         """Standardised slopes averaged over models. A row has a mean, median and 95% interval."""
         holds, centres, spreads, mass = self._slope_mixture(self.log_posterior)
         rows, df = [], self.n - 1
-        for j, (own, exact) in enumerate(zip(holds.T, expit(self.log_inclusion), strict=True)):
-            weight = mass[own] * exact / (mass[own].sum() or 1)
-            quantiles = _with_mass_at_zero(centres[own, j], spreads[own, j], weight, df)
-            rows.append([weight @ centres[own, j], *quantiles])
+        for j, (is_held, exact) in enumerate(zip(holds.T, expit(self.log_inclusion), strict=True)):
+            weight = mass[is_held] * exact / (mass[is_held].sum() or 1)
+            quantiles = _with_mass_at_zero(centres[is_held, j], spreads[is_held, j], weight, df)
+            rows.append([weight @ centres[is_held, j], *quantiles])
         return np.array(rows)
 
 

@@ -160,13 +160,13 @@ class CellDesign(Design):
 
     def error_terms(self, effect: Effect) -> Effects:
         """The random terms that hold an effect's error: of its factors that vary in a grouping."""
-        found = []
+        errors = []
         for terms in (self.subject_terms, self.item_terms):
             varying = {name for term in terms for name in term[1:]}
             if terms is self.subject_terms:
                 varying |= {factor.name for factor in self.within}
-            found += [term for term in terms if set(term[1:]) == varying.intersection(effect)]
-        return tuple(found)
+            errors += [term for term in terms if set(term[1:]) == varying.intersection(effect)]
+        return tuple(errors)
 
     def model_with(self, effects: Effects, name: str | None = None) -> Model:
         """The model that has these tested effects and all shared terms."""

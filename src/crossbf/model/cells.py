@@ -59,9 +59,9 @@ def term_loading(
     A term coded by contrasts has the columns that vary along exactly its factors. One coded by
     `indicators`, as random factors are, also has those of the lower terms that it contains.
     """
-    own = {factor.name for factor in factors if factor.name in names}
-    cells_an_effect = n_cells([factor for factor in factors if factor.name not in own])
-    has_column = [along <= own if indicators else along == own for along in varying]
+    in_term = {factor.name for factor in factors if factor.name in names}
+    cells_an_effect = n_cells([factor for factor in factors if factor.name not in in_term])
+    has_column = [along <= in_term if indicators else along == in_term for along in varying]
     return np.where(has_column, float(cells_an_effect), 0.0)
 
 

@@ -36,7 +36,9 @@ def at_values(design: Design, values: Mapping[str, Floats]) -> Floats:
     over its levels. An ordinal predictor is measured from the mean of the thresholds.
     """
     count = max(map(len, values.values()), default=1)
-    columns = {name: np.zeros((count, width(own))) for name, own in design.variables.items()}
+    columns = {
+        name: np.zeros((count, width(variable))) for name, variable in design.variables.items()
+    }
     columns |= values
     first = design.n_intercepts
     intercepts = np.full((count, first), -1 / first if design.family is ORDINAL else 1.0)
@@ -104,7 +106,11 @@ def of_terms(design: Design, per_sd: bool) -> Iterator[Contrast]:
             weights[place] = effect_columns(
                 term.columns, dict(zip(term.columns, moves, strict=True)), 1
             )
-            label = labels[0] if len(labels) == 1 else " \u00d7 ".join(f"({own})" for own in labels)
+            label = (
+                labels[0]
+                if len(labels) == 1
+                else " \u00d7 ".join(f"({levels})" for levels in labels)
+            )
             yield Contrast(term.name, label, weights)
 
 

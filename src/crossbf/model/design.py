@@ -211,7 +211,7 @@ class Design:
 
     def omitted_slopes(self) -> Iterator[GroupTerm]:
         """The slopes that the rows allow and the model lacks, whatever the formula's order."""
-        present = {by: [t.columns for t in own] for by, own in by_grouping(self.model).items()}
+        present = {by: [t.columns for t in terms] for by, terms in by_grouping(self.model).items()}
         fixed = [term.columns for term in fixed_terms(self.model)]
         for by in sorted(present, key=sorted):
             for effect in sorted(fixed, key=lambda effect: (len(effect), sorted(effect))):

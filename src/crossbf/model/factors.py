@@ -73,12 +73,12 @@ def make_factor(name: str, values: Any) -> Factor:
     An ordered Categorical keeps its order. Otherwise numbers go by value, and then text by its
     first appearance.
     """
-    codes, found = pd.factorize(values)
+    codes, distinct = pd.factorize(values)
     # Values that read alike, such as 1 and "1", are one level.
-    merged, labels = pd.factorize(np.array(_as_labels(found), dtype=object))
+    merged, labels = pd.factorize(np.array(_as_labels(distinct), dtype=object))
     rank = np.empty(len(labels))
     if is_ordered(values):
-        rank[merged] = found.codes
+        rank[merged] = distinct.codes
     else:
         rank[:] = list(map(_as_number, labels))
     order = np.argsort(rank, kind="stable")
@@ -111,8 +111,8 @@ def with_levels(
             hint = suggestion(name, factors)
             raise InputError(f"levels names {name!r}, which is not a factor. {hint}")
         argument = f"levels of {name!r}"
-        codes, found = pd.factorize(frame[name].array)
-        labels = pd.Series(_as_labels(found), dtype=object).reindex(codes)
+        codes, distinct = pd.factorize(frame[name].array)
+        labels = pd.Series(_as_labels(distinct), dtype=object).reindex(codes)
         present = list(labels.dropna().unique())
         order = [find_level(label, present, argument) for label in wanted]
         for level in present:
@@ -166,6 +166,6 @@ def along_the_axis(factors: Sequence[Factor], within: Collection[Factor] = ()) -
 
     def priority(factor: Factor) -> tuple[bool, bool, int]:
         is_time = any(_OF_TIME.search(text) for text in (factor.name, *factor.levels))
-        return is_time, any(factor is own for own in within), len(factor)
+        return is_time, any(factor is other for other in within), len(factor)
 
     return max(factors, key=priority)

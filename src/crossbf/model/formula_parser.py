@@ -54,11 +54,11 @@ class _Scanner(Scanner):
 
 def _union(*lists: Effects) -> Effects:
     """Without repeats, where a:b and b:a are the same effect."""
-    found: dict[frozenset[str], Effect] = {}
+    by_factors: dict[frozenset[str], Effect] = {}
     for effects in lists:
         for effect in effects:
-            found.setdefault(frozenset(effect), effect)
-    return tuple(found.values())
+            by_factors.setdefault(frozenset(effect), effect)
+    return tuple(by_factors.values())
 
 
 class _Parser:
@@ -229,7 +229,7 @@ def _check(formula: Formula) -> None:
         for name in effect:
             if frozenset(effect) - {name} not in present:
                 lower = term_name(tuple(other for other in effect if other != name))
-                whole = " * ".join(written((own,)) for own in effect)
+                whole = " * ".join(written((column,)) for column in effect)
                 raise InputError(
                     f"The formula has the interaction {term_name(effect)} without {lower}. "
                     f"Write {whole}: each of its terms then gets a test of its own."

@@ -111,12 +111,14 @@ def _full_model(rows: AnovaRows, effects: str, scale: Any, slopes: bool) -> tupl
         shared.append(_TermSet((effect,), default, SLOPE_SCALES, rows.shrink, name=COVARIATES_NAME))
 
     sets = [tested, *shared]
-    scales = {effect: own.scale() for own in sets for effect in own.effects}
+    scales = {effect: grouping.scale() for grouping in sets for effect in grouping.effects}
     if isinstance(scale, Mapping):
         scales |= _scales_by_name(scale, sets)
     else:
         scales |= dict.fromkeys(tested.effects, tested.scale(scale))
-    terms = tuple(own.term(effect, scales[effect]) for own in sets for effect in own.effects)
+    terms = tuple(
+        grouping.term(effect, scales[effect]) for grouping in sets for effect in grouping.effects
+    )
     return Model(
         model_name(tested.effects),
         rows.response,
@@ -149,18 +151,22 @@ def _item_terms(item: Factor, factors: Sequence[Factor], slopes: bool) -> _TermS
 
 def _scales_by_name(given: Mapping[Any, Any], sets: Sequence[_TermSet]) -> dict[Effect, float]:
     """The scales of the terms that a user's mapping names."""
-    by_name = {own.name_of(effect): (effect, own) for own in sets for effect in own.effects}
-    by_key = {_name_key(name): found for name, found in by_name.items()}
+    by_name = {
+        grouping.name_of(effect): (effect, grouping)
+        for grouping in sets
+        for effect in grouping.effects
+    }
+    by_key = {_name_key(name): term for name, term in by_name.items()}
     scales: dict[Effect, float] = {}
     for name, value in given.items():
-        found = by_name.get(str(name)) or by_key.get(_name_key(str(name)))
-        if found is None:
+        named = by_name.get(str(name)) or by_key.get(_name_key(str(name)))
+        if named is None:
             hint = suggestion(name, by_name)
             raise InputError(f"scale names {name!r}, which is not a term of the design. {hint}")
-        effect, own = found
+        effect, term_set = named
         if effect in scales:
             raise InputError(f"scale names the term {term_name(effect)!r} twice.")
-        scales[effect] = own.scale(value, f"scale of {name!r}")
+        scales[effect] = term_set.scale(value, f"scale of {name!r}")
     return scales
 
 

@@ -77,12 +77,12 @@ class HypothesisParser:
 
     def relations(self) -> list[Relation]:
         """Read the whole text. A chain such as `a < b < c` gives a relation for each sign."""
-        found: list[Relation] = []
+        relations: list[Relation] = []
         while True:
             chain = self._chain()
-            found += chain
+            relations += chain
             if chain and self._skip_spaces() == len(self.text):
-                return found
+                return relations
             if not (chain and self._take("[,&;]")):
                 self.fail("expected <, > or =, or a comma between two constraints.")
 
@@ -100,21 +100,21 @@ class HypothesisParser:
 
     def _take(self, pattern: str | re.Pattern[str]) -> str | None:
         """Move past the pattern and return its text, if it comes next."""
-        found = re.compile(pattern).match(self.text, self._skip_spaces())
-        if found is None:
+        match = re.compile(pattern).match(self.text, self._skip_spaces())
+        if match is None:
             return None
-        self.position = found.end()
-        return found.group()
+        self.position = match.end()
+        return match.group()
 
     def _chain(self) -> list[Relation]:
-        found = []
+        relations = []
         start, left = self._skip_spaces(), self._sum(depth=0)
         while sign := self._take(_SIGN):
             next_start, right = self._skip_spaces(), self._sum(depth=0)
             # For continuous means, <= is the same as <.
-            found.append(Relation(start, sign[0], self._contrast(left - right, start)))
+            relations.append(Relation(start, sign[0], self._contrast(left - right, start)))
             start, left = next_start, right
-        return found
+        return relations
 
     def _contrast(self, difference: _Expression, start: int) -> Floats:
         """The weights of a difference between two sides, which must be a contrast."""

@@ -21,7 +21,7 @@ _SMALLEST_PROBABILITY = 1e-30
 
 @dataclass(frozen=True)
 class Sites:
-    """A normal stand-in for each row's likelihood: exp(shift eta - precision eta^2 / 2)."""
+    """A normal working model for each row's likelihood: exp(shift eta - precision eta^2 / 2)."""
 
     precision: Floats
     shift: Floats
@@ -49,7 +49,7 @@ class Likelihood(ABC):
 
     @abstractmethod
     def first_sites(self) -> Sites:
-        """A rough stand-in from each row alone, as iterated least squares starts with."""
+        """A rough working model from each row alone, as iterated least squares starts with."""
 
     @abstractmethod
     def log_rows(self, eta: Floats, log_dispersion: Floats | None) -> Floats:

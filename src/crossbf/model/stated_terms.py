@@ -43,10 +43,10 @@ def named_terms(text: str, model: Model) -> list[Term]:
     effects, groups = parse_terms(text)
     named = [find_term(effect, fixed_terms(model), "drop") for effect in effects]
     for group in groups:
-        own = [term for term in group_terms(model) if set(term.by) == set(group.by)]
+        of_grouping = [term for term in group_terms(model) if set(term.by) == set(group.by)]
         for effect in [effect for effect in group.effects if effect] or group.effects:
             wanted = f"({written(effect)} | {written(group.by)})"
-            named.append(find_term(effect, own, "drop", wanted))
+            named.append(find_term(effect, of_grouping, "drop", wanted))
     if not named:
         raise InputError(f"drop names no term in {text!r}.")
     return [term for term in model.terms if term in named]
@@ -91,7 +91,7 @@ def with_normal_priors(
     terms = list(model.terms)
     for name, text in priors.items():
         levels = dict(map(_column_and_level, _parts(name)))
-        term = find_term(list(levels), [own for own in terms if own.grouping is None], "priors")
+        term = find_term(list(levels), [term for term in terms if term.grouping is None], "priors")
         if isinstance(term, NormalTerm):
             raise InputError(f"priors names the term {term.name!r} twice.")
         mean, sd, side = _normal(name, text)
@@ -118,13 +118,13 @@ def _column_and_level(part: str) -> tuple[str, str | None]:
 
 def _normal(name: str, text: object) -> tuple[float, float, int]:
     """A stated prior's mean and SD, and the sign that it allows, or zero for both."""
-    found = _NORMAL.fullmatch(text) if isinstance(text, str) and len(text) < 200 else None
-    if not found or not (0 < float(found[2]) < math.inf and math.isfinite(float(found[1]))):
+    match = _NORMAL.fullmatch(text) if isinstance(text, str) and len(text) < 200 else None
+    if not match or not (0 < float(match[2]) < math.inf and math.isfinite(float(match[1]))):
         raise InputError(
             f"The prior of {name!r} must read like 'normal(20, 10)' or 'normal(0, 10) > 0', with a "
             f"mean and a positive SD in the data's units; got {text!r}."
         )
-    return float(found[1]), float(found[2]), {">": 1, "<": -1, None: 0}[found[3]]
+    return float(match[1]), float(match[2]), {">": 1, "<": -1, None: 0}[match[3]]
 
 
 def _step(variable: Variable, level: str | None, is_directed: bool) -> float:

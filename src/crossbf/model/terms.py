@@ -69,10 +69,10 @@ def group_terms(model: Model) -> list[GroupTerm]:
 
 
 def by_grouping(model: Model) -> dict[Effect, list[GroupTerm]]:
-    found: dict[Effect, list[GroupTerm]] = {}
+    grouped: dict[Effect, list[GroupTerm]] = {}
     for term in group_terms(model):
-        found.setdefault(term.by, []).append(term)
-    return found
+        grouped.setdefault(term.by, []).append(term)
+    return grouped
 
 
 def has_correlations(model: Model, width: Callable[[Effect], int]) -> bool:
@@ -90,6 +90,8 @@ def formula_text(model: Model, factors: frozenset[str]) -> str:
     for term in group_terms(model):
         by = ("row",) if term.by == EACH_ROW else term.by
         together.setdefault((by, term.block), []).append(term.columns)
-    groups = (Group(by, tuple(own), block is not None) for (by, block), own in together.items())
+    groups = (
+        Group(by, tuple(effects), block is not None) for (by, block), effects in together.items()
+    )
     fixed = tuple(term.columns for term in fixed_terms(model))
     return Formula(model.response, fixed, tuple(groups), factors).text

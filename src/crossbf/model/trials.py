@@ -79,16 +79,16 @@ class Cases:
         as_they_are = cls(rows, n_used, complete.size - n_used)
         if subjects is None:
             return as_they_are
-        codes, found = pd.factorize(subjects[complete])
+        codes, distinct = pd.factorize(subjects[complete])
         if (codes < 0).any():
             row = subjects.index[complete][codes.argmin()]
             raise InputError(f"The subject has no value in row {row}, which has measurements.")
-        if len(found) == n_used:
+        if len(distinct) == n_used:
             return as_they_are
         means = np.column_stack([means_by(column, codes) for column in rows.T])
-        for name, of_rows, own in zip(columns, rows.T, means.T, strict=True):
-            refuse_if_averaged_away(name, of_rows, own)
-        method = averaged_to_subjects(n_used, len(found))
+        for name, of_rows, of_subjects in zip(columns, rows.T, means.T, strict=True):
+            refuse_if_averaged_away(name, of_rows, of_subjects)
+        method = averaged_to_subjects(n_used, len(distinct))
         return replace(as_they_are, rows=means, methods=(method,))
 
 

@@ -92,6 +92,6 @@ def combinations_of(columns: Sequence[Floats | Ints], n_rows: int) -> Ints:
     """Each row's combination of values, numbered as they first appear."""
     codes = np.zeros(n_rows, dtype=np.int64)
     for column in columns:
-        own, values = pd.factorize(column)
-        codes = pd.factorize(codes * len(values) + own)[0]
+        of_column, values = pd.factorize(column)
+        codes = pd.factorize(codes * len(values) + of_column)[0]
     return codes

@@ -50,7 +50,7 @@ def _cubic(x: Floats, values: Floats, known: Ints, wanted: Ints) -> Floats:
             x[nodes][..., None] - x[nodes][:, None]
         )
         weights = np.where(np.eye(count, dtype=bool), 1, factors).prod(axis=2)
-        found = np.einsum("pn,pnc->pc", weights, values[nodes])
-    found[~np.isfinite(found)] = np.nan
+        interpolated = np.einsum("pn,pnc->pc", weights, values[nodes])
+    interpolated[~np.isfinite(interpolated)] = np.nan
     at_first = values[nodes[:, 0]]
-    return np.where((values[nodes] == at_first[:, None]).all(axis=1), at_first, found)
+    return np.where((values[nodes] == at_first[:, None]).all(axis=1), at_first, interpolated)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from crossbf import apa
-from crossbf.core import correlation_prior
+from crossbf.analyses.keys import correlation_prior
 from crossbf.engines import correlation, proportion
 from crossbf.engines.planning.base import PlannedTest, Truth
 from crossbf.engines.planning.correlation import PlannedCorrelation

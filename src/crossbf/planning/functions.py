@@ -11,8 +11,8 @@ from crossbf.numerics.tabulation import tabulate
 from crossbf.planning.designs import StudyDesign, design_of
 from crossbf.planning.result import CURVES, SideChances, StudyPlan
 from crossbf.planning.settings import MAX_N, PlanSettings
-from crossbf.present.progress import progress_bar
-from crossbf.present.wording import percent
+from crossbf.report.progress import progress_bar
+from crossbf.report.wording import percent
 
 # An error of this size in a critical statistic moves no chance by 0.01%.
 _CRITICAL_TOLERANCE = 1e-4
@@ -63,6 +63,11 @@ def plan(
         Those of the analysis: see `ttest`. An ANOVA takes only `scale`, and a correlation or a
         proportion only that and `alternative`.
 
+    Returns
+    -------
+    StudyPlan
+        The sample size `n`, with the chances of compelling and of misleading evidence.
+
     Examples
     --------
     >>> crossbf.plan([0.5, 0], power=0.8).n
@@ -83,7 +88,7 @@ def make_plan(settings: PlanSettings) -> StudyPlan:
         return pd.DataFrame(np.hstack(_chances(design, sizes)), sizes, CURVES)
 
     effect, null = (
-        SideChances.of([n], own, None) for own in _chances(design, np.array([n], float))
+        SideChances.of([n], chance, None) for chance in _chances(design, np.array([n], float))
     )
     return StudyPlan(n, effect, null, settings, design, curves)
 
@@ -133,6 +138,6 @@ def _sequential(settings: PlanSettings, design: StudyDesign) -> StudyPlan:
         design.test.stops(truth, sizes, critical, studies, rng)
         for truth, rng in zip((design.truth, design.null), streams, strict=True)
     ]
-    effect, null = (SideChances.of(looks, own, studies) for own in stops)
+    effect, null = (SideChances.of(looks, stop, studies) for stop in stops)
     curves = pd.DataFrame(np.hstack(stops).cumsum(axis=0), sizes, CURVES)
     return StudyPlan((looks[0], looks[-1]), effect, null, settings, design, curves.copy)

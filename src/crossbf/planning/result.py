@@ -12,9 +12,9 @@ from crossbf import __version__, apa
 from crossbf.numerics.arrays import Floats
 from crossbf.planning.designs import StudyDesign
 from crossbf.planning.settings import PlanSettings
-from crossbf.present import figures, tables
-from crossbf.present.wording import percent
 from crossbf.records import Printable
+from crossbf.report import figures, tables
+from crossbf.report.wording import percent
 
 CURVES = ["effect_for_m1", "effect_for_m0", "null_for_m1", "null_for_m0"]
 _CITED = "Schönbrodt & Wagenmakers, 2018"
@@ -119,14 +119,17 @@ class StudyPlan(Printable):
             f"with a {self.design.prior}.",
             self._rule,
         ]
-        for truth, own in self.truths.items():
+        for truth, chances in self.truths.items():
             sizes = ""
             if self.settings.is_sequential:
-                sizes = f"; the mean final n is {own.mean_n:,.0f}, and 80% end by {own.n_at(0.8):,}"
+                sizes = (
+                    f"; the mean final n is {chances.mean_n:,.0f}, "
+                    f"and 80% end by {chances.n_at(0.8):,}"
+                )
             sentences.append(
-                f"If {truth}, the chance of evidence for an effect is {percent(own.for_m1)}, "
-                f"against one {percent(own.for_m0)}, and for neither {percent(own.inconclusive)}"
-                f"{sizes}."
+                f"If {truth}, the chance of evidence for an effect is {percent(chances.for_m1)}, "
+                f"against one {percent(chances.for_m0)}, and for neither "
+                f"{percent(chances.inconclusive)}{sizes}."
             )
         how = "were computed exactly"
         if self.settings.is_sequential:
@@ -143,7 +146,9 @@ class StudyPlan(Printable):
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row with the effect, and one without."""
-        return pd.DataFrame([{"truth": name} | own.as_json() for name, own in self.truths.items()])
+        return pd.DataFrame(
+            [{"truth": name} | chances.as_json() for name, chances in self.truths.items()]
+        )
 
     @property
     def table(self) -> tables.TextTable:
@@ -165,8 +170,8 @@ class StudyPlan(Printable):
     def as_json(self) -> dict[str, Any]:
         outcomes = {"effect": self.effect, "null": self.null}
         return {"n": self.n} | {
-            name: own.as_json() | {"final_n": own.final_n.to_dict()}
-            for name, own in outcomes.items()
+            name: chances.as_json() | {"final_n": chances.final_n.to_dict()}
+            for name, chances in outcomes.items()
         }
 
     def _lines(self) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from crossbf.core.effect_prior import EffectPriorKeys
+from crossbf.analyses.keys.effect_prior import EffectPriorKeys
 from crossbf.model.priors import Region
 from crossbf.settings import Finite, Flag, Listed, Probability, Whole, key
 

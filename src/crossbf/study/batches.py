@@ -3,8 +3,8 @@
 It leaves the same files as their own rules would.
 """
 
+from crossbf.audits import Exact
 from crossbf.errors import CrossbfError
-from crossbf.routes import Exact
 from crossbf.study.jobs import account_of, whole_folder
 from crossbf.study.run import Run, Task
 from crossbf.study.steps import integrate_exactly, write_data
@@ -41,9 +41,9 @@ def _compute(task: Task, rule: str) -> None:
                 task, files, folder / "estimates.csv", folder / "section.json", published
             )
         elif rule == "aggregate_estimates":
-            found = {Exact.name: [str(exact / "estimates.csv")]}
+            estimates = {Exact.name: [str(exact / "estimates.csv")]}
             aggregate_estimates(
-                task, found, [], published / "estimates.csv", published / "summary.csv"
+                task, estimates, [], published / "estimates.csv", published / "summary.csv"
             )
         else:
             write_data(task, published / "data.csv", folder / "description.json")

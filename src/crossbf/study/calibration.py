@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from crossbf.audits.calibration import fit_replicate, judge, usable
+from crossbf.audits.route import Estimate
 from crossbf.backends.stan.model import Sampler
 from crossbf.engines.calibration import reliability
-from crossbf.estimates import Estimate
-from crossbf.present import figures
-from crossbf.routes.calibration import fit_replicate, judge, usable
+from crossbf.report import figures
 from crossbf.study.fitting import planned_models
 from crossbf.study.plan import Plan
 from crossbf.study.run import Task

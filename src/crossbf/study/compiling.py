@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crossbf.present import progress
+from crossbf.report import progress
 from crossbf.study.plan import Plan
 from crossbf.study.store.files import write_json
 

@@ -13,9 +13,9 @@ from typing import Annotated, Any
 from pydantic import Field, SerializeAsAny, field_validator
 from pydantic.json_schema import models_json_schema
 
-from crossbf import kinds
+from crossbf import analyses as kinds
+from crossbf.analyses.keys.analysis import AnalysisSettings
 from crossbf.bundle import DEMO, ROOT
-from crossbf.core.settings import AnalysisSettings
 from crossbf.settings import BY_SHAPE, Distinct, Many, Name, One, Settings, Whole, key
 from crossbf.study.yaml_text import parsed, read_config
 
@@ -106,7 +106,11 @@ def schema() -> str:
 def _as_yaml(definition: dict[str, Any]) -> list[str]:
     keys = definition.pop("properties")
     lines = [f"{name}: {json.dumps(value)}" for name, value in definition.items()]
-    return [*lines, "properties:", *(f"  {name}: {json.dumps(own)}" for name, own in keys.items())]
+    return [
+        *lines,
+        "properties:",
+        *(f"  {name}: {json.dumps(value)}" for name, value in keys.items()),
+    ]
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from typing import Any
 
 import crossbf
 from crossbf.errors import CrossbfError
-from crossbf.present import progress
+from crossbf.report import progress
 from crossbf.study.run import RECORD, UNPLANNED, Run
 from crossbf.study.store.files import file_hash, remove, replacing, stored_json, write_json
 from crossbf.study.store.fingerprints import package_fingerprint

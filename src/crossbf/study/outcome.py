@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from crossbf.present.tables import verdict_table
-from crossbf.present.terminal import Terminal
-from crossbf.routes import Calibration
+from crossbf.audits import Calibration
+from crossbf.report.tables import verdict_table
+from crossbf.report.terminal import Terminal
 from crossbf.study.jobs import reason_for_failure
 from crossbf.study.page import Section
 from crossbf.study.publish import write_report
@@ -45,7 +45,7 @@ def report_outcome(run: Run, dag: Any, failed: list[Any]) -> list[str]:
     """
     steps = {name: _failed_steps(run, task, failed) for name, task in run.tasks.items()}
     failures = {name: reason_for_failure(sorted(logs)) for name, logs in steps.items() if logs}
-    if all(_FIRST_RULES.intersection(own.values()) for own in steps.values()):
+    if all(_FIRST_RULES.intersection(step.values()) for step in steps.values()):
         reasons = [f"Analysis {name!r} cannot start. {why}" for name, why in failures.items()]
         return [nothing_changed(reasons, Path(run.output))]
     faults = [f"Analysis {name!r} failed. {reason}" for name, reason in failures.items()]

@@ -9,9 +9,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from crossbf.present import documents, tables
-from crossbf.present.symbols import styled_text
-from crossbf.routes import ROUTES, Calibration, Exact
+from crossbf.audits import ROUTES, Calibration, Exact
+from crossbf.report import documents, tables
+from crossbf.report.symbols import styled_text
 from crossbf.study.run import Task
 from crossbf.study.store.files import read_table, stored_json, write_text
 from crossbf.study.summary import CLASSICAL, read_summary
@@ -89,12 +89,14 @@ class Section:
     def audits(self) -> list[tuple[str, str, str | None]]:
         """Each audit's worst verdict over the comparisons that it covers, with any reason."""
         audits = []
-        for route, own in self.rows[self.rows["route"] != Exact.name].groupby("route", sort=False):
-            row = min(own.itertuples(), key=lambda r: _WORST_FIRST.index(r.verdict))
+        for route, of_route in self.rows[self.rows["route"] != Exact.name].groupby(
+            "route", sort=False
+        ):
+            row = min(of_route.itertuples(), key=lambda r: _WORST_FIRST.index(r.verdict))
             reason = (
                 row.note if row.verdict in _WORST_FIRST[:3] or route == Calibration.name else None
             )
-            if reason and own["verdict"].nunique() > 1:
+            if reason and of_route["verdict"].nunique() > 1:
                 reason = f"for {row.model}. {reason} Its other comparisons are below."
             audits.append((ROUTES[route].title, row.verdict, reason))
         return audits
@@ -103,7 +105,7 @@ class Section:
 @cache
 def _template() -> Template:
     templates = Environment(
-        loader=PackageLoader("crossbf.present"),
+        loader=PackageLoader("crossbf.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

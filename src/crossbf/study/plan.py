@@ -50,5 +50,5 @@ class Plan:
     @classmethod
     def read(cls, file: str | Path) -> "Plan":
         stored = json.loads(Path(file).read_bytes())
-        blocks = {rule: Blocks(**own) for rule, own in stored["blocks"].items()}
+        blocks = {rule: Blocks(**blocks) for rule, blocks in stored["blocks"].items()}
         return cls(**stored | {"blocks": blocks})

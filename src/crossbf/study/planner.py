@@ -9,16 +9,16 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from crossbf.audits import Calibration, Route
+from crossbf.audits.fits import Fits
+from crossbf.audits.sampled import Programs
 from crossbf.backends import tools
 from crossbf.backends.stan.compile import executable_of, is_compiled
 from crossbf.backends.stan.model import StanModel, data_as_json
 from crossbf.backends.stan.source import source_files, source_hash
-from crossbf.core.replicates import DesignSweep
 from crossbf.errors import ToolError
+from crossbf.planning.replicates import DesignSweep
 from crossbf.records import ANOTHER_MODE
-from crossbf.routes import Calibration, Route
-from crossbf.routes.fits import Fits
-from crossbf.routes.sampled import Programs
 from crossbf.study import resources
 from crossbf.study.blocks import in_blocks, named
 from crossbf.study.plan import Blocks, Plan
@@ -31,12 +31,13 @@ from crossbf.study.store.fingerprints import fingerprint, logic_fingerprint, pac
 FITTING = ["study/fitting.py", "backends/stan/fit.py", "backends/stan/streams.py"]
 FITTING += ["backends/draws.py"]
 FITTING += ["backends/stan/*.hpp"]
-BRIDGING = ["study/sweep.py", "routes/sweep.py", "backends/extending.py"]
+BRIDGING = ["study/sweep.py", "audits/sweep.py", "backends/extending.py"]
 BRIDGING += ["backends/stan/marginal.py", "backends/stan/search.py", "bridge/*.py"]
 BRIDGING += [f"numerics/{name}.py" for name in ("arrays", "sobol", "transport", "triangular")]
 MATHEMATICS = ["model/*.py", "engines/**/*.py", "checks/**/*.py", "numerics/*.py"]
-DESIGN = [*MATHEMATICS, "core/**/*.py", "kinds/**/*.py", "data/simulate.py", "study/replicates.py"]
-CALIBRATING = [*BRIDGING, "routes/calibration.py", "study/calibration.py"]
+DESIGN = [*MATHEMATICS, "analyses/**/*.py", "results/*.py", "data/simulate.py"]
+DESIGN += ["planning/replicates.py", "study/replicates.py"]
+CALIBRATING = [*BRIDGING, "audits/calibration.py", "study/calibration.py"]
 
 
 def plan_fits(task: Task, data: Sequence[str], plan_file: Path, stan_data: Path) -> None:
@@ -108,7 +109,10 @@ class _Planner:
     def add_calibration(self, route: Calibration) -> None:
         compared = {"M1": route.comparison.model, "M0": route.comparison.against}
         models = {label: route.programs.of(model) for label, model in compared.items()}
-        models |= {f"simulate_{label}": route.simulators[own] for label, own in compared.items()}
+        models |= {
+            f"simulate_{label}": route.simulators[comparison]
+            for label, comparison in compared.items()
+        }
         key = fingerprint(
             self._fit_key(models),
             [model.log_constant for model in models.values()],

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from crossbf.audits import Bridge
 from crossbf.backends.stan.fit import StoredFit
 from crossbf.backends.stan.model import Variables
 from crossbf.bridge.diagnostics import summarise_chains
-from crossbf.present import figures
-from crossbf.routes import Bridge
+from crossbf.report import figures
 from crossbf.study.run import Task
 from crossbf.study.steps import open_analysis
 from crossbf.study.store.files import read_table, write_table
@@ -37,10 +37,12 @@ def plot_histogram(
     figures.save(histogram, folder / "histogram")
 
     draws, models = {}, {"M1": headline.model, "M0": headline.against}
-    for label, own in models.items():
+    for label, in_stan in models.items():
         if (file := Path(first_seed, f"{label}.npz")).exists():
-            draws[label] = bridge.programs.of(own).in_data_units(StoredFit.load(file).variables())
-    names = {label: own.name for label, own in models.items()}
+            draws[label] = bridge.programs.of(in_stan).in_data_units(
+                StoredFit.load(file).variables()
+            )
+    names = {label: model.name for label, model in models.items()}
     write_table(posterior_table(draws), folder / "posterior.csv")
     figures.save(figures.traces(draws, names), folder / "trace")
 

@@ -61,8 +61,8 @@ def write_report(run: Run, failures: Mapping[str, str]) -> None:
         results.upgrade()
         results.top.withdraw()
         for name, task in run.tasks.items():
-            own = _provenance(run, [task], failures, task.fingerprint)
-            results.of[name].publish(staged[name], own, kept={})
+            its_record = _provenance(run, [task], failures, task.fingerprint)
+            results.of[name].publish(staged[name], its_record, kept={})
             if name not in failures:
                 results.of[name].prune(task.job_folders(*task.keys))
         results.top.publish(whole, record, kept={})
@@ -131,7 +131,9 @@ def _provenance(
         for job in task.job_folders("simulate_data", "read_data"):
             if task.name not in failures and (table := job / "publish/data.csv").exists():
                 hashes[task.name][str(task.folder / "data.csv")] = file_hash(table)
-    used = [one for own in computed_with.values() for rule in own.values() for one in rule]
+    used = [
+        one for versions in computed_with.values() for rule in versions.values() for one in rule
+    ]
     used.append({"crossbf": crossbf.__version__})
     versions = {name: sorted({one[name] for one in used if name in one}) for name in _VERSIONED}
     return {
@@ -140,7 +142,7 @@ def _provenance(
         "command": run.command,
         "config": run.config | {"analyses": settings},
         "data_sha256": hashes,
-        "versions": {name: " and ".join(found) or None for name, found in versions.items()}
+        "versions": {name: " and ".join(version) or None for name, version in versions.items()}
         | {"snakemake": version("snakemake")},
         "computed_with": computed_with,
     }
@@ -148,10 +150,10 @@ def _provenance(
 
 def _versions_by_rule(task: Task) -> dict[str, list[dict[str, str]]]:
     """List each rule's versions: several, if its blocks lie before and after an upgrade."""
-    found: dict[str, list[dict[str, str]]] = {}
+    by_rule: dict[str, list[dict[str, str]]] = {}
     for rule in task.keys:
         for job in task.job_folders(rule):
             versions = stored_json(job / RECORD).get("versions")
-            if versions and versions not in found.setdefault(rule, []):
-                found[rule].append(versions)
-    return found
+            if versions and versions not in by_rule.setdefault(rule, []):
+                by_rule[rule].append(versions)
+    return by_rule

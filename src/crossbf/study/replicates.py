@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from crossbf.core.chances import Chances
-from crossbf.core.replicates import COLUMNS, DesignSweep
+from crossbf.planning.chances import Chances
+from crossbf.planning.replicates import COLUMNS, DesignSweep
 from crossbf.study.plan import Plan
 from crossbf.study.run import Task
 from crossbf.study.sections import store_report

@@ -55,7 +55,10 @@ class Task:
         """Whether any of its jobs has this key."""
         keys = [self.stand_in, *self.keys.values()]
         if self.plan:
-            keys += [*self.plan.programs, *(own.keys["key"] for own in self.plan.blocks.values())]
+            keys += [
+                *self.plan.programs,
+                *(blocks.keys["key"] for blocks in self.plan.blocks.values()),
+            ]
         return key in keys
 
     @property

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from crossbf.study.store.files import write_json, write_table
 
 if TYPE_CHECKING:
-    from crossbf.present.report import Report
+    from crossbf.report.report import Report
 
 
 def store_report(report: "Report", section: Path, files: Path) -> None:
     """Write a report's tables and figures into `files`, and its text to `section`, for the page."""
-    from crossbf.present import figures
+    from crossbf.report import figures
 
     captions, headings = {}, {}
     for table in report.tables:

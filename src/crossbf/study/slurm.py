@@ -24,10 +24,10 @@ def settle_polling(settings: Any, configuration: str | None = None) -> None:
     if configuration is None and shutil.which("scontrol"):
         command = ["scontrol", "show", "config"]
         configuration = subprocess.run(command, capture_output=True, text=True).stdout
-    found = re.search(r"^MinJobAge\s*=\s*(\d+)", configuration or "", re.MULTILINE)
-    if found is None:
+    match = re.search(r"^MinJobAge\s*=\s*(\d+)", configuration or "", re.MULTILINE)
+    if match is None:
         return
-    age, has_accounts = int(found[1]), "accounting_storage/slurmdbd" in found.string
+    age, has_accounts = int(match[1]), "accounting_storage/slurmdbd" in match.string
     if not has_accounts and 0 < age < _LONGEST_WAIT:
         raise ToolError(
             f"This Slurm forgets a finished job after {age} s and keeps no accounts, so the run "

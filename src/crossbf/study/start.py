@@ -10,12 +10,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from crossbf.analyses.keys.table import TableSettings
+from crossbf.audits import Calibration, InR
 from crossbf.backends import tools
 from crossbf.backends.locks import locked
-from crossbf.core.table_settings import TableSettings
 from crossbf.data.reading.sheets import check_file
 from crossbf.errors import CrossbfError, InputError
-from crossbf.routes import Calibration, InR
 from crossbf.study.config import Config, load_config
 from crossbf.study.jobs import drop_damaged_work
 from crossbf.study.run import DOCUMENTS, RUN_VARIABLE, UNPLANNED, Run, Task
@@ -53,7 +53,7 @@ def decide_run(config_files: Sequence[str | Path], overrides: Sequence[str], cor
     refuse_to_replace(taken)
     drop_damaged_work([results.top.private, *(task.folder for task in tasks.values())])
 
-    left_out = [name for name, own in results.of.items() if own.record and name not in tasks]
+    left_out = [name for name, result in results.of.items() if result.record and name not in tasks]
     batches = _batches(tasks.values(), cores)
     code = package_fingerprint()
     run = Run(config.as_dict(), str(config.folder), command, code, tasks, left_out, batches)

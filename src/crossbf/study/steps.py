@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from crossbf.analyses import analysis_settings
+from crossbf.analyses.keys.analysis import AnalysisSettings
+from crossbf.analyses.keys.table import TableSettings
+from crossbf.audits.route import Estimate, run_routes
 from crossbf.backends import tools
-from crossbf.core.settings import AnalysisSettings
-from crossbf.core.table_settings import TableSettings
 from crossbf.data.dataset import Dataset
 from crossbf.errors import InputError, ToolError
-from crossbf.estimates import Estimate
-from crossbf.kinds import analysis_settings
-from crossbf.routes.route import run_routes
 from crossbf.study.run import Task
 from crossbf.study.sections import store_report
 from crossbf.study.store.files import file_hash, read_table, stored_json, write_json, write_table
@@ -81,8 +80,8 @@ def run_bayesfactor(task: Task, data: Sequence[str], estimates: Path) -> None:
         raise ToolError(tools.missing_message("r"))
     analysis = open_analysis(task, data)
     try:
-        found = run_routes(analysis.in_r(), settings_of(task).required)
+        by_route = run_routes(analysis.in_r(), settings_of(task).required)
     except RFailure as error:
         model, against = analysis.headline.names
-        found = [Estimate(model, against, doubt=str(error))]
-    write_estimates(found, estimates)
+        by_route = [Estimate(model, against, doubt=str(error))]
+    write_estimates(by_route, estimates)

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from crossbf.estimates import Estimate
+from crossbf.audits import Calibration, Exact
+from crossbf.audits.route import Estimate
+from crossbf.audits.verdicts import judge, mark_missed_modes, pool_seeds
 from crossbf.numerics.arrays import saturating_exp
-from crossbf.routes import Calibration, Exact
-from crossbf.routes.verdicts import judge, mark_missed_modes, pool_seeds
 from crossbf.study.plan import Plan
 from crossbf.study.run import Task
 from crossbf.study.sections import store_report
@@ -42,38 +42,44 @@ def aggregate_estimates(
         names, columns=["route", "model", "against"]
     )
     seeds = seeds[SEED_COLUMNS]
-    found = {route: read_estimates(found_by.get(route, ())) for route in task.routes}
+    by_route = {route: read_estimates(found_by.get(route, ())) for route in task.routes}
     for route, reason in task.not_run.items():
-        found[route].append(Estimate(*found[Exact.name][0].names, note=reason))
+        by_route[route].append(Estimate(*by_route[Exact.name][0].names, note=reason))
     for route, model, against, reason in plan.not_run:
-        if route in found:
-            found[route].append(Estimate(model, against, note=reason))
-    for (route, *compared), own in seeds.groupby(["route", "model", "against"], sort=False):
-        marked = mark_missed_modes(own)
+        if route in by_route:
+            by_route[route].append(Estimate(model, against, note=reason))
+    for (route, *compared), of_route in seeds.groupby(["route", "model", "against"], sort=False):
+        marked = mark_missed_modes(of_route)
         seeds.update(marked[["reliable", "note"]])
         pooled = pool_seeds(marked, *compared)
-        found[route].append(replace(pooled, note=" ".join([pooled.note, *plan.remarks])))
+        by_route[route].append(replace(pooled, note=" ".join([pooled.note, *plan.remarks])))
     write_table(seeds, estimates)
-    write_table(judged := summarise(task.name, found), summary)
-    if Exact.name not in found:  # so the sweep itself is the result
-        from crossbf.core.swept_result import of_sweep
+    write_table(judged := summarise(task.name, by_route), summary)
+    if Exact.name not in by_route:  # so the sweep itself is the result
+        from crossbf.results.swept import of_sweep
 
         report = of_sweep(judged, seeds, task.settings, task.cmdstan, plan.remarks).report
         store_report(report, summary.parent.parent / "section.json", summary.parent)
 
 
-def summarise(name: str, found: Mapping[str, list[Estimate]]) -> pd.DataFrame:
+def summarise(name: str, by_route: Mapping[str, list[Estimate]]) -> pd.DataFrame:
     """Judge each route's estimates against the exact, classical ones of the same comparison."""
-    exact = {own.names: own for own in found.get(Exact.name, ()) if own.errors != "robust"}
+    exact = {
+        estimate.names: estimate
+        for estimate in by_route.get(Exact.name, ())
+        if estimate.errors != "robust"
+    }
     rows: dict[tuple[str, str], list[Any]] = {}
-    for route, estimates in found.items():
+    for route, estimates in by_route.items():
         for estimate in estimates:
             reference = None if route == Exact.name or not exact else exact[estimate.names]
             verdict = judge(estimate, reference)
             if (reference or estimate).errors == "classical":
                 estimate = replace(estimate, model=estimate.model + CLASSICAL)
             rows.setdefault(estimate.names, []).append(_row(name, route, estimate, *verdict))
-    return pd.DataFrame([row for own in rows.values() for row in own], columns=_COLUMNS)
+    return pd.DataFrame(
+        [row for of_comparison in rows.values() for row in of_comparison], columns=_COLUMNS
+    )
 
 
 def _row(name: str, route: str, estimate: Estimate, verdict: str, note: str) -> tuple[Any, ...]:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from crossbf.audits.sweep import Row, Sweep
 from crossbf.backends.extending import Precision
 from crossbf.backends.stan.fit import scratch_folder
 from crossbf.backends.stan.model import Sampler
-from crossbf.present.progress import say
-from crossbf.routes.sweep import Row, Sweep
+from crossbf.report.progress import say
 from crossbf.study.blocks import is_first
 from crossbf.study.fitting import swept_models
 from crossbf.study.plan import Plan
@@ -38,12 +38,12 @@ def bridge_sample(
         goal = Precision(settings["precision"] / math.sqrt(2), settings["time_limit"], say)
     sweep = Sweep(models, plan.pairs, audits, sampler, settings["proposal"], goal)
     for seed in plan.blocks["bridge_sample"].numbers[block]:
-        own = Path(draws, f"seed-{seed}")
+        folder = Path(draws, f"seed-{seed}")
         if is_first(block) and not rows:
-            for file in own.glob("M[01].npz"):
+            for file in folder.glob("M[01].npz"):
                 shutil.copy(file, first_seed)
         with scratch_folder() as scratch:
-            rows += sweep.resume(seed, own, scratch)
+            rows += sweep.resume(seed, folder, scratch)
         print(f"Seed {seed} is bridged.", flush=True)
     columns = [name for name in SEED_COLUMNS if name not in ("route", "model", "against")]
     write_table(pd.DataFrame(rows, columns=columns), estimates)

@@ -61,9 +61,9 @@ class StanFit:
     def variables(self) -> Variables:
         """Read each scalar's draws, of shape (chains, draws), by a name such as `beta[2]`."""
         names = _column_names(self.output_files[0])
-        own = [i for i, name in enumerate(names) if not name.endswith("__")]
-        table = np.array([_read_columns(file, own) for file in self.output_files])
-        return {_bracketed(names[column]): table[..., i] for i, column in enumerate(own)}
+        places = [i for i, name in enumerate(names) if not name.endswith("__")]
+        table = np.array([_read_columns(file, places) for file in self.output_files])
+        return {_bracketed(names[column]): table[..., i] for i, column in enumerate(places)}
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class StoredFit:
     def save(self, path: Path) -> None:
         """Write the draws and the variables to an .npz file."""
         names, values = list(self.kept_variables), list(self.kept_variables.values())
-        arrays = {name: own for name, own in vars(self.draws).items() if own is not None}
+        arrays = {name: array for name, array in vars(self.draws).items() if array is not None}
         np.savez(path, names=names, values=values, **arrays)
 
     @classmethod

@@ -10,7 +10,7 @@ from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.engines.sampled.assembly import groupings
 from crossbf.engines.sampled.fit import SampledFit
-from crossbf.engines.sampled.stand_in import split_dense
+from crossbf.engines.sampled.working_model import split_dense
 from crossbf.model import contrasts
 from crossbf.model.design import Design
 from crossbf.model.families import BINOMIAL, FAMILIES, GAUSSIAN, ORDINAL
@@ -28,8 +28,8 @@ def glm_program(design: Design) -> StanModel:
         names += [f"beta[{i + 1}]" for i in range(data["n_columns"])]
         fixed = response.unit * np.stack([draws[name] for name in names], axis=-1)
         shown = {"intercept": response.centre + fixed @ contrasts.at_values(design, {})[0]}
-        for own in contrasts.of_terms(design, per_sd=False):
-            shown[f"{own.effect}: {own.label}"] = fixed @ own.weights
+        for contrast in contrasts.of_terms(design, per_sd=False):
+            shown[f"{contrast.effect}: {contrast.label}"] = fixed @ contrast.weights
         if (log_spread := draws.get("log_spread[1]")) is not None:
             name = "sigma" if design.family is GAUSSIAN else "dispersion"
             shown[name] = response.unit * np.exp(log_spread)
@@ -70,12 +70,16 @@ def _fixed(design: Design) -> dict[str, Any]:
 
 def _groups(design: Design) -> dict[str, Any]:
     sets = groupings(design)
-    matrix = sparse.hstack([sparse.csr_array((design.n, 0)), *(own.matrix for own in sets)], "csr")
-    blocks = [(number, block) for number, own in enumerate(sets, 1) for block in own.covariances]
+    matrix = sparse.hstack(
+        [sparse.csr_array((design.n, 0)), *(grouping.matrix for grouping in sets)], "csr"
+    )
+    blocks = [
+        (number, block) for number, grouping in enumerate(sets, 1) for block in grouping.covariances
+    ]
     return {
         "n_groupings": len(sets),
-        "n_levels": [own.levels for own in sets],
-        "width": [own.width for own in sets],
+        "n_levels": [grouping.levels for grouping in sets],
+        "width": [grouping.width for grouping in sets],
         "n_effects": matrix.shape[1],
         "n_nonzero": matrix.nnz,
         "Z_values": matrix.data,
@@ -90,22 +94,23 @@ def _groups(design: Design) -> dict[str, Any]:
 
 
 def _shift(fit: SampledFit) -> dict[str, Any]:
-    """Each level's curvature and gradient in the stand-in, with other groupings at their means."""
+    """Each level's working curvature and gradient, with other groupings at their means."""
     system = fit.system
-    widest = max((own.width for own in system.groupings), default=0)
+    widest = max((grouping.width for grouping in system.groupings), default=0)
     curvatures, gradients = [np.zeros((0, widest))], [np.zeros((0, 1 + system.fixed.width))]
     sites = fit.chains.approximation.sites
     by_level, dense = fit.chains.typical_coefficients()
     typical = [by_level, *split_dense(system, dense)]
     parts = [
-        own.matrix @ means.ravel() for own, means in zip(system.groupings, typical, strict=False)
+        grouping.matrix @ means.ravel()
+        for grouping, means in zip(system.groupings, typical, strict=False)
     ]
-    for own, part in zip(system.groupings, parts, strict=True):
-        gram = own.gram(sites.precision).reshape(own.size, own.width)
-        curvatures.append(np.pad(gram, ((0, 0), (0, widest - own.width))))
+    for grouping, part in zip(system.groupings, parts, strict=True):
+        gram = grouping.gram(sites.precision).reshape(grouping.size, grouping.width)
+        curvatures.append(np.pad(gram, ((0, 0), (0, widest - grouping.width))))
         pull = sites.shift - sites.precision * (sum(parts) - part)
         by_fixed = -sites.precision[:, None] * system.fixed.columns
-        gradients.append(own.matrix.T @ np.column_stack([pull, by_fixed]))
+        gradients.append(grouping.matrix.T @ np.column_stack([pull, by_fixed]))
     curvature = np.vstack(curvatures)
     return {"widest": widest, "curvature": curvature, "gradient": np.vstack(gradients)}
 
@@ -113,6 +118,7 @@ def _shift(fit: SampledFit) -> dict[str, Any]:
 def seconds_an_iteration(design: Design) -> float:
     """Roughly, from a gradient's microseconds a row and a level, and 20 gradients each time."""
     of_levels = sum(
-        own.levels * (0.1 if own.width == 1 else 2 * own.width) for own in groupings(design)
+        grouping.levels * (0.1 if grouping.width == 1 else 2 * grouping.width)
+        for grouping in groupings(design)
     )
     return 20e-6 * (5 + 0.1 * design.n + of_levels)

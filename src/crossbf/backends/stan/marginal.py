@@ -61,8 +61,8 @@ class FittedModel:
             return self.posterior.further_draws(replace(self.sampler, draws=length), round_)
 
         bridging = partial(_bridge, self.posterior, proposal=proposal)
-        found = bridged_to_precision(self.fit.draws, bridging, sample, goal, rng)
-        return self.model.completed(_searched(found, self.posterior, self.fit.draws))
+        estimate = bridged_to_precision(self.fit.draws, bridging, sample, goal, rng)
+        return self.model.completed(_searched(estimate, self.posterior, self.fit.draws))
 
     def estimates(self, audits: Sequence[Callable[..., FromDraws]]) -> list[FromDraws]:
         """Run the functions that estimate a Bayes factor from this model's draws."""
@@ -119,14 +119,14 @@ def _bridge(
 
 
 def _searched(
-    found: MarginalLikelihood, posterior: StanPosterior, draws: Draws
+    estimate: MarginalLikelihood, posterior: StanPosterior, draws: Draws
 ) -> MarginalLikelihood:
     """Search a user's program for modes that its draws missed."""
     is_built_in = posterior.program.source.parent == PROGRAMS  # each of these has one mode
     if not is_built_in and draws.unconstrained.size and finds_another_mode(posterior, draws):
         # The other problems follow from this one, and their advice would not help.
-        return replace(found, problems=(ANOTHER_MODE,))
-    return found
+        return replace(estimate, problems=(ANOTHER_MODE,))
+    return estimate
 
 
 def _densities_at(draws: Draws, posterior: StanPosterior, rounded: bool) -> Floats:
@@ -167,8 +167,8 @@ def bridge_existing_fit(
         posterior = posterior_of(model, int(settings["seed"]), folder)
         if diagnostic_files and all(diagnostic_files):
             kept = read_draws(diagnostic_files, fit.num_draws_sampling)
-            found = _bridge(posterior, kept, rng, proposal, rounded=True)
-            return model.completed(_searched(found, posterior, kept))
+            estimate = _bridge(posterior, kept, rng, proposal, rounded=True)
+            return model.completed(_searched(estimate, posterior, kept))
         sampler = Sampler(
             fit.chains,
             max(int(settings["num_warmup"]), _MIN_WARMUP),

@@ -49,11 +49,11 @@ class StanModel:
     remarks: tuple[str, ...] = ()
     doubts: Mapping[str, Doubt] | None = None
 
-    def completed(self, found: MarginalLikelihood) -> MarginalLikelihood:
+    def completed(self, estimate: MarginalLikelihood) -> MarginalLikelihood:
         """Add the constant that the program lacks, and what is known of its priors."""
-        log_ml = found.log_ml + self.log_constant
+        log_ml = estimate.log_ml + self.log_constant
         return replace(
-            found, log_ml=log_ml, remarks=(*self.remarks, *found.remarks), doubts=self.doubts
+            estimate, log_ml=log_ml, remarks=(*self.remarks, *estimate.remarks), doubts=self.doubts
         )
 
     @property

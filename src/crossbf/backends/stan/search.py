@@ -52,5 +52,5 @@ def _searches(posterior: StanPosterior, draws: Draws) -> Iterator[Chain]:
             continue
         if radius == _USUAL_RADIUS:
             slowest = max(slowest, time.monotonic() - start)
-        found = read_draws([positions], _N_DRAWS)
-        yield Chain(found.unconstrained[0], found.recorded[0])
+        explored = read_draws([positions], _N_DRAWS)
+        yield Chain(explored.unconstrained[0], explored.recorded[0])

@@ -39,17 +39,19 @@ class Score(NamedTuple):
 
 def log_bfs_against(scores: Mapping[Assumed, Sequence[Score]]) -> dict[str, float]:
     """The log Bayes factor against each assumption that has scores: the mean of their own."""
-    named = [(str(name), own) for name in Assumed for own in scores.get(name, ()) if own.df > 0]
+    named = [
+        (str(name), score) for name in Assumed for score in scores.get(name, ()) if score.df > 0
+    ]
     if not named:
         return {}
     names = np.array([name for name, _ in named])
-    statistic, df, n = np.array([own for _, own in named]).T[..., None]
+    statistic, df, n = np.array([score for _, score in named]).T[..., None]
     gains = ANOVA_SCALES["medium"] ** 2 * n / (df + 1)
     values, _ = log_bf_of_forms(Form(statistic, gains, df, KNOWN, KNOWN))
     return {
-        name: float(np.logaddexp.reduce(own) - math.log(own.size))
+        name: float(np.logaddexp.reduce(log_bfs) - math.log(log_bfs.size))
         for name in dict.fromkeys(names.tolist())
-        for own in [values[names == name]]
+        for log_bfs in [values[names == name]]
     }
 
 
@@ -61,10 +63,10 @@ def of_residuals(
     The spread may follow the `groups`, and the standardised `numbers` (row, column) or their
     squares.
     """
-    varying = [own for own in residuals if np.square(own).sum() > NEGLIGIBLE**2]
+    varying = [stratum for stratum in residuals if np.square(stratum).sum() > NEGLIGIBLE**2]
     return {
-        Assumed.SPREADS: [_spreads(own, groups, numbers) for own in varying],
-        Assumed.TAILS: [_tails(own, groups) for own in varying],
+        Assumed.SPREADS: [_spreads(stratum, groups, numbers) for stratum in varying],
+        Assumed.TAILS: [_tails(stratum, groups) for stratum in varying],
     }
 
 
@@ -80,7 +82,9 @@ def _spreads(residuals: Floats, groups: Ints, numbers: Floats) -> Score:
 
 def _tails(residuals: Floats, groups: Ints) -> Score:
     """The excess kurtosis, once each group's residuals have one spread."""
-    variances = np.column_stack([means_by(own, groups)[groups] for own in np.square(residuals).T])
+    variances = np.column_stack(
+        [means_by(squares, groups)[groups] for squares in np.square(residuals).T]
+    )
     varies = variances > NEGLIGIBLE * variances.max()
     excess = np.mean(residuals[varies] ** 4 / np.square(variances[varies])) - 3
     count = int(varies.sum())
@@ -100,6 +104,6 @@ def of_shared_error(residuals: Sequence[Floats]) -> Score:
     The classical model gives the others the last one's variance, and then some of their own.
     """
     *others, last = residuals
-    quietest = min(others, key=lambda own: own.var())
+    quietest = min(others, key=lambda stratum: stratum.var())
     log_ratio = math.log((last.var() + NEGLIGIBLE**2) / (quietest.var() + NEGLIGIBLE**2))
     return Score(max(log_ratio, 0) ** 2 / (2 / last.size + 2 / quietest.size), 1, len(last))

@@ -37,7 +37,7 @@ def coded_cells(factors: Sequence[Factor]) -> tuple[Floats, list[frozenset[str]]
     columns: Floats = np.ones((1, 1))
     for factor in factors:
         columns = np.kron(columns, np.insert(contrasts(factor), 0, 1, axis=1)).astype(float)
-    named = ([(), *[(own.name,)] * (len(own) - 1)] for own in factors)
+    named = ([(), *[(factor.name,)] * (len(factor) - 1)] for factor in factors)
     return columns, [frozenset(sum(names, ())) for names in product(*named)]
 
 
@@ -60,7 +60,7 @@ class SubjectRows:
             return cls(design.y[:, None], design.cells, columns[:, None])
         y = np.where(design.counts > 0, design.means, np.nan)
         cells = design.subject.codes * y.shape[1] + cell_codes(design.within, design.n)
-        means = np.transpose([means_by(own, cells, y.size) for own in columns.T])
+        means = np.transpose([means_by(column, cells, y.size) for column in columns.T])
         covariates = np.where(np.isnan(y)[..., None], np.nan, means.reshape(*y.shape, -1))
         return cls(y, design.group, covariates)
 
@@ -106,7 +106,7 @@ def conditional_residuals(design: CellDesign) -> Floats:
     left = design.y - means_by(design.y, design.cells)[design.cells]
     if design.covariates:
         left = design.covariates.residuals(design.y, design.cells)
-    for codes in (own.codes for own in (design.subject, design.item) if own):
+    for codes in (grouping.codes for grouping in (design.subject, design.item) if grouping):
         means, count = means_by(left, codes)[codes], codes.max() + 1
         noise = np.square(left - means).sum() * count / (design.n - count)
         left = left - means * (1 - noise / max(np.square(means).sum(), noise, NEGLIGIBLE))
@@ -130,7 +130,9 @@ class RobustCells(TermSandwich):
         self.varies = np.square(self.subjects.levels).mean(axis=0) > NEGLIGIBLE
         self.changes = np.square(self.subjects.changes).mean(axis=(0, 1)) > NEGLIGIBLE
         names = [one | other for one in of_between for other in self.of_within]
-        terms = [np.flatnonzero([own == set(term) for own in names]) for term in design.terms]
+        terms = [
+            np.flatnonzero([factors == set(term) for factors in names]) for term in design.terms
+        ]
         scales = [design.scales[term] / design.model.unit for term in design.terms]
         super().__init__(self._clusters(), terms, scales, forced)
         self.cells = np.kron(self.of_groups, self.of_cells) @ self.each[: len(names)]
@@ -173,7 +175,7 @@ class RobustCells(TermSandwich):
         """For the subjects' means and for each within effect, its orthonormal columns."""
         unit_length = self.of_cells / np.linalg.norm(self.of_cells, axis=0)
         parts = dict.fromkeys(self.of_within)
-        return [unit_length[:, [own == part for own in self.of_within]] for part in parts]
+        return [unit_length[:, [factors == part for factors in self.of_within]] for part in parts]
 
     @cached_property
     def _plain_residuals(self) -> Floats:
@@ -204,17 +206,17 @@ class RobustCells(TermSandwich):
         rest = np.square(self._plain_residuals).mean() + self._variance_of_covariates()
         rest += design.ss_within / design.n if design.subject else 0  # that of single trials
         rests = rest * self.df / rng.chisquare(self.df, _DRAWS)
-        found = {}
+        intervals = {}
         for place, term in enumerate(design.terms):
-            own, statistic = self.terms[place], self.of_term(place)
+            places, statistic = self.terms[place], self.of_term(place)
             draws = np.tile(statistic.estimate, (_DRAWS, 1))
             if statistic.varies:
                 draws = Shrinkage(statistic).draws(_DRAWS, rng)
-            if own.size > 1:
-                draws = draws @ np.linalg.inv(self.whitened(self.each[own])[:, own]).T
-            explained = np.square(draws) @ np.square(self.cells[:, own]).mean(axis=0)
-            found[term] = np.quantile(explained / (explained + rests), MEDIAN_AND_INTERVAL)
-        return found
+            if places.size > 1:
+                draws = draws @ np.linalg.inv(self.whitened(self.each[places])[:, places]).T
+            explained = np.square(draws) @ np.square(self.cells[:, places]).mean(axis=0)
+            intervals[term] = np.quantile(explained / (explained + rests), MEDIAN_AND_INTERVAL)
+        return intervals
 
     def _variance_of_covariates(self) -> float:
         x, count = self._plain.x, len(self.cells)
@@ -245,23 +247,29 @@ class RobustCells(TermSandwich):
         ):
             places[name,] = np.array([between, within])[[varies, changes]]
             for term in self.design.terms if varies else ():
-                if (own := np.flatnonzero([part == set(term) for part in self.of_within])).size:
-                    places[*term, name] = between + own
-        tests = [self.statistic(self.each[own], self._prior_of_slopes) for own in places.values()]
+                if (columns := np.flatnonzero([part == set(term) for part in self.of_within])).size:
+                    places[*term, name] = between + columns
+        tests = [
+            self.statistic(self.each[columns], self._prior_of_slopes) for columns in places.values()
+        ]
         return dict(zip(places, log_bayes_factors(tests), strict=True))
 
     def assumptions(self) -> dict[str, float]:
         """The log Bayes factor against each assumption that applies."""
         subjects, width = self.subjects, len(self.of_cells)
         is_whole = ~np.isnan(subjects.y).any(axis=1)
-        strata = [own[is_whole] for own in self.strata]
+        strata = [stratum[is_whole] for stratum in self.strata]
         scores: dict[Assumed, list[Score]] = {}
         if is_whole.sum() > 2:
             groups = pd.factorize(subjects.groups[is_whole])[0]
             scores = assumptions.of_residuals(strata, groups, subjects.levels[is_whole])
             if len(strata) > 1 and self.design.counts.max() == 1:
                 scores[Assumed.SHARED_ERROR] = [assumptions.of_shared_error(strata)]
-        within = (place for place, own in enumerate(self.terms) if own.size > 1 and own[-1] < width)
+        within = (
+            place
+            for place, columns in enumerate(self.terms)
+            if columns.size > 1 and columns[-1] < width
+        )
         effects = [effect for effect in map(self.of_term, within) if effect.varies]
         scores[Assumed.SPHERICITY] = list(map(assumptions.of_sphericity, effects))
         return assumptions.log_bfs_against(scores) | self._log_bfs_against_slopes()
@@ -276,10 +284,14 @@ class RobustCells(TermSandwich):
             str(Assumed.LEVEL_SLOPES): each[by_level],
             str(Assumed.CHANGE_SLOPES): each[between[both]] - each[within[both]],
         }
-        found = {str(Assumed.GROUP_SLOPES): self._log_bf_own_slopes}
+        log_bfs = {str(Assumed.GROUP_SLOPES): self._log_bf_own_slopes}
         for name, weights in functions.items():
             if len(weights):
-                ((found[name], _),) = log_bayes_factors(
+                ((log_bfs[name], _),) = log_bayes_factors(
                     [self.statistic(weights, self._prior_of_slopes)]
                 )
-        return {name: own for name, own in found.items() if own is not None and math.isfinite(own)}
+        return {
+            name: log_bf
+            for name, log_bf in log_bfs.items()
+            if log_bf is not None and math.isfinite(log_bf)
+        }

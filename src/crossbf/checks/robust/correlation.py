@@ -87,7 +87,7 @@ class RobustPair:
             for left, predictor in zip(self._off_the_lines, columns, strict=True)
         )
         return assumptions.log_bfs_against(
-            {name: own + second[name] for name, own in first.items()}
+            {name: scores + second[name] for name, scores in first.items()}
         )
 
 
@@ -101,7 +101,7 @@ def screen_pairs(columns: Floats, controls: Floats, forced: bool) -> tuple[Float
     for places, rows, one, other in _sets_of_pairs(~np.isnan(columns)):
         residuals = PartialledColumns(columns[:, places][rows], controls[rows])
         n_batches = min(math.ceil(one.size * residuals.rest.size / _NUMBERS_AT_ONCE), one.size)
-        for x, y in zip(*(np.array_split(own, n_batches) for own in (one, other)), strict=True):
+        for x, y in zip(*(np.array_split(side, n_batches) for side in (one, other)), strict=True):
             at = np.minimum(places[x], places[y]), np.maximum(places[x], places[y])
             sizes[at] = residuals.effective_sizes(x, y, forced)
             has_gap[at] = rules.has_gap(np.abs(residuals.off_the_line(x, y)))
@@ -115,10 +115,10 @@ def _sets_of_pairs(present: Bools) -> Iterator[tuple[Ints, Bools, Ints, Ints]]:
     for place, rows in enumerate(present.T):
         alike.setdefault(rows.tobytes(), []).append(place)
     sets = list(alike.values())
-    for i, own in enumerate(sets):
-        if len(own) > 1:
-            yield np.array(own), present[:, own[0]], *pairs_of(len(own))
+    for i, group in enumerate(sets):
+        if len(group) > 1:
+            yield np.array(group), present[:, group[0]], *pairs_of(len(group))
         for other in sets[:i]:
-            first, second = np.indices((len(own), len(other))).reshape(2, -1)
-            rows = present[:, own[0]] & present[:, other[0]]
-            yield np.array(own + other), rows, first, len(own) + second
+            first, second = np.indices((len(group), len(other))).reshape(2, -1)
+            rows = present[:, group[0]] & present[:, other[0]]
+            yield np.array(group + other), rows, first, len(group) + second

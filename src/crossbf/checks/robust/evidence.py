@@ -106,7 +106,7 @@ class Statistic:
     def spherical(self) -> "Statistic":
         """The same with the mean variance in every direction."""
         each = np.eye(self.estimate.size) / self.estimate.size
-        covariance, prior = (each * own.trace() for own in (self.covariance, self.prior))
+        covariance, prior = (each * matrix.trace() for matrix in (self.covariance, self.prior))
         return replace(self, covariance=covariance, prior=prior)
 
     @property
@@ -146,25 +146,27 @@ class Statistic:
 
 def log_bayes_factors(statistics: Sequence[Statistic]) -> list[Value]:
     """Each effect's log Bayes factor against none, with its error. It is NaN if there is none."""
-    each = [own.forms if own.varies else [] for own in statistics]
-    if not (forms := [form for own in each for form in own]):
+    each = [statistic.forms if statistic.varies else [] for statistic in statistics]
+    if not (forms := [form for pairs in each for form in pairs]):
         return [(math.nan, math.nan)] * len(each)
     axes = np.zeros((3, len(forms), max(form.squares.size for form in forms)))
     for row, form in enumerate(forms):
         axes[:, row, : form.squares.size] = form[:3]
     values, errors = log_bf_of_forms(Form(*axes, *np.transpose([form[3:] for form in forms])))
-    found, start = [], 0
+    tests, start = [], 0
     for count in map(len, each):
-        own, start = slice(start, start + count), start + count
-        total, error = log_sum(values[own], errors[own]) if count else (math.nan, math.nan)
-        found.append((float(total) - math.log(count or 1), float(error)))
-    return found
+        of_effect, start = slice(start, start + count), start + count
+        total, error = (
+            log_sum(values[of_effect], errors[of_effect]) if count else (math.nan, math.nan)
+        )
+        tests.append((float(total) - math.log(count or 1), float(error)))
+    return tests
 
 
 def log_bf_of_forms(forms: Form) -> tuple[Floats, Floats]:
     """The log Bayes factors and errors of a stack of forms, whose arrays are (forms, axes)."""
     squares, gains, sizes, *others = forms
-    df, total_df, prior_df = (np.broadcast_to(own, len(squares)) for own in others)
+    df, total_df, prior_df = (np.broadcast_to(value, len(squares)) for value in others)
     shape = prior_df / 2
     constant = shape * np.log(shape) - gammaln(shape)
 
@@ -189,7 +191,9 @@ def log_bf_of_normal_prior(statistic: Statistic, prior: Prior) -> Value:
     estimate, variance = statistic.estimate.item(), statistic.covariance.item()
 
     def integrand(effect: Floats, _: Ints) -> Floats:
-        at_zero, there = (np.log1p((estimate - own) ** 2 / variance / df) for own in (0, effect))
+        at_zero, there = (
+            np.log1p((estimate - centre) ** 2 / variance / df) for centre in (0, effect)
+        )
         return (df + 1) / 2 * (at_zero - there) - ((effect - prior.location) / prior.scale) ** 2 / 2
 
     low, high = np.clip(sorted([estimate, prior.location]), region.lower, region.upper)

@@ -1,8 +1,8 @@
 """A formula with robust errors: the sandwich around its generalised least-squares estimates.
 
 The rows are whitened at the fitted covariances, and clustered by the outermost grouping. For
-another family than the Gaussian, the normal stand-in for each row's likelihood takes the place of
-the row.
+another family than the Gaussian, the normal working model for each row's likelihood takes the place
+of the row.
 """
 
 import math
@@ -26,8 +26,8 @@ from crossbf.checks.robust.terms import (
 )
 from crossbf.engines.sampled.assembly import assemble, group_places
 from crossbf.engines.sampled.fit import SampledFit
-from crossbf.engines.sampled.stand_in import precisions
 from crossbf.engines.sampled.system import System
+from crossbf.engines.sampled.working_model import precisions
 from crossbf.model.design import Design
 from crossbf.model.effects import Effect
 from crossbf.model.families import GAUSSIAN, Outcome
@@ -48,8 +48,8 @@ def robust_fit(fit: SampledFit, forced: bool) -> "IndependentRows | Grouped | No
     if group_terms(design.model):
         if not design.has_clusters:
             return None
-        width = sum(own.width for own in fit.system.sets)
-        if max(own.levels for own in fit.system.sets) * width**2 > MAX_NUMBERS:
+        width = sum(grouping.width for grouping in fit.system.sets)
+        if max(grouping.levels for grouping in fit.system.sets) * width**2 > MAX_NUMBERS:
             return None
         return (Grouped if family is GAUSSIAN else Generalised)(fit, forced)
     if family.likelihood:
@@ -59,7 +59,9 @@ def robust_fit(fit: SampledFit, forced: bool) -> "IndependentRows | Grouped | No
 
 def _cells(design: Design, by: Effect | None = None) -> Ints:
     """Each row's cell of the factors, or of those that are constant within a grouping's levels."""
-    factors = (own for own in design.factors if not (by and design.varies_within(by, (own.name,))))
+    factors = (
+        factor for factor in design.factors if not (by and design.varies_within(by, (factor.name,)))
+    )
     return combinations_of([factor.codes for factor in factors], design.n)
 
 
@@ -110,13 +112,17 @@ class Grouped(TermSandwich):
         variance = np.square(np.linalg.qr(_rows_of(grams.sum(axis=0)[None])[0], mode="r")[-1, -1])
         variance /= system.n_rows - system.fixed.width
         within, between = _parts(self.design)
-        df = system.n_rows - sum(own.size for own in system.groupings) - np.count_nonzero(within)
+        df = (
+            system.n_rows
+            - sum(grouping.size for grouping in system.groupings)
+            - np.count_nonzero(within)
+        )
         places = self.design.places.items()
         slopes = [set(term.columns) for term in group_terms(self.design.model)]
         modelled = {
             int(place): max(float(df), 1.0)
-            for term, own in places
-            for place in own[within[own] == own]
+            for term, columns in places
+            for place in columns[within[columns] == columns]
             if set(term.columns) not in slopes
         }
         x, y = _with_response(grams / variance)
@@ -152,9 +158,11 @@ class Grouped(TermSandwich):
             _cells(design, by)[first],
             columns[first][:, within[1:] == 0],
         )
-        scores = {name: own + of_groups[name] for name, own in of_rows.items()}
+        scores = {name: of_name + of_groups[name] for name, of_name in of_rows.items()}
         pure = (
-            i for i, own in enumerate(self.terms) if own.size > 1 and (within[own] == own).all()
+            i
+            for i, columns in enumerate(self.terms)
+            if columns.size > 1 and (within[columns] == columns).all()
         )
         effects = [effect for effect in map(self.of_term, pure) if effect.varies]
         scores[Assumed.SPHERICITY] = list(map(assumptions.of_sphericity, effects))
@@ -164,8 +172,9 @@ class Grouped(TermSandwich):
 class Generalised(Grouped):
     """The robust fit of another family, whose priors are on the scale of its link.
 
-    The stand-in is only close to the likelihood. So the sandwich counts only where it exceeds the
-    model's own variance, and otherwise a test is NaN, which leaves the classical value standing.
+    The working model is only close to the likelihood. So the sandwich counts only where it exceeds
+    the model's own variance, and otherwise a test is NaN, which leaves the classical value
+    standing.
     """
 
     def _clusters(self, system: System) -> ClusteredRows:
@@ -183,14 +192,14 @@ class Generalised(Grouped):
 
     def _excess(self, weights: Floats) -> tuple[float, Floats, tuple[Floats, float, float]]:
         """The sandwich's mean ratio to the model's covariance, and then those two."""
-        turned, found = weights @ self.root, self.sandwich(weights, 1.0)
+        turned, robust = weights @ self.root, self.sandwich(weights, 1.0)
         modelled = turned @ turned.T
-        return np.linalg.solve(modelled, found[0]).trace() / len(weights), modelled, found
+        return np.linalg.solve(modelled, robust[0]).trace() / len(weights), modelled, robust
 
     def covariance(self, weights: Floats) -> tuple[Floats, float, float]:
-        ratio, modelled, found = self._excess(weights)
-        is_larger = ratio > 1 + sandwich.STANDARD_ERRORS * math.sqrt(2 / found[2])
-        return found if is_larger else (modelled, KNOWN, KNOWN)
+        ratio, modelled, robust = self._excess(weights)
+        is_larger = ratio > 1 + sandwich.STANDARD_ERRORS * math.sqrt(2 / robust[2])
+        return robust if is_larger else (modelled, KNOWN, KNOWN)
 
     def of_ranks(self) -> None:
         return None
@@ -211,23 +220,23 @@ def _whitened_grams(fit: SampledFit, system: System, sites: Sites) -> Floats:
     point = np.mean(fit.chains.history, axis=(0, 1))
     order = [list(group_places(fit.design)).index(by) for by in fit.design.nested_groupings]
     of_groupings, (each, _) = [system.groupings[i] for i in order], precisions(system, point[None])
-    columns = [*(own.columns for own in of_groupings), system.fixed.columns]
+    columns = [*(grouping.columns for grouping in of_groupings), system.fixed.columns]
     root = np.sqrt(sites.precision)[:, None]
-    rows = np.hstack([*(root * own for own in columns), sites.shift[:, None] / root])
+    rows = np.hstack([*(root * column for column in columns), sites.shift[:, None] / root])
     # An ordinal model's last rows are the gaps between thresholds, which all levels share.
     n_own = system.likelihood.trials.size if isinstance(system.likelihood, Binomial) else len(rows)
     rows, gaps = rows[:n_own], rows[n_own:, -system.fixed.width - 1 :]
     members = _members(of_groupings[0].codes[:n_own])
     grams = np.stack([members @ (rows * column[:, None]) for column in rows.T], axis=1)
-    for (own, outer), place in zip(pairwise([*of_groupings, None]), order, strict=True):
-        assert own is not None
-        width, crossed = own.width, grams[:, : own.width, own.width :]
+    for (grouping, outer), place in zip(pairwise([*of_groupings, None]), order, strict=True):
+        assert grouping is not None
+        width, crossed = grouping.width, grams[:, : grouping.width, grouping.width :]
         solved = np.linalg.solve(grams[:, :width, :width] + each[place], crossed)
         grams = grams[:, width:, width:] - crossed.mT @ solved
         if outer:
-            parents = np.zeros(own.levels, np.int64)
-            parents[own.codes[:n_own]] = outer.codes[:n_own]
-            grams = (_members(parents) @ grams.reshape(own.levels, -1)).reshape(
+            parents = np.zeros(grouping.levels, np.int64)
+            parents[grouping.codes[:n_own]] = outer.codes[:n_own]
+            grams = (_members(parents) @ grams.reshape(grouping.levels, -1)).reshape(
                 -1, *grams.shape[1:]
             )
     return grams + gaps.T @ gaps / len(grams)
@@ -260,7 +269,7 @@ def _parts(design: Design) -> tuple[Ints, Ints]:
     columns: list[frozenset[tuple[str, int]]] = [frozenset()] * design.n_intercepts
     for term in fixed_terms(design.model):
         each = product(*(range(design.width((name,))) for name in term.columns))
-        columns += (frozenset(zip(term.columns, own, strict=True)) for own in each)
-    within = [frozenset(part for part in own if part[0] in varying) for own in columns]
-    between = (own - part for own, part in zip(columns, within, strict=True))
+        columns += (frozenset(zip(term.columns, pairs, strict=True)) for pairs in each)
+    within = [frozenset(part for part in column if part[0] in varying) for column in columns]
+    between = (column - part for column, part in zip(columns, within, strict=True))
     return np.array(list(map(columns.index, within))), np.array(list(map(columns.index, between)))

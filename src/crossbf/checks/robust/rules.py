@@ -6,6 +6,7 @@
 """
 
 import math
+from enum import StrEnum
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,9 +28,17 @@ AGAINST, STRONG = 1 / 3, 10
 ODDS_AGAINST_ASSUMPTION = 3
 
 
+class Errors(StrEnum):
+    """Which test is reported: the one that the first rule chooses, or always the same one."""
+
+    AUTO = "auto"
+    CLASSICAL = "classical"
+    ROBUST = "robust"
+
+
 def differ(classical: ArrayLike, robust: ArrayLike) -> Bools:
     """Say for each pair of log Bayes factors whether they differ by enough to matter."""
-    first, second = (np.clip(own, *np.log(RANGE)) for own in (classical, robust))
+    first, second = (np.clip(log_bfs, *np.log(RANGE)) for log_bfs in (classical, robust))
     return np.abs(first - second) > math.log(FACTOR)
 
 
@@ -58,8 +67,8 @@ def has_gap(sizes: Floats) -> Bools:
 
 def wild_rows(*residuals: Floats) -> Ints:
     """Find the rows that are wild in any set of standardised residuals, each (row, dimension)."""
-    found = [row for own in residuals for row in _wild_in(own)]
-    return np.array(list(dict.fromkeys(found))[: most_wild(len(residuals[0]))], dtype=np.int64)
+    wild = [row for stratum in residuals for row in _wild_in(stratum)]
+    return np.array(list(dict.fromkeys(wild))[: most_wild(len(residuals[0]))], dtype=np.int64)
 
 
 def _wild_in(residuals: Floats) -> list[int]:

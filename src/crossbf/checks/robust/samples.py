@@ -16,7 +16,9 @@ def robust_fit(samples: Samples, forced: bool) -> IndependentRows:
 
 def t_statistic(fit: IndependentRows) -> TStatistic | None:
     """The effect's robust t, or None if nothing varies."""
-    found = fit.of_term(0)
-    if not found.varies:
+    statistic = fit.of_term(0)
+    if not statistic.varies:
         return None
-    return TStatistic(found.t, found.prior.item() / found.covariance.item(), found.df)
+    return TStatistic(
+        statistic.t, statistic.prior.item() / statistic.covariance.item(), statistic.df
+    )

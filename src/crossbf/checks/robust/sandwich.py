@@ -72,7 +72,7 @@ class ClusteredRows:
     def total(self, x: Floats, values: Floats) -> Floats:
         """The sum over subjects of x' values, for x (layout, row, column) and (subject, row)."""
         if self.layouts is not None:
-            values = np.transpose([np.bincount(self.layouts, own, len(x)) for own in values.T])
+            values = np.transpose([np.bincount(self.layouts, row, len(x)) for row in values.T])
         return values.ravel() @ x.reshape(values.size, -1)
 
     def scatter(self, x: Floats, values: Floats) -> Floats:
@@ -80,8 +80,8 @@ class ClusteredRows:
         if self.layouts is None:
             each = np.einsum("src,sr->sc", x, values)
             return each.T @ each
-        own = (values[members] for members in self._members)
-        return sum_of_products(x, np.array([rows.T @ rows for rows in own]) @ x)
+        by_layout = (values[members] for members in self._members)
+        return sum_of_products(x, np.array([rows.T @ rows for rows in by_layout]) @ x)
 
     @cached_property
     def _members(self) -> list[Ints]:
@@ -120,10 +120,10 @@ class Sandwich:
     def _units(self) -> tuple[Floats, Floats]:
         """The covariance of one subject's own estimates: as observed, and as whitening assumed."""
         clusters, n = self.clusters, len(self.clusters.y)
-        own, place = np.unique(clusters.within, return_inverse=True)
-        root = inverse_root(self.gram[np.ix_(own, own)])
+        within, place = np.unique(clusters.within, return_inverse=True)
+        root = inverse_root(self.gram[np.ix_(within, within)])
         assumed = n * root @ root.T
-        scatter = clusters.scatter(clusters.x[..., own], self.residuals)
+        scatter = clusters.scatter(clusters.x[..., within], self.residuals)
         observed = assumed @ scatter @ assumed / self.df
         alike = clusters.between[:, None] == clusters.between
         return observed[np.ix_(place, place)] * alike, assumed[np.ix_(place, place)] * alike
@@ -174,12 +174,12 @@ class Sandwich:
         size, counts = len(turned), self.clusters.counts
         axes = turned.T @ inverse_root(turned @ turned.T)
         loadings = (self.adjusted.reshape(-1, len(axes)) @ axes).reshape(len(counts), -1, size)
-        own = loadings @ loadings.mT
-        fitted = self.hat @ own
-        of_each, of_pairs = (_traces(part) @ counts for part in (own - fitted, fitted))
+        shared = loadings @ loadings.mT
+        fitted = self.hat @ shared
+        of_each, of_pairs = (_traces(part) @ counts for part in (shared - fitted, fitted))
         of_entries, of_trace = of_each.sum(), of_each[0]
         of_trace += np.square(
-            sum_of_products(self.basis, counts[:, None, None] * own @ self.basis)
+            sum_of_products(self.basis, counts[:, None, None] * shared @ self.basis)
         ).sum()
         of_trace -= of_pairs[0]
         if (of_all_pairs := _over_all_pairs(self.basis, loadings, counts)) is not None:

@@ -49,7 +49,7 @@ def log_bf_of_tables(tables: Floats, concentration: float, side: int) -> tuple[F
     wald = log_bf_of_forms(Form(squares, gains, used, KNOWN, KNOWN))
     if scores.shape[1] == 1:
         return wald
-    total, gain, size = (own.sum(axis=1, keepdims=True) for own in (squares, gains, used))
+    total, gain, size = (axes.sum(axis=1, keepdims=True) for axes in (squares, gains, used))
     box = log_bf_of_forms(Form(total, gain / np.maximum(size, 1), size, KNOWN, KNOWN))
     value, error = log_sum(*zip(wald, box, strict=True))
     return value - math.log(2), error

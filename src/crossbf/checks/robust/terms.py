@@ -75,9 +75,11 @@ class TermSandwich(Sandwich):
 
     def difference(self, weights: Floats, unit: float) -> Difference:
         """One linear function, to be tested against margins. `unit` is the response's."""
-        found = self.statistic(weights[None], self.prior)
-        sd = math.sqrt(found.prior.item())
-        return Difference.of_t(found.t, sd**2 / found.covariance.item(), found.df, 1.0, sd * unit)
+        statistic = self.statistic(weights[None], self.prior)
+        sd = math.sqrt(statistic.prior.item())
+        return Difference.of_t(
+            statistic.t, sd**2 / statistic.covariance.item(), statistic.df, 1.0, sd * unit
+        )
 
 
 class IndependentRows(TermSandwich):

@@ -65,8 +65,10 @@ def fill_gaps(plain: ClusteredRows, strata: Sequence[Floats]) -> tuple[Floats, F
         observed = (residuals.T @ residuals + unknown) / n
         least = NEGLIGIBLE * observed.trace() + NEGLIGIBLE**2
         spherical = sum(
-            own @ own.T * max((own.T @ observed @ own).trace() / own.shape[1], least)
-            for own in strata
+            stratum
+            @ stratum.T
+            * max((stratum.T @ observed @ stratum).trace() / stratum.shape[1], least)
+            for stratum in strata
         )
         before, covariance = covariance, (n * observed + width * spherical) / (n + width)
         if np.abs(np.linalg.solve(before, covariance) - np.eye(width)).max() < _SETTLED:

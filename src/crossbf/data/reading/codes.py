@@ -40,17 +40,17 @@ def suspects(values: Floats, labels: Mapping[str, str], real: list[float]) -> di
     those values, and the user vouches for the values in `real`.
     """
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    found = dict.fromkeys(
+    suspected = dict.fromkeys(
         _piles(distinct, counts), "recurs far from the other values, as a code for no response does"
     )
-    found |= dict.fromkeys(
+    suspected |= dict.fromkeys(
         _customary(distinct, counts, real),
         "is far from the other values, and a customary code for a missing one",
     )
     for code, text in labels.items():
         if _REFUSAL.search(text) and typed_number(code) in distinct:
-            found[typed_number(code)] = f"is labelled {text!r}"
-    return {value: reason for value, reason in found.items() if value not in real}
+            suspected[typed_number(code)] = f"is labelled {text!r}"
+    return {value: reason for value, reason in suspected.items() if value not in real}
 
 
 def is_ordinary(code: float, others: Floats) -> bool:
@@ -126,7 +126,7 @@ def _is_far_below_zero(code: float, count: int, others: Floats) -> bool:
 @np.errstate(over="ignore", invalid="ignore")
 def _piles(distinct: Floats, counts: Ints) -> list[float]:
     """Find the values at either end that recur, beyond a gap that the other values leave."""
-    found = []
+    recurring = []
     for sign in (1, -1):
         values, times = sign * distinct[::sign], counts[::sign]
         # A few stray values, or another code, may lie further out still.
@@ -134,8 +134,8 @@ def _piles(distinct: Floats, counts: Ints) -> list[float]:
             if times[i] > 1 and _is_pile(
                 values[i], times[i], values[i + 1 :], times[i + 1 :], sign
             ):
-                found.append(float(sign * values[i]))
-    return found
+                recurring.append(float(sign * values[i]))
+    return recurring
 
 
 def _is_pile(value: float, count: int, above: Floats, counts: Ints, sign: int) -> bool:

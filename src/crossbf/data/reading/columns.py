@@ -49,7 +49,9 @@ class Columns:
         self.rows_by_file = [stack.read(part, stores, max_rows) for part in stack.parts]
         for column in spare.keys() & self.cells.keys():
             spare[column].extend(self.cells[column])
-        self._starts = list(accumulate((len(own.numbers) for own in self.rows_by_file), initial=0))
+        self._starts = list(
+            accumulate((len(rows.numbers) for rows in self.rows_by_file), initial=0)
+        )
         self.spans = [slice(start, end) for start, end in pairwise(self._starts)]
         self.kept = np.ones(self._starts[-1], dtype=bool)
 
@@ -77,9 +79,9 @@ class Columns:
             # A single column has no delimiter, and so no hint of a locale.
             delimiter = part.table.sheet.delimiter
             delimiter = "," if delimiter and len(part.table.names) == 1 else delimiter
-            own = cells if len(self.spans) == 1 else [column[span] for column in cells]
-            found = NumberFormat(decimal, delimiter).parse(_joined(own), place)
-            values[:, span] = found.reshape(len(columns), -1)
+            parts = cells if len(self.spans) == 1 else [column[span] for column in cells]
+            parsed = NumberFormat(decimal, delimiter).parse(_joined(parts), place)
+            values[:, span] = parsed.reshape(len(columns), -1)
         for row, j in zip(values, columns, strict=True):
             row[np.isin(row, self.rules(j).missing_numbers)] = np.nan
         return values

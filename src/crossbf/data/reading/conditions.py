@@ -58,12 +58,12 @@ def _meets(columns: Columns, condition: Condition, column: int) -> Bools:
 
 def _among(columns: Columns, condition: Condition, column: int) -> Bools:
     """Mark the rows whose cell is one of the condition's values, as a label or as a number."""
-    codes, found = pd.factorize(np.array(as_text(columns.cells[column]), dtype=object))
+    codes, distinct = pd.factorize(np.array(as_text(columns.cells[column]), dtype=object))
     names, similar = columns.stack.value_labels(column), columns.rules(column).similar_labels
-    labels = np.array([tidy(names.get(cell, cell)) for cell in found], dtype=object)
-    numbers = np.array(list(map(option_number, found)))
+    labels = np.array([tidy(names.get(cell, cell)) for cell in distinct], dtype=object)
+    numbers = np.array(list(map(option_number, distinct)))
     likenesses = np.array(list(map(likeness, labels)), dtype=object)
-    chosen = np.zeros(len(found), dtype=bool)
+    chosen = np.zeros(len(distinct), dtype=bool)
     for value in condition.values:
         same = (labels == tidy(value)) | (numbers == option_number(value))
         alike = ~same & (likenesses == likeness(tidy(value)))
@@ -89,7 +89,10 @@ def _groups(columns: Columns, factors: Sequence[int]) -> pd.DataFrame:
         if columns.rules(j).similar_labels == "merge":
             first: dict[str, str] = {}
             level = level.map(
-                {own: first.setdefault(likeness(own), own) for own in level.cat.categories}
+                {
+                    category: first.setdefault(likeness(category), category)
+                    for category in level.cat.categories
+                }
             )
         levels[j] = level
     return pd.DataFrame(levels)

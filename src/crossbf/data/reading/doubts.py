@@ -32,8 +32,8 @@ def check_codes(
     for code in numbers_among(shared):
         dropped = np.array(
             [
-                _holds(columns, j, code, kept & np.isnan(own))
-                for j, own in zip(together, values, strict=True)
+                _holds(columns, j, code, kept & np.isnan(column))
+                for j, column in zip(together, values, strict=True)
             ]
         )
         if (
@@ -57,15 +57,15 @@ def _holds(columns: Columns, column: int, code: float, candidates: Bools) -> Boo
 
 
 def _stop_at(
-    columns: Columns, together: list[int], found: Bools, value: float, reason: str
+    columns: Columns, together: list[int], is_wrong: Bools, value: float, reason: str
 ) -> None:
-    """Stop at the first cell that `found`, of shape (columns, rows), marks as holding `value`."""
-    if not found.any():
+    """Stop at the first cell that `is_wrong` (column, row) for holding `value`."""
+    if not is_wrong.any():
         return
-    holding = [j for j, own in zip(together, found, strict=True) if own.any()]
-    place = columns.place(holding[0], int(found[together.index(holding[0])].argmax()))
+    holding = [j for j, rows in zip(together, is_wrong, strict=True) if rows.any()]
+    place = columns.place(holding[0], int(is_wrong[together.index(holding[0])].argmax()))
     names, (text,) = list(map(columns.stack.reference, holding)), as_text([value])
-    count = f" ({found.sum():,} cells hold it)" if found.sum() > 1 else ""
+    count = f" ({is_wrong.sum():,} cells hold it)" if is_wrong.sum() > 1 else ""
     raise InputError(
         f"{place} holds {text}, which {reason}{count}. A code belongs to its column: leave it out "
         f"there with {option('missing', text, names)}, or keep it with "
@@ -100,16 +100,16 @@ def fill_merged(columns: Columns, column: int, values: Floats) -> None:
     """
     files = zip(columns.stack.parts, columns.rows_by_file, columns.spans, strict=True)
     for part, rows, span in files:
-        own = part.positions.get(column, -1)
+        position = part.positions.get(column, -1)
         cells_at = {part.positions.get(j): cells for j, cells in columns.cells.items()}
         for (top, left), (bottom, right) in part.table.sheet.merged:
-            if not left <= own <= right:
+            if not left <= position <= right:
                 continue
             first = span.start + bisect_left(rows.numbers, top + 1)
             end = span.start + bisect_left(rows.numbers, bottom + 2)
             # The top left cell holds the number itself.
-            for i in range(first + 1 if left == own else first, end):
-                number = cells_at.get(left, cells_at[own])[first]
+            for i in range(first + 1 if left == position else first, end):
+                number = cells_at.get(left, cells_at[position])[first]
                 if not columns.kept[i] or type(number) is not float:
                     continue
                 if number not in columns.rules(column).real_numbers:

@@ -166,8 +166,8 @@ def _equal_statistic(
     # Whole numbers often equal a rounded mean, so they must equal the mean itself.
     tolerance = _ROUNDING * step if step < 1 else 1e-9
     for source in sources:
-        for name, found in _statistics(source, set_apart):
-            if (np.abs(found - row) <= tolerance + 1e-9 * np.abs(found)).all():
+        for name, values in _statistics(source, set_apart):
+            if (np.abs(values - row) <= tolerance + 1e-9 * np.abs(values)).all():
                 return name, source
     return None
 
@@ -189,10 +189,10 @@ def _statistics(columns: Floats, set_apart: bool) -> Iterator[tuple[str, Floats]
     total = columns.sum(axis=1, where=present)
     mean = total / count
     variance = np.square(columns - mean[:, None]).sum(axis=1, where=present) / (count - 1)
-    found = {"mean": mean, "sum": total, "SD": np.sqrt(variance), "variance": variance}
-    found["standard error"] = np.sqrt(variance / count)
+    by_name = {"mean": mean, "sum": total, "SD": np.sqrt(variance), "variance": variance}
+    by_name["standard error"] = np.sqrt(variance / count)
     # An observation often equals one of these, so they count only below an empty row.
     if set_apart:
         median, least, most = np.nanquantile(columns, [0.5, 0, 1], axis=1)
-        found |= {"median": median, "minimum": least, "maximum": most, "count": count}
-    yield from ((name, value) for name, value in found.items() if np.isfinite(value).all())
+        by_name |= {"median": median, "minimum": least, "maximum": most, "count": count}
+    yield from ((name, value) for name, value in by_name.items() if np.isfinite(value).all())

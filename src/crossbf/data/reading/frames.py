@@ -45,14 +45,21 @@ class ReadOptions(Responses):
 def read(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFrame:
     """Read a data file, or several, as the command line does.
 
-    `path` is a file, a pattern such as "raw/*.csv", or a list. The `options` are a config's keys
-    for a file, such as `where`, `transform`, `missing` and `wide`, and the columns' roles:
-    `response`, `between`, `within`, `subject` and `covariates`.
+    Parameters
+    ----------
+    path
+        A file, a pattern such as "raw/*.csv", or a list.
+    **options
+        A config's keys for a file, such as `where`, `transform`, `missing` and `wide`, and the
+        columns' roles: `response`, `between`, `within`, `subject` and `covariates`. Without
+        `response`, every column of numbers is checked as one. With it, a column that has no role
+        and holds a doubtful number stays text, so that no analysis can take it unchecked.
 
-    The table is long, with labels as Categoricals. Without `response`, every
-    column of numbers is checked as one. With it, a column that has no role and holds a doubtful
-    number stays text, so that no analysis can take it unchecked. `attrs["methods"]` says what was
-    done to the rows, and `attrs["remarks"]` what else a reader should know.
+    Returns
+    -------
+    pandas.DataFrame
+        A long table, with labels as Categoricals. `attrs["methods"]` says what was done to the
+        rows, and `attrs["remarks"]` what else a reader should know.
 
     Examples
     --------
@@ -87,7 +94,9 @@ def _columns_of_numbers(settings: ReadOptions, roles: Roles) -> list[str]:
     named = [*roles.labels, *roles.covariates]
     survey = Survey(settings, named, None)
     taken = list(map(survey.stack.find, named))
-    names = [own.name for j, own in survey.columns.items() if own.is_numeric and j not in taken]
+    names = [
+        column.name for j, column in survey.columns.items() if column.is_numeric and j not in taken
+    ]
     if not names:
         raise InputError("No column holds numbers. Name the one that should as response.")
     return names
@@ -97,10 +106,10 @@ def _with_other_columns(frame: pd.DataFrame, reader: Reader, columns: Columns) -
     """Add the `columns` that have no role to the table, with all in the order of the file."""
     stack, roles = reader.stack, reader.roles
     names = [*roles.measures, *roles.columns_with_labels, *roles.covariates]
-    found = {j: (name, frame[name].array) for j, name in zip(reader.used, names, strict=True)}
+    used = {j: (name, frame[name].array) for j, name in zip(reader.used, names, strict=True)}
     for j in reader.unused:
-        found[j] = stack.reference(j), _without_role(columns, j)[reader.rows]
-    table = pd.DataFrame(dict(found[j] for j in sorted(found)))
+        used[j] = stack.reference(j), _without_role(columns, j)[reader.rows]
+    table = pd.DataFrame(dict(used[j] for j in sorted(used)))
     # As a factor, a column of whole numbers should have the levels 1 and 2, not 1.0 and 2.0.
     numbers = table.select_dtypes(float)
     whole = ((numbers % 1 == 0) & (numbers.abs() < EXACT_IN_A_FLOAT)).all()
@@ -109,14 +118,14 @@ def _with_other_columns(frame: pd.DataFrame, reader: Reader, columns: Columns) -
 
 def _without_role(columns: Columns, column: int) -> Any:
     """Read a column that has no role: as numbers if none is in doubt, and otherwise as labels."""
-    found, rules = describe(columns, column), columns.rules(column)
-    if found.is_numeric:
+    surveyed, rules = describe(columns, column), columns.rules(column)
+    if surveyed.is_numeric:
         with suppress(InputError):
             return observations(columns, column, columns.kept)
         return columns.categories(column)
     # Missing labels are for the analysis that uses the column to drop, and free text is no factor.
     if rules.missing_labels == "stop":
         rules = replace(rules, missing_labels="drop")
-    if rules.similar_labels == "stop" and found.kind != ColumnKind.LEVELS:
+    if rules.similar_labels == "stop" and surveyed.kind != ColumnKind.LEVELS:
         rules = replace(rules, similar_labels="keep")
     return columns.labels(column, columns.kept, are_ids=False, rules=rules)

@@ -76,19 +76,19 @@ def _split(stack: Stack, column: int, responses: list[str]) -> _Holding:
     name = stack.names[column]
     for response in sorted(responses, key=len, reverse=True):
         stem = f"(?i:{re.escape(response)})"
-        if found := re.fullmatch(f"{stem}{_JOINT}(.+)|(.+?){_JOINT}{stem}", name):
-            return _Holding(response, (found[1] or found[2],), column)
+        if match := re.fullmatch(f"{stem}{_JOINT}(.+)|(.+?){_JOINT}{stem}", name):
+            return _Holding(response, (match[1] or match[2],), column)
     return _Holding(name, (), column)
 
 
 def _has_siblings(stack: Stack, free: list[int], named: list[_Holding]) -> bool:
     """Whether other columns hold another response at the same levels, as gad beside bdi."""
     levels = [level for _, cell, _ in named for level in cell]
-    own = {column for _, _, column in named}
-    others = [_split(stack, j, levels) for j in free if j not in own]
-    found = {(stem, level) for level, stem, _ in others if stem}
+    taken = {column for _, _, column in named}
+    others = [_split(stack, j, levels) for j in free if j not in taken]
+    pairs = {(stem, level) for level, stem, _ in others if stem}
     return len(levels) > 1 and any(
-        all((stem, level) in found for level in levels) for stem, _ in found
+        all((stem, level) in pairs for level in levels) for stem, _ in pairs
     )
 
 

@@ -150,8 +150,8 @@ def _missing(
     in_use: list[int], typed: list[str], texts: list[str], rules: Rules, row: Callable[[int], Place]
 ) -> list[int]:
     """Find the codes `in_use` whose rows are to be dropped. One that is in doubt stops."""
-    own, real = rules.missing - rules.shared, rules.real
-    own_numbers, shared_numbers = numbers_among(own), numbers_among(rules.shared)
+    codes, real = rules.missing - rules.shared, rules.real
+    own_numbers, shared_numbers = numbers_among(codes), numbers_among(rules.shared)
     numbers = np.array([typed_number(cell) if rules.missing else np.nan for cell in typed])
     coded = np.isin(numbers, rules.missing_numbers)
     dropped, empty = [], []
@@ -159,7 +159,7 @@ def _missing(
         text, number = texts[code], numbers[code]
         if not text:
             empty.append(code)
-        elif text in own or number in own_numbers:
+        elif text in codes or number in own_numbers:
             dropped.append(code)
         elif text in real or rules.missing_labels == "keep":
             continue

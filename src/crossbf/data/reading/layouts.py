@@ -169,9 +169,9 @@ class Reader:
                 raise _labels_as_response(self.stack.names[together[0]], label)
         values = np.array([columns.numbers(together, columns.kept) for together in self.measured])
         self._check_footers(values)
-        for together, own in zip(self.measured, values, strict=True):
-            doubts.check_codes(columns, together, own, columns.kept)
-            for column, numbers in zip(together, own, strict=True):
+        for together, of_measure in zip(self.measured, values, strict=True):
+            doubts.check_codes(columns, together, of_measure, columns.kept)
+            for column, numbers in zip(together, of_measure, strict=True):
                 doubts.fill_merged(columns, column, numbers)
                 if self.file.transform:
                     place = partial(columns.place, column)
@@ -185,7 +185,9 @@ class Reader:
             # A summary is of all rows, and a condition may keep it.
             with suppress(InputError):
                 every_row = np.ones_like(columns.kept)
-                values = np.array([columns.numbers(own, every_row) for own in self.measured])
+                values = np.array(
+                    [columns.numbers(of_measure, every_row) for of_measure in self.measured]
+                )
         values = values.reshape(-1, columns.kept.size)
         files = zip(self.stack.parts, columns.rows_by_file, columns.spans, strict=True)
         for part, rows, span in files:
@@ -202,7 +204,7 @@ class Reader:
             for j in measured
             if any(cell.lower() in TRUTH_VALUES for cell in cells[j])
         ]
-        if any(cell.endswith("%") for own in cells.values() for cell in own):
+        if any(cell.endswith("%") for column in cells.values() for cell in column):
             remarks.append(PERCENTAGES)
         return (*remarks, *self.stack.differences())
 

@@ -143,7 +143,7 @@ class NumberFormat:
         present = [mark for mark in _OTHER_MARK if mark in text]
         if not present:
             return "."
-        shown = [(found.start(), mark) for mark in _OTHER_MARK if (found := _shows(mark, text))]
+        shown = [(others.start(), mark) for mark in _OTHER_MARK if (others := _shows(mark, text))]
         if shown:
             _, first_shown = min(shown)
             return first_shown
@@ -197,8 +197,8 @@ def has_decimal_commas(cells: list[str]) -> bool:
 
 def doubtful_mark(text: str) -> str | None:
     """Give the mark in a number such as 1,000 or 1.250, where it might separate thousands."""
-    found = _THOUSANDS_OR_DECIMALS.fullmatch(_plain(text.strip()))
-    return found[1] if found else None
+    match = _THOUSANDS_OR_DECIMALS.fullmatch(_plain(text.strip()))
+    return match[1] if match else None
 
 
 def option_number(text: str) -> float:

@@ -58,7 +58,7 @@ def rules_by_column(file: File, find: Callable[[str], int]) -> Callable[[int], R
     given = {key: by_column(key) for key in keys}
 
     def codes(key: str, column: int | None) -> frozenset[str]:
-        return frozenset(code.strip() for j, own in given[key] if j == column for code in own)
+        return frozenset(code.strip() for j, codes in given[key] if j == column for code in codes)
 
     def choice(key: str, column: int, default: Any) -> Any:
         values = dict(given[key])
@@ -66,10 +66,10 @@ def rules_by_column(file: File, find: Callable[[str], int]) -> Callable[[int], R
 
     @cache
     def rules(column: int) -> Rules:
-        own, real = codes("missing", column), codes("real", column)
-        shared = _without(codes("missing", None), own | real)
+        missing, real = codes("missing", column), codes("real", column)
+        shared = _without(codes("missing", None), missing | real)
         return Rules(
-            missing=own | shared,
+            missing=missing | shared,
             shared=shared,
             real=real | codes("real", None),
             decimal=choice("decimal", column, None),

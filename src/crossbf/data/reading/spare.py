@@ -48,12 +48,12 @@ def spare_columns(stack: Stack, unused: list[int]) -> SpareColumns:
 
 def recurring_labels(stack: Stack, spare: SpareColumns, rows: Ints) -> pd.DataFrame:
     """Tabulate the spare columns in which a value recurs, in these rows of the stack."""
-    found = {}
+    recurring = {}
     for column, store in spare.items():
         if store.has_repeats:
             coded = store if isinstance(store, CodedCells) else _read_again(stack, column)
-            found[stack.reference(column)] = coded.categories(stack.value_labels(column))[rows]
-    return pd.DataFrame(found, index=range(rows.size))
+            recurring[stack.reference(column)] = coded.categories(stack.value_labels(column))[rows]
+    return pd.DataFrame(recurring, index=range(rows.size))
 
 
 def _read_again(stack: Stack, column: int) -> CodedCells:

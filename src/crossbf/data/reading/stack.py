@@ -88,34 +88,34 @@ class Stack:
 
         A doubled name is matched by its turn: the second with the second.
         """
-        own, turns = {}, Counter[str]()
+        matched, turns = {}, Counter[str]()
         for position, name in enumerate(table.names):
             turns[name] += 1
             column = self._columns.setdefault((name, turns[name]), len(self.names))
             if column == len(self.names):
                 self.names.append(name)
-            own[column] = position
-        return own
+            matched[column] = position
+        return matched
 
     def find(self, name: str) -> int:
         """Find a name's column: as typed, else in any case, else `#3` for the third."""
         row = self.first.header_row
-        found = [j for j, own in enumerate(self.names) if own == tidy(name)] or [
-            j for j, own in enumerate(self.names) if likeness(own) == likeness(tidy(name))
+        matches = [j for j, label in enumerate(self.names) if label == tidy(name)] or [
+            j for j, label in enumerate(self.names) if likeness(label) == likeness(tidy(name))
         ]
-        if len(found) > 1 and found[-1] == self.file_column:
+        if len(matches) > 1 and matches[-1] == self.file_column:
             raise InputError(
                 f"The files have a column {name!r} of their own. Choose by position: "
-                f"'#{found[0] + 1}' for that one, or '#{found[-1] + 1}' for the files' names."
+                f"'#{matches[0] + 1}' for that one, or '#{matches[-1] + 1}' for the files' names."
             )
-        if len(found) > 1:
+        if len(matches) > 1:
             raise InputError(
                 f"The column name {name!r} is doubled in row {row}, as columns "
-                f"{found[0] + 1} and {found[1] + 1}. Rename one, or choose by position: "
-                f"'#{found[0] + 1}'."
+                f"{matches[0] + 1} and {matches[1] + 1}. Rename one, or choose by position: "
+                f"'#{matches[0] + 1}'."
             )
-        if found:
-            return found[0]
+        if matches:
+            return matches[0]
         if (position := POSITION.fullmatch(name)) and int(position[1]) <= len(self.names):
             return int(position[1]) - 1
         raise InputError(
@@ -147,10 +147,14 @@ class Stack:
         """Remark on the files whose named columns are not those that most files have."""
         sets = [frozenset(j for j in part.positions if self.names[j]) for part in self.parts]
         ((usual, _),) = Counter(sets).most_common(1)
-        odd = [str(part.name) for part, own in zip(self.parts, sets, strict=True) if own != usual]
+        odd = [
+            str(part.name) for part, names in zip(self.parts, sets, strict=True) if names != usual
+        ]
         if not odd:
             return []
-        columns = [self.names[j] for j in sorted(set().union(*(own ^ usual for own in sets)))]
+        columns = [
+            self.names[j] for j in sorted(set().union(*(grouping ^ usual for grouping in sets)))
+        ]
         return [
             f"The columns of {_some(odd)} differ from those of the other files, in "
             f"{_some(columns)}. Check that all files come from the same experiment."
@@ -187,13 +191,13 @@ class Stack:
     @property
     def weights(self) -> list[int]:
         """The columns by which SPSS weights the cases."""
-        found = {
+        declared = {
             column
             for part in self.parts
             for column, position in part.positions.items()
             if position == part.table.sheet.weights
         }
-        return sorted(found)
+        return sorted(declared)
 
     def read(
         self, part: Part, stores: Mapping[int, CellStore], max_rows: int | None = None

@@ -91,7 +91,7 @@ def open_sas(path: Path) -> Sheet:
         frame, meta = read(str(path))
         formats = pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels if catalogue else {}
     used = meta.variable_to_label.items()
-    return _from_readstat(frame, meta, {name: formats.get(own, {}) for name, own in used})
+    return _from_readstat(frame, meta, {name: formats.get(variable, {}) for name, variable in used})
 
 
 def _from_readstat(frame: pd.DataFrame, meta: Any, labels: Mapping[str, Any]) -> Sheet:
@@ -119,10 +119,10 @@ def open_r(path: Path) -> dict[str, Sheet]:
         return _StoredColumn(values.mask(missing), labels)
 
     def data_frame(columns: Mapping[str, Any], _: Any) -> Sheet:
-        own = {
+        stored = {
             n: c if isinstance(c, _StoredColumn) else _StoredColumn(c) for n, c in columns.items()
         }
-        vectors = {str(n): c for n, c in own.items() if getattr(c.values, "ndim", 0) == 1}
+        vectors = {str(n): c for n, c in stored.items() if getattr(c.values, "ndim", 0) == 1}
         return _sheet(list(vectors), list(vectors.values()))
 
     classes = {"haven_labelled": labelled, "labelled": labelled, "data.frame": data_frame}
@@ -148,7 +148,9 @@ def open_parquet(path: Path) -> Sheet:
         values = np.fromiter(array.to_pylist(), dtype=object)
         if DataType.is_dictionary(array.type):
             levels = [
-                own for chunk in array.chunks for own in dictionary_dictionary(chunk).to_pylist()
+                label
+                for chunk in array.chunks
+                for label in dictionary_dictionary(chunk).to_pylist()
             ]
             return _StoredColumn(pd.Categorical(values, list(dict.fromkeys(levels))))
         if DataType.is_floating(array.type):
@@ -191,12 +193,14 @@ def _opening(kind: str) -> Iterator[None]:
 def _sheet(names: list[str], columns: list[_StoredColumn]) -> Sheet:
     """Present columns as a sheet, whose first row has their names."""
     series = [pd.Series(column.values) for column in columns]
-    factors = [j for j, own in enumerate(series) if isinstance(own.dtype, pd.CategoricalDtype)]
+    factors = [
+        j for j, column in enumerate(series) if isinstance(column.dtype, pd.CategoricalDtype)
+    ]
 
     def rows() -> Iterator[Sequence[Any]]:
         yield names
         for start in range(0, len(series[0]) if series else 0, _ROWS_AT_ONCE):
-            batch = (_cells(own.iloc[start : start + _ROWS_AT_ONCE]) for own in series)
+            batch = (_cells(column.iloc[start : start + _ROWS_AT_ONCE]) for column in series)
             yield from zip(*batch, strict=True)
 
     labels = {
@@ -205,7 +209,7 @@ def _sheet(names: list[str], columns: list[_StoredColumn]) -> Sheet:
         if column.value_labels
     }
     levels = {j: as_text(_cells(series[j].cat.categories.to_series())) for j in factors}
-    nominal = frozenset(j for j, own in enumerate(columns) if own.nominal or j in factors)
+    nominal = frozenset(j for j, column in enumerate(columns) if column.nominal or j in factors)
     return Sheet(rows, value_labels=labels, levels=levels, nominal=nominal)
 
 

@@ -135,10 +135,10 @@ class ColumnProfile:
     def varies_within(self, other: "ColumnProfile") -> bool:
         """Whether it has two different values in the rows of one of `other`'s."""
         both = (self.cells.codes >= 0) & (other.cells.codes >= 0)
-        own, others = self.cells.codes[both], other.cells.codes[both]
-        one_of_each = np.zeros(len(other.values), dtype=own.dtype)
-        one_of_each[others] = own
-        return bool((one_of_each[others] != own).any())
+        codes, others = self.cells.codes[both], other.cells.codes[both]
+        one_of_each = np.zeros(len(other.values), dtype=codes.dtype)
+        one_of_each[others] = codes
+        return bool((one_of_each[others] != codes).any())
 
 
 def _unlisted(value: str) -> str:
@@ -230,7 +230,9 @@ class Survey:
         """The one column that can hold measurements."""
         candidates = self.of_kind(ColumnKind.MEASUREMENTS, ColumnKind.FEW_NUMBERS)
         # Sorted scores count up too, but with uneven ties.
-        candidates += [own for own in self.of_kind(ColumnKind.NUMBERING) if np.ptp(own.counts)]
+        candidates += [
+            column for column in self.of_kind(ColumnKind.NUMBERING) if np.ptp(column.counts)
+        ]
         is_certain = (
             len(candidates) == 1 and candidates[0].kind != ColumnKind.NUMBERING and self.is_whole
         )
@@ -261,7 +263,11 @@ class Survey:
             if column.name not in names and np.median(column.counts) >= 2
         ]
         if self.subject is None:
-            doubtful += [own for own in factors if len(own.values) > _MAX_LEVELS_OF_NO_SUBJECTS]
-        doubtful += [own for own in factors if own.is_true_or_false or own.cells.isna().any()]
+            doubtful += [
+                factor for factor in factors if len(factor.values) > _MAX_LEVELS_OF_NO_SUBJECTS
+            ]
+        doubtful += [
+            factor for factor in factors if factor.is_true_or_false or factor.cells.isna().any()
+        ]
         few = len(factors) <= _MAX_CERTAIN_FACTORS
         return factors if few and not doubtful and self.is_whole else []

@@ -47,12 +47,12 @@ class Condition:
                 f"or of {MAX_SPACES} spaces in a row."
             )
         text = text.strip()
-        if not (found := _CONDITION.fullmatch(text) or _MEMBERSHIP.fullmatch(text)):
+        if not (match := _CONDITION.fullmatch(text) or _MEMBERSHIP.fullmatch(text)):
             raise InputError(
                 f"where cannot read {text!r}. Write a column, one of == != < <= > >= in, and a "
                 "value: 'phase == test', 'rt >= 0.25', 'site in [Oslo, Bern]'."
             )
-        column, relation, value = found.groups()
+        column, relation, value = match.groups()
         values = [value]
         if relation == "in":
             listed = value[1:-1] if value[0] + value[-1] in ("[]", "()", "{}") else value

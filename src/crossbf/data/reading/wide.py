@@ -117,27 +117,30 @@ def _odd_columns(stack: Stack, columns: list[int], file: File) -> dict[int, str]
         elif SUMMARY.fullmatch(name) and not any(stack.first.names[j + 1 :]):
             odd[j] = "may summarise the others"
     judged = {j: v for j, v in numbers.items() if j not in odd and v.size >= _MIN_ROWS}
-    for j, own in judged.items():
-        if reason := _difference(own, [values for k, values in judged.items() if k != j]):
+    for j, column in judged.items():
+        if reason := _difference(column, [values for k, values in judged.items() if k != j]):
             odd[j] = reason
     return odd
 
 
-def _difference(own: Floats, others: list[Floats]) -> str | None:
+def _difference(column: Floats, others: list[Floats]) -> str | None:
     """Say how one column's numbers are unlike those of the other columns, if they are."""
     if not others:
         return None
     rest = np.concatenate(others)
-    levels, counts = np.unique(own, return_counts=True)
-    is_whole, gap = not (own % 1).any(), max(own.min() - rest.max(), rest.min() - own.max())
+    levels, counts = np.unique(column, return_counts=True)
+    is_whole, gap = (
+        not (column % 1).any(),
+        max(column.min() - rest.max(), rest.min() - column.max()),
+    )
     # A level at the end of its scale also has a few whole numbers, but mostly one of them.
     if is_whole and levels.size > 2 and (rest % 1 > 0).mean() > _MOSTLY_DECIMALS:
         return "holds whole numbers, where the others have decimals"
-    is_code = is_whole and levels.size == 2 and (gap > 0 or counts.min() >= max(own.size / 4, 4))
+    is_code = is_whole and levels.size == 2 and (gap > 0 or counts.min() >= max(column.size / 4, 4))
     if is_code and all(len(set(values)) > 5 for values in others):
         return "holds only two different values"
     together = max(map(min, others)) <= min(map(max, others))
-    on_one_scale = np.ptp(np.concatenate([own, rest])) <= _LONGEST_RATING_SCALE
+    on_one_scale = np.ptp(np.concatenate([column, rest])) <= _LONGEST_RATING_SCALE
     if len(others) > 1 and together and gap > np.ptp(rest) and not on_one_scale:
         return "lies far outside the others' range"
     return None

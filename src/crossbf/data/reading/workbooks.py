@@ -29,15 +29,18 @@ def open_workbook(path: Path, choose: Callable[[list[str]], list[str]]) -> dict[
         names = choose(book.sheet_names)
         if path.suffix.lower() == ".ods":
             merged = _merged_in_ods(path)
-            found = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-            return {own.name: _worksheet(own, merged.get(own.name, [])) for own in found}
-        found = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
+            candidates = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            return {
+                candidate.name: _worksheet(candidate, merged.get(candidate.name, []))
+                for candidate in candidates
+            }
+        candidates = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
         return {
-            own.name: replace(
-                _worksheet(own, own.merged_cell_ranges or []),
-                uncalculated=partial(_uncalculated, path, own.name),
+            candidate.name: replace(
+                _worksheet(candidate, candidate.merged_cell_ranges or []),
+                uncalculated=partial(_uncalculated, path, candidate.name),
             )
-            for own in found
+            for candidate in candidates
         }
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise InputError(f"The workbook cannot be opened: {error}.") from None

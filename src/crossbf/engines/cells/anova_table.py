@@ -112,7 +112,7 @@ def anova_table(
         df = error.df * (len(by_subject) - n_groups)
         if lost_df is not None:
             _, of_columns = cell_basis(design.within)
-            df -= lost_df[[own == set(varying) for own in of_columns]].sum()
+            df -= lost_df[[factors == set(varying) for factors in of_columns]].sum()
         if stratum in design.subject_terms:
             sources[stratum], strata[stratum] = replace(error, df=df), members
         else:

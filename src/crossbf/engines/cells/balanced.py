@@ -38,8 +38,8 @@ def log_evidence(
     included = {stratum: _included(terms, models) for stratum, terms in table.strata.items()}
     # Models that agree on a stratum's terms share its integral.
     distinct = {
-        stratum: np.unique(own, axis=1, return_inverse=True)
-        for stratum, own in included.items()
+        stratum: np.unique(has_term, axis=1, return_inverse=True)
+        for stratum, has_term in included.items()
         if stratum is not None
     }
 
@@ -76,9 +76,9 @@ def _log_stratum(
 
     def integrand(log_g: Floats, row: Ints) -> Floats:
         variance = error.variance_with(log_g)
-        own = log_prior(log_g, error.scale) + error.log_likelihood(precision[row], variance)
+        of_error = log_prior(log_g, error.scale) + error.log_likelihood(precision[row], variance)
         of_terms = _log_terms(table, stratum, included, precision[row], variance, tolerance)
-        return own[:, None] + of_terms
+        return of_error[:, None] + of_terms
 
     bounds = table.log_g_range(error, table.stratum_ss(stratum) * precision)
     value, _ = log_integrate(integrand, *bounds, tolerance)

@@ -27,14 +27,16 @@ def covariate_tests(design: CellDesign) -> CovariateTests:
     """Test each covariate's one slope."""
     assert design.covariates is not None
 
-    def log_evidence(own: CellDesign) -> tuple[float, float]:
+    def log_evidence(model_design: CellDesign) -> tuple[float, float]:
         # Of the ways to integrate, only this one has the same constant with any covariates.
-        value, error = np.ravel(log_evidence_over_g(own, [own.terms], TOLERANCE, lambda: None))
+        value, error = np.ravel(
+            log_evidence_over_g(model_design, [model_design.terms], TOLERANCE, lambda: None)
+        )
         return float(value), float(error)
 
     full, full_error = log_evidence(design)
-    found: CovariateTests = {}
+    tests: CovariateTests = {}
     for name in design.covariates.names:
         reduced, error = log_evidence(without_covariate(design, name))
-        found[(name,)] = full - reduced, math.hypot(full_error, error)
-    return found
+        tests[(name,)] = full - reduced, math.hypot(full_error, error)
+    return tests

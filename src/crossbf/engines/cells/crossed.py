@@ -33,7 +33,7 @@ class _RandomEffects:
         basis, varying = cell_basis(factors)
         loading = {t: term_loading(t, factors, varying, design.model.random_factors) for t in terms}
         used = np.any([*loading.values()], axis=0)
-        self.loading = {term: own[used] for term, own in loading.items()}
+        self.loading = {term: of_term[used] for term, of_term in loading.items()}
         self.levels, self.width = len(grouping), int(used.sum())
         values = basis[:, used][cell_codes(factors, design.n)]
         columns = grouping.codes[:, None] * self.width + np.arange(self.width)
@@ -44,8 +44,8 @@ class _RandomEffects:
 def _random_effects(design: CellDesign) -> list[_RandomEffects]:
     """The items' effects and any subjects', with the larger set first."""
     groupings = ((design.item, design.item_terms), (design.subject, design.subject_terms))
-    found = (_RandomEffects(design, grouping, terms) for grouping, terms in groupings if grouping)
-    return sorted(found, key=lambda effects: -effects.matrix.shape[1])
+    each = (_RandomEffects(design, grouping, terms) for grouping, terms in groupings if grouping)
+    return sorted(each, key=lambda effects: -effects.matrix.shape[1])
 
 
 def seconds_per_point(design: CellDesign) -> float:
@@ -66,8 +66,8 @@ class Crossed(Noise):
 
     def __init__(self, design: CellDesign, basis: Floats, cell_means: Floats) -> None:
         self.large, *self.small = effects = _random_effects(design)
-        self.loading = {term: load for own in effects for term, load in own.loading.items()}
-        self.basis, self.n_small = basis, sum(own.matrix.shape[1] for own in self.small)
+        self.loading = {term: load for effect in effects for term, load in effect.loading.items()}
+        self.basis, self.n_small = basis, sum(grouping.matrix.shape[1] for grouping in self.small)
 
         cells = design.cells
         measured = (design.y - cell_means.ravel()[cells])[:, None]
@@ -75,7 +75,9 @@ class Crossed(Noise):
             whitened, _ = design.covariates.whitened()
             measured = np.hstack([whitened, measured])
         indicators = sparse.csr_array((np.ones(design.n), cells, np.arange(design.n + 1)))
-        rest = sparse.hstack([*(own.matrix for own in self.small), indicators, measured], "csr")
+        rest = sparse.hstack(
+            [*(grouping.matrix for grouping in self.small), indicators, measured], "csr"
+        )
         large, width = self.large.matrix, self.large.width
         # The products of the rest with itself, with the large set, and of each level of that.
         self.gram, self.cross = (rest.T @ rest).toarray(), (large.T @ rest).toarray()
@@ -99,9 +101,9 @@ class Crossed(Noise):
         combine = block_diag(np.eye(n_small), fixed)
         gram, size = combine.T @ self.gram @ combine, combine.shape[1]
         cross = (self.cross @ combine).reshape(large.levels, large.width, size)
-        loadings = [loading_matrix(terms, own.loading, own.width) for own in effects]
+        loadings = [loading_matrix(terms, effect.loading, effect.width) for effect in effects]
         # Beyond the largest g, the determinant is taken to grow as this power of each.
-        df = np.array([own.levels - 1 for own in effects])
+        df = np.array([effect.levels - 1 for effect in effects])
         power = df @ [loading.any(axis=1) for loading in loadings]
 
         def at(log_g: Floats) -> tuple[Floats, Floats]:
@@ -114,9 +116,9 @@ class Crossed(Noise):
             log_det = large.levels * np.log(large_variance).sum(axis=1)
             log_det += _log_det(roots).sum(axis=1)
 
-            for own, variance in zip(self.small, small_variances, strict=True):
-                left[:, range(n_small), range(n_small)] += np.tile(1 / variance, own.levels)
-                log_det += own.levels * np.log(variance).sum(axis=1)
+            for grouping, variance in zip(self.small, small_variances, strict=True):
+                left[:, range(n_small), range(n_small)] += np.tile(1 / variance, grouping.levels)
+                log_det += grouping.levels * np.log(variance).sum(axis=1)
             root = np.linalg.cholesky(left)
             log_det += _log_det(root[:, :n_small, :n_small])
             log_det += np.maximum(log_g - _MAX_LOG_G, 0) @ power

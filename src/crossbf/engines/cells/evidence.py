@@ -92,10 +92,10 @@ def log_evidence(
 
 def _affordable(design: CellDesign, n_models: int, tolerance: float) -> float:
     """Accept a larger error, of at most half a percent, where the usual one would take minutes."""
-    for own in (tolerance, *(looser for looser in _LOOSER_TOLERANCES if looser > tolerance)):
-        if expected_seconds(design, n_models, own) <= PATIENCE_SECONDS:
+    for accepted in (tolerance, *(looser for looser in _LOOSER_TOLERANCES if looser > tolerance)):
+        if expected_seconds(design, n_models, accepted) <= PATIENCE_SECONDS:
             break
-    return own
+    return accepted
 
 
 def has_strata(design: CellDesign) -> bool:

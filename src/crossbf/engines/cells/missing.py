@@ -61,7 +61,9 @@ class FewMissing(Clusters):
         residuals = with_subject_means(design.means - cell_means[group], design.counts > 0)
         scores = np.column_stack([np.ones(len(residuals)), residuals @ within_basis])
         # Each pattern's cross products of 1 and its subjects' residuals in the within basis.
-        self.moments = np.array([scores[own].T @ scores[own] for own in patterns.members])
+        self.moments = np.array(
+            [scores[members].T @ scores[members] for members in patterns.members]
+        )
 
         # For each number of gaps: the patterns that have it, and the basis's rows at their gaps.
         self.gaps: list[tuple[Ints, Floats]] = []
@@ -131,7 +133,11 @@ class FewMissing(Clusters):
 
         per_gap_pair = [np.empty((0, whole.size))]
         for which, at_gaps in self.gaps:
-            own = at_gaps[..., along]
-            pairs = own[:, :, None, :, None] * own[:, None, :, None, :] * moments[which, None, None]
+            gap_rows = at_gaps[..., along]
+            pairs = (
+                gap_rows[:, :, None, :, None]
+                * gap_rows[:, None, :, None, :]
+                * moments[which, None, None]
+            )
             per_gap_pair.append(pairs.reshape(-1, whole.size))
         return along, whole, np.vstack(per_gap_pair)

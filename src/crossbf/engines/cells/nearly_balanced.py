@@ -153,19 +153,19 @@ class NearlyBalanced:
 
     def _stratum(self, stratum: Effect, model: Effects) -> tuple[Floats, Floats]:
         """The log integral over a stratum's g, and that g's table, at each precision."""
-        own = tuple(term for term in self.table.strata[stratum] if term in model)
-        if (stratum, own) not in self._of_strata:
+        in_model = tuple(term for term in self.table.strata[stratum] if term in model)
+        if (stratum, in_model) not in self._of_strata:
             error = self.table.sources[stratum]
 
             def log_density(log_g: Floats) -> Floats:
                 variance = error.variance_with(log_g)
-                found = log_prior(log_g, error.scale) + self._log_terms(stratum, own, variance)
-                return found + error.log_likelihood(self.precision[:, None], variance)
+                value = log_prior(log_g, error.scale) + self._log_terms(stratum, in_model, variance)
+                return value + error.log_likelihood(self.precision[:, None], variance)
 
             bounds = self.table.log_g_range(error, self.table.stratum_ss(stratum) * self.precision)
             grid = grid_over_mass(log_density, *np.broadcast_arrays(*bounds))
-            self._of_strata[stratum, own] = quantile_tables(*grid)
-        return self._of_strata[stratum, own]
+            self._of_strata[stratum, in_model] = quantile_tables(*grid)
+        return self._of_strata[stratum, in_model]
 
     def _log_terms(self, stratum: Effect | None, model: Effects, variance: Floats) -> Floats:
         """The log likelihood of a stratum's terms, at (precisions, points) of its variance."""

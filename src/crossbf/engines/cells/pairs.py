@@ -70,7 +70,7 @@ def takes_paired_test(design: CellDesign, factor: Factor) -> bool:
 
     Items, and covariates that change within a subject, do not cancel in those differences.
     """
-    if design.subject is None or design.item or all(own is not factor for own in design.within):
+    if design.subject is None or design.item or all(other is not factor for other in design.within):
         return False
     if design.covariates is None:
         return True

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import ndtri, softmax
 
 from crossbf.engines.cells.anova_table import anova_table
-from crossbf.engines.cells.imputation import filled_in
-from crossbf.engines.cells.missing import has_whole_cells
+from crossbf.engines.cells.clusters import Patterns
+from crossbf.engines.cells.missing import has_whole_cells, with_subject_means
 from crossbf.engines.cells.mixed_model import (
     CellLikelihood,
     MixedModel,
@@ -24,6 +24,8 @@ from crossbf.engines.cells.nearly_balanced import NearlyBalanced
 from crossbf.engines.cells.noise import loading_matrix
 from crossbf.engines.model_comparison import Sides
 from crossbf.model.cell_design import CellDesign
+from crossbf.model.cells import cell_basis
+from crossbf.model.covariates import centred_in
 from crossbf.model.effects import Effects
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.importance import within_limits
@@ -46,6 +48,9 @@ _LEAST_SHARE_OF_GAIN = 0.25
 _FIRST_BUDGET, _LEAST_POINTS, _MOST_FIRST_POINTS = 12_000, 4, 128
 _JUDGING_POINTS, _PILOT_POINTS = 32, 64
 _POINTS_AT_ONCE, _MOST_POINTS = 512, 2**15
+
+# The groups' means and the filled values depend on each other, so they are updated in turn.
+_ROUNDS = 8
 
 
 def applies_to(design: CellDesign) -> bool:
@@ -225,3 +230,25 @@ class _RunningEstimate:
             self.restart_tilted(2 * self.count)
         else:
             self.add(self.count)
+
+
+def filled_in(design: CellDesign, precision: Floats) -> tuple[Floats, Floats]:
+    """The design's means with each gap's expected value, and the degrees of freedom so lost.
+
+    `precision` and the lost degrees of freedom have an element for each column of the within basis.
+    """
+    basis, _ = cell_basis(design.within)
+    of_cells, patterns = (basis * precision) @ basis.T, Patterns.of(design.group, design.counts)
+    lost_df, regressions = np.zeros(len(basis)), []
+    for counts, members in zip(patterns.counts, patterns.members, strict=True):
+        gaps = np.flatnonzero(counts == 0)
+        covariance = np.linalg.inv(of_cells[np.ix_(gaps, gaps)])  # of the gaps, given the rest
+        lost_df += members.size * precision * (basis[gaps] * (covariance @ basis[gaps])).sum(axis=0)
+        regressions.append((members, gaps, of_cells[:, gaps] @ covariance))
+
+    means = with_subject_means(design.means, design.counts > 0)
+    for _ in range(_ROUNDS):
+        residuals = centred_in(means, design.group)
+        for members, gaps, slopes in regressions:
+            means[np.ix_(members, gaps)] -= residuals[members] @ slopes
+    return means, lost_df

@@ -98,12 +98,12 @@ class PlannedTest(ABC):
                 return np.arcsinh(self.log_bf10(np.sinh(x), n) - target)
 
             edge = np.full_like(n, side * _REACH)
-            found = np.where(floor >= target, np.sinh(lowest), side * np.inf)
+            crossing = np.where(floor >= target, np.sinh(lowest), side * np.inf)
             if (crosses := (floor < target) & (miss(edge, n) > 0)).any():
                 bracket = np.sort([lowest[crosses], edge[crosses]], axis=0)
                 root = find_root(miss, bracket, args=(n[crosses],), tolerances={"xatol": 1e-8})
-                found[crosses] = np.sinh(root.x)
-            return found
+                crossing[crosses] = np.sinh(root.x)
+            return crossing
 
         columns = []
         for target in (self.thresholds[0], -self.thresholds[1]):

@@ -44,11 +44,11 @@ def group_places(design: Design) -> dict[Effect, dict[GroupTerm, Ints]]:
 
 def groupings(design: Design) -> list[Coefficients]:
     """Each grouping's coefficients over the design's rows, in the order of `group_places`."""
-    found = []
+    coefficients = []
     for by, places in group_places(design).items():
         covariances = []
-        for block, own in groupby(places, key=lambda term: term.block):
-            terms = list(own)
+        for block, of_block in groupby(places, key=lambda term: term.block):
+            terms = list(of_block)
             if block is None:
                 covariances += [Covariance(places[t][None, :], t.prior.scale) for t in terms]
             else:
@@ -57,8 +57,8 @@ def groupings(design: Design) -> list[Coefficients]:
                 columns = np.concatenate([places[term] for term in terms])
                 covariances.append(Covariance(columns[::-1, None], terms[0].prior.scale))
         columns = design.columns([term.columns for term in places])
-        found.append(Coefficients(columns, design.codes(by), tuple(covariances)))
-    return found
+        coefficients.append(Coefficients(columns, design.codes(by), tuple(covariances)))
+    return coefficients
 
 
 def assemble(design: Design) -> System:
@@ -77,15 +77,20 @@ def assemble(design: Design) -> System:
     by_group = groupings(design)
     response: Floats | Likelihood
     if design.family.is_bounded:
-        keys = [*columns.T, *(key for own in by_group for key in (own.codes, *own.columns.T))]
+        keys = [
+            *columns.T,
+            *(key for grouping in by_group for key in (grouping.codes, *grouping.columns.T)),
+        ]
         response, rows, intercepts = _pooled(design, combinations_of(keys, design.n))
         gaps = ((0, len(intercepts) - rows.size), (0, 0))
         columns = np.pad(columns[rows], gaps)
         by_group = [
             replace(
-                own, columns=np.pad(own.columns[rows], gaps), codes=np.pad(own.codes[rows], gaps[0])
+                grouping,
+                columns=np.pad(grouping.columns[rows], gaps),
+                codes=np.pad(grouping.codes[rows], gaps[0]),
             )
-            for own in by_group
+            for grouping in by_group
         ]
     else:
         likelihood, values = design.family.likelihood, design.response.values
@@ -96,7 +101,7 @@ def assemble(design: Design) -> System:
     )
     system = System(tuple(by_group), fixed, location, precision, response)
     if system.seconds_per_point() > MAX_SECONDS_PER_POINT:
-        sizes = " and ".join(f"{own.size:,}" for own in (*by_group, fixed))
+        sizes = " and ".join(f"{coefficients.size:,}" for coefficients in (*by_group, fixed))
         raise InputError(
             f"The model is too large: it has {design.n:,} rows, and sets of {sizes} coefficients. "
             "Leave out some slopes, or average over the rows of a cell."

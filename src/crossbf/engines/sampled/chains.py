@@ -1,4 +1,4 @@
-"""Markov chains over a stand-in's points, run side by side in arrays.
+"""Markov chains over a working model's points, run side by side in arrays.
 
 A chain alternates between coefficients and covariances, which are conjugate. Each step also tries a
 point from a proposal. The proposal's density is known, so bridging between the two gives the
@@ -14,10 +14,10 @@ import numpy as np
 
 from crossbf.engines.sampled.proposal import Proposal
 from crossbf.engines.sampled.restrictions import Restriction
-from crossbf.engines.sampled.stand_in import StandIn
 from crossbf.engines.sampled.step import Step
 from crossbf.engines.sampled.system import System
 from crossbf.engines.sampled.weights import Approximation, Correction, linear_predictors
+from crossbf.engines.sampled.working_model import WorkingModel
 from crossbf.errors import InputError
 from crossbf.model.design import EXACT_FIT
 from crossbf.numerics.arrays import Floats
@@ -56,7 +56,7 @@ class Visits:
 
 
 class Chains:
-    """Chains for the stand-in under the equalities of `anchor`, warmed up and ready to sample.
+    """Chains for the working model under the equalities of `anchor`, warmed up and ready to sample.
 
     Chains of one `seed` share their random numbers, so that much of their noise cancels in a Bayes
     factor.
@@ -69,7 +69,7 @@ class Chains:
         self.count = BATCHES * int(np.clip(3e-4 // system.seconds_per_point(), 1, 4))
         self.approximation = Approximation.first(system)
         self.points = _first_points(system, self.count)
-        self.stand_in = StandIn(system, self.approximation.sites)
+        self.working_model = WorkingModel(system, self.approximation.sites)
         self._settle()
         self.history: list[Floats] = []
         for _ in range(_FITTING_STEPS):
@@ -86,18 +86,18 @@ class Chains:
     def typical_coefficients(self) -> tuple[Floats, Floats]:
         """Rough posterior means of the largest grouping's coefficients, and of the dense ones."""
         by_level, dense = Step(
-            self.stand_in, self.anchor, self.points[:8], np.random.default_rng(0)
+            self.working_model, self.anchor, self.points[:8], np.random.default_rng(0)
         ).means()
         return by_level.mean(axis=0, keepdims=True), dense.mean(axis=0, keepdims=True)
 
     def _steps(self, points: Floats) -> Iterator[Step]:
         """A step from each point, in as many pieces as memory asks for."""
-        size = len(self.stand_in.gram) ** 2 + 8 * self.system.sets[0].size
+        size = len(self.working_model.gram) ** 2 + 8 * self.system.sets[0].size
         size += 4 * self.system.n_rows if self.system.likelihood else 0
         pieces = min(math.ceil(len(points) * size / _NUMBERS_AT_ONCE), len(points))
         for part in np.array_split(points, pieces):
             try:
-                step = Step(self.stand_in, self.anchor, part, *self.rng.spawn(1))
+                step = Step(self.working_model, self.anchor, part, *self.rng.spawn(1))
             except np.linalg.LinAlgError:
                 raise InputError(UNSETTLED) from None
             yield step
@@ -133,7 +133,7 @@ class Chains:
             self.approximation = self.approximation.refitted(
                 system.likelihood, eta.mean(axis=1), sd
             )
-            self.stand_in = StandIn(system, self.approximation.sites)
+            self.working_model = WorkingModel(system, self.approximation.sites)
         elif np.median(system.sigma(self.points)) < _LEAST_SIGMA:
             raise InputError(EXACT_FIT)
         return np.vstack(fixed)
@@ -157,8 +157,8 @@ class Chains:
     def sample(
         self, n_steps: int, restrictions: Sequence[Restriction], proposal: Proposal
     ) -> Visits:
-        found = [self._visit(proposal, restrictions) for _ in range(n_steps)]
-        return Visits(*(np.array(part) for part in zip(*found, strict=True)))
+        visits = [self._visit(proposal, restrictions) for _ in range(n_steps)]
+        return Visits(*(np.array(part) for part in zip(*visits, strict=True)))
 
     def _visit(self, proposal: Proposal, restrictions: Sequence[Restriction]) -> list[Floats]:
         """Weigh the chains' points and as many proposed ones, and move each chain on."""
@@ -174,9 +174,15 @@ class Chains:
                 correction = Correction(
                     step.conditional, self.approximation, self.n_nodes, self.rng
                 )
-            found = step.weigh(restrictions, correction, proposal.shifts(step.points), self.rng)
+            weights = step.weigh(restrictions, correction, proposal.shifts(step.points), self.rng)
             parts.append(
-                (step.moved, step.log_density, found.log_target, found.fixed, found.deviations)
+                (
+                    step.moved,
+                    step.log_density,
+                    weights.log_target,
+                    weights.fixed,
+                    weights.deviations,
+                )
             )
         moved, log_chain, log_target, *draws = (
             np.concatenate(part).reshape(2, self.count, *part[0].shape[1:])

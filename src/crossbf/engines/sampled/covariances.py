@@ -67,9 +67,9 @@ class Covariance:
 
     def draw_root(self, effects: Floats, rng: np.random.Generator) -> Floats:
         """From the conjugate posterior, given coefficients (point, level, column)."""
-        own = np.moveaxis(effects[:, :, self.columns], 2, 1).reshape(len(effects), self.size, -1)
-        scatter = np.eye(self.size) + own @ own.mT / self.scale**2
-        df = self.size + own.shape[2] - np.arange(self.size)
+        values = np.moveaxis(effects[:, :, self.columns], 2, 1).reshape(len(effects), self.size, -1)
+        scatter = np.eye(self.size) + values @ values.mT / self.scale**2
+        df = self.size + values.shape[2] - np.arange(self.size)
         bartlett = np.tril(rng.standard_normal(scatter.shape), -1)
         diagonal = range(self.size)
         bartlett[:, diagonal, diagonal] = np.sqrt(rng.chisquare(df, (len(effects), self.size)))

@@ -63,15 +63,15 @@ def refine(estimators: Sequence[Estimator], tolerances: Tolerances) -> list[LogI
     while True:
         spent = sum(sample.seconds for sample in every)
         tolerance = max(error for seconds, error in tolerances if seconds <= spent)
-        found = [each.read() for each in estimators]
+        integrals = [each.read() for each in estimators]
         wanting = dict.fromkeys(
             sample
-            for each, own in zip(estimators, found, strict=True)
-            if own.error > max(tolerance, _RELATIVE_TOLERANCE * abs(own.value))
+            for each, integral in zip(estimators, integrals, strict=True)
+            if integral.error > max(tolerance, _RELATIVE_TOLERANCE * abs(integral.value))
             for sample in each.samples
         )
         if not wanting:
-            return found
+            return integrals
         # Samples of equal length share most of their random numbers.
         shortest = min(sample.n_steps for sample in wanting)
         for sample in wanting:
@@ -137,24 +137,24 @@ class SampledFit(Fit):
         """Of the model, and then of the model without each set of fixed terms."""
         restrictions, log_priors = zip(*map(self._restriction, [(), *dropped]), strict=True)
         is_two_sided = not len(restrictions[0].rows)
-        found = (
+        integrals = (
             self.integrals(restrictions[1:]) if is_two_sided else self.integrals(restrictions)[1:]
         )
-        return [each.less(log_prior) for each, log_prior in zip(found, log_priors, strict=True)]
+        return [each.less(log_prior) for each, log_prior in zip(integrals, log_priors, strict=True)]
 
     def log_bayes_factors(self, dropped: Sequence[Sequence[Term]]) -> list[Estimator]:
         """Of the model against itself without each set of terms, which may hold group terms."""
         is_slice = [all(term in self.places for term in terms) for terms in dropped]
         full, *slices = self.log_evidence(list(compress(dropped, is_slice)))
-        found = []
+        estimators = []
         for terms, sliced in zip(dropped, is_slice, strict=True):
             if sliced:
-                found.append(full - slices.pop(0))
+                estimators.append(full - slices.pop(0))
             else:
-                found.append(
+                estimators.append(
                     full - SampledFit(self.design.without(terms), self.seed).log_evidence()[0]
                 )
-        return found
+        return estimators
 
     def log_bfs(
         self, precise: Sequence[Comparison], rough: Sequence[Comparison] = (), tick: Tick = bool

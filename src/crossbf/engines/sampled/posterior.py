@@ -51,11 +51,11 @@ class Posterior:
         """
         design, system = self.design, self.system
         unit = system.sigma(self.points) * design.response.unit
-        found = {}
-        for by, own, covariances in zip(
+        sds = {}
+        for by, grouping, covariances in zip(
             group_places(design), system.groupings, system.covariances[:-1], strict=False
         ):
-            variances = np.empty((len(unit), own.width))
+            variances = np.empty((len(unit), grouping.width))
             for covariance, place in covariances:
                 inverse = np.linalg.inv(covariance.root(self.points[:, place]))
                 variances[:, covariance.columns] = np.square(covariance.scale * inverse).sum(
@@ -67,16 +67,16 @@ class Posterior:
                     1 / each.unit if isinstance(each, Number) else math.sqrt(2) for each in steps
                 )
                 sd = per_step * unit * np.sqrt(variances[:, columns].mean(axis=1))
-                found[term] = self.quantiles(sd[:, None])[0]
-        return {term: found[term] for term in group_terms(design.model)}
+                sds[term] = self.quantiles(sd[:, None])[0]
+        return {term: sds[term] for term in group_terms(design.model)}
 
     def log_bf_change(self, term: Term, multiple: float) -> float:
         """How a Cauchy term's log Bayes factor moves when its scale is multiplied.
 
         It is the posterior mean of the new prior over the old, which is bounded.
         """
-        own = self.draws[:, self.design.places[term]]
+        coefficients = self.draws[:, self.design.places[term]]
         unit = self.system.sigma(self.points) * term.prior.scale
-        squares, size = np.square(own).sum(axis=1) / unit**2, own.shape[1]
+        squares, size = np.square(coefficients).sum(axis=1) / unit**2, coefficients.shape[1]
         log_ratio = (size + 1) / 2 * (np.log1p(squares) - np.log1p(squares / multiple**2))
         return float(logsumexp(log_ratio, b=self.mass)) - size * math.log(multiple)

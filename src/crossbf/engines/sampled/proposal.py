@@ -18,8 +18,8 @@ _LEAST_Z = 2.5
 class Proposal:
     """The bridge's triangular map of standardised points, and a shift of the fixed coefficients.
 
-    `shift` (1 + coordinate, column) moves their whitened deviations from the stand-in's mean, as
-    a linear function of the standardised point. A model without coordinates has no `map`.
+    `shift` (1 + coordinate, column) moves their whitened deviations from the working model's mean,
+    as a linear function of the standardised point. A model without coordinates has no `map`.
     """
 
     centre: Floats
@@ -37,7 +37,7 @@ class Proposal:
 
     @classmethod
     def of_weighted(cls, points: Floats, deviations: Floats, weights: Floats) -> "Proposal":
-        """Fitted to the model itself, for when its posterior is not where the stand-in's is."""
+        """Fitted to the model itself, for when the working model misplaces its posterior."""
         weights = np.minimum(weights, weights.sum() / np.sqrt(weights.size))
         weights = weights / weights.sum()
         n_effective = 1 / np.square(weights).sum()

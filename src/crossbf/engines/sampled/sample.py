@@ -18,7 +18,8 @@ from crossbf.numerics.arrays import Floats
 _FIRST_POINTS = 768
 # Two log densities that differ by this much have nothing in common.
 _FAR = 30
-# With less than this share of the stand-in's effective sample, the proposal follows the weights.
+# With less than this share of the working model's effective sample, the proposal follows the
+# weights.
 _LEAST_SHARE, _MOST_PILOTS = 0.35, 2
 # The spread of so few batches is itself uncertain: Student's 97.7% point, over the normal's 2.
 _SMALL_SAMPLE_FACTOR = 1.04
@@ -49,8 +50,8 @@ class LogIntegral:
 class ImportanceSample:
     """The visits of some chains, weighed for each of `restrictions`.
 
-    If a first round shows that the stand-in misplaces the posterior, that round only serves to fit
-    a better proposal, and the proposal `follows_weights` from then on.
+    If a first round shows that the working model misplaces the posterior, that round only serves to
+    fit a better proposal, and the proposal `follows_weights` from then on.
     """
 
     def __init__(self, chains: Chains, restrictions: Sequence[Restriction]) -> None:
@@ -59,16 +60,16 @@ class ImportanceSample:
         self.follows_weights = False
         self.grow()
         for _ in range(_MOST_PILOTS):
-            if not self._stand_in_misleads():
+            if not self._working_model_misleads():
                 break
             self.follows_weights = True
             proposal, self.rounds = self._proposal(), []
             self._add_round(2 * self._fewest_steps, proposal)
 
-    def _stand_in_misleads(self) -> bool:
+    def _working_model_misleads(self) -> bool:
         """Whether the weights are uneven, and for another reason than the proposal's misfit."""
-        of_stand_in = _effective_share(self.joined("log_chain") - self._log_mixture)
-        return self.effective_share(0) < _LEAST_SHARE * of_stand_in
+        of_working_model = _effective_share(self.joined("log_chain") - self._log_mixture)
+        return self.effective_share(0) < _LEAST_SHARE * of_working_model
 
     def _proposal(self) -> Proposal:
         if not self.follows_weights:

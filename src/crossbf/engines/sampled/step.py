@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from crossbf.engines.sampled.restrictions import Restricted, Restriction
-from crossbf.engines.sampled.stand_in import Conditional, StandIn, split_dense
 from crossbf.engines.sampled.weights import Correction
+from crossbf.engines.sampled.working_model import Conditional, WorkingModel, split_dense
 from crossbf.numerics.arrays import Floats
 
-# Now and then the fixed coefficients are drawn wider than the stand-in, whose tails are too light.
+# Now and then the fixed coefficients are drawn wider than the working model, whose tails are too
+# light.
 _WIDTHS, _WIDTH_SHARES = np.array([1.0, 2.0, 5.0]), np.array([0.88, 0.09, 0.03])
 
 
@@ -19,7 +20,8 @@ class ImportanceWeights:
     """For each point and restriction, an unbiased estimate of prior times likelihood, as a log.
 
     Under the first restriction, `fixed` is the draw of the fixed coefficients that has this weight,
-    and `deviations` is its whitened distance from the stand-in's mean. Both are (point, column).
+    and `deviations` is its whitened distance from the working model's mean. Both are (point,
+    column).
     """
 
     log_target: Floats
@@ -30,16 +32,26 @@ class ImportanceWeights:
 class Step:
     """Draws the coefficients given each point, and then a point given those, which is `moved`.
 
-    `log_density` is that of the stand-in under the equalities of `anchor`, which the step keeps.
+    `log_density` is that of the working model under the equalities of `anchor`, which the step
+    keeps.
     """
 
     def __init__(
-        self, stand_in: StandIn, anchor: Restriction, points: Floats, rng: np.random.Generator
+        self,
+        working_model: WorkingModel,
+        anchor: Restriction,
+        points: Floats,
+        rng: np.random.Generator,
     ) -> None:
-        self.stand_in, self.system, self.points, self.rng = stand_in, stand_in.system, points, rng
+        self.working_model, self.system, self.points, self.rng = (
+            working_model,
+            working_model.system,
+            points,
+            rng,
+        )
         self.place = self.system.dense_places[-1]
         with np.errstate(invalid="ignore"):
-            self.conditional = conditional = Conditional(stand_in, points)
+            self.conditional = conditional = Conditional(working_model, points)
         self.anchored = conditional.restricted(anchor)
         self.log_density = conditional.log_density + self.anchored.log_density
 
@@ -80,11 +92,11 @@ class Step:
             standardised = effects / sigma
             is_grouping = index < len(system.groupings)
             if is_grouping:
-                score = self.stand_in.score(index, by_level, dense) / sigma
+                score = self.working_model.score(index, by_level, dense) / sigma
             for covariance, place in system.covariances[index]:
                 root = covariance.draw_root(standardised, self.rng)
                 if is_grouping:
-                    gram = self.stand_in.level_grams[index]
+                    gram = self.working_model.level_grams[index]
                     covariance.interweave(root, standardised, score, gram, self.rng)
                 self.moved[:, place] = covariance.coordinates(root)
             effects[:] = standardised * sigma

@@ -91,29 +91,29 @@ class System:
 
     @cached_property
     def dense_matrix(self) -> sparse.csr_array:
-        return sparse.hstack([own.matrix for own in self.sets[1:]], "csr")
+        return sparse.hstack([coefficients.matrix for coefficients in self.sets[1:]], "csr")
 
     @cached_property
     def dense_places(self) -> list[slice]:
         """Where each set but the first lies among the dense coefficients."""
-        ends = accumulate((own.size for own in self.sets[1:]), initial=0)
+        ends = accumulate((coefficients.size for coefficients in self.sets[1:]), initial=0)
         return [slice(start, end) for start, end in pairwise(ends)]
 
     @cached_property
     def covariances(self) -> list[list[tuple[Covariance, slice]]]:
         """For each set, its covariances with their places in a point."""
         start = 0
-        found: list[list[tuple[Covariance, slice]]] = []
-        for own in self.sets:
-            found.append([])
-            for covariance in own.covariances:
-                found[-1].append((covariance, slice(start, start + covariance.dimensions)))
+        by_set: list[list[tuple[Covariance, slice]]] = []
+        for coefficients in self.sets:
+            by_set.append([])
+            for covariance in coefficients.covariances:
+                by_set[-1].append((covariance, slice(start, start + covariance.dimensions)))
                 start += covariance.dimensions
-        return found
+        return by_set
 
     def each_covariance(self) -> Iterator[tuple[Covariance, slice]]:
-        for own in self.covariances:
-            yield from own
+        for of_set in self.covariances:
+            yield from of_set
 
     @property
     def dimensions(self) -> int:
@@ -127,15 +127,17 @@ class System:
     @property
     def n_scaled(self) -> int:
         """The number of coefficients whose prior is in units of sigma."""
-        return sum(own.levels * c.columns.size for own in self.sets for c in own.covariances)
+        return sum(
+            grouping.levels * c.columns.size for grouping in self.sets for c in grouping.covariances
+        )
 
     def seconds_per_point(self, n_evaluations: int = 4) -> float:
         """The rough cost of a point, which paces the work without a clock.
 
         A family that is not Gaussian has its likelihood evaluated `n_evaluations` times a point.
-        The constants are nanoseconds for the operations of `stand_in` and `weights`.
+        The constants are nanoseconds for the operations of `working_model` and `weights`.
         """
-        largest, dense = self.sets[0], sum(own.size for own in self.sets[1:])
+        largest, dense = self.sets[0], sum(coefficients.size for coefficients in self.sets[1:])
         algebra = largest.size * (60 * largest.width + dense * (1 + 0.025 * dense))
         algebra += dense**2 * (3 + 0.012 * dense)
         return 1e-9 * (2e4 + algebra + (8 * n_evaluations * self.n_rows if self.likelihood else 0))

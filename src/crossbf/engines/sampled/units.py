@@ -36,15 +36,15 @@ def _spreads_of_terms(design: Design) -> dict[Effect, float]:
     columns, y = design.columns([INTERCEPT, *fixed]), design.response.values
     residuals = y - columns @ np.linalg.lstsq(columns, y)[0]
     widest = design.with_terms([*design.model.terms, *design.omitted_slopes()])
-    found: dict[Effect, float] = {}
+    by_effect: dict[Effect, float] = {}
     for by, terms in by_grouping(widest.model).items():
         of_all = [term.columns for term in terms if not isinstance(term, SpreadTerm)]
         spreads = _spreads(design, by, of_all, residuals)
         varying = {name for name in design.variables if design.varies_within(by, (name,))}
         for effect in fixed:
             spread = spreads.get(frozenset(varying.intersection(effect)), 0)
-            found[effect] = max(spread, found.get(effect, 0))
-    return found
+            by_effect[effect] = max(spread, by_effect.get(effect, 0))
+    return by_effect
 
 
 def _spreads(

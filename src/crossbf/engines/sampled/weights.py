@@ -1,4 +1,4 @@
-"""From the stand-in to the true likelihood: fitting the sites, and the importance weights."""
+"""From the working model to the true likelihood: fitting the sites, and the importance weights."""
 
 import math
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp, roots_hermitenorm, softmax
 
-from crossbf.engines.sampled.stand_in import Conditional
 from crossbf.engines.sampled.system import System
+from crossbf.engines.sampled.working_model import Conditional
 from crossbf.model.likelihoods import Likelihood, Sites
 from crossbf.numerics.arrays import LOG_2PI, Floats
 
@@ -100,10 +100,10 @@ def _fit_dispersion(likelihood: Likelihood, eta: Floats, log_cavity: Floats) -> 
         rows = logsumexp(log_cavity + likelihood.log_rows(eta, at), axis=1)
         return -float(np.sum(rows.sum() + likelihood.log_rest(at)))
 
-    found = minimize_scalar(cost, bounds=_LOG_DISPERSIONS, options={"xatol": 2e-3})
+    best = minimize_scalar(cost, bounds=_LOG_DISPERSIONS, options={"xatol": 2e-3})
     step = 0.1
-    curvature = (cost(found.x - step) + cost(found.x + step) - 2 * found.fun) / step**2
-    return Dispersion(found.x, 1.1 / math.sqrt(max(curvature, 1)))
+    curvature = (cost(best.x - step) + cost(best.x + step) - 2 * best.fun) / step**2
+    return Dispersion(best.x, 1.1 / math.sqrt(max(curvature, 1)))
 
 
 def linear_predictors(system: System, by_level: Floats, dense: Floats) -> Floats:
@@ -113,7 +113,7 @@ def linear_predictors(system: System, by_level: Floats, dense: Floats) -> Floats
 
 
 class Correction:
-    """Unbiased estimates of the true likelihood over the stand-in's, at each of some points.
+    """Unbiased estimates of the true likelihood over the working model's, at each of some points.
 
     Given the dense coefficients, the ratio is a product over the largest grouping's levels. Each
     level's factor is averaged over `n_nodes` values of its own coefficients, which takes out most

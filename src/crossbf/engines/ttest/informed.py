@@ -99,7 +99,9 @@ class Informed:
             return self._log_kernel(effect) + jzs.log_likelihood(effect, t[row], n[row], df[row])
 
         edges = [self._edges(region, *jzs.observed_effect(t, n, df)) for region in regions]
-        values, errors = zip(*(log_integrate_pieces(integrand, own) for own in edges), strict=True)
+        values, errors = zip(
+            *(log_integrate_pieces(integrand, edge) for edge in edges), strict=True
+        )
         mass = np.logaddexp.reduce([self._log_mass(region) for region in regions])
         null = jzs.log_likelihood(np.zeros_like(t), t, n, df)
         return np.logaddexp.reduce(values) - mass - null, np.max(errors, axis=0)

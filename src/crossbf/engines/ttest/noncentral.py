@@ -55,8 +55,8 @@ def series_for(distinct: Floats) -> Floats:
         new = new[4 * np.abs(fitted[-2:]).max(axis=0) > ACCURACY]
     each = [_SERIES[df] for df in distinct.tolist()]
     series = np.zeros((max(map(len, each)), len(each)))
-    for column, own in zip(series.T, each, strict=True):
-        column[: own.size] = own
+    for column, integrals in zip(series.T, each, strict=True):
+        column[: integrals.size] = integrals
     return series
 
 

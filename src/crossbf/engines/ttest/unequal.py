@@ -57,7 +57,9 @@ class TwoVariances:
         return float(value[0]), float(error[0])
 
     def log_bf10(self, prior: Hypotheses) -> tuple[float, float]:
-        one, zero = (self.log_evidence(prior, own) for own in (prior.alternative, prior.nulls))
+        one, zero = (
+            self.log_evidence(prior, regions) for regions in (prior.alternative, prior.nulls)
+        )
         return one[0] - zero[0], one[1] + zero[1]
 
     def in_data_units(self, scale: float, unit: float) -> Difference:
@@ -67,8 +69,8 @@ class TwoVariances:
             log_g, offsets = points.T
             weight, _, n = self._weighted(offsets)
             ss = np.exp(self.spreads.log_weights(offsets[:, None])) @ self.spreads.ss
-            found = given_g(log_g, self.difference, n, ss, self.df, scale)
-            return replace(found, log_density=found.log_density + weight)
+            posterior = given_g(log_g, self.difference, n, ss, self.df, scale)
+            return replace(posterior, log_density=posterior.log_density + weight)
 
         return Difference(given, 2, self.df + 1, scale, unit)
 

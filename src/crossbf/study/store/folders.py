@@ -49,7 +49,7 @@ class ResultFolder:
     def is_current(self, fingerprint: str, name: str) -> bool:
         """Whether this file was published under this fingerprint, and all beside it are intact."""
         files = self.files_of(fingerprint)
-        return name in files and all(self._holds(own, [digest]) for own, digest in files.items())
+        return name in files and all(self._holds(path, [digest]) for path, digest in files.items())
 
     def in_the_way(self, names: Iterable[str]) -> list[Path]:
         """List the user's files that writing these names, and the provenance, would destroy."""

@@ -1,0 +1,124 @@
+"""An ANOVA's method and main results, for a paper."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from crossbf import apa
+from crossbf.analyses.anova import covariates
+from crossbf.analyses.anova.estimates import Estimates, differences_of
+from crossbf.analyses.anova.observations import Observations
+from crossbf.data.descriptives import listed
+from crossbf.model.cell_design import CellDesign
+from crossbf.model.effects import Effect, term_name
+from crossbf.report import sizes, wording
+from crossbf.results import variances
+from crossbf.results.linear import Words
+
+ETA_SQUARED = "generalised η²"
+_CITED = "Rouder et al., 2012"
+_EACH_EFFECT = (
+    "Each effect was tested by comparing the full model with the same model without that "
+    "one term, so a main effect concerns the equally weighted marginal means."
+)
+
+
+def anova_words(
+    scales: Mapping[Effect, float],
+    estimates: Estimates | None,
+    n_used: int,
+    further_methods: Iterable[str],
+    on_variances: variances.VarianceEvidence | None,
+    paired_later: Collection[str],
+) -> Words:
+    """Word an ANOVA whose tested effects have these `scales`. A published F has no `estimates`.
+
+    The factors in `paired_later` get their differences from the post hoc tests instead.
+    """
+    priors = [
+        f"Standardised effects had Cauchy priors with {_scales(scales)} ({_CITED}).",
+        *further_methods,
+    ]
+    if estimates is None:
+        return Words([f"We reanalysed a one-way ANOVA (N = {n_used:,}).", *priors], [_CITED])
+    seen = estimates.seen
+    method, cited = [_design(seen), *priors], [_CITED]
+    for sentence, work in _shared(seen.design):
+        method.append(f"{sentence} ({work})." if work else f"{sentence}.")
+        cited += filter(None, [work])
+    if len(scales) > 1:
+        method.append(_EACH_EFFECT)
+    if estimates.has_wider_priors:
+        method.append(wording.WIDER_ESTIMATES)
+    closing = covariates.sentences(estimates.covariate_tests) if seen.shows_covariates else []
+    closing += [on_variances.for_paper] if on_variances else []
+    unpaired = [term for term in scales if term_name(term) not in paired_later]
+    adjusted = seen.design.covariates is not None
+    return Words(
+        method,
+        cited,
+        _sample(seen),
+        opening=wording.there_was(seen.response),
+        sizes={
+            term_name(term): apa.estimate(ETA_SQUARED, share, bounded=True)
+            for term, share in estimates.eta_squared.items()
+        },
+        estimates={
+            term_name(term): [sizes.in_a_sentence(size, adjusted) for size in differences]
+            for term, differences in differences_of(unpaired, estimates).items()
+        },
+        closing=[*closing, *wording.describe_groups(seen.groups)],
+    )
+
+
+def _sample(seen: Observations) -> list[str]:
+    """Word who the subjects were, and what was done with their rows."""
+    if seen.groups.sample is None:
+        return []
+    return [*seen.data.methods, *wording.describe_sample(seen.groups.sample), *seen.design.methods]
+
+
+def _scales(scales: Mapping[Effect, float]) -> str:
+    if len(values := set(scales.values())) == 1:
+        return f"scale {values.pop():.3g}"
+    return "scales " + apa.joined(
+        f"{value:.3g} for {apa.crossed(term)}" for term, value in scales.items()
+    )
+
+
+def _design(seen: Observations) -> str:
+    design = seen.design
+    kind = "repeated-measures"
+    if design.between:
+        kind = "mixed" if design.within else "between-subjects"
+    size = "one-way"
+    if len(design.factors) > 1:
+        size = " \u00d7 ".join(str(len(factor)) for factor in design.factors)
+    roles = [
+        f"{apa.joined(f'{f.name} ({listed(f.levels)})' for f in factors)} {role} subjects"
+        for role, factors in (("between", design.between), ("within", design.within))
+        if factors
+    ]
+    if len(roles) == 1:  # the kind has said where they vary
+        named = apa.joined(f"{f.name} ({listed(f.levels)})" for f in design.factors)
+        roles = [f"the factor{'s' if len(design.factors) > 1 else ''} {named}"]
+    name = "ANCOVA" if design.covariates else "ANOVA"
+    items = f", and {len(design.item):,} items" if design.item else ""
+    return f"We ran a Bayesian {size} {kind} {name}, with {' and '.join(roles)}{items}."
+
+
+def _shared(design: CellDesign) -> Iterator[tuple[str, str | None]]:
+    """Say what every model holds, each with the work to cite."""
+    for noun, terms in (("subjects", design.subject_terms), ("items", design.item_terms)):
+        if terms:
+            slopes = [apa.crossed(term[1:]) for term in terms[1:]]
+            more = f" and random slopes for {apa.joined(slopes)}" if slopes else ""
+            scales = _scales({term: design.scales[term] for term in terms})
+            work = "van den Bergh et al., 2023" if slopes and noun == "subjects" else None
+            yield f"Every model had a random intercept for {noun}{more}, with {scales}", work
+    if adjusted := design.covariates:
+        yield (
+            f"Every model was adjusted for {apa.joined(adjusted.names)}, with the same slope in "
+            f"all cells and a Cauchy prior with scale {design.scales[adjusted.term]:.3g}",
+            "Rouder & Morey, 2012",
+        )
+    if design.unequal_variances:
+        yield f"The groups had {variances.PRIOR}", variances.CITED

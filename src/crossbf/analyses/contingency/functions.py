@@ -1,0 +1,107 @@
+"""The test of a table of counts, from Python."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crossbf.analyses.contingency.analysis import check_tables
+from crossbf.analyses.contingency.result import prior_in_words
+from crossbf.analyses.contingency.settings import ContingencyOptions
+from crossbf.analyses.contingency.typed import COUNT, UNNAMED, as_frame, as_rows
+from crossbf.checks.robust.rules import differ
+from crossbf.checks.robust.tables import log_bf_of_tables
+from crossbf.data.dataset import Dataset
+from crossbf.data.tally import whole_counts
+from crossbf.engines.contingency import log_bf10
+from crossbf.errors import InputError
+from crossbf.results.result import Batch
+
+
+def contingency(
+    table: Any,
+    *,
+    fixed: str = "rows",
+    concentration: float = 1,
+    alternative: str = "two-sided",
+    errors: str = "auto",
+    rows: str | None = None,
+    columns: str | None = None,
+    counts: str | None = None,
+    levels: Mapping[str, Sequence[Any]] | None = None,
+    independent: bool = False,
+) -> Any:
+    """Compute the Bayes factor for an association between a table's rows and its columns.
+
+    Parameters
+    ----------
+    table
+        The counts, as a list of rows, an array, a dict of dicts or the result of `pd.crosstab`.
+        An array of the shape (tables, rows, columns) gives a Bayes factor for each table. With
+        `rows` and `columns`, it is a DataFrame with a row a case.
+    fixed
+        The totals that the design set: "rows", "columns", "total", "none" or "both".
+    concentration
+        Of the Dirichlet prior, from 1. A higher one expects a weaker association.
+    alternative
+        "two-sided" or, for a 2 x 2 table, an odds ratio that is "greater" or "less" than 1.
+    errors
+        "auto" reports Gunel and Dickey's Bayes factor, unless the robust one differs from it.
+        "classical" and "robust" always report that one.
+    rows, columns, counts
+        The DataFrame's two columns of categories and, if a row is several cases, their number.
+    levels
+        The order of those columns' categories.
+    independent
+        The rows are different subjects, whatever another column suggests.
+
+    Returns
+    -------
+    Result
+        The evidence for an association in `bf10`, with `shares` and any `odds_ratio`. A stack of
+        tables gives arrays.
+
+    Examples
+    --------
+    >>> result = crossbf.contingency([[8, 2], [100, 0]])
+    >>> round(result.bf10, 1)
+    13.3
+    """
+    options = ContingencyOptions.of_call(locals())
+    if rows is not None and columns is not None:
+        return options.of_frame(table, options.roles, options.levels).result
+    if rows or columns or counts or levels:
+        raise InputError("For a DataFrame with a row a case, give both rows and columns.")
+    if not isinstance(table, Mapping | pd.DataFrame):
+        dimensions = np.array(table, dtype=object).ndim
+        if dimensions == 3:
+            return _of_stack(table, options)
+        if dimensions != 2:
+            raise InputError("table must be a list of rows, each with a count for every column.")
+    frame = as_frame(table)
+    names = [str(axis.name or default) for axis, default in zip(frame.axes, UNNAMED, strict=True)]
+    if len({*names, COUNT}) < 3:
+        names = UNNAMED
+    roles = replace(options.roles_of(names), measures=[COUNT])
+    return options.analysis(roles, Dataset(as_rows(frame, names))).result
+
+
+def _of_stack(stack: Any, options: ContingencyOptions) -> Batch:
+    tables = whole_counts(stack, "table")
+    check_tables(tables, options.fixed, options.side)
+    value, error = log_bf10(tables, options.fixed, options.concentration, options.side)
+    if options.errors != "classical":
+        robust = log_bf_of_tables(tables, options.concentration, options.side)
+        is_robust = differ(value, robust[0]) | (options.errors == "robust")
+        value, error = np.where(is_robust, robust, (value, error))
+    claims = {0: "an association", 1: "an odds ratio above 1", -1: "an odds ratio below 1"}
+    return Batch(
+        log_bf10=value,
+        error=error,
+        model=claims[options.side],
+        against="independence",
+        prior=prior_in_words(options.fixed, options.concentration),
+        n_used=tables.sum(axis=(1, 2)),
+    )

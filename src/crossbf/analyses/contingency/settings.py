@@ -1,0 +1,116 @@
+"""A contingency table's keys."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+import pandas as pd
+
+from crossbf.analyses.contingency.analysis import CrossTable
+from crossbf.analyses.contingency.typed import COUNT, UNNAMED, TypedTable, as_frame, as_rows
+from crossbf.analyses.keys.analysis import Kind
+from crossbf.analyses.keys.counts import CountOptions
+from crossbf.analyses.keys.errors import ErrorKeys
+from crossbf.analyses.keys.table import OneName, TypedOrFile
+from crossbf.audits import Bridge, Route
+from crossbf.checks.robust.rules import Errors
+from crossbf.data.advice import command, in_formula
+from crossbf.data.dataset import Dataset
+from crossbf.data.source import Roles
+from crossbf.data.tally import Tally
+from crossbf.engines.contingency import Fixed
+from crossbf.model.factors import with_levels
+from crossbf.model.priors import Alternative, Region
+from crossbf.settings import Finite, Flag, Listed, Name, key
+
+_EXAMPLES = """\
+The rows are the groups, and the columns the outcomes. With --alternative greater, M1 says that the
+first row has the higher share of the first column.
+
+examples:
+  crossbf contingency data.csv --rows Arm --columns Outcome             a row a case
+  crossbf contingency cells.csv --rows Arm --columns Outcome --counts n a row a cell
+  crossbf contingency --table 30,10 15,25                               a word a row
+"""
+
+
+class ContingencyOptions(ErrorKeys, CountOptions):
+    """The sampling scheme, the prior, and the two columns of categories."""
+
+    rows: OneName | None = key(None, "the column whose values are the table's rows", Flag("A"))
+    columns: OneName | None = key(None, "the one whose values are its columns", Flag("B"))
+    fixed: Fixed = key(
+        "rows", "the totals that the design set", Flag("rows|columns|total|none|both")
+    )
+    concentration: Finite = key(
+        1, "of the prior: a higher one expects a weaker association", Flag("A"), ge=1, le=1e6
+    )
+    alternative: Alternative = key(
+        "two-sided", "a 2 x 2 table's odds ratio, compared with 1", Flag("two-sided|greater|less")
+    )
+    levels: dict[Name, Listed[Name]] = key(
+        {}, "the order of the categories: Arm=drug,placebo", Flag("A=a,b", "+", pairs=list)
+    )
+
+    @property
+    def roles(self) -> Roles:
+        row, column = UNNAMED
+        return self.roles_of([self.rows or row, self.columns or column])
+
+    @property
+    def side(self) -> int:
+        return Region.of(self.alternative).side
+
+    def analysis(self, roles: Roles, data: Dataset) -> CrossTable:
+        tally = Tally.of(data.frame, roles)
+        return CrossTable(
+            tally, self.fixed, self.concentration, self.side, Errors(self.errors), data
+        )
+
+    def command_for_clusters(self, tally: Tally, subject: str) -> str:
+        groups, outcome = tally.factors
+        formula = "{} ~ factor({}) + (1 | {})".format(
+            *map(in_formula, (outcome.name, groups.name, subject))
+        )
+        words = command("glm", self, [formula])
+        if tally.is_raw and len(outcome) == 2:
+            return f"{words} (a model of the log odds)."
+        return f"{words} (once each case has a row, and the outcome has two values)."
+
+
+class ContingencySettings(ContingencyOptions, TypedOrFile):
+    """A table of two of a file's columns, or a typed one."""
+
+    test: Literal["contingency"] = "contingency"
+    table: TypedTable | None = key(
+        None, "the counts, row by row", Flag("N,N", "+", group="from counts, without FILE")
+    )
+
+    @property
+    def roles(self) -> Roles:
+        of_file = super().roles
+        return of_file if self.table is None else replace(of_file, measures=[COUNT])
+
+    def typed(self) -> pd.DataFrame:
+        return as_rows(as_frame(self.table), self.roles.factors)
+
+    def _in_order(self, data: Dataset) -> Dataset:
+        return replace(data, frame=with_levels(data.frame, self.levels, self.roles.factors))
+
+    @property
+    def applicable(self) -> list[type[Route]]:
+        # With both margins fixed there is only a finite sum, and nothing for Stan to integrate.
+        left_out = [Bridge] if self.fixed == "both" else []
+        return [route for route in super().applicable if route not in left_out]
+
+    def conflicts(self) -> Iterator[str]:
+        if (self.data is None) == (self.table is None):
+            yield "give either a file with its rows and columns, or a table."
+        if self.data and not (self.rows and self.columns):
+            yield "rows and columns must each name a column of categories."
+        if self.table is not None and (self.counts or self.levels):
+            yield "counts and levels apply only to a file."
+        yield from super().conflicts()
+
+
+KIND = Kind(ContingencySettings, "the exact Bayes factor for a table of counts", _EXAMPLES)

@@ -1,0 +1,65 @@
+"""A correlation's keys."""
+
+from dataclasses import replace
+from itertools import permutations
+from typing import Literal
+
+from crossbf.analyses.correlation.analysis import Pairs
+from crossbf.analyses.correlation.result import CorrelationResult, make_result
+from crossbf.analyses.keys.analysis import Kind, Published
+from crossbf.analyses.keys.correlation_prior import CorrelationPriorKeys
+from crossbf.analyses.keys.errors import ErrorKeys
+from crossbf.analyses.keys.table import TableSettings, WithSlopes
+from crossbf.analyses.shared.analysis import ExactAnalysis
+from crossbf.checks.robust.rules import Errors
+from crossbf.data.dataset import Dataset
+from crossbf.data.source import DATA_HELP, Files, Roles
+from crossbf.engines.correlation import Correlation
+from crossbf.settings import Finite, Flag, Name, Pair, Whole, key
+
+_PUBLISHED = Flag(group="from a published r, without FILE")
+_EXAMPLES = """\
+examples:
+  crossbf correlation data.csv --columns Sleep Mood
+  crossbf correlation --r 0.31 --n 80 --alternative greater         a published r
+"""
+
+
+class CorrelationKeys(ErrorKeys, CorrelationPriorKeys):
+    """The keys of a test of data: its prior, and the model of its errors."""
+
+
+class CorrelationSettings(CorrelationKeys, WithSlopes, TableSettings):
+    test: Literal["correlation"] = "correlation"
+    data: Files = key(..., DATA_HELP)
+    columns: Pair[Name] = key(..., "the two columns of measurements", Flag(("X", "Y"), 2))
+    subject: Name | None = key(None, "whose row it is; a subject's rows are averaged", Flag("S"))
+
+    @property
+    def roles(self) -> Roles:
+        labels = [] if self.subject is None else [self.subject]
+        return Roles(self.columns, subject=self.subject, columns_with_labels=labels)
+
+    def linear_models(self, roles: Roles) -> list[Roles]:
+        both_ways = permutations(roles.measures)
+        return [replace(roles, measures=[y], covariates=[x]) for x, y in both_ways]
+
+    def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
+        columns = {data.label(name): data.frame[name].to_numpy() for name in roles.measures}
+        subjects = data.frame[roles.subject] if roles.subject else None
+        return Pairs(self.rho_prior, Errors(self.errors), columns, subjects, data)
+
+
+class PublishedR(CorrelationPriorKeys, Published):
+    r: Finite = key(..., "the correlation", _PUBLISHED, gt=-1, lt=1)
+    n: Whole = key(..., "the number of pairs", _PUBLISHED, ge=3, le=10**9)
+
+    def result(self) -> CorrelationResult:
+        return make_result(
+            Correlation(self.r, self.n), self.rho_prior, "the correlation", self.r, self.n
+        )
+
+
+KIND = Kind(
+    CorrelationSettings, "the exact Bayes factor for a correlation", _EXAMPLES, (PublishedR,)
+)

@@ -1,0 +1,57 @@
+"""Many correlations, from Python."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from crossbf.analyses.correlations.settings import CorrelationsOptions
+
+
+def correlations(
+    frame: pd.DataFrame,
+    columns: Sequence[str],
+    *,
+    controls: str | Sequence[str] = (),
+    method: str = "pearson",
+    subject: str | None = None,
+    alternative: str = "two-sided",
+    scale: float | str = "medium",
+    errors: str = "auto",
+    independent: bool = False,
+    continuous: str | Sequence[str] = (),
+) -> Any:
+    """Compute the Bayes factor for the correlation of each pair of columns.
+
+    Parameters
+    ----------
+    frame
+        A row a case. Each pair uses the rows that have both of its values, and all controls.
+    columns
+        Up to 300 columns of numbers.
+    controls
+        Columns of numbers to take out of the others, which gives partial correlations.
+    method
+        "pearson", or "kendall" for a test of ranks.
+    subject
+        The column that says whose row it is. Each subject's rows are averaged.
+    alternative, scale, errors
+        As for `correlation`.
+    independent
+        The rows are different subjects, whatever another column suggests.
+    continuous
+        Columns that hold amounts, although they look like categories.
+
+    Returns
+    -------
+    CorrelationsResult
+        Each pair's Bayes factor and estimate, in `tests`.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"x": range(9), "z": [1, 0, 0] * 3, "y": [1, 3, 2, 5, 4, 7, 6, 8, 9]})
+    >>> crossbf.correlations(frame, ["x", "y", "z"]).tests["effect"].tolist()
+    ['x with y', 'x with z', 'y with z']
+    """
+    options = CorrelationsOptions.of_call(locals())
+    return options.of_frame(frame, options.roles, {}).result

@@ -1,0 +1,82 @@
+"""The keys of many correlations."""
+
+from collections.abc import Collection, Iterator
+from typing import Literal
+
+from crossbf.analyses.correlations.analysis import AllPairs
+from crossbf.analyses.keys.analysis import Kind
+from crossbf.analyses.keys.correlation_prior import CorrelationPriorKeys
+from crossbf.analyses.keys.errors import ErrorKeys
+from crossbf.analyses.keys.table import TableSettings, WithSlopes
+from crossbf.audits import InR, Route
+from crossbf.checks.robust.rules import Errors
+from crossbf.data.dataset import Dataset
+from crossbf.data.reading.options import option
+from crossbf.data.source import DATA_HELP, Files, Roles
+from crossbf.engines.correlation_matrix import Method
+from crossbf.errors import InputError
+from crossbf.model.covariates import MAX_COLUMNS
+from crossbf.settings import Distinct, Flag, Name, key
+
+_MAX_CORRELATED = 300
+_EXAMPLES = """\
+examples:
+  crossbf correlations data.csv --columns Sleep Mood Stress Income
+  crossbf correlations data.csv --columns Sleep Mood --controls Age      a partial correlation
+  crossbf correlations data.csv --columns Q1 Q2 Q3 --method kendall      of ranks
+"""
+
+
+class CorrelationsOptions(ErrorKeys, CorrelationPriorKeys, WithSlopes):
+    """The columns to correlate, those to hold constant, and the coefficient."""
+
+    columns: Distinct[Name] = key(
+        ..., "the columns to correlate", Flag("X", "+"), min_length=2, max_length=_MAX_CORRELATED
+    )
+    controls: Distinct[Name] = key(
+        [], "columns to take out of all the others", Flag("Z", "+"), max_length=MAX_COLUMNS
+    )
+    method: Method = key("pearson", "the coefficient", Flag("pearson|kendall"))
+    subject: Name | None = key(None, "whose row it is; a subject's rows are averaged", Flag("S"))
+
+    @property
+    def roles(self) -> Roles:
+        labels = [] if self.subject is None else [self.subject]
+        return Roles(
+            self.columns, subject=self.subject, columns_with_labels=labels, covariates=self.controls
+        )
+
+    def check_slopes(self, roles: Roles, data: Dataset, nominal: Collection[str]) -> None:
+        super().check_slopes(roles, data, nominal)
+        for name in set(nominal) & set(roles.measures) - set(self.continuous):
+            if 2 < data.frame[name].nunique() <= data.frame[name].count() / 2:
+                raise InputError(
+                    f"The column {name!r} is declared nominal, so its numbers only name "
+                    "categories, and it has no correlation. Leave it out or, if they are amounts, "
+                    f"use {option('continuous', [name])}."
+                )
+
+    def analysis(self, roles: Roles, data: Dataset) -> AllPairs:
+        return AllPairs(self.rho_prior, self.method, Errors(self.errors), roles, data)
+
+    def conflicts(self) -> Iterator[str]:
+        if self.controls and self.method == "kendall":
+            yield "controls need method: pearson. Kendall's tau has no partial test."
+        if self.errors == "robust" and self.method == "kendall":
+            yield "errors: robust needs method: pearson."
+        yield from super().conflicts()
+
+
+class CorrelationsSettings(CorrelationsOptions, TableSettings):
+    """The correlations of a file's columns."""
+
+    test: Literal["correlations"] = "correlations"
+    data: Files = key(..., DATA_HELP)
+
+    @property
+    def applicable(self) -> list[type[Route]]:
+        left_out = [InR] if self.method == "kendall" else []  # R has no test of ranks
+        return [route for route in super().applicable if route not in left_out]
+
+
+KIND = Kind(CorrelationsSettings, "exact Bayes factors for many correlations", _EXAMPLES)

@@ -1,0 +1,319 @@
+"""A formula's analysis: the model that the data allow, on each route and in the report."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, reduce
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from crossbf import apa
+from crossbf.analyses.glm import words
+from crossbf.analyses.glm.result import GlmResult
+from crossbf.analyses.glm.term_tests import FormulaTests
+from crossbf.analyses.shared.linear import LinearAnalysis
+from crossbf.audits.route import DirectRoute
+from crossbf.audits.sampled import Bridge, Programs
+from crossbf.backends.stan.model import StanModel
+from crossbf.checks.assumptions import Assumption, against_assumptions, named_factors
+from crossbf.checks.guard import Method, by_subject
+from crossbf.checks.omitted_terms import AdditionEvidence, weigh
+from crossbf.checks.robust import formula, rules
+from crossbf.checks.robust.fit import RobustFit
+from crossbf.checks.robust.formula import Grouped
+from crossbf.checks.robust.rules import Errors
+from crossbf.checks.robust.terms import IndependentRows
+from crossbf.data.dataset import Dataset
+from crossbf.data.descriptives import Groups
+from crossbf.engines.fit import Evidence
+from crossbf.engines.sampled.fit import ROUGH, SampledFit, refine
+from crossbf.errors import InputError
+from crossbf.model.cells import MAX_CELLS, cell_codes, n_cells
+from crossbf.model.design import Design
+from crossbf.model.factors import with_same_levels
+from crossbf.model.families import GAUSSIAN
+from crossbf.model.specification import Comparison, Model, Term
+from crossbf.model.terms import GroupTerm
+from crossbf.numerics.arrays import Floats, Ints
+from crossbf.questions.curves import multiples_of_scale
+from crossbf.questions.keys import Questions
+from crossbf.records import Integral, inconclusive
+from crossbf.report.progress import progress_bar
+from crossbf.report.report import Plot
+from crossbf.report.wording import conclusion
+from crossbf.results.linear import LinearResult
+
+
+class ByFormula(LinearAnalysis):
+    """A formula, and the rows of some `data`, of which `design_of` makes the `design` as written.
+
+    Unless the errors are classical, that first gains any slope or dispersion that the data call
+    for. The guard then applies to the model that is `fitted`.
+    """
+
+    def __init__(
+        self,
+        design_of: Callable[[Dataset], Design],
+        data: Dataset,
+        errors: Errors,
+        drop: Sequence[str],
+        questions: Questions | None,
+    ) -> None:
+        self.design_of, self.design, self.data = design_of, design_of(data), data
+        self.errors, self.drop, self.questions = errors, drop, questions
+        self.as_written = FormulaTests(SampledFit(self.design), drop)
+        self.response = words.mean_of(self.design, data.label(self.design.response.name))
+
+    @cached_property
+    def _weighing(self) -> tuple[list[AdditionEvidence], SampledFit]:
+        if self.errors is Errors.CLASSICAL:
+            return [], self.as_written.sampled
+        with progress_bar("Assumptions", None) as tick:
+            return weigh(self.as_written.sampled, tick)
+
+    @cached_property
+    def fitted(self) -> FormulaTests:
+        """The model that the result follows."""
+        _ = self.classical  # made before it could inherit this
+        weighed, favoured = self._weighing
+        if self.errors is Errors.ROBUST and weighed:
+            largest = reduce(
+                lambda design, each: each.addition.applied_to(design), weighed, self.design
+            )
+            return FormulaTests(SampledFit(largest), self.drop)
+        if favoured is self.as_written.sampled:
+            return self.as_written
+        extended = FormulaTests(favoured, self.drop)
+        if rules.fails(max(each_weighed.log_bf for each_weighed in weighed)):
+            return extended
+        return (
+            self.as_written if _conclusions(extended) == _conclusions(self.as_written) else extended
+        )
+
+    @cached_property
+    def for_questions(self) -> FormulaTests:
+        design = self.fitted.design.with_default_priors()
+        return (
+            self.fitted
+            if design.model == self.fitted.design.model
+            else FormulaTests(SampledFit(design))
+        )
+
+    def claim(self, test: Comparison) -> str:
+        return words.claim(test.tested_terms, self.fitted.design)
+
+    def further_tests(self, texts: Sequence[str]) -> Evidence:
+        """Test the terms that each text names. They are guarded as follow-ups are."""
+        comparisons = list(map(self.fitted.comparison_named, texts))
+        evidence, guard = self.fitted.fit_for(comparisons).log_bfs(comparisons), self.guard
+        for text, comparison in zip(texts, comparisons, strict=True) if guard else ():
+            assert guard is not None
+            robust = (
+                guard.trimmed._test_named(text) if guard.trimmed.robust or guard.wild.size else None
+            )
+            if robust and guard.prefers_robust(evidence[comparison].log_bf10, robust.log_bf10):
+                evidence[comparison] = robust
+        return evidence
+
+    def _test_named(self, text: str) -> Integral:
+        """Test some terms of these rows with robust errors or, if there are none, classically."""
+        test = self.fitted.comparison_named(text)
+        if self.robust:
+            robust = RobustFit(self.fitted.design, self.robust).log_bfs([test])[test]
+            if not math.isnan(robust.log_bf10):
+                return robust
+        return self.fitted.evidence.get(test) or self.fitted.fit_for([test]).log_bfs([test])[test]
+
+    # Robust errors
+
+    @cached_property
+    def robust(self) -> IndependentRows | Grouped | None:
+        return formula.robust_fit(self.fitted.sampled, forced=self.errors is Errors.ROBUST)
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.robust is not None or not self.design.family.is_bounded
+
+    def refuse_robust(self) -> None:
+        """Single successes and ratings have the variance that their family gives them."""
+
+    @property
+    def method(self) -> Method | None:
+        design = self.fitted.design
+        has_subjects = design.family is GAUSSIAN and design.has_clusters
+        return by_subject(self.robust.scales) if self.robust and has_subjects else super().method
+
+    @property
+    def name_of_classical(self) -> str:
+        if self.fitted is self.as_written:
+            return super().name_of_classical
+        return "With classical errors, the fitted model"
+
+    def wild_rows(self) -> Ints:
+        if isinstance(self.robust, IndependentRows):
+            return self.robust.wild_rows()
+        return formula.wild_rows(self.fitted.sampled)
+
+    def without(self, rows: Ints) -> Self:
+        design = self.design
+        kept = np.isin(np.arange(design.n), rows, invert=True)
+        factors = [factor.name for factor in design.factors]
+        data = replace(
+            self.data, frame=with_same_levels(self.data.frame[design.used], kept, factors)
+        )
+        family = design.family  # two values may be left, and must not make it binomial
+        fewer = type(self)(self.design_of, data, self.errors, self.drop, self.questions)
+        if fewer.design.family != family:
+            raise InputError("Too few values are left.")
+        return fewer
+
+    def name_rows(self, rows: Ints) -> list[str]:
+        return words.named_rows(self.design, rows)
+
+    # The result
+
+    @cached_property
+    def _weighed(self) -> tuple[Assumption, ...]:
+        return tuple(
+            Assumption(
+                evidence.addition.assumption,
+                evidence.log_bf,
+                kept=self.fitted is self.as_written or evidence.log_bf <= 0,
+                words="equally variable random effects in all groups"
+                if evidence.addition.mark
+                else "",
+            )
+            for evidence in self._weighing[0]
+        )
+
+    @property
+    def why_extended(self) -> apa.Remark:
+        """Say why the model that was fitted is not the one that was written, and how it differs."""
+        tested = self.classical.result.tested
+        sentences = against_assumptions(self._weighed)
+        sentences.append(words.extended(self.design, self.fitted.design))
+        as_written = named_factors(
+            [test.effect for test in tested], [test.log_bf10 for test in tested]
+        )
+        sentences.append(f"The formula as it was written gave {as_written}.")
+        return apa.Remark(sentences, "To fit only that, set errors to classical.")
+
+    def result_of(self, evidence: Evidence) -> GlmResult:
+        fitted, is_extended = self.fitted, self.fitted is not self.as_written
+        remarks = [self.why_extended] if is_extended else []
+        others = [*self.data.methods, *self.data.remarks, *words.separation(self.design)]
+        others += inconclusive(*(evidence[test].log_bf10 for test in fitted.tests))
+        return GlmResult(
+            prior=words.priors(fitted.design),
+            n_used=self.design.n,
+            n_dropped=self.design.n_dropped,
+            remarks=(*remarks, *others),
+            weighed=self._weighed,
+            classical=self.classical.result if is_extended else None,
+            design=fitted.design,
+            **self.result_fields(evidence),
+        )
+
+    def group_sds(self) -> dict[GroupTerm, Floats]:
+        """Estimate each group term's SD between levels."""
+        return self.reported.for_questions.sampled.posterior.spreads()
+
+    @cached_property
+    def bare_result(self) -> LinearResult:
+        """That of the model that is fitted, which need not be the one that was written."""
+        return self.classical_result()
+
+    def errors_of_sandwich(self) -> Sequence[float]:
+        """The SD of each robust test between seeds, since chains fit the covariances behind it."""
+        if not isinstance(self.robust, Grouped):
+            return super().errors_of_sandwich()
+        fits = (
+            type(self.robust)(SampledFit(self.fitted.design, seed), self.robust.forced)
+            for seed in (1, 2)
+        )
+        values = np.array([self.test_robustly(fit, 1.0) for fit in (self.robust, *fits)])[..., 0]
+        return np.nan_to_num(values.std(axis=0, ddof=1)).tolist()
+
+    @cached_property
+    def groups(self) -> Groups:
+        design = self.design
+        factors = design.factors if n_cells(design.factors) <= MAX_CELLS else ()
+        cells = np.ndindex(*map(len, factors))
+        names = [", ".join(f.levels[i] for f, i in zip(factors, at, strict=True)) for at in cells]
+        return Groups(
+            design.response.observed,
+            cell_codes(factors, design.n),
+            names if factors else ["all"],
+            design.n,
+            design.used.size - design.n,
+            words.design(design),
+            ", ".join(factor.name for factor in factors) or "Rows",
+            transform=self.data.transform,
+        )
+
+    def plots(self) -> list[Plot]:
+        from crossbf.analyses.glm.plots import plots
+
+        return plots(
+            self.fitted.sampled,
+            lambda: self.estimates,
+            self.by_prior_scale,
+            self.response,
+            self.data.transform,
+        )
+
+    def by_prior_scale(self) -> pd.DataFrame:
+        """Return each term's reported evidence, with a row for each multiple of its own scale."""
+        multiples = multiples_of_scale(17 if self.for_questions is self.fitted else 5)
+        if not (self.guard and self.guard.is_robust):
+            return self._classical_by_scale(multiples)
+        trimmed, names = self.guard.trimmed, [term.name for term in self.design.places]
+        values = np.array(list(map(trimmed.robust_tests, multiples)))[:, : len(names), 0]
+        table = pd.DataFrame(values, multiples, names)
+        return (
+            table.fillna(trimmed._classical_by_scale(multiples))
+            if np.isnan(values).any()
+            else table
+        )
+
+    def _classical_by_scale(self, multiples: Floats) -> pd.DataFrame:
+        fitted = self.fitted
+
+        def log_bf(term: Term, test: Comparison, multiple: float) -> float:
+            if self.for_questions is fitted:
+                change = fitted.sampled.posterior_of_tests.log_bf_change(term, multiple)
+                return fitted.evidence[test].log_bf10 + change
+            # A normal prior cannot be reweighted, so each point is a new fit.
+            scale = multiple * term.prior.scale
+            fit = SampledFit(fitted.design.with_prior_scales({term: scale}))
+            return refine(fit.log_bayes_factors([[term.with_scale(scale)]]), ROUGH)[0].value
+
+        tests = zip(fitted.design.places, fitted.tests, strict=False)
+        columns = {
+            term.name: [log_bf(term, test, each) for each in multiples] for term, test in tests
+        }
+        return pd.DataFrame(columns, index=multiples)
+
+    def in_stan(self) -> list[Bridge]:
+        from crossbf.backends.stan.glm import glm_program, seconds_an_iteration
+
+        design, system = self.fitted.design, self.fitted.sampled.system
+
+        def program(model: Model) -> StanModel:
+            return glm_program(design.with_model(model))
+
+        n_models = len(self.comparisons) + 1
+        size = system.dimensions + sum(grouping.size for grouping in system.sets)
+        programs = Programs(program, n_models * seconds_an_iteration(design), size)
+        return [Bridge(programs, self.comparisons)]
+
+    def in_r(self) -> list[DirectRoute]:
+        from crossbf.analyses.glm.in_r import FormulaInR
+
+        return [FormulaInR(self.fitted.design, self.comparisons)]
+
+
+def _conclusions(fitted: FormulaTests) -> list[tuple[str, bool]]:
+    return [conclusion(fitted.evidence[test].log_bf10) for test in fitted.tests]

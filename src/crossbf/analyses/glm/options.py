@@ -1,0 +1,144 @@
+"""The keys that say which model a formula means, and the checks of its table."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Literal, TypeAlias
+
+import pandas as pd
+
+from crossbf.analyses.glm.analysis import ByFormula
+from crossbf.analyses.keys.errors import ErrorKeys
+from crossbf.analyses.keys.table import WithSlopes
+from crossbf.analyses.shared.analysis import ExactAnalysis
+from crossbf.checks.robust.rules import Errors
+from crossbf.checks.slopes import refuse_categories
+from crossbf.data.dataset import Dataset, from_frame
+from crossbf.data.source import Roles
+from crossbf.model.design import Design
+from crossbf.model.factors import is_nominal
+from crossbf.model.families import FAMILIES
+from crossbf.model.formula import INTERCEPT, Formula, Group, written
+from crossbf.model.formula_parser import parse_formula
+from crossbf.model.from_formula import design_of_formula
+from crossbf.model.response import is_numeric
+from crossbf.questions.keys import Questions
+from crossbf.settings import BY_SHAPE, Distinct, Flag, Keyed, Listed, Name, One, Scale, key
+
+FamilyName: TypeAlias = Literal[tuple(FAMILIES)]  # type: ignore[valid-type]
+
+
+class GlmKeys(ErrorKeys, Questions, WithSlopes):
+    """The formula, its family and its priors."""
+
+    formula: Name = key(
+        ..., "as in lme4: 'rt ~ load * age + (load | id)'", Flag("FORMULA", positional=True)
+    )
+    family: FamilyName | None = key(
+        None,
+        f"{', '.join(FAMILIES)}; two values make it binomial",
+        Flag("NAME"),
+    )
+    out_of: Name | None = key(None, "the column of trials, for counts of successes", Flag("N"))
+    levels: dict[Name, Listed[Name]] = key(
+        {}, "the order of a factor's or the response's levels", Flag("A=a,b", "+", pairs=list)
+    )
+    scale: Annotated[One[Scale] | Keyed[dict[Name, Scale]], BY_SHAPE] | None = key(
+        None,
+        "of the priors: medium, wide, ultrawide or a number; or one a term",
+        Flag("[TERM=]R", "+", pairs=str),
+    )
+    priors: dict[Name, Name] = key(
+        {},
+        "in the data's units: 'load[high]=normal(20, 10) > 0'",
+        Flag("TERM=PRIOR", "+", pairs=str),
+    )
+    drop: Distinct[Name] = key(
+        [], "also test terms together, or a slope: 'age + sex' '(load | id)'", Flag("TERMS", "+")
+    )
+
+    def conflicts(self) -> Iterator[str]:
+        formula = parse_formula(self.formula)
+        if not formula.fixed:
+            yield "the formula has no fixed term, so there is nothing to test."
+        yield from super().conflicts()
+
+    def roles_with(self, numbers: Collection[str]) -> Roles:
+        """Give each column its part, once it is known which of them hold `numbers`."""
+        formula = parse_formula(self.formula)
+        labels = {*formula.factors, *formula.grouping_columns, *self.levels}
+        measured = [name for name in formula.columns if name in numbers and name not in labels]
+        # A grouping of the rows is read as a subject's or an item's name is.
+        ids = [name for name in formula.grouping_columns if name not in formula.predictors]
+        subject, item = (*ids, None, None)[:2]
+        factors = [name for name in formula.columns if name not in (*measured, subject, item)]
+        covariates = [name for name in measured if name != formula.response]
+        return Roles(
+            [formula.response] if formula.response in measured else [],
+            between=factors,
+            subject=subject,
+            item=item,
+            columns_with_labels=[name for name in formula.columns if name not in measured],
+            covariates=[*covariates, self.out_of] if self.out_of else covariates,
+        )
+
+    def of_table(self, frame: pd.DataFrame) -> ExactAnalysis:
+        """Return the analysis of a caller's own table."""
+        is_table = isinstance(frame, pd.DataFrame)
+        named = frame.rename(columns=str) if is_table else pd.DataFrame()
+        roles = self.roles_with([str(name) for name, column in named.items() if is_numeric(column)])
+        data = from_frame(frame, roles, self.levels)
+        nominal = [name for name in roles.names if is_nominal(named[name])]
+        data = self.screened(roles, data, nominal, lambda: named.drop(columns=roles.names))
+        return self.analysis(roles, data)
+
+    def screened(
+        self,
+        roles: Roles,
+        data: Dataset,
+        nominal: Collection[str],
+        unused: Callable[[], pd.DataFrame],
+    ) -> Dataset:
+        """The checks see a response of numbers, whatever it was, and the predictors alone."""
+        design, formula = self._design(roles, data), parse_formula(self.formula)
+        factors, numbers = (
+            [variable.name for variable in part] for part in (design.factors, design.numbers)
+        )
+        subject = next(iter(formula.grouping_columns), None)
+        linear = Roles([formula.response], factors, subject=subject, covariates=numbers)
+        frame = data.frame.copy(deep=False)
+        if not roles.measures:
+            frame[formula.response] = float("nan")
+            frame.loc[design.used, formula.response] = design.response.values
+        checked = super().screened(linear, replace(data, frame=frame), nominal, unused)
+        return replace(data, remarks=checked.remarks)
+
+    def check_slopes(self, roles: Roles, data: Dataset, nominal: Collection[str]) -> None:
+        refuse_categories(data.frame, roles, nominal, self.continuous, _as_factor)
+
+    def subject_flags(self, roles: Roles) -> list[str]:
+        return [self._formula_for(roles).text]
+
+    def _formula_for(self, roles: Roles) -> Formula:
+        """The formula, with an intercept for a subject that it lacks."""
+        formula = parse_formula(self.formula)
+        if roles.subject is None or formula.groups:
+            return formula
+        return replace(formula, groups=(Group((roles.subject,), (INTERCEPT,)),))
+
+    def _design(self, roles: Roles, data: Dataset) -> Design:
+        return design_of_formula(
+            data.frame,
+            self._formula_for(roles),
+            family=FAMILIES[self.family] if self.family else None,
+            out_of=self.out_of,
+            scale=self.scale,
+            priors=self.priors,
+        )
+
+    def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
+        return ByFormula(partial(self._design, roles), data, Errors(self.errors), self.drop, self)
+
+
+def _as_factor(name: str, roles: Roles) -> str:
+    return f"Write factor({written((name,))}) for it in the formula."

@@ -1,0 +1,176 @@
+"""The result of a model by formula."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+import pandas as pd
+
+from crossbf import apa
+from crossbf.analyses.glm import estimates, words
+from crossbf.checks.robust.fit import RobustFit
+from crossbf.engines.fit import Evidence, Fit
+from crossbf.model.design import Design
+from crossbf.model.families import BINOMIAL, GAUSSIAN
+from crossbf.model.terms import GroupTerm, group_terms
+from crossbf.numerics.arrays import Floats, saturating_exp
+from crossbf.report import tables, wording
+from crossbf.report.report import Table
+from crossbf.report.tables import TextTable
+from crossbf.results.linear import LinearResult, Words
+from crossbf.results.result import Analysed
+
+if TYPE_CHECKING:
+    from crossbf.questions.follow_ups import Answers
+
+_CITED = "Rouder et al., 2012"
+
+
+class FormulaAnalysis(Analysed, Protocol):
+    """What the result needs of its analysis, `ByFormula`."""
+
+    design: Design
+
+    @property
+    def estimates(self) -> Fit: ...
+    @property
+    def why_extended(self) -> apa.Remark: ...
+    def further_tests(self, texts: Sequence[str]) -> Evidence: ...
+    def group_sds(self) -> dict[GroupTerm, Floats]: ...
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class GlmResult(LinearResult):
+    """The evidence for each term in `tests`, with `coefficients`, `slopes` and `group_sds`.
+
+    `model` is the formula that was fitted, and `log_bf10` is its evidence against the model with
+    no fixed term. Effects are differences in the data's units for the Gaussian family, and
+    otherwise ratios of odds or of rates.
+    """
+
+    design: Design
+    analysis: FormulaAnalysis = field(compare=False)
+
+    @property
+    def family(self) -> str:
+        """That of the model that was fitted."""
+        return self.design.family.name
+
+    def drop(self, *terms: str) -> pd.DataFrame:
+        """Test terms together, such as "age + sex", or a group's slope, such as "(load | id)".
+
+        Each text gets a row like those of `tests`, with the smaller model as `against`.
+        """
+        evidence = self.analysis.further_tests(terms)
+        rows = [
+            (
+                test.name,
+                test.against.name,
+                value.log_bf10,
+                saturating_exp(value.log_bf10),
+                value.error,
+            )
+            for test, value in evidence.items()
+        ]
+        return pd.DataFrame(rows, columns=["effect", "against", "log_bf10", "bf10", "error"])
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """Each term's differences from its first level, or its slope per unit."""
+        return estimates.coefficients(self.analysis.estimates)
+
+    @cached_property
+    def slopes(self) -> pd.DataFrame:
+        """The slope of each number that is in an interaction, at each value of its moderators."""
+        return estimates.slopes(self.analysis.estimates)
+
+    @cached_property
+    def group_sds(self) -> pd.DataFrame:
+        """How far each group term varies between levels, on the linear predictor's scale."""
+        sds = self.analysis.group_sds()
+        table = pd.DataFrame(
+            np.reshape(list(sds.values()), (-1, 3)), columns=["median", "lower", "upper"]
+        )
+        table.insert(0, "term", [term.name for term in sds])
+        return table
+
+    @property
+    def facts(self) -> dict[str, str]:
+        formula = {"M1": self.model} if self.basis else {}
+        return {"Model": words.family(self.design)} | formula | super().facts
+
+    @property
+    def tables(self) -> list[Table]:
+        size = wording.sentence(self.design.family.link.effect)
+        unit = (
+            "in the data's units"
+            if self.design.family is GAUSSIAN
+            else self.design.family.link.scale
+        )
+        titles = {"coefficients": f"{size}s, under the full model"}
+        if any(len(term.columns) > 1 for term in self.design.places) and not self.slopes.empty:
+            titles["slopes"] = f"{size}s per unit, by group"
+        if group_terms(self.design.model):
+            titles["group_sds"] = f"SDs between the groups' levels, {unit}"
+        return [*(self._table(name, title) for name, title in titles.items()), *super().tables]
+
+    def _table(self, name: str, title: str) -> Table:
+        def show() -> list[TextTable]:
+            table = getattr(self, name)
+            labels = table.drop(columns=["median", "lower", "upper"]).rename(columns=str.capitalize)
+            columns = {**labels, **tables.intervals_by_row(table)}
+            return [tables.text_table(title, columns, labels.shape[1])]
+
+        return Table(name, f"{title}.", lambda: getattr(self, name), show)
+
+    def words(self, answers: "Answers | None") -> Words:
+        design, transform = self.design, self.analysis.data.transform
+        closing = list(estimates.by_group(design, self.slopes, transform))
+        if self.measured and design.factors and design.family is BINOMIAL:
+            closing += words.observed_shares(self.measured, design.response)
+        elif self.measured and design.factors:
+            closing += wording.describe_groups(self.measured)
+        is_extended = self.analysis.design is not design
+        return Words(
+            self._method(answers),
+            [_CITED],
+            on_assumptions=self.analysis.why_extended.sentences if is_extended else (),
+            estimates={
+                term.name: estimates.of_term(term, design, self.coefficients, transform)
+                for term in design.places
+            },
+            closing=closing,
+        )
+
+    def _method(self, answers: "Answers | None") -> list[str]:
+        design = self.analysis.design
+        levels = words.levels(design)
+        rows = f"{design.n:,} observations" + (f" from {apa.joined(levels)}" if levels else "")
+        method = [
+            f"We fitted a Bayesian {words.family(design)}, {design.model.name}, to {rows}.",
+            *self.analysis.data.methods,
+            *wording.left_out(self.n_dropped),
+            *words.lost_levels(design, self.analysis.data.frame),
+        ]
+        if design.factors:
+            method.append("Factors had orthonormal sum-to-zero contrasts.")
+        if design.numbers:
+            method.append("Numeric predictors were centred and standardised.")
+        method.append(f"Fixed effects had {self.prior} ({_CITED}).")
+        kept = ""
+        if group_terms(self.design.model):
+            method.append("Random effects had the default inverse Wishart priors.")
+            kept = ", and with the same random effects"
+        method.append(f"Each term was tested against the same model without it{kept}.")
+        if self.weighed and design is self.design:
+            method.append(words.not_needed([each_weighed.name for each_weighed in self.weighed]))
+        is_robust = isinstance(self.analysis.estimates, RobustFit)
+        if self.analysis.estimates.has_wider_priors:
+            method.append(wording.WIDER_ESTIMATES)
+        elif self.design.with_default_priors().model != self.design.model and not is_robust:
+            method.append("Estimates come from the model with default priors.")
+        if answers and answers.questions.means and levels and self.design.family is not GAUSSIAN:
+            method.append("Estimated means are those of a typical level of each grouping.")
+        return method

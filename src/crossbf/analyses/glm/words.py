@@ -1,0 +1,198 @@
+"""How a model by formula is described, in the terminal and in a paper."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from crossbf import apa
+from crossbf.checks.omitted_terms import NO_OVERDISPERSION
+from crossbf.checks.remarks import separating_terms
+from crossbf.data.descriptives import Groups, Sample, listed
+from crossbf.model.design import Design
+from crossbf.model.factors import Factor
+from crossbf.model.families import BINOMIAL, ORDINAL
+from crossbf.model.formula import written
+from crossbf.model.response import Response
+from crossbf.model.specification import Term
+from crossbf.model.terms import (
+    EACH_ROW,
+    GroupTerm,
+    NormalTerm,
+    SpreadTerm,
+    by_grouping,
+    fixed_terms,
+    group_terms,
+)
+from crossbf.model.variables import Number
+from crossbf.numerics.arrays import Ints
+from crossbf.report import wording
+
+
+def claim(terms: Sequence[Term], design: Design) -> str:
+    """Say what it would mean for these terms to be needed."""
+    if len(terms) > 1:
+        return f"{apa.joined(term.name for term in terms)} together"
+    (term,) = terms
+    if isinstance(term, GroupTerm):
+        what = f"an effect of {written(term.columns)}" if term.columns else "a mean"
+        return f"{what} that varies by {term.grouping}"
+    what = f"an effect of {term.name}"
+    if len(term.columns) > 1:
+        what = wording.interaction(term.columns)
+    elif isinstance(design.variables[term.columns[0]], Number):
+        what = f"a linear effect of {term.name}"  # codes of groups would show here
+    return f"{what} in the stated direction" if term.prior.regions[0].side else what
+
+
+def mean_of(design: Design, label: str) -> str:
+    """Name the quantity that an estimated mean is of."""
+    response = design.response
+    if design.family is not BINOMIAL:
+        return label
+    return f"P({label} = {response.categories[1]})" if response.categories else f"P({label})"
+
+
+def family(design: Design) -> str:
+    """Name the kind of model, and say how the response was coded."""
+    response, name = design.response, design.family.title
+    model = f"{name} mixed model" if by_grouping(design.model) else f"{name} regression"
+    if design.family is ORDINAL:
+        return f"{model} of {response.name} ({' < '.join(response.categories)})"
+    if response.categories:
+        failure, success = response.categories
+        return f"{model} of the odds that {response.name} is {success} rather than {failure}"
+    if design.family is BINOMIAL and response.trials.max() > 1:
+        return (
+            f"{model} of the counts in {response.name} ({response.trials.sum():,.0f} trials in all)"
+        )
+    return model
+
+
+def extended(written: Design, fitted: Design) -> str:
+    """Say what the fitted model has that the formula lacks."""
+    changes = []
+    if fitted.family != written.family:
+        changes.append(f"had a {fitted.family.title} distribution")
+    added = [term for term in group_terms(fitted.model) if term not in written.model.terms]
+    parts = [_random_effect(term) for term in added if not isinstance(term, SpreadTerm)]
+    if groups := dict.fromkeys(t.columns[-1] for t in added if isinstance(t, SpreadTerm)):
+        parts.append(f"further variance to the random effects for {apa.joined(groups)}")
+    if parts:
+        changes.append(f"added {apa.joined(parts)}")
+    return f"The fitted model therefore {' and '.join(changes)}."
+
+
+def not_needed(assumptions: Sequence[str]) -> str:
+    """Say which further terms were weighed, where the formula was kept."""
+    kinds = (
+        "overdispersion" if name == NO_OVERDISPERSION else "further random effects"
+        for name in assumptions
+    )
+    return f"We also weighed {apa.joined(dict.fromkeys(kinds))}, which the data did not call for."
+
+
+def _random_effect(term: GroupTerm) -> str:
+    if term.by == EACH_ROW:
+        return "a random intercept for each observation"
+    return f"an uncorrelated random slope of {apa.crossed(term.columns)} by {term.grouping}"
+
+
+def named_rows(design: Design, rows: Ints) -> list[str]:
+    """Describe some rows by their values or, if they make up whole subjects, by those."""
+    for by in design.nested_groupings[:1]:
+        codes = design.codes(by)
+        if (
+            by != EACH_ROW
+            and np.isin(codes, codes[rows]).sum() == rows.size > np.unique(codes[rows]).size
+        ):
+            return list(
+                dict.fromkeys(
+                    _levels_at([design.labels[name] for name in by], row, " ") for row in rows
+                )
+            )
+
+    def describe(row: int) -> str:
+        where = [_levels_at([*design.labels.values(), *design.factors], row, " = ")]
+        where += [f"{x.name} = {x.centre + x.unit * x.values[row]:.6g}" for x in design.numbers]
+        return f"the value {design.response.observed[row]:.6g} at {', '.join(filter(None, where))}"
+
+    return list(map(describe, rows))
+
+
+def _levels_at(factors: Sequence[Factor], row: int, sign: str) -> str:
+    return ", ".join(
+        dict.fromkeys(
+            f"{factor.name}{sign}{factor.levels[factor.codes[row]]}" for factor in factors
+        )
+    )
+
+
+def observed_shares(groups: Groups, response: Response) -> list[str]:
+    """Return a sentence with each cell's share of successes, if the cells are few enough."""
+    if len(groups.names) > wording.MAX_GROUPS_IN_A_SENTENCE:
+        return wording.describe_groups(groups)
+    successes, trials = (np.bincount(groups.codes, x) for x in (response.values, response.trials))
+    each = [
+        f"{apa.number(successes[cell] / n, bounded=True)} for {groups.in_words(cell)}"
+        for cell, n in enumerate(trials)
+        if n
+    ]
+    how = "pooled" if response.trials.max() > 1 else "observed"
+    return [f"The {how} proportions were {'; '.join(each)}."]
+
+
+def priors(design: Design) -> str:
+    """Describe the fixed terms' priors."""
+    by_scale: dict[str, list[str]] = {}
+    stated = []
+    for term in fixed_terms(design.model):
+        if isinstance(term, NormalTerm):
+            stated.append(term.stated)
+        else:
+            by_scale.setdefault(f"{term.prior.scale:.3g}", []).append(apa.crossed(term.columns))
+    scales = [f"{scale} for {apa.joined(names)}" for scale, names in by_scale.items()]
+    if len(by_scale) == 1 and not stated:
+        scales = list(by_scale)
+    cauchy = f"Cauchy priors {design.family.link.scale}, scale {'; '.join(scales)}"
+    return "; ".join([cauchy, *stated] if by_scale else stated)
+
+
+def levels(design: Design) -> list[str]:
+    """Count each grouping's levels."""
+    groupings = [by for by in by_grouping(design.model) if by != EACH_ROW]
+    return [f"{design.n_levels(by):,} levels of {written(by)}" for by in groupings]
+
+
+def lost_levels(design: Design, frame: pd.DataFrame) -> list[str]:
+    """Say how many subjects, or other levels of a grouping, had no complete row in the `frame`."""
+    columns = dict.fromkeys(
+        name for by in by_grouping(design.model) if by != EACH_ROW for name in by
+    )
+    samples = {name: Sample.of(design.used, frame[name]) for name in columns}
+    return [
+        f"That lost {sample.lost:,} of the {sample.used + sample.lost:,} levels of {name}."
+        for name, sample in samples.items()
+        if sample.lost
+    ]
+
+
+def design(design: Design) -> str:
+    """Say which predictors are factors and which are numbers, and count the groups."""
+    parts = [f"{factor.name} ({listed(factor.levels)})" for factor in design.factors]
+    parts += [f"{number.name} (a number)" for number in design.numbers]
+    return "; ".join([", ".join(parts), *levels(design)])
+
+
+def separation(design: Design) -> list[apa.Remark]:
+    """Remark on terms whose size the data bound on one side only."""
+    if not (names := [term.name for term in separating_terms(design)]):
+        return []
+    return [
+        apa.Remark(
+            f"At some values of {apa.joined(names)} the response was always at its lowest or its "
+            "highest, so the data set no limit to the size of that effect, and the far end of its "
+            "interval comes from the prior.",
+            "Its Bayes factor is then less exact than the stated error says.",
+        )
+    ]

@@ -1,0 +1,1 @@
+"""The groups of keys that several kinds of analysis have."""

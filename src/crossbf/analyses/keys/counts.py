@@ -1,0 +1,91 @@
+"""The keys of a kind that counts categories, and the checks that its rows must pass."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from crossbf.analyses.keys.table import TableOptions
+from crossbf.checks.dependence import Residuals, groupings
+from crossbf.checks.frequencies import frequencies_among, lists_each_cell_once, recurring
+from crossbf.checks.independence import IF_INDEPENDENT
+from crossbf.data.dataset import Dataset
+from crossbf.data.reading.options import option
+from crossbf.data.source import Roles
+from crossbf.data.tally import Tally
+from crossbf.errors import InputError
+from crossbf.settings import Flag, Name, key
+
+# The check for clusters looks at this many cases, and at this many of the outcome's categories.
+_MAX_CASES_CHECKED, _MAX_CATEGORIES_CHECKED = 1_000_000, 5
+
+
+class CountOptions(TableOptions):
+    """The options of a test of counts. Its last factor is the outcome, and any other the groups."""
+
+    counts: Name | None = key(None, "the column that says how many cases a row is", Flag("N"))
+
+    def roles_of(self, factors: list[str]) -> Roles:
+        """Return the roles of these columns of categories, and of the frequencies."""
+        frequencies = [] if self.counts is None else [self.counts]
+        return Roles(frequencies, between=factors, columns_with_labels=factors)
+
+    @abstractmethod
+    def command_for_clusters(self, tally: Tally, subject: str) -> str:
+        """Return the command that fits when each `subject` has several cases."""
+
+    def screened(
+        self,
+        roles: Roles,
+        data: Dataset,
+        nominal: Collection[str],
+        unused: Callable[[], pd.DataFrame],
+    ) -> Dataset:
+        if self.independent:
+            return data
+        self.analysis(roles, data)  # a column that holds no categories is the plainer fault
+        tally, others = Tally.of(data.frame, roles), recurring(unused())
+        if tally.is_raw:
+            _refuse_frequencies(data.frame[roles.factors], others)
+        remarks = self._remarks_on_clusters(tally, others.iloc[tally.rows])
+        return replace(data, remarks=(*data.remarks, *remarks))
+
+    def _remarks_on_clusters(self, tally: Tally, others: pd.DataFrame) -> Iterator[str]:
+        """Stop if an unused column groups the cases into clusters that are alike."""
+        if others.empty or tally.weights.sum() > _MAX_CASES_CHECKED:
+            return
+        cases = np.repeat(np.arange(tally.rows.size), tally.weights.astype(int))
+        *groups, outcome = (factor.codes[cases] for factor in tally.factors)
+        commonest = np.argsort(-np.bincount(outcome), kind="stable")[:-1][:_MAX_CATEGORIES_CHECKED]
+        if not commonest.size:
+            return
+        indicators = (outcome[:, None] == commonest).astype(float)
+        cells = pd.factorize(groups[0])[0] if groups else np.zeros_like(outcome)
+        residuals = Residuals.of(indicators, np.empty((cases.size, 0)), cells)
+        candidates = groupings(others.iloc[cases], residuals)
+        if clustering := residuals.clearest(candidates):
+            raise InputError(
+                f"Cases with the same {clustering.name!r} are alike, so these "
+                f"{clustering.n_rows:,} seem to come from only {clustering.n_clusters:,} subjects "
+                "or clusters. This test takes every case to be independent. Use: "
+                f"{self.command_for_clusters(tally, clustering.name)} {IF_INDEPENDENT}"
+            )
+        if paired := next(
+            (candidate.name for candidate in candidates if candidate.is_pairing), None
+        ):
+            yield (
+                f"Each value of {paired} occurs once in every group, yet the cases were analysed "
+                "as independent. If it names subjects, use: "
+                f"{self.command_for_clusters(tally, paired)}"
+            )
+
+
+def _refuse_frequencies(labels: pd.DataFrame, others: pd.DataFrame) -> None:
+    name = frequencies_among(others, labels, lambda: others)
+    if name or lists_each_cell_once(labels, others):
+        raise InputError(
+            "The rows seem to be the cells of a table, and not single cases. Name the column of "
+            f"frequencies with {option('counts', name or 'NAME')}. {IF_INDEPENDENT}"
+        )

@@ -1,0 +1,213 @@
+"""The result of a meta-analysis."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, softmax
+
+from crossbf import apa
+from crossbf.engines.effect_size import EffectPosterior, EffectSize
+from crossbf.engines.meta_analysis import MetaAnalysis, Pooling, StudiesOfT
+from crossbf.model.priors import log_cauchy
+from crossbf.records import Tested, format_bf
+from crossbf.report import figures, tables, wording
+from crossbf.report.plots import DATA
+from crossbf.report.report import Plot, Table
+from crossbf.report.tables import TextTable
+from crossbf.results.one_effect import OneEffect
+
+EFFECT = "the mean effect"
+_DIFFERENCES = "differences between the studies' true effects"
+_CITED = "Gronau et al., 2021"
+_NAMES: dict[Pooling, str] = {
+    "fixed": "Fixed effect",
+    "random": "Random effects",
+    "averaged": "Averaged",
+}
+_IN_WORDS = {
+    "fixed": "fixed-effect meta-analysis",
+    "random": "random-effects meta-analysis",
+    "averaged": "meta-analysis, averaged over a fixed effect and random effects,",
+}
+
+
+def prior_in_words(models: MetaAnalysis, pooling: Pooling) -> str:
+    """Name the priors that the finding rests on."""
+    of_mean = f"Cauchy prior on the mean effect, scale {models.scale:.3g}"
+    if pooling == "fixed":
+        return of_mean
+    scale = models.heterogeneity_scale
+    return f"{of_mean}, and an inverse gamma(1, {scale:.3g}) prior on the true effects' SD"
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class MetaResult(OneEffect):
+    """The evidence for a mean effect, which `effect_size` estimates, and for heterogeneity."""
+
+    meta: MetaAnalysis
+    pooling: Pooling
+    labels: list[str]
+    statistics = ("log_bf_fixed", "log_bf_random", "log_bf_heterogeneity")
+
+    @property
+    def log_bf_fixed(self) -> float:
+        """The evidence for an effect, if all studies share it."""
+        return self.meta.log_bf10("fixed")[0].item()
+
+    @property
+    def log_bf_random(self) -> float:
+        """The evidence for a mean effect, if the studies' own effects differ."""
+        return self.meta.log_bf10("random")[0].item()
+
+    @property
+    def log_bf_heterogeneity(self) -> float:
+        """The evidence for random effects against a fixed effect."""
+        return self.meta.log_bf_heterogeneity()[0].item()
+
+    @cached_property
+    def posterior(self) -> EffectPosterior:
+        return self.meta.mean_posterior(self.pooling)
+
+    @cached_property
+    def heterogeneity(self) -> EffectSize:
+        """The estimate of the true effects' SD, under random effects."""
+        return EffectSize(*map(math.exp, self.meta.heterogeneity_posterior().summary))
+
+    @cached_property
+    def log_bf_other_side(self) -> float:
+        if self.meta.side == 0 or self.log_bf10 >= 0:
+            return -math.inf
+        return replace(self.meta, side=-self.meta.side).log_bf10(self.pooling)[0].item()
+
+    @property
+    def _has_several(self) -> bool:
+        """One study cannot show that studies differ."""
+        return self.n_used > 1
+
+    @property
+    def tested(self) -> list[Tested]:
+        value, error = self.meta.log_bf_heterogeneity()
+        differences = Tested("heterogeneity", _DIFFERENCES, value.item(), error.item())
+        return [*super().tested, differences] if self._has_several else super().tested
+
+    @property
+    def findings(self) -> list[str]:
+        return super().findings + [
+            f"{wording.sentence(wording.evidence_about(test.log_bf10, test.claim))}: "
+            f"BF = {wording.either_way(test.log_bf10)}"
+            for test in self.tested[1:]
+        ]
+
+    @property
+    def facts(self) -> dict[str, str]:
+        facts = super().facts | {"Mean": str(self.effect_size)}
+        if self._has_several and self.pooling != "fixed":
+            facts["SD"] = f"{self.heterogeneity}, of the true effects if they differ"
+        return facts
+
+    @property
+    def read(self) -> dict[str, str]:
+        left_out = f", and {self.n_dropped:,} left out as incomplete" if self.n_dropped else ""
+        return super().read | {"Studies": f" {self.n_used:,}{left_out}"}
+
+    @property
+    def studies(self) -> pd.DataFrame:
+        """A row a study: its `effect`, standard `error`, and 95% confidence interval."""
+        effects, errors = self.meta.studies.effects[0], self.meta.studies.errors[0]
+        table = pd.DataFrame({"study": self.labels, "effect": effects, "error": errors})
+        reach = ndtri(0.975) * errors
+        return table.assign(lower=effects - reach, upper=effects + reach)
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """A row for each way of pooling: its `log_bf10`, and its estimate of the mean effect."""
+        rows = [
+            {"model": name, "log_bf10": self.meta.log_bf10(pooling)[0].item()}
+            | self.meta.mean_posterior(pooling).summary.as_json()
+            for pooling, name in _NAMES.items()
+        ]
+        return pd.DataFrame(rows)
+
+    @property
+    def models(self) -> pd.DataFrame:
+        """The four models, with their posterior `probability` if all were equally likely."""
+        poolings: tuple[Pooling, ...] = ("fixed", "random")
+        table = pd.DataFrame(product((True, False), poolings), columns=["has_effect", "pooling"])
+        log_ml = [self.meta.log_marginal_likelihood(*row)[0].item() for row in table.to_numpy()]
+        return table.assign(probability=softmax(np.array(log_ml)))
+
+    def _show_estimates(self) -> list[TextTable]:
+        columns = {
+            "Model": self.estimates["model"],
+            "BF10": self.estimates["log_bf10"].map(format_bf),
+            "BF01": (-self.estimates["log_bf10"]).map(format_bf),
+            **tables.interval_columns(self.estimates),
+        }
+        return [tables.text_table("The mean effect under each model", columns)]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [
+            Table(
+                "pooled",
+                "The mean effect under each model.",
+                lambda: self.estimates,
+                self._show_estimates,
+            ),
+            Table("models", "The four models' probabilities.", lambda: self.models),
+            Table("studies", "Each study's effect.", lambda: self.studies),
+        ]
+
+    def values(self) -> dict[str, Any]:
+        return super().values() | {"heterogeneity": self.heterogeneity.as_json()}
+
+    def plots(self) -> list[Plot]:
+        label = "Cohen's d" if isinstance(self.meta.studies, StudiesOfT) else "Effect"
+        caption = "Larger squares are more precise studies. Diamonds estimate the mean effect."
+        forest = Plot(
+            "forest", DATA, caption, lambda: figures.forest(self.studies, self.estimates, label)
+        )
+        return [forest, *super().plots()]
+
+    def posterior_figure(self) -> Any:
+        ratio = None if self.meta.side else self.log_bf10
+        return figures.prior_and_posterior(
+            self.posterior,
+            lambda mean: log_cauchy(mean, self.meta.scale),
+            wording.sentence(EFFECT),
+            ratio,
+        )
+
+    def passage(self) -> apa.Passage:
+        counted = f"{self.n_used:,} studies" if self._has_several else "one study"
+        method = [
+            f"We ran a {'one' if self.meta.side else 'two'}-sided Bayesian "
+            f"{_IN_WORDS[self.pooling]} of {counted}, with a {self.prior} ({_CITED}).",
+            *(self.analysis.data.methods if self.analysis else ()),
+            *wording.left_out(self.n_dropped),
+            "We did not correct for publication bias.",
+        ]
+        results = [
+            f"There was {self.evidence}, {apa.factor(self.log_bf10)}.",
+            wording.unrestricted(
+                f"the estimated mean effect was {apa.estimate('μ', self.effect_size)}",
+                self.meta.side,
+            ),
+        ]
+        if self.pooling == "averaged":
+            results.append(
+                f"A fixed effect alone gave {apa.factor(self.log_bf_fixed)}, and random effects "
+                f"alone {apa.factor(self.log_bf_random)}."
+            )
+        if self._has_several:
+            value = self.log_bf_heterogeneity
+            results.append(
+                f"There was {wording.evidence_about(value, _DIFFERENCES)}, {apa.factor(value)}; if "
+                f"they differ, their SD was {apa.estimate('τ', self.heterogeneity)}."
+            )
+        return apa.Passage(method, [" ".join(results)], self.remarks, self.error, [_CITED])

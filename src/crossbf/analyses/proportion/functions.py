@@ -1,0 +1,90 @@
+"""The test of a proportion, from Python."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crossbf.analyses.proportion.settings import ProportionOptions, ProportionSettings
+from crossbf.data.tally import whole_counts
+from crossbf.engines.proportion import Proportions, claims_about, prior_in_words
+from crossbf.errors import InputError
+from crossbf.results.result import Batch
+
+
+def proportion(
+    successes: Any,
+    n: Any = None,
+    *,
+    p: float = 0.5,
+    alternative: str = "two-sided",
+    scale: float | str = "medium",
+    success: Any = None,
+) -> Any:
+    """Compute the Bayes factor for a chance of success that differs from `p`.
+
+    Parameters
+    ----------
+    successes, n
+        The successes in so many independent trials. Arrays give a Bayes factor for each entry.
+        Without `n`, `successes` is a column with each trial's outcome.
+    p
+        The chance under the null.
+    alternative
+        "two-sided", or "greater" or "less" than `p`.
+    scale
+        Of the logistic prior on the log odds: "medium" (1/2), "wide", "ultrawide" (1) or a number.
+    success
+        The outcome to count in a column, if that is not 1, "yes" or True.
+
+    Returns
+    -------
+    Result
+        The evidence against `p` in `bf10`, with the chance's estimate in `effect_size`. Arrays of
+        counts give arrays.
+
+    Examples
+    --------
+    >>> round(crossbf.proportion(19, 20).bf10)
+    662
+    """
+    success = None if success is None else str(success)
+    arguments = dict(locals())
+    if n is None:
+        return _of_column(successes, ProportionOptions.of_call(arguments))
+    if np.ndim(successes) or np.ndim(n):
+        return _of_arrays(successes, n, ProportionOptions.of_call(arguments))
+    settings = ProportionSettings.of_call(arguments)
+    return settings.open(settings.load()).result
+
+
+def _of_column(outcomes: Any, options: ProportionOptions) -> Any:
+    if np.ndim(outcomes) != 1:
+        raise InputError("Give successes and n, or a column with each trial's outcome.")
+    column = pd.Series(outcomes)
+    name = "the outcome" if column.name is None else str(column.name)
+    # A column alone has nothing that could show clusters or frequencies.
+    options = options.model_copy(update={"independent": True})
+    return options.of_frame(column.to_frame(name), options.roles_of([name]), {}).result
+
+
+def _of_arrays(successes: Any, n: Any, options: ProportionOptions) -> Batch:
+    successes, n = whole_counts(successes, "successes"), whole_counts(n, "n")
+    try:
+        successes, n = np.broadcast_arrays(successes, n)
+    except ValueError:
+        raise InputError("successes and n must have matching shapes.") from None
+    if (successes > n).any() or not n.all():
+        raise InputError("Each n must be at least 1, and at least its successes.")
+    prior = options.shift_prior
+    samples = Proportions(successes.ravel(), n.ravel(), options.p)
+    log_bf10, error = samples.log_bf10(prior.scale, prior.side)
+    model, against = (f"the chance is {claim}" for claim in claims_about(options.p, prior.side))
+    return Batch(
+        log_bf10=log_bf10.reshape(n.shape),
+        error=error.reshape(n.shape),
+        model=model,
+        against=against,
+        prior=prior_in_words(prior.scale),
+        n_used=n,
+    )

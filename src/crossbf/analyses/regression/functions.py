@@ -1,0 +1,66 @@
+"""A regression, from Python."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import pandas as pd
+
+from crossbf.analyses.regression.result import RegressionResult
+from crossbf.analyses.regression.settings import RegressionOptions
+
+
+def regression(
+    frame: pd.DataFrame,
+    response: str,
+    predictors: str | Sequence[str],
+    *,
+    interactions: str | Sequence[str] = (),
+    held: str | Sequence[str] = (),
+    model_prior: str = "uniform",
+    subject: str | None = None,
+    scale: float | str = "medium",
+    errors: str = "auto",
+    independent: bool = False,
+    continuous: str | Sequence[str] = (),
+) -> RegressionResult:
+    """Compute a Bayes factor for each of up to 20 predictors, with all the others in the model.
+
+    Parameters
+    ----------
+    frame
+        A row an observation. Rows that lack any of these columns are dropped and counted.
+    response, predictors
+        Columns of numbers.
+    interactions
+        Products of predictors, such as "x:z". Each term is then tested against the full model
+        without it.
+    held
+        Predictors that every model holds, so that the others are tested beyond them.
+    model_prior
+        "uniform" makes all subsets equally likely, and "beta-binomial" all their sizes, as in JASP.
+    subject
+        The column that says whose row it is. Each subject's rows are averaged.
+    scale
+        Of the prior on standardised slopes: "medium" (0.354), "wide", "ultrawide" or a number.
+    errors
+        "auto" reports the classical test, unless the one with robust errors differs from it.
+        "classical" and "robust" always report that one.
+    independent
+        The rows are different subjects, whatever another column suggests.
+    continuous
+        Predictors that are to have a slope, although they look like categories or products.
+
+    Returns
+    -------
+    RegressionResult
+        Each term's Bayes factor in `tests`, with its estimate in `slopes`. Without interactions, it
+        also has JASP's `models` and `effects`.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"x": range(9), "z": [1, 0, 0] * 3, "y": [1, 3, 2, 5, 4, 7, 6, 8, 9]})
+    >>> crossbf.regression(frame, "y", ["x", "z"]).models["model"][0]
+    'x'
+    """
+    options = RegressionOptions.of_call(locals())
+    return cast(RegressionResult, options.of_frame(frame, options.roles, {}).result)

@@ -1,0 +1,60 @@
+"""A regression's keys."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from crossbf.analyses.keys.analysis import Kind, LinearSampler
+from crossbf.analyses.keys.measurements import OfMeasurements
+from crossbf.analyses.keys.table import TableSettings, WithSlopes
+from crossbf.analyses.regression.options import RegressionKeys
+from crossbf.analyses.regression.published import PublishedFit
+from crossbf.analyses.shared.analysis import ExactAnalysis
+from crossbf.audits import Bridge, Exact, InR, Route
+from crossbf.data.dataset import Dataset
+from crossbf.data.source import DATA_HELP, Files, Roles
+from crossbf.model.effects import Effects
+from crossbf.settings import key
+
+_EXAMPLES = """\
+examples:
+  crossbf regression data.csv --response Mood --predictors Sleep Age Income
+  crossbf regression data.csv --response Mood --predictors Sleep Age --interactions Sleep:Age
+  crossbf regression data.csv --response Mood --predictors Sleep Income --held Age
+  crossbf regression --r-squared 0.2 --n 80 --n-predictors 3
+"""
+
+
+class RegressionOptions(RegressionKeys, WithSlopes, OfMeasurements):
+    """A regression of any table, with the checks of its predictors."""
+
+    def further_terms(self) -> Effects:
+        return self.products
+
+    def check_slopes(self, roles: Roles, data: Dataset, nominal: Collection[str]) -> None:
+        from crossbf.checks.slopes import refuse_categories, refuse_products
+
+        # A curve is asked for, so the means need not lie on a line.
+        curved = [first for first, second, *_ in self.products if first == second]
+        refuse_categories(data.frame, roles, nominal, [*self.continuous, *curved])
+        refuse_products(data.frame, roles, self.continuous)
+
+    def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
+        from crossbf.analyses.regression.analysis import Moderated, Regression
+
+        return (Moderated if self.interactions else Regression)(self, roles, data)
+
+
+class RegressionSettings(RegressionOptions, TableSettings):
+    """A regression of a file's columns."""
+
+    test: Literal["regression"] = "regression"
+    data: Files = key(..., DATA_HELP)
+    sampler: LinearSampler = key(LinearSampler.model_construct(), "Stan's settings")
+
+    @property
+    def applicable(self) -> list[type[Route]]:
+        # R has no model with a g for each slope.
+        return [Exact, Bridge] if self.interactions else [Exact, Bridge, InR]
+
+
+KIND = Kind(RegressionSettings, "exact Bayes factors for a regression", _EXAMPLES, (PublishedFit,))

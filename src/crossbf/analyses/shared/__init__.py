@@ -1,0 +1,1 @@
+"""What every analysis does alike. Nothing here knows a particular kind."""

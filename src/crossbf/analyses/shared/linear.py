@@ -1,0 +1,176 @@
+"""The one analysis behind an ANOVA, a regression and a formula: tests of a design's terms."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Self
+
+from crossbf.analyses.shared.guarded import Guarded
+from crossbf.checks.guard import Guard
+from crossbf.checks.robust.fit import RobustFit
+from crossbf.checks.robust.terms import TermSandwich
+from crossbf.engines.fit import Evidence, Fit, models_in
+from crossbf.model.design import Design
+from crossbf.model.specification import Comparison
+from crossbf.numerics.arrays import Value
+from crossbf.questions.cells import Cells
+from crossbf.questions.keys import Questions
+from crossbf.records import Integral, Tested
+from crossbf.report.progress import progress_bar
+from crossbf.results.linear import LinearResult
+
+
+@dataclass
+class TermTests:
+    """A fit, with the `tests` behind its findings. The `headline` is against the null."""
+
+    fit: Fit
+    headline: Comparison
+    tests: Sequence[Comparison]
+
+    def fit_for(self, comparisons: Sequence[Comparison]) -> Fit:
+        """Return a fit that can integrate these."""
+        return self.fit
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        fit, count = self.fit_for(self.tests), len(models_in([*self.tests, self.headline]))
+        with progress_bar(f"Comparing {count:,} models", fit.n_steps(count)) as tick:
+            return fit.log_bfs(self.tests, [self.headline], tick)
+
+
+class LinearAnalysis(Guarded):
+    """Fits a design, tests its terms, guards them, and answers follow-ups.
+
+    A kind turns its arguments into `fitted`, and supplies its words and its audits. `response` is
+    what a mean is called.
+    """
+
+    design: Design
+    response: str
+    questions: Questions | None = None
+
+    # What a kind provides
+
+    @property
+    @abstractmethod
+    def fitted(self) -> TermTests:
+        """The model that the result follows."""
+
+    @abstractmethod
+    def claim(self, test: Comparison) -> str:
+        """Say what a test asks about, in words that can follow "evidence for"."""
+
+    @abstractmethod
+    def result_of(self, evidence: Evidence) -> LinearResult:
+        """Make the result that reports this evidence. `result_fields` has most of it."""
+
+    @property
+    def for_questions(self) -> TermTests:
+        """The model behind the estimates and the follow-ups."""
+        return self.fitted
+
+    def errors_of_sandwich(self) -> Sequence[float]:
+        """Return what each robust test's error gains from the fit of the sandwich itself."""
+        return [0.0] * len(self.fitted.tests)
+
+    def cells_of(self, fit: Fit, omnibus: Callable[[], Value]) -> Cells:
+        """Return what puts the follow-ups to a classical or a robust fit."""
+        return Cells(self.design, fit, omnibus, self.response, self.data.transform)
+
+    # Tests
+
+    @property
+    def headline(self) -> Comparison:
+        return self.fitted.headline
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        others = (test for test in self.fitted.tests if test.names != self.headline.names)
+        return [self.headline, *others]
+
+    def integrate(self, comparison: Comparison) -> Integral:
+        evidence = self.bare_result.evidence
+        return evidence.get(comparison) or self.fitted.fit.log_bfs([comparison])[comparison]
+
+    def tested_by(self, evidence: Evidence) -> list[Tested]:
+        """Give each test its words."""
+        return [
+            Tested(test.name, self.claim(test), *evidence[test][:2]) for test in self.fitted.tests
+        ]
+
+    def roughly_tested(self) -> list[Tested]:
+        tests = self.fitted.tests
+        return self.guarded(self.tested_by(self.fitted.fit_for(tests).log_bfs((), tests)))
+
+    def result_fields(self, evidence: Evidence) -> dict[str, Any]:
+        """Return the fields that every `LinearResult` has alike."""
+        return {
+            "log_bf10": evidence[self.headline].log_bf10,
+            "error": evidence[self.headline].error,
+            "model": self.headline.model.name,
+            "against": self.headline.against.name,
+            "evidence": evidence,
+            "term_tests": self.tested_by(evidence),
+            "analysis": self,
+            "cell_model": lambda: self.cell_model,
+            "questions": self.questions,
+        }
+
+    def classical_result(self) -> LinearResult:
+        return self.result_of(self.fitted.evidence)
+
+    # Robust errors
+
+    def test_robustly(self, fit: TermSandwich, multiple: float) -> list[Value]:
+        return RobustFit(self.fitted.fit.design, fit).tests(self.fitted.tests, multiple)
+
+    def _overall(self, fitted: TermTests) -> Value:
+        """Test all terms together with robust errors or, if there are none, classically."""
+        if self.robust:
+            (value,) = RobustFit(fitted.fit.design, self.robust).tests([fitted.headline])
+            if not math.isnan(value[0]):
+                return value
+        return fitted.evidence[fitted.headline][:2]
+
+    def guarded_result(self, classical: LinearResult, guard: Guard[Self]) -> LinearResult:
+        if not guard.is_robust:
+            return self.result_of(classical.evidence)
+        trimmed = guard.trimmed
+        evidence = {self.headline: Integral(*trimmed._overall(trimmed.fitted))}
+        each = zip(self.fitted.tests, guard.robust, trimmed.errors_of_sandwich(), strict=True)
+        for test, (log_bf10, error), further in each:
+            evidence[test] = Integral(log_bf10, math.hypot(error, further))
+        return self.result_of(evidence)
+
+    # Estimates and follow-ups
+
+    @property
+    def reported(self) -> Self:
+        """The analysis of the rows behind the estimates."""
+        return (self.guard and self.guard.for_estimates) or self
+
+    @property
+    def estimates(self) -> Fit:
+        """The fit whose estimates are reported."""
+        fit = self.reported.for_questions.fit
+        if self.guard and (source := self.guard.for_estimates) and source.robust:
+            return RobustFit(fit.design, source.robust)
+        return fit
+
+    @cached_property
+    def cell_model(self) -> Cells:
+        """What answers the follow-ups with classical errors."""
+        fitted = self.for_questions
+        return self.cells_of(fitted.fit, lambda: fitted.evidence[fitted.headline][:2])
+
+    @cached_property
+    def robust_cells(self) -> Cells | None:
+        """What answers them with robust errors, if there are any."""
+        if self.robust is None:
+            return None
+        fitted = self.for_questions
+        omnibus = cache(lambda: self._overall(fitted))
+        return self.cells_of(RobustFit(fitted.fit.design, self.robust), omnibus)

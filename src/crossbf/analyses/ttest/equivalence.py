@@ -1,0 +1,185 @@
+"""A t-test of equivalence: M0 puts the difference between margins in the data's units."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from crossbf.analyses.ttest.analysis import TTest
+from crossbf.analyses.ttest.observations import SampleRows
+from crossbf.analyses.ttest.options import TTestOptions
+from crossbf.analyses.ttest.result import TTestResult
+from crossbf.audits.sampled import Programs, ShareOfDraws
+from crossbf.checks.guard import Guard
+from crossbf.engines.effect_size import EffectSize
+from crossbf.engines.equivalence import Bounded, Difference, outside
+from crossbf.engines.ttest.hypotheses import Hypotheses
+from crossbf.engines.ttest.samples import Samples, TStatistic
+from crossbf.model.priors import Region
+from crossbf.model.specification import Comparison, Model
+from crossbf.numerics.arrays import Ints, Value
+from crossbf.report import figures, wording
+from crossbf.report.report import Plot
+
+# With this share of the draws on the rarer side, a seed has an error of a few percent.
+_LEAST_SHARE = 0.02
+_MAX_SIZES = 40
+_NOT_RULED_OUT = (
+    "The 95% interval reaches beyond the margins. So the data speak against the large differences "
+    "that the prior expects there, and do not rule out one that is just beyond a margin."
+)
+_METHOD = (
+    "Both hypotheses were stated in the data's units, and for each value of the SD that prior was "
+    "cut to the hypothesis's own side of the margins."
+)
+
+
+def _claims(margins: Region) -> tuple[str, str]:
+    """Word what M1 and M0 say that the difference is."""
+    if math.isinf(margins.upper):
+        return f"below {margins.lower:g}", f"above {margins.lower:g}"
+    if math.isinf(margins.lower):
+        return f"above {margins.upper:g}", f"below {margins.upper:g}"
+    ends = f"{margins.lower:g} and {margins.upper:g}"
+    return f"below {margins.lower:g} or above {margins.upper:g}", f"between {ends}"
+
+
+def _log_bf10(difference: Bounded, margins: Region) -> tuple[float, float]:
+    log_bf01, error = difference.against_complement(margins)
+    return -log_bf01, error
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class EquivalenceResult(TTestResult):
+    """A t-test's result in which BF01 is the evidence for equivalence."""
+
+    margins: Region
+
+    @cached_property
+    def difference(self) -> EffectSize:
+        estimate = self.estimate_difference()
+        assert estimate is not None
+        return estimate
+
+    @property
+    def is_restricted(self) -> bool:
+        return True
+
+    def advised(self) -> Self:
+        margins, result = self.margins, super().advised()
+        if self.log_bf10 > -math.log(3):
+            return result
+        if margins.lower < self.difference.lower and self.difference.upper < margins.upper:
+            return result
+        return replace(result, remarks=(*result.remarks, _NOT_RULED_OUT))
+
+    @property
+    def facts(self) -> dict[str, str]:
+        return super().facts | {"Raw": f"{self.difference}, in the data's units"}
+
+    def values(self) -> dict[str, Any]:
+        return super().values() | {"difference": self.difference.as_json()}
+
+    def _method(self) -> list[str]:
+        _, *others = super()._method()
+        return [self._opening("", " of equivalence"), _METHOD, *others]
+
+    def posterior_figure(self) -> Any:
+        return figures.against_margins(self.difference, self.margins, wording.sentence(self.effect))
+
+
+class Equivalence(TTest):
+    """One or two samples, with the `margins` within which their difference counts as none."""
+
+    @property
+    def margins(self) -> Region:
+        return Region(*self.options.equivalence or ())
+
+    def log_bf10(self, statistic: TStatistic, prior: Hypotheses) -> Value:
+        return _log_bf10(Difference.of_t(*statistic, prior.scale, self.samples.unit), self.margins)
+
+    def wild_rows(self) -> Ints:
+        """A few large values may be the very difference that equivalence denies."""
+        return np.zeros(0, np.int64)
+
+    def rank_tests(self) -> list[Value]:
+        """Ranks have no margins in the data's units."""
+        return []
+
+    def test(
+        self, samples: Samples, prior: Hypotheses, /, robust: TStatistic | None = None, **given: Any
+    ) -> EquivalenceResult:
+        difference = self.difference(samples, prior.scale)
+        if robust:
+            difference = Difference.of_t(*robust, prior.scale, samples.unit)
+        log_bf10, error = _log_bf10(difference, self.margins)
+        usual, claims = super().test(samples, prior, robust, **given), _claims(self.margins)
+        changed: dict[str, Any] = {
+            field.name: getattr(usual, field.name) for field in fields(usual)
+        }
+        changed |= {
+            "log_bf10": log_bf10,
+            "error": error,
+            "model": f"{usual.effect} is {claims[0]}",
+            "against": f"{usual.effect} is {claims[1]}",
+            "claims": claims,
+            "margins": self.margins,
+            "estimate_difference": difference.estimate,
+            "remarks": given.get("remarks", ()),
+        }
+        return EquivalenceResult(**changed).advised()
+
+    def guarded_result(self, classical: TTestResult, guard: Guard[Self]) -> TTestResult:
+        result = super().guarded_result(classical, guard)
+        # The advice reads the interval, which may have changed.
+        return replace(result, remarks=(*self.methods, *self.data.remarks)).advised()
+
+    @property
+    def _unrestricted(self) -> Model:
+        return replace(super().headline.model, name="any difference")
+
+    @cached_property
+    def headline(self) -> Comparison:
+        beyond, within = (
+            replace(
+                self._unrestricted, name=f"the mean of {self.effect} is {claim}", constraints=claim
+            )
+            for claim in _claims(self.margins)
+        )
+        return Comparison(self.effect, beyond, within)
+
+    def plots(self) -> list[Plot]:
+        return [*self.data_plots(), *replace(self.curves(), n_sizes=_MAX_SIZES).plots()]
+
+    def in_stan(self) -> list[Any]:
+        from crossbf.audits.from_draws import as_ends, margins_from_draws
+
+        samples, scale = self.samples, self.prior.scale
+        in_sds = Region(self.margins.lower / samples.unit, self.margins.upper / samples.unit)
+
+        def limit(required: bool) -> str | None:
+            if _LEAST_SHARE < self.bare_result.posterior.mass(in_sds) < 1 - _LEAST_SHARE:
+                return None
+            return "Too few draws would fall on one side of the margins for a count to check it."
+
+        def arguments() -> dict[str, Any]:
+            return {
+                "weights": {"cohen_d": 1.0},
+                "in_sigmas": True,
+                "scale": scale,
+                "regions": as_ends(outside(in_sds)),
+                "against": as_ends([in_sds]),
+            }
+
+        programs, model = Programs(self.program), self._unrestricted
+        return [ShareOfDraws(programs, self.headline, model, margins_from_draws, limit, arguments)]
+
+    def in_r(self) -> list[Any]:
+        return []
+
+
+def open_test(options: TTestOptions, observations: SampleRows) -> TTest:
+    """Return the t-test that these options ask for."""
+    return (Equivalence if options.equivalence else TTest)(options, observations)

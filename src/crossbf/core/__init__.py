@@ -1,1 +1,0 @@
-"""What every kind of analysis shares. Nothing here knows a particular kind."""

@@ -1,1 +1,0 @@
-"""What the kinds that count categories share."""

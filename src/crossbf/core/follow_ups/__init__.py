@@ -1,1 +1,0 @@
-"""The questions after the main test: means, hypotheses, post hoc tests and simple effects."""

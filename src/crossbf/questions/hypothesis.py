@@ -1,0 +1,80 @@
+"""The evidence for one hypothesis about the means of a design's cells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from crossbf import apa
+from crossbf.engines.effect_size import EffectSize
+from crossbf.numerics.arrays import saturating_exp
+from crossbf.records import Printable
+from crossbf.report import sizes, wording
+
+
+@dataclass(frozen=True, repr=False)
+class Hypothesis(Printable):
+    """A hypothesis's `verdict`, and its evidence against the full model, null and complement.
+
+    `estimate` is that of a single contrast, in the data's units after any `transform`.
+    `estimated` names it. `errors` says whether the evidence is "classical" or "robust".
+    """
+
+    text: str
+    log_bf_full: float
+    error: float
+    log_bf_null: float
+    error_null: float
+    log_bf_complement: float | None
+    error_complement: float | None
+    estimate: EffectSize | None
+    estimated: str = "the contrast"
+    transform: str | None = None
+    errors: str = "classical"
+
+    @property
+    def rival(self) -> str:
+        """What the verdict compares it with. Never the null, which any other effect would beat."""
+        return "the unconstrained model" if self.log_bf_complement is None else "its complement"
+
+    @property
+    def log_bf_rival(self) -> float:
+        """The log Bayes factor behind the verdict."""
+        return self.log_bf_full if self.log_bf_complement is None else self.log_bf_complement
+
+    @property
+    def verdict(self) -> str:
+        evidence = wording.evidence_about(self.log_bf_rival, f"the hypothesis {self.text}")
+        return f"{evidence}, compared with {self.rival}"
+
+    def summary(self) -> str:
+        """Return the verdict in words, for a paper."""
+        how = " with robust errors" if self.errors == "robust" else ""
+        sentence = f"There was {self.verdict}, {apa.factor(self.log_bf_rival)}{how}"
+        if estimate := self.estimate:
+            sentence += f"; {sizes.with_ratio(self.estimated, estimate, self.transform)}"
+        return f"{sentence}."
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row, with every comparison."""
+        log_bfs = {
+            "full": self.log_bf_full,
+            "null": self.log_bf_null,
+            "complement": self.log_bf_complement,
+        }
+        row = {f"bf_{rival}": saturating_exp(np.float64(value)) for rival, value in log_bfs.items()}
+        numbers = {name: value for name, value in vars(self).items() if name != "errors"}
+        row |= {name: v for name, v in numbers.items() if name.startswith(("log_bf", "error"))}
+        estimate = self.estimate or (None, None, None)
+        row |= dict(zip(("median", "lower", "upper"), estimate, strict=True))
+        row["log_bf_verdict"] = self.log_bf_rival
+        table = pd.DataFrame([row], dtype=float)
+        table.insert(0, "hypothesis", self.text)
+        table.insert(1, "verdict", self.verdict)
+        return table.assign(errors=self.errors)
+
+    def _lines(self) -> list[str]:
+        lines = [f"{wording.sentence(self.verdict)}: BF = {wording.either_way(self.log_bf_rival)}"]
+        if estimate := self.estimate:
+            lines.append(f"Estimate of {self.estimated}: {estimate}")
+        return lines

@@ -1,0 +1,173 @@
+"""Follow-ups as paragraphs for a paper, and as tables to read."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crossbf import apa
+from crossbf.data.descriptives import named_level
+from crossbf.data.transforms import TRANSFORMS
+from crossbf.questions.hypothesis import Hypothesis
+from crossbf.records import format_bf
+from crossbf.report import sizes, tables, wording
+from crossbf.report.sizes import Size
+from crossbf.report.wording import UNEQUAL
+
+
+def _values(row: Any) -> tuple[float, float, float]:
+    return row.median, row.lower, row.upper
+
+
+def _in_data_units(means: pd.DataFrame, transform: str | None) -> tuple[pd.DataFrame, str]:
+    """Return the means on the scale of the file, and what such means are called."""
+    if transform is None:
+        return means, "means"
+    back = means.filter(like="back_").rename(columns=lambda name: name.removeprefix("back_"))
+    return back, f"{TRANSFORMS[transform].mean}s"
+
+
+def _conditions(row: Any) -> str:
+    """Say how a part's model differs from the whole's."""
+    words = UNEQUAL if getattr(row, "variances", "equal") == "unequal" else ""
+    if getattr(row, "errors", "classical") == "robust":
+        words += ", with robust errors"
+    if left_out := getattr(row, "left_out", ""):
+        words += f", not adjusted for {left_out} (constant there)"
+    return words
+
+
+def _pair(row: Any, transform: str | None) -> Size:
+    first, second = wording.named_levels(row.factor, [row.a, row.b])
+    return sizes.difference(first, second, _values(row), transform)
+
+
+def means_paragraph(
+    means: pd.DataFrame, response: str, adjusted: bool, transform: str | None
+) -> str:
+    """State each estimated mean, beside the observed one."""
+    (means, noun), cells = _in_data_units(means, transform), []
+    factors = list(map(str, means.index.names))
+    for row in means.itertuples():
+        levels = map(named_level, factors, row.Index)
+        observed = apa.number(row.observed, row.upper - row.lower)
+        cells.append(f"{apa.interval(_values(row))} for {', '.join(levels)} (observed: {observed})")
+    if transform:
+        response = response.removeprefix(f"{transform}(").removesuffix(")")
+    return (
+        f"The model's {'adjusted' if adjusted else 'estimated'} "
+        f"{wording.of_response(noun, response)} were {'; '.join(cells)}."
+    )
+
+
+def hypotheses_paragraph(hypotheses: Iterable[Hypothesis]) -> str:
+    """State the verdict on each hypothesis."""
+    method = "Hypotheses were tested under the full model's prior (Klugkist et al., 2005)."
+    return " ".join([method, *(hypothesis.summary() for hypothesis in hypotheses)])
+
+
+def posthoc_paragraph(posthoc: pd.DataFrame, how_tested: str, transform: str | None) -> str:
+    """State any correction for multiplicity, and each pair's test."""
+    name, odds = posthoc["factor"][0], posthoc["prior_odds"][0]
+    sentences = [f"We compared the two levels of {name}."]
+    if np.any(posthoc.get("paired", False)):
+        sentences.append(how_tested)
+    if is_corrected := len(posthoc) > 1:
+        sentences = [
+            f"We compared each pair of levels of {name}.",
+            how_tested,
+            "To correct for the number of pairs, we multiplied each Bayes factor by prior odds of "
+            f"{apa.number(odds, odds)} for a difference (Westfall et al., 1997).",
+        ]
+    for row in posthoc.itertuples():
+        size, numbers = _pair(row, transform), [apa.factor(row.log_bf10)]
+        if is_corrected:
+            numbers.append(f"posterior odds = {apa.ratio(row.log_bf10 + math.log(odds))}")
+        conditions = f"{_conditions(row)}," if _conditions(row) else ""
+        sentences.append(
+            f"The {size.name}{conditions} was {apa.interval(size.values)}, {', '.join(numbers)}."
+        )
+    return " ".join(sentences)
+
+
+def simple_effects_paragraph(effects: pd.DataFrame) -> str:
+    """State the evidence for an effect at each level of another factor."""
+    (by,) = effects.index.names
+    return " ".join(
+        f"At {by} = {', '.join(row.Index)}{_conditions(row)}, there was "
+        f"{wording.evidence_about(row.log_bf10, f'an effect of {row.effect}')}, "
+        f"{apa.factor(row.log_bf10)}."
+        for row in effects.itertuples()
+    )
+
+
+def means_tables(
+    means: pd.DataFrame, adjusted: bool, transform: str | None
+) -> Iterator[tables.TextTable]:
+    """Show each observed mean, and its estimate with the interval."""
+    means, noun = _in_data_units(means, transform)
+    # The space keeps a factor apart from a column of the same name, and is not shown.
+    labels = {f"{name} ": levels for name, levels in means.index.to_frame().items()}
+    narrowest = (means["upper"] - means["lower"]).min()
+    observed = {"Observed": [tables.beside_spread(value, narrowest) for value in means["observed"]]}
+    columns = labels | observed | tables.interval_columns(means)
+    title = f"Observed and {'adjusted' if adjusted else 'estimated'} {noun}"
+    advice = "The prior draws estimates together, most where the evidence for an effect is weak."
+    yield tables.text_table(title, columns, len(labels), advice)
+
+
+def hypotheses_tables(hypotheses: pd.DataFrame) -> Iterator[tables.TextTable]:
+    """Show each hypothesis's verdict, and then all of its comparisons."""
+    verdicts = {
+        "Verdict": [
+            wording.sentence(row.verdict) + _conditions(row) for row in hypotheses.itertuples()
+        ],
+        "BF": hypotheses["log_bf_verdict"].map(wording.either_way),
+    }
+    yield tables.text_table("Hypotheses", verdicts)
+
+    columns = {"Hypothesis": hypotheses["hypothesis"]}
+    for rival in ("full", "complement", "null"):
+        columns[f"BF against {rival}"] = hypotheses[f"log_bf_{rival}"].map(format_bf)
+    if len(hypotheses) > 1:
+        shares = hypotheses["probability_with_full"].map(tables.probability)
+        columns["Probability, beside the full model"] = shares
+    if hypotheses["median"].notna().any():
+        columns |= tables.interval_columns(hypotheses, "Difference")
+    advice = "Any effect in the design beats the null, so that column is no test of a hypothesis."
+    yield tables.text_table("Each hypothesis against each rival", columns, advice=advice)
+
+
+def posthoc_tables(posthoc: pd.DataFrame, transform: str | None) -> Iterator[tables.TextTable]:
+    """Show each pair's difference and Bayes factor."""
+    name, odds = posthoc["factor"][0], posthoc["prior_odds"][0]
+    rows = list(posthoc.itertuples())
+    heading, between = ("Ratio", "over") if transform == "log" else ("Difference", "minus")
+    columns = {
+        heading: [f"{row.a} {between} {row.b}{_conditions(row)}" for row in rows],
+        "n": posthoc["n"].map("{:,}".format),
+        **tables.interval_columns(pd.DataFrame([_pair(row, transform) for row in rows])),
+        "BF10": posthoc["log_bf10"].map(format_bf),
+    }
+    tests = "paired t-tests" if np.all(posthoc.get("paired", False)) else "tests"
+    title = f"Post hoc {tests} for {name}"
+    if len(rows) > 1:
+        columns["Posterior odds"] = (posthoc["log_bf10"] + np.log(odds)).map(format_bf)
+        title += f", with prior odds of {odds:.3f} to correct for their number"
+    yield tables.text_table(title, columns)
+
+
+def simple_effects_tables(effects: pd.DataFrame) -> Iterator[tables.TextTable]:
+    """Show an effect's Bayes factor at each level of another factor."""
+    (by,), (name,) = effects.index.names, set(effects["effect"])
+    columns = {
+        f"{by} ": [", ".join(row.Index) + _conditions(row) for row in effects.itertuples()],
+        "BF10": effects["log_bf10"].map(format_bf),
+        "BF01": (-effects["log_bf10"]).map(format_bf),
+    }
+    advice = "Whether these effects differ from each other is the interaction's question."
+    yield tables.text_table(
+        f"Simple effects of {name} at each level of {by}", columns, advice=advice
+    )

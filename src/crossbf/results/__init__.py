@@ -1,0 +1,1 @@
+"""What an analysis returns. A result holds the numbers, and makes one `Report` of them."""

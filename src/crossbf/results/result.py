@@ -1,0 +1,273 @@
+"""The result of an analysis, from whichever route, and the report that is made of it."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from crossbf import apa
+from crossbf.checks.assumptions import Assumption
+from crossbf.checks.guard import Guard
+from crossbf.data.dataset import Dataset
+from crossbf.data.descriptives import Groups
+from crossbf.errors import InputError, suggestion
+from crossbf.numerics.arrays import saturating_exp
+from crossbf.records import BayesFactor, Tested, error_in_words, format_bf
+from crossbf.report import wording
+from crossbf.report.report import Plot, Report, Table
+from crossbf.report.sizes import Size
+from crossbf.report.tables import TextTable, group_table
+
+_IN_JSON = (
+    *("model", "against", "log_bf10", "bf10", "bf01", "error"),
+    *("prior", "n_used", "n_dropped", "remarks"),
+)
+
+
+class Analysed(Protocol):
+    """What a result needs of the analysis that it came from."""
+
+    data: Dataset
+
+    @property
+    def groups(self) -> Groups | None: ...
+
+    def plots(self) -> list[Plot]: ...
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Result(BayesFactor):
+    """The Bayes factors of an analysis, with its words, tables and figures.
+
+    A kind provides `tested`, `findings` and `passage`, and may extend `facts`, `tables` and
+    `values`. `analysis` is None where there are no data, as for a published statistic.
+
+    `guard` has the robust tests, where there are any. If those are reported, `classical` is the
+    same analysis with errors="classical". `weighed` has the terms that a formula might have
+    omitted.
+    """
+
+    prior: str
+    n_used: Any
+    n_dropped: int = 0
+    analysis: Analysed | None = field(default=None, compare=False)
+    weighed: tuple[Assumption, ...] = ()
+    guard: Guard | None = field(default=None, compare=False)
+    classical: "Result | None" = field(default=None, compare=False)
+
+    @property
+    @abstractmethod
+    def tested(self) -> list[Tested]:
+        """The numbers behind each of the findings."""
+
+    @property
+    @abstractmethod
+    def findings(self) -> list[str]:
+        """The conclusions, a sentence each."""
+
+    @abstractmethod
+    def passage(self) -> apa.Passage:
+        """Write the method and the results, for a paper."""
+
+    def aside(self, place: int) -> str:
+        """Return what the sentence on one of `tested` must add, such as a row that decides it."""
+        return self.guard.asides[place] if self.guard else ""
+
+    def with_asides(self, findings: Iterable[str]) -> list[str]:
+        """End the sentence on each of `tested` with its `aside`."""
+        return [finding + self.aside(place) for place, finding in enumerate(findings)]
+
+    def with_guard(self, passage: apa.Passage) -> apa.Passage:
+        """Add to a passage whether its conclusions held under the robust test."""
+        effects = [test.effect for test in self.tested]
+        return self.guard.completed(passage, effects) if self.guard else passage
+
+    def as_jasps(self, table: TextTable) -> TextTable:
+        """Label a table of JASP's, which keeps classical errors when the tests do not."""
+        if self.classical is None:
+            return table
+        advice = "Do not report this table, as the robust tests above differ from it."
+        return table | {"title": f"{table['title']}, with classical errors", "advice": advice}
+
+    @property
+    def sizes(self) -> list[Size]:
+        """The estimate that goes with each of `tested`, for a table of several responses."""
+        return [Size("", math.nan, math.nan, math.nan) for _ in self.tested]
+
+    @property
+    def basis(self) -> str | None:
+        """What the findings rest on, if that is not `log_bf10`."""
+        return None
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """Short labelled lines on the models and the error."""
+        models = {} if self.basis else {"M1": self.model, "M0": self.against}
+        error = self.tests["error"].max() if self.basis else self.error
+        robust = {"Check": self.guard.fact()} if self.guard else {}
+        return models | {"Prior": self.prior, "Error": error_in_words(error)} | robust
+
+    @property
+    def tables(self) -> list[Table]:
+        """The tables besides `tests`, in the order in which they are shown."""
+        return []
+
+    def show_tests(self) -> list[TextTable]:
+        """Return `tests` as text, where the findings alone would not do."""
+        return []
+
+    def values(self) -> dict[str, Any]:
+        """Return the numbers that JSON has beside the tables."""
+        values = {name: getattr(self, name) for name in _IN_JSON}
+        if self.classical:
+            values["classical"] = self.classical.as_json()
+        if (rows := self.measured) is None or self.groups is None:
+            return values
+        # These count rows of the file, also when the test counts pairs.
+        values |= {"n_used": rows.n_used, "n_dropped": rows.n_dropped}
+        return values | {"read": self.read, "groups": self.groups.to_dict("records")}
+
+    def plots(self) -> list[Plot]:
+        """List the figures that the result can draw."""
+        return self.analysis.plots() if self.analysis else []
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """A row a finding: `effect`, `log_bf10`, `bf10` and `error`.
+
+        Where there are robust tests, it also has `log_bf10_classical` and `log_bf10_robust`.
+        """
+        rows = [
+            (test.effect, log_bf10, saturating_exp(log_bf10), error)
+            for test in self.tested
+            # An array of published statistics has a value each.
+            for log_bf10, error in zip(np.ravel(test.log_bf10), np.ravel(test.error), strict=True)
+        ]
+        table = pd.DataFrame(rows, columns=["effect", "log_bf10", "bf10", "error"])
+        if self.guard is None:
+            return table
+        # A formula that gained a slope is already not the classical one.
+        is_extended = self.classical is not None and not self.guard.is_robust
+        return table.assign(
+            log_bf10_classical=[test.log_bf10 for test in (self.classical or self).tested],
+            log_bf10_robust=table["log_bf10"]
+            if is_extended
+            else [log_bf for log_bf, _ in self.guard.robust],
+        )
+
+    @property
+    def all_assumptions(self) -> list[Assumption]:
+        """Those that were weighed."""
+        return [*self.weighed, *(self.guard.assumptions if self.guard else ())]
+
+    @property
+    def assumptions(self) -> pd.DataFrame:
+        """A row an assumption that was weighed: `assumption`, `log_bf` against it, and `kept`."""
+        rows = [
+            (assumption.name, assumption.log_bf, assumption.kept)
+            for assumption in self.all_assumptions
+        ]
+        return pd.DataFrame(rows, columns=["assumption", "log_bf", "kept"])
+
+    @property
+    def measured(self) -> Groups | None:
+        """The measurements that were analysed. Counts and published statistics have none."""
+        return self.analysis.groups if self.analysis else None
+
+    @property
+    def read(self) -> dict[str, str]:
+        """Short labelled lines on the columns, the design and the rows that were analysed."""
+        lines = {}
+        if self.analysis and self.analysis.data.columns:
+            lines["Read"] = self.analysis.data.columns
+        if measured := self.measured:
+            lines |= {"Design": measured.design, "Rows": measured.account}
+        return lines
+
+    @property
+    def groups(self) -> pd.DataFrame | None:
+        """Each group's n, mean, SD and range."""
+        return self.measured.table.dropna(subset="group") if self.measured else None
+
+    @property
+    def descriptives(self) -> TextTable | None:
+        """What was observed, as a table to read."""
+        return group_table(self.measured) if self.measured else None
+
+    @property
+    def report(self) -> Report:
+        """All that is shown of the result."""
+        caption = "The Bayes factor of each finding."
+        tests = Table("tests", caption, lambda: self.tests, self.show_tests)
+        caption = "The log Bayes factor against each assumption that was weighed."
+        weighed = [Table("assumptions", caption, lambda: self.assumptions)]
+        return Report(
+            findings=self.findings,
+            factors=None if self.basis else wording.both_factors(self.log_bf10),
+            basis=self.basis,
+            facts=self.facts,
+            read=self.read,
+            remarks=self.remarks,
+            tables=[tests, *self.tables, *(weighed if self.all_assumptions else ())],
+            descriptives=self.descriptives,
+            values=self.values,
+            passage=self.passage,
+            plots=self.plots,
+        )
+
+    def summary(self) -> str:
+        """Return the method and the results in words, for a paper."""
+        return str(self.passage())
+
+    def plot(self, name: str = "posterior") -> Any:
+        """Draw one of the report's figures, and return it as a Matplotlib figure."""
+        plots = {plot.name: plot for plot in self.plots()}
+        if name not in plots:
+            hint = suggestion(name, plots) if plots else ""
+            raise InputError(f"This result has no figure {name!r}. {hint}".strip())
+        return plots[name].draw()
+
+    def as_json(self) -> dict[str, Any]:
+        """Return what --json prints."""
+        return self.report.as_json()
+
+    def __repr__(self) -> str:
+        return self.report.as_text()
+
+    def _repr_html_(self) -> str:
+        report = self.report
+        if report.text_tables:
+            return report.as_html()
+        numbers = self.to_frame().to_html(index=False, float_format="{:.4g}".format, na_rep="")
+        return report.as_html() + numbers
+
+
+def report_of_arrays(result: Result) -> Report:
+    """Show a result whose numbers are arrays. Many tests have no one finding."""
+    factors = np.array2string(result.log_bf10, formatter={"float": lambda v: format_bf(float(v))})
+    facts = {"M1": result.model, "M0": result.against, "Prior": result.prior}
+    return Report(findings=[], factors=f"BF10 = {factors}", facts=facts)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Batch(Result):
+    """Bayes factors alone. `log_bf10`, `bf10` and `error` have an entry for each data set."""
+
+    @property
+    def tested(self) -> list[Tested]:
+        return [Tested(self.model, self.model, self.log_bf10, self.error)]
+
+    @property
+    def findings(self) -> list[str]:
+        return []
+
+    def passage(self) -> apa.Passage:
+        raise InputError("A summary needs a single data set, not an array of them.")
+
+    @property
+    def report(self) -> Report:
+        return report_of_arrays(self)
