@@ -79,12 +79,12 @@ def _one_way(rng, effects, sds=(1, 1, 1), **options):
 
 
 def one_way(rng, m1):
-    return _one_way(rng, m1 * cauchy(rng, 0.5, 3)).plain_result.log_bf10
+    return _one_way(rng, m1 * cauchy(rng, 0.5, 3)).bare_result.log_bf10
 
 
 def unequal_one_way(rng, m1):
     sds = _unequal_sds(rng, (5, 7, 9))
-    return _one_way(rng, m1 * cauchy(rng, 0.5, 3), sds, variances="unequal").plain_result.log_bf10
+    return _one_way(rng, m1 * cauchy(rng, 0.5, 3), sds, variances="unequal").bare_result.log_bf10
 
 
 def order(rng, m1):
