@@ -168,7 +168,10 @@ class Settings(pydantic.BaseModel):
         return given
 
     def conflicts(self) -> Iterator[str]:
-        """Say what is wrong with keys that are each valid alone."""
+        """Say what is wrong with this group's keys, which are each valid alone.
+
+        Settings are made of several groups, and each is asked in turn.
+        """
         yield from ()
 
     @classmethod
@@ -181,7 +184,8 @@ class Settings(pydantic.BaseModel):
             settings = cls.model_validate(given)
         except pydantic.ValidationError as error:
             raise InputError(_explain(error.errors()[0], where)) from None
-        for conflict in settings.conflicts():
+        groups = (vars(group)["conflicts"] for group in cls.__mro__ if "conflicts" in vars(group))
+        for conflict in (conflict for of_group in groups for conflict in of_group(settings)):
             raise InputError(f"In {where}, {conflict}" if where else conflict)
         return settings
 

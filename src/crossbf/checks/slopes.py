@@ -1,13 +1,14 @@
 """The stops for columns that would be given a slope, and should not have one."""
 
 import shlex
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from crossbf.checks.linearity import find_products, lies_off_the_line
 from crossbf.data.advice import as_factor, by_formula
+from crossbf.data.dataset import UncheckedTable
 from crossbf.data.source import Roles
 from crossbf.errors import InputError, suggestion
 from crossbf.model.factors import cells_of
@@ -15,17 +16,16 @@ from crossbf.numerics.checks import numeric_sample
 
 
 def refuse_categories(
-    frame: pd.DataFrame,
-    roles: Roles,
-    nominal: Collection[str],
+    table: UncheckedTable,
     continuous: Sequence[str],
     advice: Callable[[str, Roles], str] = as_factor,
 ) -> None:
-    """Stops at a column among `roles.covariates` that holds categories, unless it is `continuous`.
+    """Stop at a predictor or a covariate that holds categories, unless it is `continuous`.
 
-    `nominal` are the columns that the file or the DataFrame declares to be categories. `advice`
-    says how to make a column a factor.
+    `advice` says how to make a column a factor.
     """
+
+    frame, roles, nominal = table.data.frame, table.roles, table.nominal
 
     def stop(name: str, problem: str, otherwise: str = "") -> InputError:
         return InputError(f"The column {name!r} {problem}. {advice(name, roles)}{otherwise}")
@@ -89,7 +89,7 @@ def _if_amounts(name: str) -> str:
 
 
 def refuse_products(frame: pd.DataFrame, roles: Roles, continuous: Sequence[str]) -> None:
-    """Stops at a predictor that is the product of two others, or the square of one."""
+    """Stop at a predictor that is the product of two others, or the square of one."""
     predictors = roles.covariates
     products = find_products(_complete_rows(frame, predictors).to_numpy())
     named = [[predictors[place] for place in places] for places in products]

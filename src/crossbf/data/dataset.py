@@ -1,6 +1,6 @@
 """An analysis's long table, with what its source says about it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -63,3 +63,16 @@ def from_frame(frame: pd.DataFrame, roles: Roles, levels: Mapping[str, list[str]
     transforms = {frame.attrs.get("transforms", {}).get(name) for name in roles.measures}
     transform = transforms.pop() if len(transforms) == 1 else None
     return Dataset(table, methods, remarks, ", ".join(names), transform)
+
+
+@dataclass(frozen=True)
+class UncheckedTable:
+    """Data as they were read, with what the checks need to know of the file's other columns.
+
+    `nominal` are the columns that are declared to be categories, and `unused` gives the rest.
+    """
+
+    roles: Roles
+    data: Dataset
+    nominal: Collection[str]
+    unused: Callable[[], pd.DataFrame]

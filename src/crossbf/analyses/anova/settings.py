@@ -7,11 +7,11 @@ from typing import Literal
 from crossbf.analyses.anova.options import AnovaKeys, AnovaPriorKeys, is_one_way
 from crossbf.analyses.anova.summaries import PublishedGroups
 from crossbf.analyses.keys.analysis import Kind, LinearSampler, Published
-from crossbf.analyses.keys.measurements import OfMeasurements
-from crossbf.analyses.keys.table import ResponseSettings, WithSlopes
+from crossbf.analyses.keys.table import ResponseSettings, SlopeKeys, TableOptions
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.audits import Bridge, Exact, InR, Route, SavageDickey, ShareOfDraws
-from crossbf.data.dataset import Dataset
+from crossbf.checks.measurements import MeasurementCheck
+from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import Roles
 from crossbf.model.priors import EFFECT_SCALES
 from crossbf.results.result import Result
@@ -31,7 +31,7 @@ examples:
 """
 
 
-class AnovaOptions(WithSlopes, AnovaKeys, OfMeasurements):
+class AnovaOptions(SlopeKeys, TableOptions, AnovaKeys):
     """An ANOVA of any table, with the checks of its covariates."""
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
@@ -39,6 +39,15 @@ class AnovaOptions(WithSlopes, AnovaKeys, OfMeasurements):
         from crossbf.analyses.shared.several import each_response
 
         return each_response(roles, data, partial(Anova, self))
+
+    def screen(self, table: UncheckedTable) -> list[str]:
+        from crossbf.checks.slopes import refuse_categories
+
+        if self.errors != "classical":
+            MeasurementCheck(self).run(table)
+        remarks = self.remarks_on_clusters(table)
+        refuse_categories(table, self.continuous)
+        return remarks
 
     def subject_flags(self, roles: Roles) -> list[str]:
         flags = super().subject_flags(roles)
@@ -83,7 +92,6 @@ class AnovaSettings(AnovaOptions, ResponseSettings):
         if self.replicates and self.asked:
             yield f"replicates give the chances for effects, and not for {self.asked[0]}."
         yield from self.design_conflicts(roles)
-        yield from super().conflicts()
 
     def open(self, data: Dataset) -> ExactAnalysis:
         if self.recipe != "classic":

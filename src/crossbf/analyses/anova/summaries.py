@@ -26,7 +26,6 @@ class PublishedGroups(Summaries, Questions, AnovaPriorKeys, Published):
     def conflicts(self) -> Iterator[str]:
         if len(self.group_means) < 2:
             yield "an ANOVA needs at least two groups."
-        yield from super().conflicts()
 
     def result(self) -> "AnovaResult":
         from crossbf.analyses.anova.analysis import Anova

@@ -110,7 +110,6 @@ class ContingencySettings(ContingencyOptions, TypedOrFile):
             yield "rows and columns must each name a column of categories."
         if self.table is not None and (self.counts or self.levels):
             yield "counts and levels apply only to a file."
-        yield from super().conflicts()
 
 
 KIND = Kind(ContingencySettings, "the exact Bayes factor for a table of counts", _EXAMPLES)

@@ -9,10 +9,11 @@ from crossbf.analyses.correlation.result import CorrelationResult, make_result
 from crossbf.analyses.keys.analysis import Kind, Published
 from crossbf.analyses.keys.correlation_prior import CorrelationPriorKeys
 from crossbf.analyses.keys.errors import ErrorKeys
-from crossbf.analyses.keys.table import TableSettings, WithSlopes
+from crossbf.analyses.keys.table import SlopeKeys, TableSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.checks.robust.rules import Errors
-from crossbf.data.dataset import Dataset
+from crossbf.checks.slopes import refuse_categories
+from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import DATA_HELP, Files, Roles
 from crossbf.engines.correlation import Correlation
 from crossbf.settings import Finite, Flag, Name, Pair, Whole, key
@@ -29,7 +30,7 @@ class CorrelationKeys(ErrorKeys, CorrelationPriorKeys):
     """The keys of a test of data: its prior, and the model of its errors."""
 
 
-class CorrelationSettings(CorrelationKeys, WithSlopes, TableSettings):
+class CorrelationSettings(CorrelationKeys, SlopeKeys, TableSettings):
     test: Literal["correlation"] = "correlation"
     data: Files = key(..., DATA_HELP)
     columns: Pair[Name] = key(..., "the two columns of measurements", Flag(("X", "Y"), 2))
@@ -43,6 +44,12 @@ class CorrelationSettings(CorrelationKeys, WithSlopes, TableSettings):
     def linear_models(self, roles: Roles) -> list[Roles]:
         both_ways = permutations(roles.measures)
         return [replace(roles, measures=[y], covariates=[x]) for x, y in both_ways]
+
+    def screen(self, table: UncheckedTable) -> list[str]:
+        remarks = self.remarks_on_clusters(table)
+        for roles in self.linear_models(table.roles):
+            refuse_categories(replace(table, roles=roles), self.continuous)
+        return remarks
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
         columns = {data.label(name): data.frame[name].to_numpy() for name in roles.measures}

@@ -1,16 +1,17 @@
 """The keys of many correlations."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
 from crossbf.analyses.correlations.analysis import AllPairs
 from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.correlation_prior import CorrelationPriorKeys
 from crossbf.analyses.keys.errors import ErrorKeys
-from crossbf.analyses.keys.table import TableSettings, WithSlopes
+from crossbf.analyses.keys.table import SlopeKeys, TableOptions, TableSettings
 from crossbf.audits import InR, Route
 from crossbf.checks.robust.rules import Errors
-from crossbf.data.dataset import Dataset
+from crossbf.checks.slopes import refuse_categories
+from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.reading.options import option
 from crossbf.data.source import DATA_HELP, Files, Roles
 from crossbf.engines.correlation_matrix import Method
@@ -27,7 +28,7 @@ examples:
 """
 
 
-class CorrelationsOptions(ErrorKeys, CorrelationPriorKeys, WithSlopes):
+class CorrelationsOptions(ErrorKeys, CorrelationPriorKeys, SlopeKeys, TableOptions):
     """The columns to correlate, those to hold constant, and the coefficient."""
 
     columns: Distinct[Name] = key(
@@ -46,15 +47,17 @@ class CorrelationsOptions(ErrorKeys, CorrelationPriorKeys, WithSlopes):
             self.columns, subject=self.subject, columns_with_labels=labels, covariates=self.controls
         )
 
-    def check_slopes(self, roles: Roles, data: Dataset, nominal: Collection[str]) -> None:
-        super().check_slopes(roles, data, nominal)
-        for name in set(nominal) & set(roles.measures) - set(self.continuous):
+    def screen(self, table: UncheckedTable) -> list[str]:
+        remarks, data = self.remarks_on_clusters(table), table.data
+        refuse_categories(table, self.continuous)
+        for name in set(table.nominal) & set(table.roles.measures) - set(self.continuous):
             if 2 < data.frame[name].nunique() <= data.frame[name].count() / 2:
                 raise InputError(
                     f"The column {name!r} is declared nominal, so its numbers only name "
                     "categories, and it has no correlation. Leave it out or, if they are amounts, "
                     f"use {option('continuous', [name])}."
                 )
+        return remarks
 
     def analysis(self, roles: Roles, data: Dataset) -> AllPairs:
         return AllPairs(self.rho_prior, self.method, Errors(self.errors), roles, data)
@@ -64,7 +67,6 @@ class CorrelationsOptions(ErrorKeys, CorrelationPriorKeys, WithSlopes):
             yield "controls need method: pearson. Kendall's tau has no partial test."
         if self.errors == "robust" and self.method == "kendall":
             yield "errors: robust needs method: pearson."
-        yield from super().conflicts()
 
 
 class CorrelationsSettings(CorrelationsOptions, TableSettings):

@@ -1,6 +1,6 @@
 """The keys that say which model a formula means, and the checks of its table."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal, TypeAlias
@@ -9,11 +9,11 @@ import pandas as pd
 
 from crossbf.analyses.glm.analysis import ByFormula
 from crossbf.analyses.keys.errors import ErrorKeys
-from crossbf.analyses.keys.table import WithSlopes
+from crossbf.analyses.keys.table import SlopeKeys, TableOptions
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.checks.robust.rules import Errors
 from crossbf.checks.slopes import refuse_categories
-from crossbf.data.dataset import Dataset, from_frame
+from crossbf.data.dataset import Dataset, UncheckedTable, from_frame
 from crossbf.data.source import Roles
 from crossbf.model.design import Design
 from crossbf.model.factors import is_nominal
@@ -28,7 +28,7 @@ from crossbf.settings import BY_SHAPE, Distinct, Flag, Keyed, Listed, Name, One,
 FamilyName: TypeAlias = Literal[tuple(FAMILIES)]  # type: ignore[valid-type]
 
 
-class GlmKeys(ErrorKeys, Questions, WithSlopes):
+class GlmKeys(ErrorKeys, Questions, SlopeKeys, TableOptions):
     """The formula, its family and its priors."""
 
     formula: Name = key(
@@ -61,7 +61,6 @@ class GlmKeys(ErrorKeys, Questions, WithSlopes):
         formula = parse_formula(self.formula)
         if not formula.fixed:
             yield "the formula has no fixed term, so there is nothing to test."
-        yield from super().conflicts()
 
     def roles_with(self, numbers: Collection[str]) -> Roles:
         """Give each column its part, once it is known which of them hold `numbers`."""
@@ -89,17 +88,14 @@ class GlmKeys(ErrorKeys, Questions, WithSlopes):
         roles = self.roles_with([str(name) for name, column in named.items() if is_numeric(column)])
         data = from_frame(frame, roles, self.levels)
         nominal = [name for name in roles.names if is_nominal(named[name])]
-        data = self.screened(roles, data, nominal, lambda: named.drop(columns=roles.names))
+        data = self.screened(
+            UncheckedTable(roles, data, nominal, lambda: named.drop(columns=roles.names))
+        )
         return self.analysis(roles, data)
 
-    def screened(
-        self,
-        roles: Roles,
-        data: Dataset,
-        nominal: Collection[str],
-        unused: Callable[[], pd.DataFrame],
-    ) -> Dataset:
+    def screen(self, table: UncheckedTable) -> list[str]:
         """The checks see a response of numbers, whatever it was, and the predictors alone."""
+        roles, data = table.roles, table.data
         design, formula = self._design(roles, data), parse_formula(self.formula)
         factors, numbers = (
             [variable.name for variable in part] for part in (design.factors, design.numbers)
@@ -110,11 +106,10 @@ class GlmKeys(ErrorKeys, Questions, WithSlopes):
         if not roles.measures:
             frame[formula.response] = float("nan")
             frame.loc[design.used, formula.response] = design.response.values
-        checked = super().screened(linear, replace(data, frame=frame), nominal, unused)
-        return replace(data, remarks=checked.remarks)
-
-    def check_slopes(self, roles: Roles, data: Dataset, nominal: Collection[str]) -> None:
-        refuse_categories(data.frame, roles, nominal, self.continuous, _as_factor)
+        table = replace(table, roles=linear, data=replace(data, frame=frame))
+        remarks = self.remarks_on_clusters(table)
+        refuse_categories(table, self.continuous, _as_factor)
+        return remarks
 
     def subject_flags(self, roles: Roles) -> list[str]:
         return [self._formula_for(roles).text]

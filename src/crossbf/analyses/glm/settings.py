@@ -7,7 +7,7 @@ from typing import Literal
 from crossbf.analyses.glm.options import GlmKeys
 from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.table import TableSettings
-from crossbf.data.dataset import Dataset
+from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import DATA_HELP, Files, Roles
 from crossbf.model.factors import with_levels
 from crossbf.model.formula_parser import parse_formula
@@ -36,7 +36,6 @@ class GlmSettings(GlmKeys, TableSettings):
     def conflicts(self) -> Iterator[str]:
         if self.transform and (self.out_of or self.family not in (None, "gaussian")):
             yield "transform is for the gaussian family. The others have a link of their own."
-        yield from super().conflicts()
 
     def load(self) -> Dataset:
         from crossbf.data.reading.layouts import read_file
@@ -45,7 +44,7 @@ class GlmSettings(GlmKeys, TableSettings):
         reading = read_file(self, roles)
         frame = with_levels(reading.dataset.frame, self.levels, roles.factors)
         data = replace(reading.dataset, frame=frame)
-        return self.screened(roles, data, reading.nominal, lambda: reading.others)
+        return self.screened(UncheckedTable(roles, data, reading.nominal, lambda: reading.others))
 
     def _columns_of_numbers(self) -> list[str]:
         """A response whose numbers have labels stays a number, unless it has only two."""

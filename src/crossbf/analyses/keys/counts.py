@@ -1,8 +1,7 @@
 """The keys of a kind that counts categories, and the checks that its rows must pass."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from crossbf.analyses.keys.table import TableOptions
 from crossbf.checks.dependence import Residuals, groupings
 from crossbf.checks.frequencies import frequencies_among, lists_each_cell_once, recurring
 from crossbf.checks.independence import IF_INDEPENDENT
-from crossbf.data.dataset import Dataset
+from crossbf.data.dataset import UncheckedTable
 from crossbf.data.reading.options import option
 from crossbf.data.source import Roles
 from crossbf.data.tally import Tally
@@ -36,21 +35,15 @@ class CountOptions(TableOptions):
     def command_for_clusters(self, tally: Tally, subject: str) -> str:
         """Return the command that fits when each `subject` has several cases."""
 
-    def screened(
-        self,
-        roles: Roles,
-        data: Dataset,
-        nominal: Collection[str],
-        unused: Callable[[], pd.DataFrame],
-    ) -> Dataset:
+    def screen(self, table: UncheckedTable) -> list[str]:
         if self.independent:
-            return data
-        self.analysis(roles, data)  # a column that holds no categories is the plainer fault
-        tally, others = Tally.of(data.frame, roles), recurring(unused())
+            return []
+        roles, frame = table.roles, table.data.frame
+        self.analysis(roles, table.data)  # a column that holds no categories is the plainer fault
+        tally, others = Tally.of(frame, roles), recurring(table.unused())
         if tally.is_raw:
-            _refuse_frequencies(data.frame[roles.factors], others)
-        remarks = self._remarks_on_clusters(tally, others.iloc[tally.rows])
-        return replace(data, remarks=(*data.remarks, *remarks))
+            _refuse_frequencies(frame[roles.factors], others)
+        return list(self._remarks_on_clusters(tally, others.iloc[tally.rows]))
 
     def _remarks_on_clusters(self, tally: Tally, others: pd.DataFrame) -> Iterator[str]:
         """Stop if an unused column groups the cases into clusters that are alike."""

@@ -26,4 +26,3 @@ class VarianceKeys(ErrorKeys):
     def conflicts(self) -> Iterator[str]:
         if self.variances == "unequal" and self.errors == "robust":
             yield "errors: robust already allows for unequal spreads. Leave out variances."
-        yield from super().conflicts()

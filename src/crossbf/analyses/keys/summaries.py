@@ -53,7 +53,6 @@ class Summaries(VarianceKeys):
             yield "the means, sds, ns and any names must each have a value for every group."
         if sum(self.ns) > _MAX_N:
             yield f"ns can sum to at most {_MAX_N:,}. For more, give the published t or F."
-        yield from super().conflicts()
 
     def stand_in(self) -> Dataset:
         """Return rows that have exactly these summaries, in the columns RESPONSE and GROUP."""

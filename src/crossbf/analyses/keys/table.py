@@ -1,7 +1,7 @@
 """The keys of a kind that analyses a table, and the checks that its data must pass."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +12,7 @@ from pydantic import BeforeValidator
 from crossbf.analyses.keys.analysis import AnalysisSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.audits import Exact
-from crossbf.data.dataset import SIMULATED, Dataset, from_frame
+from crossbf.data.dataset import SIMULATED, Dataset, UncheckedTable, from_frame
 from crossbf.data.source import MAX_LOOKS, File, Responses, Roles, Size
 from crossbf.model.factors import is_nominal, with_levels
 from crossbf.report.report import Report
@@ -43,29 +43,23 @@ class TableOptions(Settings):
         """Return the flags that make a command take the subject that these roles name."""
         return ["--subject", str(roles.subject)]
 
-    def check_slopes(self, roles: Roles, data: Dataset, nominal: Collection[str]) -> None:
-        """Stop at a column that would be given a slope, and should not have one."""
+    @abstractmethod
+    def screen(self, table: UncheckedTable) -> list[str]:
+        """Run the kind's checks of a table. Each stops the analysis, or may add a remark."""
 
-    def screened(
-        self,
-        roles: Roles,
-        data: Dataset,
-        nominal: Collection[str],
-        unused: Callable[[], pd.DataFrame],
-    ) -> Dataset:
-        """Return the data, once they have passed the checks that need the other columns too.
+    def screened(self, table: UncheckedTable) -> Dataset:
+        """Return the data, once they have passed those checks."""
+        return replace(table.data, remarks=(*table.data.remarks, *self.screen(table)))
 
-        `nominal` are the columns that are declared to be categories, and `unused` gives the rest.
-        """
+    def remarks_on_clusters(self, table: UncheckedTable) -> list[str]:
+        """Stop if rows that are taken as different subjects seem not to be."""
+        if table.roles.subject or self.independent:
+            return []
         from crossbf.checks.independence import remarks_on_clusters
 
-        if roles.subject is None and not self.independent:
-            # Rows and subjects are compared under one model, whatever each would choose.
-            classical = self.model_copy(update={"errors": "classical"})
-            remarks = remarks_on_clusters(classical, roles, data, unused())
-            data = replace(data, remarks=(*data.remarks, *remarks))
-        self.check_slopes(roles, data, nominal)
-        return data
+        # Rows and subjects are compared under one model, whatever each would choose.
+        classical = self.model_copy(update={"errors": "classical"})
+        return remarks_on_clusters(classical, table.roles, table.data, table.unused())
 
     def of_frame(
         self, frame: pd.DataFrame, roles: Roles, levels: Mapping[str, list[str]]
@@ -73,22 +67,18 @@ class TableOptions(Settings):
         """Return the analysis of a caller's own table."""
         data, frame = from_frame(frame, roles, levels), frame.rename(columns=str)
         nominal = [name for name in roles.names if is_nominal(frame[name])]
-        data = self.screened(roles, data, nominal, lambda: frame.drop(columns=roles.names))
+        data = self.screened(
+            UncheckedTable(roles, data, nominal, lambda: frame.drop(columns=roles.names))
+        )
         return self.analysis(roles, data)
 
 
-class WithSlopes(TableOptions):
-    """The options of a kind that fits slopes, and so stops at columns of categories."""
+class SlopeKeys(Settings):
+    """The key of a kind that fits slopes, and so stops at columns of categories."""
 
     continuous: Listed[Name] = key(
         [], "columns that get a slope, though they look like categories", Flag("X", "+")
     )
-
-    def check_slopes(self, roles: Roles, data: Dataset, nominal: Collection[str]) -> None:
-        from crossbf.checks.slopes import refuse_categories
-
-        for model in self.linear_models(roles):
-            refuse_categories(data.frame, model, nominal, self.continuous)
 
 
 class TableSettings(AnalysisSettings, TableOptions, File):
@@ -133,7 +123,9 @@ class TableSettings(AnalysisSettings, TableOptions, File):
 
         reading = read_file(self, self.roles)
         data = self._in_order(reading.dataset)
-        return self.screened(self.roles, data, reading.nominal, lambda: reading.others)
+        return self.screened(
+            UncheckedTable(self.roles, data, reading.nominal, lambda: reading.others)
+        )
 
     def _in_order(self, data: Dataset) -> Dataset:
         """Put the factors' levels in the order that the settings give."""
@@ -146,7 +138,6 @@ class TableSettings(AnalysisSettings, TableOptions, File):
                 yield f"{name!r} is named twice; a column can have only one role."
         if self.looks and self.data is None:
             yield "looks need a data file."
-        yield from super().conflicts()
 
 
 class ResponseSettings(TableSettings, Responses):
@@ -155,7 +146,6 @@ class ResponseSettings(TableSettings, Responses):
     def conflicts(self) -> Iterator[str]:
         if self.replicates and self.routes not in (None, [Exact.name]):
             yield "replicates of a design take only the exact route."
-        yield from super().conflicts()
 
     def load(self) -> Dataset:
         from crossbf.data.simulate import simulate
@@ -188,4 +178,3 @@ class TypedOrFile(TableSettings):
         for name, field in File.model_fields.items():
             if self.data is None and getattr(self, name) != field.default:
                 yield f"{name} applies only to a file."
-        yield from super().conflicts()

@@ -1,7 +1,7 @@
 """A meta-analysis's keys."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from crossbf.analyses.keys.table import TypedOrFile
 from crossbf.analyses.meta_analysis.analysis import Synthesis
 from crossbf.analyses.meta_analysis.studies import FORMS, KEYS, WHICH_FORM, make_studies
 from crossbf.audits import InR, Route
-from crossbf.data.dataset import Dataset
+from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import Roles
 from crossbf.engines.meta_analysis import HETEROGENEITY_SCALE, MetaAnalysis, Pooling
 from crossbf.errors import InputError
@@ -105,14 +105,8 @@ class MetaSettings(MetaPriorKeys, TypedOrFile):
             frame[name] = numbers
         return frame
 
-    def screened(
-        self,
-        roles: Roles,
-        data: Dataset,
-        nominal: Collection[str],
-        unused: Callable[[], pd.DataFrame],
-    ) -> Dataset:
-        return data
+    def screen(self, table: UncheckedTable) -> list[str]:
+        return []
 
     def analysis(self, roles: Roles, data: Dataset) -> Synthesis:
         analysis = self.of_table(self._columns(KEYS), self._columns(["study"]).get("study"), data)
@@ -139,7 +133,6 @@ class MetaSettings(MetaPriorKeys, TypedOrFile):
                 f"errors are standard errors, and {self.errors[0]!r} is named like their squares. "
                 "Give it as variances or, if it does hold standard errors, rename it."
             )
-        yield from super().conflicts()
 
 
 KIND = Kind(MetaSettings, "exact Bayes factors for several studies of one effect", _EXAMPLES)

@@ -82,7 +82,6 @@ class ProportionSettings(ProportionOptions, TypedOrFile):
             yield "successes cannot be more than n."
         if self.n and (self.counts or self.success):
             yield "counts and success apply only to a file."
-        yield from super().conflicts()
 
 
 KIND = Kind(ProportionSettings, "the exact Bayes factor for a proportion", _EXAMPLES)

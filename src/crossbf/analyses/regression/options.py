@@ -76,4 +76,3 @@ class RegressionKeys(ErrorKeys):
             )
         if len(self.roles.covariates) + len(self.products) > MAX_COLUMNS:
             yield f"predictors and interactions can be up to {MAX_COLUMNS} terms in all."
-        yield from super().conflicts()

@@ -1,18 +1,16 @@
 """A regression's keys."""
 
-from collections.abc import Collection
 from typing import Literal
 
 from crossbf.analyses.keys.analysis import Kind, LinearSampler
-from crossbf.analyses.keys.measurements import OfMeasurements
-from crossbf.analyses.keys.table import TableSettings, WithSlopes
+from crossbf.analyses.keys.table import SlopeKeys, TableOptions, TableSettings
 from crossbf.analyses.regression.options import RegressionKeys
 from crossbf.analyses.regression.published import PublishedFit
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.audits import Bridge, Exact, InR, Route
-from crossbf.data.dataset import Dataset
+from crossbf.checks.measurements import MeasurementCheck
+from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import DATA_HELP, Files, Roles
-from crossbf.model.effects import Effects
 from crossbf.settings import key
 
 _EXAMPLES = """\
@@ -24,19 +22,20 @@ examples:
 """
 
 
-class RegressionOptions(RegressionKeys, WithSlopes, OfMeasurements):
+class RegressionOptions(RegressionKeys, SlopeKeys, TableOptions):
     """A regression of any table, with the checks of its predictors."""
 
-    def further_terms(self) -> Effects:
-        return self.products
-
-    def check_slopes(self, roles: Roles, data: Dataset, nominal: Collection[str]) -> None:
+    def screen(self, table: UncheckedTable) -> list[str]:
         from crossbf.checks.slopes import refuse_categories, refuse_products
 
+        if self.errors != "classical":
+            MeasurementCheck(self, products=self.products).run(table)
+        remarks = self.remarks_on_clusters(table)
         # A curve is asked for, so the means need not lie on a line.
         curved = [first for first, second, *_ in self.products if first == second]
-        refuse_categories(data.frame, roles, nominal, [*self.continuous, *curved])
-        refuse_products(data.frame, roles, self.continuous)
+        refuse_categories(table, [*self.continuous, *curved])
+        refuse_products(table.data.frame, table.roles, self.continuous)
+        return remarks
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
         from crossbf.analyses.regression.analysis import Moderated, Regression

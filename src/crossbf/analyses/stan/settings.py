@@ -89,7 +89,6 @@ class StanSettings(PriorCheckKeys, PrecisionKeys, AnalysisSettings):
             yield "calibration needs both replicates and simulate."
         if self.simulate and self.models:
             yield "calibration takes two programs, as m0 and m1."
-        yield from super().conflicts()
 
     def _with_data(self, programs: dict[str, str]) -> dict[str, StanModel]:
         """Give each model's program its data file."""

@@ -6,12 +6,12 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from crossbf.analyses.keys.measurements import refuse_two_valued_samples
 from crossbf.analyses.ttest.equivalence import open_test
 from crossbf.analyses.ttest.observations import from_arrays
 from crossbf.analyses.ttest.options import TTestOptions
 from crossbf.analyses.ttest.result import TTestResult
 from crossbf.analyses.ttest.settings import TTestSettings
+from crossbf.checks.measurements import refuse_two_valued_samples
 from crossbf.errors import InputError
 from crossbf.model.factors import is_ordered, make_factor
 

@@ -24,4 +24,3 @@ class TTestOptions(VarianceKeys, EffectPriorKeys):
                 yield "equivalence must be a lower margin and then a higher one. One may be inf."
             if self.null_interval or self.alternative != "two-sided" or self.hypotheses.informed:
                 yield "equivalence takes no null_interval, alternative or informed prior."
-        yield from super().conflicts()

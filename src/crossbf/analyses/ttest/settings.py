@@ -7,13 +7,13 @@ from pydantic import model_validator
 
 from crossbf.analyses.keys.analysis import Kind, Published
 from crossbf.analyses.keys.effect_prior import EffectPriorKeys
-from crossbf.analyses.keys.measurements import OfMeasurements
 from crossbf.analyses.keys.table import ResponseSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.analyses.ttest.options import TTestOptions
 from crossbf.analyses.ttest.summaries import PublishedMeans
 from crossbf.audits import Bridge, Exact, InR, Route, SavageDickey, ShareOfDraws
-from crossbf.data.dataset import PERCENTAGES, Dataset
+from crossbf.checks.measurements import MeasurementCheck
+from crossbf.data.dataset import PERCENTAGES, Dataset, UncheckedTable
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
 from crossbf.results.result import Result
@@ -42,7 +42,7 @@ examples:
 """
 
 
-class TTestSettings(TTestOptions, OfMeasurements, ResponseSettings):
+class TTestSettings(TTestOptions, ResponseSettings):
     """A t-test of a file's columns, or of simulated data."""
 
     test: Literal["ttest"] = "ttest"
@@ -67,10 +67,6 @@ class TTestSettings(TTestOptions, OfMeasurements, ResponseSettings):
         groups = [] if self.group is None else [self.group]
         between, within = ([], groups) if self._repeated else (groups, [])
         return self.roles_of(between, within, self._repeated)
-
-    @property
-    def null_mean(self) -> float:
-        return self.mu
 
     @property
     def _beyond_r(self) -> bool:
@@ -103,7 +99,11 @@ class TTestSettings(TTestOptions, OfMeasurements, ResponseSettings):
             yield "the half_normal prior takes two independent groups, two-sided, and a point null."
         elif self._beyond_r or self.errors == "robust":
             yield "the half_normal prior takes equal variances, normal errors, no informed prior."
-        yield from super().conflicts()
+
+    def screen(self, table: UncheckedTable) -> list[str]:
+        if self.errors != "classical":
+            MeasurementCheck(self, null_mean=self.mu).run(table)
+        return self.remarks_on_clusters(table)
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
         from crossbf.analyses.shared.several import each_response

@@ -29,7 +29,6 @@ class PublishedMeans(Summaries, TTestOptions, Published):
             yield "over two means make an ANOVA: use crossbf anova with --group-means."
         if self.paired:
             yield "a paired test needs the mean and the SD of the differences, as one sample."
-        yield from super().conflicts()
 
     def result(self) -> "TTestResult":
         from crossbf.analyses.ttest.equivalence import open_test

@@ -1,17 +1,15 @@
 """The stops for a response that is no measurement: one with two values, or with frequencies."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
-from crossbf.analyses.keys.errors import ErrorKeys
-from crossbf.analyses.keys.table import TableOptions
 from crossbf.checks.frequencies import frequencies_among, recurring
 from crossbf.data.advice import command, in_formula
-from crossbf.data.dataset import Dataset
+from crossbf.data.dataset import UncheckedTable
 from crossbf.data.reading.options import option
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
@@ -24,26 +22,23 @@ _MOST_CODES = 5
 _AS_ASKED = f"To run this test all the same, use {option('errors', 'classical')}."
 
 
-class OfMeasurements(ErrorKeys, TableOptions):
-    """The options of a kind whose response must be a measurement, unless errors are classical."""
+@dataclass(frozen=True)
+class MeasurementCheck:
+    """Stops an analysis whose response must be a measurement, and says which analysis fits.
 
-    @property
-    def null_mean(self) -> float:
-        """The response's mean under the null, where there are no factors or predictors."""
-        return 0.0
+    `settings` are for the command that is advised. `null_mean` is the response's mean under the
+    null, where there are no factors or predictors. `products` are those of the predictors.
+    """
 
-    def screened(
-        self,
-        roles: Roles,
-        data: Dataset,
-        nominal: Collection[str],
-        unused: Callable[[], pd.DataFrame],
-    ) -> Dataset:
-        if self.errors != "classical":
-            self._refuse_frequencies(data.frame, roles, unused)
-            for response in roles.measures:
-                self._refuse_two_values(data.frame, replace(roles, measures=[response]))
-        return super().screened(roles, data, nominal, unused)
+    settings: object
+    null_mean: float = 0.0
+    products: Sequence[Sequence[str]] = ()
+
+    def run(self, table: UncheckedTable) -> None:
+        frame, roles = table.data.frame, table.roles
+        self._refuse_frequencies(frame, roles, table.unused)
+        for response in roles.measures:
+            self._refuse_two_values(frame, replace(roles, measures=[response]))
 
     def _refuse_frequencies(
         self, frame: pd.DataFrame, roles: Roles, unused: Callable[[], pd.DataFrame]
@@ -58,7 +53,7 @@ class OfMeasurements(ErrorKeys, TableOptions):
         test, flags = "proportion", ["--response", first]
         if others:
             test, flags = "contingency", ["--rows", first, "--columns", others[0]]
-        fitting = command(test, self, [*flags, "--counts", name])
+        fitting = command(test, self.settings, [*flags, "--counts", name])
         raise InputError(
             f"Each combination of labels has one row, so {name!r} seems to hold the frequencies of "
             f"a table, and not measurements. {_AS_ASKED} The analysis that fits is: {fitting}"
@@ -77,23 +72,21 @@ class OfMeasurements(ErrorKeys, TableOptions):
                 flags += ["--success", f"{values[1]:g}"]
             if chance := _null_chance(self.null_mean, values):
                 flags += ["--p", f"{chance:g}"]
-            _stop(repr(roles.response), values, command("proportion", self, flags))
+            _stop(repr(roles.response), values, command("proportion", self.settings, flags))
 
     def _for_a_design(self, frame: pd.DataFrame, roles: Roles, values: tuple[float, float]) -> str:
         repeats = roles.subject is not None and frame[roles.subject].duplicated().any()
         if len(roles.factors) > 1 or roles.covariates or repeats:
-            words = command("glm", self, [self._formula(frame, roles, repeats)])
+            words = command("glm", self.settings, [self._formula(frame, roles, repeats)])
             return f"{words} on a file with a row a trial" if roles.across_columns else words
         (group,) = roles.factors
         if not roles.across_columns:
-            return command("contingency", self, ["--rows", group, "--columns", roles.response])
+            return command(
+                "contingency", self.settings, ["--rows", group, "--columns", roles.response]
+            )
         table = pd.crosstab(frame[group], frame[roles.response])[list(values[::-1])]
         rows = (",".join(map(str, row)) for row in table.to_numpy())
         return f"crossbf contingency --table {' '.join(rows)}"
-
-    def further_terms(self) -> Sequence[Sequence[str]]:
-        """List the products of predictors that the analysis has."""
-        return ()
 
     def _formula(self, frame: pd.DataFrame, roles: Roles, repeats: bool) -> str:
         def as_factor(name: str) -> str:
@@ -105,7 +98,7 @@ class OfMeasurements(ErrorKeys, TableOptions):
 
         terms = [crossed(roles.factors)] if roles.factors else []
         terms += map(in_formula, roles.covariates)
-        terms += (":".join(map(in_formula, product)) for product in self.further_terms())
+        terms += (":".join(map(in_formula, product)) for product in self.products)
         if roles.subject and repeats:
             levels = frame.groupby(roles.subject, observed=True)[roles.factors].nunique().max()
             within = [name for name in roles.factors if levels[name] > 1]
