@@ -30,7 +30,7 @@ CLASSIC = {
     "prior_scale": 1,
 }
 # The classic programs' log marginal likelihoods on these data, by numerical integration.
-# tests/models/test_bounded.py gets the same values without Stan.
+# tests/engines/test_bounded.py gets the same values without Stan.
 CLASSIC_M0, CLASSIC_M1 = -223.71183216, -220.97451292
 ALL_TYPES = """
 functions {

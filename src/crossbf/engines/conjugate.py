@@ -7,7 +7,6 @@ Estimates, hypotheses and margins are all mixtures of that over the g's.
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from crossbf.engines.fit import Fit
 from crossbf.engines.hypotheses import HypothesisEvidence, HypothesisTests, log_prior_mass
 from crossbf.model.constraints import Constraints
 from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats, Value
-from crossbf.numerics.cubature import posterior_nodes
 from crossbf.numerics.mixtures import t_mixture_quantiles
 
 
@@ -36,10 +34,10 @@ class ConjugateFit(Fit, HypothesisTests):
     def df(self) -> int:
         return self.design.n - 1
 
-    @cached_property
+    @property
+    @abstractmethod
     def nodes(self) -> tuple[Floats, Floats]:
         """Points that stand for the posterior of the log g's, with weights that sum to 1."""
-        return posterior_nodes(self.log_density, self.dimensions, np.random.default_rng(0))
 
     def _given_scales(self, points: Floats, functions: Floats) -> GivenScales:
         parts = [
@@ -53,9 +51,10 @@ class ConjugateFit(Fit, HypothesisTests):
     ) -> Floats:
         """Quantiles under the tests' priors, of the shape (quantity, probability)."""
         points, mass = self.nodes
-        given = self._given_scales(points, self.own_columns(weights))
+        distinct, places = np.unique(weights, axis=0, return_inverse=True)
+        given = self._given_scales(points, self.own_columns(distinct))
         scales = given.spread * np.sqrt(given.ss / self.df)[:, None]
-        return t_mixture_quantiles(given.mean, scales, mass, self.df, probabilities)
+        return t_mixture_quantiles(given.mean, scales, mass, self.df, probabilities)[places]
 
     def predictors(self, weights: Floats) -> Floats:
         return self.quantiles(weights)

@@ -17,7 +17,7 @@ from crossbf.model.priors import log_prior
 from crossbf.model.specification import Comparison, Model, Term
 from crossbf.model.terms import SharedSlopes
 from crossbf.numerics.arrays import Floats, Value, diagonals
-from crossbf.numerics.cubature import log_integral
+from crossbf.numerics.cubature import log_integral, posterior_nodes
 
 _NUMBERS_AT_ONCE = 500_000
 
@@ -106,6 +106,11 @@ class DenseFit(ConjugateFit):
 
     def log_density(self, points: Floats) -> Floats:
         return self._log_density(self.design.model.terms, points)
+
+    @cached_property
+    def nodes(self) -> tuple[Floats, Floats]:
+        rng, cost = np.random.default_rng(0), 2 * len(self.gram) ** 3
+        return posterior_nodes(self.log_density, self.dimensions, rng, cost=cost)
 
     def given(self, points: Floats, rows: Floats) -> Iterator[ConditionalPosterior]:
         for log_density, roots in self._roots(self.design.model.terms, points):

@@ -22,6 +22,7 @@ STANDARD_ERRORS = 1.0
 # The degrees of freedom leave out what pairs of subjects add, if that takes more products than
 # this. Such a sample is so large that they add next to nothing.
 _MOST_PRODUCTS = 2e8
+_NO_LEVERAGE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -166,6 +167,11 @@ class Sandwich:
         sizes = np.abs(weights).sum(axis=0)
         return set(self.clusters.within[sizes > NEGLIGIBLE * sizes.max()].tolist())
 
+    @cached_property
+    def _has_leverage(self) -> bool:
+        """Whether pairs of subjects matter to the df. They add at most the largest leverage."""
+        return bool(diagonals(self.hat).sum(axis=1).max() > _NO_LEVERAGE)
+
     def _satterthwaite(self, turned: Floats) -> tuple[float, float]:
         """The df of a Wishart that varies as the sandwich does, and of a chi-squared as its trace.
 
@@ -178,12 +184,11 @@ class Sandwich:
         fitted = self.hat @ shared
         of_each, of_pairs = (_traces(part) @ counts for part in (shared - fitted, fitted))
         of_entries, of_trace = of_each.sum(), of_each[0]
-        of_trace += np.square(
-            sum_of_products(self.basis, counts[:, None, None] * shared @ self.basis)
-        ).sum()
-        of_trace -= of_pairs[0]
-        if (of_all_pairs := _over_all_pairs(self.basis, loadings, counts)) is not None:
-            of_entries += of_all_pairs - of_pairs.sum()
+        if self._has_leverage:
+            through_fit = sum_of_products(self.basis, counts[:, None, None] * shared @ self.basis)
+            of_trace += np.square(through_fit).sum() - of_pairs[0]
+            if (of_all_pairs := _over_all_pairs(self.basis, loadings, counts)) is not None:
+                of_entries += of_all_pairs - of_pairs.sum()
         # What stands in for the unseen variance comes from the same residuals, so the SDs add.
         unseen = axes.T @ self.unseen @ axes / math.sqrt(self.df)
         of_entries = (math.sqrt(max(of_entries, 0)) + math.sqrt(2) * np.linalg.norm(unseen)) ** 2
