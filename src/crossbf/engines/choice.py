@@ -1,11 +1,9 @@
 """The choice of an engine. The first that accepts a design computes it.
 
-| Engine | Takes | Evidence from |
-| --- | --- | --- |
-| `ZellnerSiowFit` | slopes that share one g | R², by quadrature |
-| `CellFit` | crossed factors, with subjects and items | the cells' means, by quadrature or Sobol
-points | | `DenseFit` | any other Gaussian model without groups | its cross-products, likewise | |
-`SampledFit` | everything that a formula can state | Markov chains and importance weights |
+- `ZellnerSiowFit` takes slopes that share one g. It needs only R², and a quadrature.
+- `CellFit` takes crossed factors, with subjects and items. It works from the cells' means.
+- `DenseFit` takes any other Gaussian model without groups. It works from the cross-products.
+- `SampledFit` takes everything that a formula can state, by Markov chains and importance weights.
 """
 
 from crossbf.engines.cells.evidence import expected_seconds

@@ -52,8 +52,8 @@ class Fit(ABC):
     def difference(self, contrast: Floats) -> Difference:
         """Return one linear function, to be tested against margins in the data's units."""
         raise InputError(
-            "A hypothesis can have margins in the data's units only in a Gaussian model, whose "
-            "random effects are those of an ANOVA."
+            "This model cannot test margins in the data's units. That takes a t-test, an ANOVA, or "
+            "a Gaussian formula that is integrated exactly."
         )
 
     def n_steps(self, n_models: int) -> int | None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf.analyses.anova.observations import Observations
+from crossbf.engines.cells.curves import log_bf_changes, running_evidence
 from crossbf.engines.cells.evidence import (
     PATIENCE_SECONDS,
     TOLERANCE,
@@ -15,8 +16,6 @@ from crossbf.engines.cells.evidence import (
     log_evidence,
     seconds_if_unbalanced,
 )
-from crossbf.engines.cells.rescaling import log_bf_changes
-from crossbf.engines.cells.running import running_evidence
 from crossbf.model.cell_design import CellDesign
 from crossbf.model.effects import Effect, term_name, without
 from crossbf.model.specification import Comparison

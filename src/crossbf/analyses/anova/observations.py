@@ -6,8 +6,8 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from crossbf.analyses.anova.covariates import Slopes
 from crossbf.analyses.anova.options import AnovaKeys
-from crossbf.analyses.anova.slopes import Slopes
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, Sample, listed
 from crossbf.data.source import Roles

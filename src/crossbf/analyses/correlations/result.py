@@ -25,7 +25,7 @@ from crossbf.report.report import Plot
 from crossbf.report.tables import TextTable
 from crossbf.results.result import Result
 
-_MAX_REASONS, _MAX_IN_SENTENCES, _MAX_ROWS_SHOWN = 3, 6, 45
+_MAX_IN_SENTENCES, _MAX_ROWS_SHOWN = 6, 45
 _EACH_ALONE = (
     "Each pair was tested on its own, with no correction for the number of pairs, so among many "
     "some will show evidence by chance."

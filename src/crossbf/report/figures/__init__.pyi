@@ -1,9 +1,10 @@
-from .calibration import reliability as reliability
-from .correlation import pairs as pairs
+from .correlations import correlation_matrix as correlation_matrix
+from .correlations import pairs as pairs
 from .counts import shares as shares
 from .data import interaction as interaction
 from .data import observations as observations
 from .data import residuals as residuals
+from .evidence import against_margins as against_margins
 from .evidence import cell_posteriors as cell_posteriors
 from .evidence import overview as overview
 from .evidence import prior_and_posterior as prior_and_posterior
@@ -12,8 +13,6 @@ from .evidence import sequential as sequential
 from .fitted import effects as effects
 from .fitted import fit as fit
 from .forest_plot import forest as forest
-from .margins import against_margins as against_margins
-from .matrix import correlation_matrix as correlation_matrix
 from .planning import chances as chances
 from .planning import design_chances as design_chances
 from .predictors import scatter as scatter
@@ -21,4 +20,5 @@ from .predictors import slopes as slopes
 from .style import notice as notice
 from .style import save as save
 from .sweep import histogram as histogram
+from .sweep import reliability as reliability
 from .sweep import traces as traces
