@@ -15,7 +15,7 @@ from scipy import stats
 from scipy.special import expit
 
 import crossbf
-from crossbf.analyses.glm.options import GlmKeys
+from crossbf.analyses.glm.settings import GlmSettings
 from crossbf.engines.calibration import CalibrationScores
 from crossbf.engines.sampled.fit import PRECISE, ROUGH, SampledFit, refine
 from crossbf.model.families import FAMILIES
@@ -171,7 +171,7 @@ WITHOUT_EFFECT = [
 def false(studies=300):
     """The default analysis, with its Bayes factors computed to about 5%."""
     for name, simulate, formula, options in WITHOUT_EFFECT:
-        keys, found = GlmKeys.checked({"formula": formula, **options}), []
+        keys, found = GlmSettings.for_frame({"formula": formula, **options}), []
         for study in range(studies):
             analysis = keys.of_table(simulate(np.random.default_rng([3, study])))
             both = (analysis, analysis.classical)

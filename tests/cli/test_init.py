@@ -128,7 +128,7 @@ def test_it_takes_every_flag_of_the_analyses(cli, capsys):
         cli("init --help")
     printed = capsys.readouterr().out
     for settings in analysis_commands().values():
-        for name, field in settings.model_fields.items():
+        for name, field in settings.flat_keys().items():
             if any(isinstance(item, Flag) for item in field.metadata):
                 assert f"--{name.replace('_', '-')}" in printed
     assert "does not take" in cli("init d.csv --group g --posthoc g", status=2)

@@ -164,7 +164,7 @@ def test_what_the_reader_hands_on(cli):
     pyreadstat.write_sav(frame, "d.sav", variable_measure={"x": "nominal", "y": "scale"})
     keys = {"test": "regression", "response": "y", "predictors": "x", "where": "row > 0"}
     settings = analysis_settings({"data": "d.sav"} | keys, "the test")
-    reading = read_file(settings, settings.roles)
+    reading = read_file(settings.source, settings.roles)
     assert reading.nominal == ("x",)
     assert reading.others.to_dict("list") == {"who": list("abbc")}
     assert reading.others.index.equals(reading.dataset.frame.index)

@@ -1,3 +1,4 @@
+import math
 from inspect import signature
 
 import pytest
@@ -7,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 import crossbf
 from crossbf import InputError
-from crossbf.analyses import kind_named
+from crossbf.analyses import MODULES, kind_named
 from crossbf.study.config import load_config, resolve_config, schema
 from crossbf.study.yaml_text import read_config
 
@@ -39,7 +40,7 @@ analyses:
 """)
     config = load_config([tmp_path / "c.yaml"], ["analyses={no: {sampler: {draws: 5e2}}}"])
     no, other = config.analyses["no"], config.analyses["null"]
-    assert (no.data, no.response, no.group, no.order, no.mu) == (
+    assert (no.source.data, no.source.response, no.group, no.order, no.options.mu) == (
         "1e3",
         "1.10",
         "1_2",
@@ -47,7 +48,29 @@ analyses:
         -10,
     )
     assert (config.seeds, no.sampler.draws, no.sampler.chains) == (1000, 500, 4)
-    assert (other.null_interval, other.paired, other.scale) == ([float("-inf"), 0.1], False, 2)
+    keys = other.as_dict()
+    assert (keys["null_interval"], keys["paired"], keys["scale"]) == ([-math.inf, 0.1], False, 2)
+
+
+def declared(settings):
+    """The name of each key, once for each place that declares it."""
+    groups = settings.key_groups()
+    for name in settings.model_fields:
+        yield from declared(groups[name]) if name in groups else [name]
+
+
+@pytest.mark.parametrize("test", MODULES)
+def test_each_key_belongs_to_one_group(test):
+    kind = kind_named(test)
+    for settings in (kind.settings, *kind.published):
+        assert list(declared(settings)) == list(settings.flat_keys())
+
+
+def test_stored_settings_are_flat_and_open_again():
+    config = resolve_config(one(**FILE, posthoc="g", where="y > 0", sampler={"draws": 50}))
+    stored = config.as_dict()["analyses"]["a"]
+    assert (stored["data"], stored["posthoc"], stored["where"]) == ("d.csv", ["g"], ["y > 0"])
+    assert resolve_config(config.as_dict()) == config
 
 
 def test_the_stored_schema_is_the_settings_own():
@@ -63,7 +86,7 @@ def test_the_stored_schema_is_the_settings_own():
     [(crossbf.anova, "anova"), (crossbf.ttest, "ttest"), (crossbf.ttest_from_t, "ttest")],
 )
 def test_a_function_shows_the_defaults_of_its_settings(function, test):
-    fields = kind_named(test).settings.model_fields
+    fields = kind_named(test).settings.flat_keys()
     shown = {
         n: p.default for n, p in signature(function).parameters.items() if p.default is not p.empty
     }
@@ -78,6 +101,9 @@ def test_a_function_shows_the_defaults_of_its_settings(function, test):
         ({"analysis": {"a": FILE}}, "Did you mean 'analyses'"),
         (one(data="d.csv", respons="y"), "Unknown key 'respons' in analysis 'a'"),
         (one(**FILE, sampler={"draw": 5}), "Unknown key 'draw' in sampler"),
+        (one(**FILE, source={"data": "e.csv"}), "Unknown key 'source'"),
+        (one(**FILE, posthoc=["g", "g"]), "The value of posthoc in analysis 'a' must be"),
+        (one(test="glm", formula="y ~ g"), "The key 'data' is missing from analysis 'a'"),
         (one(**FILE, group="g"), "Unknown key 'group'"),
         (one(**FILE, effects="randm"), "Did you mean 'random'"),
         (one(**FILE, test="anovaa"), "Did you mean 'anova'"),

@@ -17,6 +17,10 @@ $defs:
     title: "AnovaSettings"
     type: "object"
     properties:
+      test: {"const": "anova", "default": "anova", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/LinearSampler", "default": {"chains": 4, "warmup": 200, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
@@ -59,13 +63,9 @@ $defs:
       categorical: {"default": [], "description": "factors that look like measurements", "items": {"minLength": 1, "type": "string"}, "title": "Categorical", "type": "array"}
       incomplete: {"default": "keep", "description": "for subjects who lack a cell; JASP drops them", "enum": ["keep", "drop"], "title": "Incomplete", "type": "string"}
       trials: {"default": "average", "description": "for several rows in a subject's cell", "enum": ["average", "keep"], "title": "Trials", "type": "string"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
-      test: {"const": "anova", "default": "anova", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
-      sampler: {"$ref": "#/$defs/LinearSampler", "default": {"chains": 4, "warmup": 200, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
-      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
-      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
+      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       recipe: {"default": "default", "description": "classic bounds the mean", "enum": ["default", "classic"], "title": "Recipe", "type": "string"}
   ContingencySettings:
     additionalProperties: false
@@ -73,6 +73,10 @@ $defs:
     title: "ContingencySettings"
     type: "object"
     properties:
+      test: {"const": "contingency", "default": "contingency", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
@@ -89,12 +93,6 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
-      test: {"const": "contingency", "default": "contingency", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
-      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
-      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
-      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       rows: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column whose values are the table's rows", "title": "Rows"}
@@ -103,6 +101,8 @@ $defs:
       concentration: {"default": 1, "description": "of the prior: a higher one expects a weaker association", "maximum": 1000000.0, "minimum": 1, "title": "Concentration", "type": "number"}
       alternative: {"default": "two-sided", "description": "a 2 x 2 table's odds ratio, compared with 1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of the categories: Arm=drug,placebo", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
+      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       table: {"anyOf": [{"oneOf": [{"items": {"items": {"type": "number"}, "type": "array"}, "type": "array"}, {"additionalProperties": {"additionalProperties": {"type": "number"}, "propertyNames": {"minLength": 1}, "type": "object"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the counts, row by row", "title": "Table"}
   CorrelationSettings:
     additionalProperties: false
@@ -110,6 +110,10 @@ $defs:
     title: "CorrelationSettings"
     type: "object"
     properties:
+      test: {"const": "correlation", "default": "correlation", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
@@ -126,18 +130,14 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
-      test: {"const": "correlation", "default": "correlation", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
-      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
-      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
-      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
-      continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
       alternative: {"default": "two-sided", "description": "the sign of the correlation under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
       errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
+      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       columns: {"description": "the two columns of measurements", "items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "title": "Columns", "type": "array"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "whose row it is; a subject's rows are averaged", "title": "Subject"}
+      continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
   CorrelationsSettings:
     additionalProperties: false
     description: "The correlations of a file's columns."
@@ -145,6 +145,10 @@ $defs:
     title: "CorrelationsSettings"
     type: "object"
     properties:
+      test: {"const": "correlations", "default": "correlations", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
@@ -161,12 +165,6 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
-      test: {"const": "correlations", "default": "correlations", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
-      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
-      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
-      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
       alternative: {"default": "two-sided", "description": "the sign of the correlation under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
@@ -175,6 +173,8 @@ $defs:
       controls: {"default": [], "description": "columns to take out of all the others", "items": {"minLength": 1, "type": "string"}, "maxItems": 20, "title": "Controls", "type": "array"}
       method: {"default": "pearson", "description": "the coefficient", "enum": ["pearson", "kendall"], "title": "Method", "type": "string"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "whose row it is; a subject's rows are averaged", "title": "Subject"}
+      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
   GlmSettings:
     additionalProperties: false
     description: "A formula for the columns of a file."
@@ -182,6 +182,10 @@ $defs:
     title: "GlmSettings"
     type: "object"
     properties:
+      test: {"const": "glm", "default": "glm", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
@@ -198,12 +202,6 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
-      test: {"const": "glm", "default": "glm", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
-      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
-      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
-      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
       means: {"default": [], "description": "estimate the means of a factor, or of A:B", "items": {"minLength": 1, "type": "string"}, "title": "Means", "type": "array"}
       hypotheses: {"default": [], "description": "in level names: 'low < medium = high'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
@@ -217,6 +215,8 @@ $defs:
       scale: {"anyOf": [{"oneOf": [{"anyOf": [{"type": "number"}, {"type": "string"}]}, {"additionalProperties": {"anyOf": [{"type": "number"}, {"type": "string"}]}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "of the priors: medium, wide, ultrawide or a number; or one a term", "title": "Scale"}
       priors: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "in the data's units: 'load[high]=normal(20, 10) > 0'", "propertyNames": {"minLength": 1}, "title": "Priors", "type": "object"}
       drop: {"default": [], "description": "also test terms together, or a slope: 'age + sex' '(load | id)'", "items": {"minLength": 1, "type": "string"}, "title": "Drop", "type": "array"}
+      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
   LinearSampler:
     additionalProperties: false
     description: "The linear model's programs have standardised coordinates, which leaves little to adapt."
@@ -234,6 +234,10 @@ $defs:
     title: "MetaSettings"
     type: "object"
     properties:
+      test: {"const": "meta-analysis", "default": "meta-analysis", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
@@ -250,16 +254,12 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
-      test: {"const": "meta-analysis", "default": "meta-analysis", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
-      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
-      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
-      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       pooling: {"default": "averaged", "description": "over a fixed effect and random effects; or one", "enum": ["averaged", "fixed", "random"], "title": "Pooling", "type": "string"}
       alternative: {"default": "two-sided", "description": "the sign of the mean effect under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the mean's prior: medium, wide, ultrawide or a number", "title": "Scale"}
       heterogeneity_scale: {"default": 0.15, "description": "of the prior on the true effects' SD", "maximum": 1000000.0, "minimum": 1e-06, "title": "Heterogeneity Scale", "type": "number"}
+      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       effects: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "standardised effects, such as Cohen's d", "title": "Effects"}
       errors: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "their standard errors", "title": "Errors"}
       variances: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "or those errors' squares", "title": "Variances"}
@@ -273,6 +273,10 @@ $defs:
     title: "ProportionSettings"
     type: "object"
     properties:
+      test: {"const": "proportion", "default": "proportion", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
@@ -289,17 +293,13 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
-      test: {"const": "proportion", "default": "proportion", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
-      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
-      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
-      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       p: {"default": 0.5, "description": "the chance of a success under the null", "gt": 0, "lt": 1, "title": "P", "type": "number"}
       alternative: {"default": "two-sided", "description": "the chance under M1, compared with p", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
       success: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the value to count, if not 1, yes or true", "title": "Success"}
+      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       response: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column of outcomes", "title": "Response"}
       successes: {"anyOf": [{"ge": 0, "type": "integer"}, {"type": "null"}], "default": null, "description": "the number of successes", "title": "Successes"}
       n: {"anyOf": [{"ge": 1, "le": 100000000000, "type": "integer"}, {"type": "null"}], "default": null, "description": "the number of trials", "title": "N"}
@@ -310,6 +310,10 @@ $defs:
     title: "RegressionSettings"
     type: "object"
     properties:
+      test: {"const": "regression", "default": "regression", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/LinearSampler", "default": {"chains": 4, "warmup": 200, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
@@ -326,13 +330,6 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
-      test: {"const": "regression", "default": "regression", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
-      sampler: {"$ref": "#/$defs/LinearSampler", "default": {"chains": 4, "warmup": 200, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
-      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
-      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
-      continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
       errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       response: {"description": "the column of measurements", "minLength": 1, "title": "Response", "type": "string"}
       predictors: {"description": "columns of numbers", "items": {"minLength": 1, "type": "string"}, "maxItems": 20, "minItems": 1, "title": "Predictors", "type": "array"}
@@ -341,6 +338,9 @@ $defs:
       model_prior: {"default": "uniform", "description": "over the subsets of predictors", "enum": ["uniform", "beta-binomial"], "title": "Model Prior", "type": "string"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "whose row it is; a subject's rows are averaged", "title": "Subject"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
+      continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
+      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
   SamplerSettings:
     additionalProperties: false
     description: "The keys under `sampler`."
@@ -406,6 +406,10 @@ $defs:
     title: "TTestSettings"
     type: "object"
     properties:
+      test: {"const": "ttest", "default": "ttest", "title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
@@ -430,12 +434,6 @@ $defs:
       response: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "the column of measurements, or several", "title": "Response"}
       wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
       columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "which columns those are", "title": "Columns"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
-      test: {"const": "ttest", "default": "ttest", "title": "Test", "type": "string"}
-      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
-      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
-      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
-      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       alternative: {"default": "two-sided", "description": "the sign of the effect under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       null_interval: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in SDs", "title": "Null Interval"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
@@ -447,6 +445,8 @@ $defs:
       paired: {"default": false, "description": "in a wide file, each row is a pair", "title": "Paired", "type": "boolean"}
       mu: {"default": 0, "description": "the mean, or the difference, under the null", "title": "Mu", "type": "number"}
       equivalence: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in the data's units", "title": "Equivalence"}
+      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       group: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column with the two groups or conditions", "title": "Group"}
       order: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "two of the groups, first then second", "title": "Order"}
       prior: {"default": "jzs", "description": "half_normal is savage_dickey_t_test's model", "enum": ["jzs", "half_normal"], "title": "Prior", "type": "string"}

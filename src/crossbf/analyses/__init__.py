@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from crossbf.errors import InputError, suggestion
 
@@ -29,7 +29,7 @@ def kind_named(test: str) -> "Kind":
     return import_module(MODULES[test]).KIND
 
 
-def analysis_settings(given: Any, where: str) -> "AnalysisSettings":
+def analysis_settings(given: object, where: str) -> "AnalysisSettings":
     """Check an analysis's keys, as those of the kind that its `test` names."""
     test = given.get("test", DEFAULT) if isinstance(given, Mapping) else DEFAULT
     if not isinstance(test, str) or test not in MODULES:

@@ -33,7 +33,7 @@ class Testable(Protocol):
 
 
 class Options(Protocol):
-    """What the check needs of a kind's `TableOptions`."""
+    """What the check needs of a kind's `TableSettings`."""
 
     def analysis(self, roles: Roles, data: Dataset) -> Testable: ...
 

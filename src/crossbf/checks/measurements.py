@@ -11,7 +11,7 @@ from crossbf.checks.frequencies import frequencies_among, recurring
 from crossbf.data.advice import command, in_formula
 from crossbf.data.dataset import UncheckedTable
 from crossbf.data.reading.options import option
-from crossbf.data.source import Roles
+from crossbf.data.source import File, Roles
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
 
@@ -26,11 +26,11 @@ _AS_ASKED = f"To run this test all the same, use {option('errors', 'classical')}
 class MeasurementCheck:
     """Stops an analysis whose response must be a measurement, and says which analysis fits.
 
-    `settings` are for the command that is advised. `null_mean` is the response's mean under the
+    `file` is for the command that is advised. `null_mean` is the response's mean under the
     null, where there are no factors or predictors. `products` are those of the predictors.
     """
 
-    settings: object
+    file: File
     null_mean: float = 0.0
     products: Sequence[Sequence[str]] = ()
 
@@ -53,7 +53,7 @@ class MeasurementCheck:
         test, flags = "proportion", ["--response", first]
         if others:
             test, flags = "contingency", ["--rows", first, "--columns", others[0]]
-        fitting = command(test, self.settings, [*flags, "--counts", name])
+        fitting = command(test, self.file, [*flags, "--counts", name])
         raise InputError(
             f"Each combination of labels has one row, so {name!r} seems to hold the frequencies of "
             f"a table, and not measurements. {_AS_ASKED} The analysis that fits is: {fitting}"
@@ -72,18 +72,16 @@ class MeasurementCheck:
                 flags += ["--success", f"{values[1]:g}"]
             if chance := _null_chance(self.null_mean, values):
                 flags += ["--p", f"{chance:g}"]
-            _stop(repr(roles.response), values, command("proportion", self.settings, flags))
+            _stop(repr(roles.response), values, command("proportion", self.file, flags))
 
     def _for_a_design(self, frame: pd.DataFrame, roles: Roles, values: tuple[float, float]) -> str:
         repeats = roles.subject is not None and frame[roles.subject].duplicated().any()
         if len(roles.factors) > 1 or roles.covariates or repeats:
-            words = command("glm", self.settings, [self._formula(frame, roles, repeats)])
+            words = command("glm", self.file, [self._formula(frame, roles, repeats)])
             return f"{words} on a file with a row a trial" if roles.across_columns else words
         (group,) = roles.factors
         if not roles.across_columns:
-            return command(
-                "contingency", self.settings, ["--rows", group, "--columns", roles.response]
-            )
+            return command("contingency", self.file, ["--rows", group, "--columns", roles.response])
         table = pd.crosstab(frame[group], frame[roles.response])[list(values[::-1])]
         rows = (",".join(map(str, row)) for row in table.to_numpy())
         return f"crossbf contingency --table {' '.join(rows)}"

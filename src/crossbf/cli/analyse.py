@@ -36,21 +36,21 @@ def analyse(test: str, json: bool = False, paragraph: bool = False, **flags: Any
 
 def _from_statistic(kind: Kind, flags: dict[str, Any]) -> Result | None:
     """Return the result of a published statistic, or None if the flags name a file."""
-    of_statistic = flags.keys() - kind.settings.model_fields.keys()
+    of_statistic = flags.keys() - kind.settings.flat_keys().keys()
     if not kind.published or ("data" in flags and not of_statistic):
         return None
     complete = [form for form in kind.published if flags.keys() >= set(_needed(form))]
     if "data" in flags or not complete:
         forms = "; or with all of ".join(_as_flags(_needed(form)) for form in kind.published)
         raise InputError(f"Give either a FILE, or a published result with all of {forms}.")
-    if unused := [key for key in flags if key not in complete[0].model_fields]:
+    if unused := [key for key in flags if key not in complete[0].flat_keys()]:
         fits = "another form of result" if unused[0] in of_statistic else "a FILE"
         raise InputError(f"{_as_flags(unused)} applies only to {fits}.")
     return complete[0].checked(flags, _WHERE).result()
 
 
 def _needed(form: type[Published]) -> list[str]:
-    return [name for name, field in form.model_fields.items() if field.is_required()]
+    return [name for name, field in form.flat_keys().items() if field.is_required()]
 
 
 def _as_flags(keys: list[str]) -> str:

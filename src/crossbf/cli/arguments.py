@@ -2,10 +2,15 @@
 
 import argparse
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from crossbf import __version__
 from crossbf import analyses as kinds
+
+if TYPE_CHECKING:
+    from pydantic.fields import FieldInfo
+
+    from crossbf.settings import Settings
 
 _OVERVIEW = """\
 examples:
@@ -86,7 +91,9 @@ def make_parser(first_word: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"crossbf {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, handler: str, summary: str, examples: str = "") -> Any:
+    def command(
+        name: str, handler: str, summary: str, examples: str = ""
+    ) -> argparse.ArgumentParser:
         sub = commands.add_parser(
             name,
             help=summary,
@@ -105,9 +112,9 @@ def make_parser(first_word: str | None) -> argparse.ArgumentParser:
         if (test == first_word or not known) and (kind := kinds.kind_named(test)).summary:
             sub = command(test, "analyse.analyse", kind.summary, kind.examples)
             sub.set_defaults(test=test)
-            fields = dict(kind.settings.model_fields)
+            fields = dict(kind.settings.flat_keys())
             for form in kind.published:
-                fields |= form.model_fields
+                fields |= form.flat_keys()
             _add_flags(sub, fields, needs_file=fields["data"].is_required() and not kind.published)
             shown = sub.add_mutually_exclusive_group()
             shown.add_argument("--paragraph", action="store_true", help="add the text for a paper")
@@ -118,7 +125,7 @@ def make_parser(first_word: str | None) -> argparse.ArgumentParser:
         from crossbf.planning.settings import EXAMPLES, PlanSettings
 
         plan.epilog = EXAMPLES
-        _add_flags(plan, PlanSettings.model_fields)
+        _add_flags(plan, PlanSettings.flat_keys())
         plan.add_argument("--figure", metavar="NAME", help="write NAME.png and NAME.pdf")
         plan.add_argument("--json", action="store_true", help="print one JSON object")
 
@@ -128,7 +135,7 @@ def make_parser(first_word: str | None) -> argparse.ArgumentParser:
         fields = {}
         for settings in tests.values():
             fields |= {
-                key: field for key, field in settings.model_fields.items() if key not in fields
+                key: field for key, field in settings.flat_keys().items() if key not in fields
             }
         _add_flags(init, fields, only_named=True)
         init.add_argument("--test", choices=list(tests), help="the kind of analysis")
@@ -141,7 +148,7 @@ def make_parser(first_word: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def analysis_commands() -> dict[str, Any]:
+def analysis_commands() -> "dict[str, type[Settings]]":
     """The settings of each kind that is a command."""
     by_name = {test: kinds.kind_named(test) for test in kinds.MODULES}
     return {test: kind.settings for test, kind in by_name.items() if kind.summary}
@@ -149,7 +156,7 @@ def analysis_commands() -> dict[str, Any]:
 
 def _add_flags(
     parser: argparse.ArgumentParser,
-    fields: dict[str, Any],
+    fields: "dict[str, FieldInfo]",
     needs_file: bool = True,
     only_named: bool = False,
 ) -> None:

@@ -5,6 +5,8 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from pydantic.fields import FieldInfo
+
 from crossbf import analyses as kinds
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.cli.arguments import analysis_commands
@@ -38,15 +40,15 @@ def write_config(output: str | None = None, test: str | None = None, **flags: An
     flags do not show it, and `output` the file to write.
     """
     test = _test_for(flags, test)
-    fields = analysis_commands()[test].model_fields
-    file = File.checked({k: v for k, v in flags.items() if k in File.model_fields}, "the command")
+    fields = analysis_commands()[test].flat_keys()
+    file = File.checked(File.keys_among(flags), "the command")
     name = _name_for(file)
     target = Path(output or f"{name}.yaml")
     if target.exists():
         raise InputError(f"{target} exists already. Name another file with --output.")
     named = [column for key in ("between", "predictors") for column in flags.get(key, [])]
     named += flags.get("response", []) if not flags.get("wide") else []
-    with naming(file.source):
+    with naming(file.name):
         survey = Survey(file, named, flags.get("subject"))
         roles = _certain_roles(survey, flags, fields)
     if len(flags.get("response", [])) == 1:
@@ -88,7 +90,7 @@ def _test_for(flags: dict[str, Any], named: str | None) -> str:
     That is the first kind that takes them all, unless they are just what another one requires.
     """
     tests = {
-        test: kind.model_fields
+        test: kind.flat_keys()
         for test, kind in analysis_commands().items()
         if named in (test, None)
     }
@@ -106,7 +108,7 @@ def _test_for(flags: dict[str, Any], named: str | None) -> str:
     return fitting[0]
 
 
-def _required(fields: dict[str, Any]) -> list[str]:
+def _required(fields: dict[str, FieldInfo]) -> list[str]:
     """List the keys that a kind of analysis cannot do without, apart from its data."""
     return [key for key, field in fields.items() if field.is_required() and key != "data"]
 
@@ -118,11 +120,15 @@ def _name_for(file: File) -> str:
     return re.sub(r"[^\w-]+", "_", stem).strip("_-")[:80] or "analysis"
 
 
-def _help(key: str, fields: dict[str, Any]) -> str:
-    return f"one of {', '.join(analysis_commands())}" if key == "test" else fields[key].description
+def _help(key: str, fields: dict[str, FieldInfo]) -> str:
+    if key == "test":
+        return f"one of {', '.join(analysis_commands())}"
+    return fields[key].description or ""
 
 
-def _certain_roles(survey: Survey, flags: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
+def _certain_roles(
+    survey: Survey, flags: dict[str, Any], fields: dict[str, FieldInfo]
+) -> dict[str, Any]:
     """Find the roles that the user left out, and that the file leaves no choice about."""
     roles: dict[str, Any] = {}
     needs_subject = "subject" in fields and (survey.has_trials or flags.get("wide"))
@@ -147,7 +153,7 @@ def _certain_roles(survey: Survey, flags: dict[str, Any], fields: dict[str, Any]
     return roles
 
 
-def _blanks(survey: Survey, keys: dict[str, Any], fields: dict[str, Any]) -> dict[str, str]:
+def _blanks(survey: Survey, keys: dict[str, Any], fields: dict[str, FieldInfo]) -> dict[str, str]:
     """Find the roles that are left to fill in, each with the columns that could take it."""
     numbers = survey.likely_responses
     levels = survey.of_kind(ColumnKind.LEVELS) + survey.of_kind(ColumnKind.FEW_NUMBERS)
@@ -172,14 +178,14 @@ def _blanks(survey: Survey, keys: dict[str, Any], fields: dict[str, Any]) -> dic
         blanks["wide"] = f"true, if {fields['wide'].description}"
         blanks["columns"] = _hint("columns", numbers, fields)
     if blanks and "where" not in keys:
-        blanks["where"] = fields["where"].description
+        blanks["where"] = _help("where", fields)
     return blanks
 
 
-def _hint(key: str, columns: list[ColumnProfile], fields: dict[str, Any]) -> str:
+def _hint(key: str, columns: list[ColumnProfile], fields: dict[str, FieldInfo]) -> str:
     """Describe a key, and list the columns that could be its value."""
     names = first_of([in_yaml(column.name) for column in columns], _NAMES_LISTED)
-    return f"{fields[key].description}; from [{names}]" if columns else fields[key].description
+    return f"{_help(key, fields)}; from [{names}]" if columns else _help(key, fields)
 
 
 def _problem(keys: dict[str, Any]) -> str | None:

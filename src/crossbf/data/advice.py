@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable
 from crossbf.data.source import File, Roles
 from crossbf.model.effects import Effects
 
+# A call from Python has no file, so a command that it is advised has this word in its place.
+ANY_FILE = "FILE"
 _PLAIN_IN_A_FORMULA = re.compile(r"[^\W\d]\w*")
 
 
@@ -45,15 +47,10 @@ def in_formula(name: str) -> str:
     return name if _PLAIN_IN_A_FORMULA.fullmatch(name) else f"`{name}`"
 
 
-def command(test: str, settings: object, words: Iterable[str]) -> str:
-    """Write the command of another test, which reads the same file as `settings` in the same way.
-
-    A call from Python has no file, and gets the word FILE.
-    """
-    if not isinstance(settings, File) or settings.data is None:
-        return shlex.join(["crossbf", test, "FILE", *words])
-    files = settings.data if isinstance(settings.data, list) else [settings.data]
-    return shlex.join(["crossbf", test, *files, *words, *_reading_flags(settings)])
+def command(test: str, file: File, words: Iterable[str]) -> str:
+    """Write the command of another test, which reads the same `file` in the same way."""
+    names = file.data if isinstance(file.data, list) else [file.data or ANY_FILE]
+    return shlex.join(["crossbf", test, *names, *words, *_reading_flags(file)])
 
 
 def _reading_flags(file: File) -> list[str]:

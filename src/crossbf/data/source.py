@@ -32,7 +32,7 @@ MAX_SIMULATED_ROWS = 10_000_000
 MAX_REPLICATES = 100_000
 MAX_FILES = 10_000
 MAX_LOOKS = 200
-DATA_HELP = "a data file; or several, as a list or a pattern such as 'raw/*.csv'"
+_DATA_HELP = "a data file; or several, as a list or a pattern such as 'raw/*.csv'"
 _MAX_CONDITIONS = 100
 _MAX_SIZES = 50
 RowNumber = Annotated[Whole, Field(ge=1)]
@@ -52,7 +52,7 @@ WideColumns = Annotated[
 ]
 
 
-def _nested_numbers(given: Any) -> Any:
+def _nested_numbers(given: object) -> object:
     """Check that nested mappings end in finite numbers, and make their keys text."""
     if isinstance(given, dict):
         return {str(level): _nested_numbers(inner) for level, inner in given.items()}
@@ -90,6 +90,17 @@ class Roles:
     covariates: list[str] = field(default_factory=list)
     item: str | None = None
 
+    @classmethod
+    def of_cases(cls, factors: list[str], counts: str | None) -> "Roles":
+        """Give the roles of columns of categories, and of any column of their frequencies."""
+        return cls([counts] if counts else [], between=factors, columns_with_labels=factors)
+
+    @classmethod
+    def of_numbers(cls, measures: list[str], covariates: list[str], subject: str | None) -> "Roles":
+        """Give the roles of columns of numbers, and of any column of subjects."""
+        labels = [subject] if subject else []
+        return cls(measures, subject=subject, columns_with_labels=labels, covariates=covariates)
+
     @property
     def response(self) -> str:
         """The first, and usually the only, response."""
@@ -114,7 +125,7 @@ class Roles:
 class File(Settings):
     """The settings that name a data file, or several, and say how to read it."""
 
-    data: Files | None = key(None, DATA_HELP)
+    data: Files | None = key(None, _DATA_HELP)
     where: Listed[Name] = key(
         [],
         "keep only rows that meet each: 'rt >= 0.25'",
@@ -172,7 +183,7 @@ class File(Settings):
         return isinstance(self.data, list) or is_pattern(self.data or "")
 
     @property
-    def source(self) -> str:
+    def name(self) -> str:
         """The value of `data`, as messages name it."""
         if isinstance(self.data, list):
             first, *more = self.data
@@ -222,18 +233,19 @@ class Simulation(Settings):
     seed: Whole = key(1, "as in R's set.seed", ge=1 - 2**31, le=2**31 - 1)
 
 
-class Subjects(Settings):
-    """The settings that name the column of subjects, and give the order of levels."""
+class RequiredFile(File):
+    """The file of a kind that has no other source of its table."""
+
+    data: Files = key(..., _DATA_HELP)
+
+
+class Responses(File):
+    """The source of a response in groups or conditions: a long file, a wide one or a simulation."""
 
     subject: Name | None = key(None, "the column that says whose row it is", Flag("S"))
     levels: dict[Name, Listed[Name]] = key(
         {}, "the order of a factor's levels: Time=pre,post", Flag("A=a,b", "+", pairs=list)
     )
-
-
-class Responses(Subjects, File):
-    """The settings of a response in groups or conditions: long, wide or simulated."""
-
     simulate: Simulation | None = key(None, "a design to simulate, in place of a file")
     replicates: Whole | None = key(None, "simulate it this often", ge=1, le=MAX_REPLICATES)
     threshold: Listed[Threshold] = key(

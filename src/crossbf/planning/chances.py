@@ -24,7 +24,7 @@ class Chances:
     def __init__(self, sweep: DesignSweep, replicates: pd.DataFrame) -> None:
         self.sweep, self.replicates, self.population = sweep, replicates, sweep.population
         self.count = replicates["replicate"].nunique()
-        self.threshold_for, self.threshold_against = np.broadcast_to(sweep.settings.threshold, 2)
+        self.threshold_for, self.threshold_against = np.broadcast_to(sweep.source.threshold, 2)
         example = sweep.analysis(1, sweep.sizes[0])
         self.example = example.result
         claims = (test.claim for test in self.example.tested)

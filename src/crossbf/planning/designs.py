@@ -61,9 +61,9 @@ def _give_or_take(truth: Truth, of_what: str = "") -> str:
 
 
 def _of_means(truth: Truth, settings: PlanSettings) -> StudyDesign:
-    groups, prior = len(truth.values), settings.hypotheses
+    groups, prior = len(truth.values), settings.prior.hypotheses
     if groups > 2:
-        prior = replace(prior, scale=resolve_scale(settings.scale, ANOVA_SCALES))
+        prior = replace(prior, scale=resolve_scale(settings.prior.scale, ANOVA_SCALES))
         in_words = f"Cauchy prior on standardised effects, scale {prior.scale:.3g}"
         claims = "the means differ", "they do not"
         means = apa.joined(f"{mean:g}" for mean in truth.values)
@@ -92,7 +92,7 @@ def _of_means(truth: Truth, settings: PlanSettings) -> StudyDesign:
 
 
 def _of_correlation(truth: Truth, settings: PlanSettings) -> StudyDesign:
-    scale, null = resolve_scale(settings.scale, correlation.SCALES), Truth((0.0,))
+    scale, null = resolve_scale(settings.prior.scale, correlation.SCALES), Truth((0.0,))
     return StudyDesign(
         test=PlannedCorrelation(settings.log_thresholds, scale, settings.side),
         truth=truth,
@@ -108,7 +108,10 @@ def _of_correlation(truth: Truth, settings: PlanSettings) -> StudyDesign:
 
 
 def _of_proportion(truth: Truth, settings: PlanSettings) -> StudyDesign:
-    scale, null = resolve_scale(settings.scale, proportion.SCALES), Truth((settings.null_chance,))
+    scale, null = (
+        resolve_scale(settings.prior.scale, proportion.SCALES),
+        Truth((settings.null_chance,)),
+    )
     m1, m0 = proportion.claims_about(null.effect, settings.side)
     return StudyDesign(
         test=PlannedProportion(settings.log_thresholds, null.effect, scale, settings.side),

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from crossbf.analyses.keys.analysis import AnalysisSettings
-from crossbf.analyses.keys.table import ResponseSettings
+from crossbf.analyses.keys.table import TableSettings
 from crossbf.analyses.shared.analysis import Replicable
 from crossbf.data.dataset import Dataset
 from crossbf.data.simulate import Population
+from crossbf.data.source import Responses
 from crossbf.errors import InputError
-from crossbf.model.factors import with_levels
 
 COLUMNS = ["replicate", "n", "effect", "log_bf10", "error"]
 _MAX_HOURS = 1000
@@ -24,9 +24,11 @@ class DesignSweep:
     """
 
     def __init__(self, settings: AnalysisSettings) -> None:
-        assert isinstance(settings, ResponseSettings)
-        assert settings.simulate is not None
-        self.settings, self.recipe = settings, settings.simulate
+        assert isinstance(settings, TableSettings)
+        source = settings.source
+        assert isinstance(source, Responses)
+        assert source.simulate is not None
+        self.settings, self.source, self.recipe = settings, source, source.simulate
         given: Any = self.recipe.n
         sizes = given if isinstance(given, list) else [given]
         populations = [Population.of(self.recipe, settings.roles, size) for size in sizes]
@@ -45,7 +47,7 @@ class DesignSweep:
         """Simulate the replicate with this number, and open its analysis."""
         settings, rng = self.settings, np.random.default_rng([self.recipe.seed % 2**32, number])
         frame = self.population.replicate(size, rng)
-        opened = settings.open(Dataset(with_levels(frame, settings.levels, settings.roles.factors)))
+        opened = settings.open(settings.in_order(Dataset(frame), settings.roles))
         assert isinstance(opened, Replicable)
         return opened
 
@@ -59,7 +61,7 @@ class DesignSweep:
         return seconds
 
     def _refuse_if_slow(self, seconds_each: float) -> None:
-        if (hours := seconds_each * (self.settings.replicates or 0) / 3600) > _MAX_HOURS:
+        if (hours := seconds_each * (self.source.replicates or 0) / 3600) > _MAX_HOURS:
             raise InputError(
                 f"These replicates would take over {hours:,.0f} CPU hours, and the limit is "
                 f"{_MAX_HOURS:,}. Use fewer replicates or sizes, or equal groups."

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from crossbf.analyses.keys.effect_prior import EffectPriorKeys
 from crossbf.model.priors import Region
-from crossbf.settings import Finite, Flag, Listed, Probability, Whole, key
+from crossbf.settings import Finite, Flag, KeysOf, Listed, Probability, Settings, Whole, key
 
 MAX_N = 1_000_000
 _MAX_LOOKS = 2000
@@ -27,9 +27,10 @@ examples:
 """
 
 
-class PlanSettings(EffectPriorKeys):
+class PlanSettings(Settings):
     """What is assumed of a study, how it will be sampled, and the prior of its analysis."""
 
+    prior: KeysOf[EffectPriorKeys]
     means: Listed[_Mean] | None = key(
         None, "each group's, in SDs", Flag("M", "+"), min_length=1, max_length=50
     )
@@ -68,7 +69,7 @@ class PlanSettings(EffectPriorKeys):
 
     @property
     def side(self) -> int:
-        return Region.of(self.alternative).side
+        return Region.of(self.prior.alternative).side
 
     @property
     def fewest(self) -> int:
@@ -109,15 +110,15 @@ class PlanSettings(EffectPriorKeys):
             if effect * self.side < 0:
                 yield (
                     f"the effect is {what}, {effect:g}, which contradicts alternative "
-                    f"{self.alternative}."
+                    f"{self.prior.alternative}."
                 )
 
     def _prior_conflicts(self) -> Iterator[str]:
-        is_informed = self.prior_location or self.prior_df != 1 or self.original
-        if self.means is None and (is_informed or self.null_interval):
+        is_more_than_a_scale = self.prior.is_informed or self.prior.null_interval
+        if self.means is None and is_more_than_a_scale:
             yield "the prior of a correlation or a proportion has only a scale and a side."
         if self.means and len(self.means) > 2:
-            if is_informed or self.null_interval or self.side:
+            if is_more_than_a_scale or self.side:
                 yield "over two means make an ANOVA, whose prior has only a scale."
             if self.effect_sd and len(set(self.means)) == 1:
                 yield "effect_sd needs means that differ, to show the effect's pattern."

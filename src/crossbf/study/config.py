@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, SerializeAsAny, field_validator
+from pydantic import BaseModel, Field, create_model, field_validator
 from pydantic.json_schema import models_json_schema
 
 from crossbf import analyses as kinds
@@ -33,11 +33,11 @@ class Config(Settings):
     block_size: Whole | None = key(None, "seeds or replicates a job; else by their cost", ge=1)
     keep_draws: bool = key(False, "keep CmdStan's files for every seed")
     output: Name = key("results", "the folder for results")
-    analyses: dict[str, SerializeAsAny[AnalysisSettings]] = key(..., "by name", min_length=1)
+    analyses: dict[str, AnalysisSettings] = key(..., "by name", min_length=1)
 
     @field_validator("analyses", mode="before")
     @classmethod
-    def _each_as_its_kind(cls, given: Any) -> Any:
+    def _each_as_its_kind(cls, given: object) -> object:
         if not isinstance(given, Mapping):
             return given
         return {
@@ -47,6 +47,10 @@ class Config(Settings):
     @property
     def folder(self) -> Path:
         return Path(os.path.normpath(os.path.expanduser(self.output)))
+
+    def as_dict(self) -> dict[str, Any]:
+        analyses = {name: settings.as_dict() for name, settings in self.analyses.items()}
+        return super().as_dict() | {"analyses": analyses}
 
     def conflicts(self) -> Iterator[str]:
         if re.search("[{}<>]", self.output):
@@ -90,7 +94,7 @@ def resolve_config(given: dict[str, Any]) -> Config:
 
 def schema() -> str:
     """Write the config's JSON schema as YAML, with a key a line, so that a change shows as such."""
-    models = [kinds.kind_named(test).settings for test in kinds.MODULES]
+    models = [_flattened(kinds.kind_named(test).settings) for test in kinds.MODULES]
     wanted: Any = [(model, "validation") for model in (Config, *models)]
     references, whole = models_json_schema(wanted)
     definitions = whole["$defs"]
@@ -101,6 +105,13 @@ def schema() -> str:
     for name, definition in definitions.items():
         lines += [f"  {name}:", *(f"    {line}" for line in _as_yaml(definition))]
     return "\n".join(lines) + "\n"
+
+
+def _flattened(settings: type[Settings]) -> type[BaseModel]:
+    """Make a model of the keys as users give them, without their groups."""
+    keys: dict[str, Any] = {n: (key.annotation, key) for n, key in settings.flat_keys().items()}
+    config = settings.model_config
+    return create_model(settings.__name__, __doc__=settings.__doc__, __config__=config, **keys)
 
 
 def _as_yaml(definition: dict[str, Any]) -> list[str]:

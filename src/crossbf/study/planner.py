@@ -64,7 +64,8 @@ class _Planner:
         design = DesignSweep(self.settings)
         seconds = design.seconds_a_replicate()
         unused = {"replicates", "threshold", "routes", "sampler", "proposal"}
-        key = fingerprint(self.settings.model_dump(exclude=unused), _logic(DESIGN))
+        used = {name: value for name, value in self.task.settings.items() if name not in unused}
+        key = fingerprint(used, _logic(DESIGN))
         numbers = self._in_blocks(range(1, self.task.settings["replicates"] + 1), seconds)
         megabytes = resources.megabytes(rows=design.most_rows)
         self.plan.blocks["fit_design_block"] = Blocks({"key": key}, numbers, megabytes, seconds)

@@ -90,7 +90,7 @@ def _task(name: str, config: Config, command: str) -> Task:
     versions = stored_json(config.folder / name / PROVENANCE).get("versions", {})
     keys, not_run, cmdstan, can_compile = {}, {}, None, False
 
-    model = settings.model_dump(exclude={"routes", "sampler", "proposal"})
+    model = {key: given[key] for key in given if key not in ("routes", "sampler", "proposal")}
     of_data = fingerprint(package_fingerprint(), model, inputs)
     if isinstance(settings, TableSettings) and not is_design:
         keys["simulate_data" if "simulate" in given else "read_data"] = of_data

@@ -13,7 +13,7 @@ from crossbf.analyses.anova.cell_model import AnovaCells, RobustAnovaCells
 from crossbf.analyses.anova.curves import anova_curves
 from crossbf.analyses.anova.estimates import Estimates
 from crossbf.analyses.anova.observations import Observations
-from crossbf.analyses.anova.options import AnovaKeys
+from crossbf.analyses.anova.options import AnovaOptions
 from crossbf.analyses.anova.plots import anova_plots
 from crossbf.analyses.anova.result import AnovaResult, make_result
 from crossbf.analyses.shared.analysis import Replicable, TrueEffect
@@ -31,12 +31,7 @@ from crossbf.checks.robust.rules import Errors
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, listed
 from crossbf.data.source import Roles
-from crossbf.engines.cells.evidence import (
-    ROUGH,
-    expected_seconds,
-    log_evidence,
-    refuse_if_slow,
-)
+from crossbf.engines.cells.evidence import ROUGH, expected_seconds, log_evidence, refuse_if_slow
 from crossbf.engines.fit import Evidence, Fit
 from crossbf.engines.variances import Spreads
 from crossbf.errors import InputError
@@ -73,7 +68,7 @@ class Anova(LinearAnalysis, Replicable):
 
     design: CellDesign
 
-    def __init__(self, options: AnovaKeys, roles: Roles, data: Dataset) -> None:
+    def __init__(self, options: AnovaOptions, roles: Roles, data: Dataset) -> None:
         self.options, self.roles, self.data, self.errors = (
             options,
             roles,
@@ -84,7 +79,7 @@ class Anova(LinearAnalysis, Replicable):
         self.design, self.response, self.questions = (
             self.observations.design,
             self.observations.response,
-            options,
+            options.questions,
         )
         full = self.design.model
         headline = Comparison(full.name, full, self.design.model_with(()))
@@ -92,10 +87,10 @@ class Anova(LinearAnalysis, Replicable):
         self._fitted = TermTests(
             self.observations.fit, headline, each if len(each) > 1 else [headline]
         )
-        if options.asked:
+        if options.questions.asked:
             from crossbf.questions.follow_ups import FollowUps
 
-            FollowUps(self.cell_model).check(options)
+            FollowUps(self.cell_model).check(options.questions)
 
     @property
     def groups(self) -> Groups:
@@ -125,7 +120,7 @@ class Anova(LinearAnalysis, Replicable):
     @property
     def comparisons(self) -> list[Comparison]:
         comparisons = [self.headline, *self.of_effects, *self._of_smaller_models]
-        if self.options.hypotheses:
+        if self.options.questions.hypotheses:
             comparisons += self._hypotheses.integrals
         return comparisons
 
@@ -139,7 +134,7 @@ class Anova(LinearAnalysis, Replicable):
 
     def superseded(self) -> dict[Comparison, Integral | None]:
         replaced = super().superseded()
-        if not self.options.hypotheses:
+        if not self.options.questions.hypotheses:
             return replaced
         routes = self._hypotheses
         listed = [*routes.hypotheses, *routes.margins]
@@ -191,7 +186,7 @@ class Anova(LinearAnalysis, Replicable):
     def without(self, rows: Ints) -> Self:
         frame = self.data.frame[self.design.used]
         frame = with_same_levels(frame, ~np.isin(self._rows_of_frame(), rows), self.roles.factors)
-        options = self.options.model_copy(update={"categorical": self.roles.factors})
+        options = self.options.changed(categorical=self.roles.factors)
         fewer = type(self)(options, self.roles, replace(self.data, frame=frame))
         if fewer.design.terms != self.design.terms or not fewer.is_guarded:
             raise InputError("Too few rows are left.")
@@ -301,7 +296,9 @@ class Anova(LinearAnalysis, Replicable):
     def _hypotheses(self) -> "HypothesisRoutes":
         from crossbf.analyses.anova.hypothesis_routes import HypothesisRoutes
 
-        return HypothesisRoutes(cast(AnovaCells, self.cell_model), self.options.hypotheses)
+        return HypothesisRoutes(
+            cast(AnovaCells, self.cell_model), self.options.questions.hypotheses
+        )
 
     def exact_cost(self) -> float:
         count = self.observations.n_tested_models
@@ -334,11 +331,13 @@ class Anova(LinearAnalysis, Replicable):
         programs = anova_programs(self.design)
         bridge = Bridge(programs, [self.headline, *self.of_effects])
         return (
-            [bridge, *self._hypotheses.in_stan(programs)] if self.options.hypotheses else [bridge]
+            [bridge, *self._hypotheses.in_stan(programs)]
+            if self.options.questions.hypotheses
+            else [bridge]
         )
 
     def in_r(self) -> list[DirectRoute]:
         from crossbf.analyses.anova.in_r import AnovaInR
 
         models = AnovaInR(self.design, self.headline, self.of_effects, self._of_smaller_models)
-        return [models, self._hypotheses.in_r()] if self.options.hypotheses else [models]
+        return [models, self._hypotheses.in_r()] if self.options.questions.hypotheses else [models]

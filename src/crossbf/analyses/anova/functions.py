@@ -8,12 +8,12 @@ Science 6(2).
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import cast
 
 import pandas as pd
 
 from crossbf.analyses.anova.result import AnovaResult
-from crossbf.analyses.anova.settings import AnovaOptions
+from crossbf.analyses.anova.settings import AnovaSettings
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
 
@@ -31,7 +31,7 @@ def anova(
     trials: str = "average",
     incomplete: str = "keep",
     categorical: Sequence[str] = (),
-    levels: Mapping[str, Sequence[Any]] | None = None,
+    levels: Mapping[str, Sequence[object]] | None = None,
     covariates: str | Sequence[str] = (),
     item: str | None = None,
     errors: str = "auto",
@@ -100,14 +100,15 @@ def anova(
     >>> round(result.hypothesis("low < mid < high").log_bf_full, 2)  # at most log 6
     1.79
     """
-    options = AnovaOptions.of_call(locals())
+    settings = AnovaSettings.for_frame(locals() | {"response": None})
+    options, subject = settings.options, settings.source.subject
     several = pd.api.types.is_list_like(response)
     responses = list(map(str, response)) if several else [str(response)]
     if not responses:
         raise InputError("response must name at least one column.")
-    roles = options.extended(Roles(responses, options.between, options.within, options.subject))
+    roles = options.extended(Roles(responses, options.between, options.within, subject))
     for conflict in options.design_conflicts(roles):
         raise InputError(conflict)
     if roles.within and roles.subject is None:
         raise InputError("A within factor needs subject: the column that says whose row it is.")
-    return cast(AnovaResult, options.of_frame(frame, roles, options.levels).result)
+    return cast(AnovaResult, settings.open_frame(frame, roles).result)

@@ -7,16 +7,13 @@ import numpy as np
 import pandas as pd
 
 from crossbf.analyses.anova.covariates import Slopes
-from crossbf.analyses.anova.options import AnovaKeys
+from crossbf.analyses.anova.options import AnovaOptions
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, Sample, listed
 from crossbf.data.source import Roles
 from crossbf.engines import choice
 from crossbf.engines.cells.covariate_tests import CovariateTests, covariate_tests
-from crossbf.engines.cells.evidence import (
-    expected_seconds,
-    has_strata,
-)
+from crossbf.engines.cells.evidence import expected_seconds, has_strata
 from crossbf.engines.cells.fit import CellFit
 from crossbf.engines.model_comparison import ModelEvidence
 from crossbf.engines.variances import Spreads
@@ -41,7 +38,7 @@ _CHEAP_SECONDS = 3
 class Observations:
     """A table as an ANOVA's design, with its models' evidence and the full model's posterior."""
 
-    def __init__(self, options: AnovaKeys, roles: Roles, data: Dataset) -> None:
+    def __init__(self, options: AnovaOptions, roles: Roles, data: Dataset) -> None:
         self.options, self.roles, self.data = options, roles, data
         self.design = self.design_of(data.frame, roles, options.scale)
         for factor in self.design.factors:

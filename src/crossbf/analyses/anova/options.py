@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from crossbf.analyses.keys.errors import VarianceKeys
-from crossbf.data.source import Roles, Subjects
+from crossbf.analyses.keys.common import ContinuousKey, ErrorsKey, VariancesKey, variance_conflicts
+from crossbf.data.source import Roles
 from crossbf.model.covariates import MAX_COLUMNS
 from crossbf.questions.keys import Questions
 from crossbf.settings import (
@@ -13,6 +13,7 @@ from crossbf.settings import (
     Distinct,
     Flag,
     Keyed,
+    KeysOf,
     Listed,
     Name,
     One,
@@ -21,21 +22,24 @@ from crossbf.settings import (
     key,
 )
 
-
-class AnovaPriorKeys(Settings):
-    """The scales of the effects' priors."""
-
-    effects: Literal["fixed", "random"] = key(
-        "fixed", "random widens the default scale from 0.5 to 1", Flag("fixed|random")
-    )
-    scale: Annotated[One[Scale] | Keyed[dict[Name, Scale]], BY_SHAPE] | None = key(
-        None, "of the prior, or by term: A=0.5 A:B=wide", Flag("R", "+", pairs=str)
-    )
+EffectsKey = Annotated[
+    Literal["fixed", "random"],
+    key("fixed", "random widens the default scale from 0.5 to 1", Flag("fixed|random")),
+]
+TermScalesKey = Annotated[
+    Annotated[One[Scale] | Keyed[dict[Name, Scale]], BY_SHAPE] | None,
+    key(None, "of the prior, or by term: A=0.5 A:B=wide", Flag("R", "+", pairs=str)),
+]
 
 
-class AnovaKeys(Questions, VarianceKeys, AnovaPriorKeys, Subjects):
-    """The factors, what is done with trials and incomplete subjects, and the follow-ups."""
+class AnovaOptions(Settings):
+    """The prior, the factors, what is done with trials and incomplete subjects, and follow-ups."""
 
+    effects: EffectsKey
+    scale: TermScalesKey
+    errors: ErrorsKey
+    variances: VariancesKey
+    questions: KeysOf[Questions]
     between: Listed[Name] = key([], "factors on which subjects differ", Flag("A", "+"))
     within: Listed[Name] = key([], "factors that vary within a subject", Flag("C", "+"))
     covariates: Distinct[Name] = key(
@@ -52,6 +56,10 @@ class AnovaKeys(Questions, VarianceKeys, AnovaPriorKeys, Subjects):
     trials: Literal["average", "keep"] = key(
         "average", "for several rows in a subject's cell", Flag("average|keep")
     )
+    continuous: ContinuousKey
+
+    def conflicts(self) -> Iterator[str]:
+        return variance_conflicts(self.errors, self.variances)
 
     def extended(self, roles: Roles) -> Roles:
         """Add the covariates and the item to the roles."""

@@ -1,21 +1,23 @@
-"""An ANOVA's keys."""
+"""An ANOVA's settings: for a table, for a published F, and for published means."""
 
 from collections.abc import Iterator
 from functools import partial
 from typing import Literal
 
-from crossbf.analyses.anova.options import AnovaKeys, AnovaPriorKeys, is_one_way
-from crossbf.analyses.anova.summaries import PublishedGroups
+from crossbf.analyses.anova.options import AnovaOptions, EffectsKey, TermScalesKey, is_one_way
 from crossbf.analyses.keys.analysis import Kind, LinearSampler, Published
-from crossbf.analyses.keys.table import ResponseSettings, SlopeKeys, TableOptions
+from crossbf.analyses.keys.common import ErrorsKey, VariancesKey, variance_conflicts
+from crossbf.analyses.keys.summaries import GROUP, RESPONSE, MeansKey, Summaries, without_rows
+from crossbf.analyses.keys.table import TableSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.audits import Bridge, Exact, InR, Route, SavageDickey, ShareOfDraws
 from crossbf.checks.measurements import MeasurementCheck
 from crossbf.data.dataset import Dataset, UncheckedTable
-from crossbf.data.source import Roles
+from crossbf.data.source import Responses, Roles
 from crossbf.model.priors import EFFECT_SCALES
+from crossbf.questions.keys import Questions
 from crossbf.results.result import Result
-from crossbf.settings import Finite, Flag, Whole, key
+from crossbf.settings import Finite, Flag, KeysOf, Whole, key
 
 _PUBLISHED = "from a published one-way F, without FILE"
 _EXAMPLES = """\
@@ -31,22 +33,54 @@ examples:
 """
 
 
-class AnovaOptions(SlopeKeys, TableOptions, AnovaKeys):
-    """An ANOVA of any table, with the checks of its covariates."""
+class AnovaSettings(TableSettings):
+    """An ANOVA of a file's columns, or of simulated data."""
 
-    def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
-        from crossbf.analyses.anova.analysis import Anova
-        from crossbf.analyses.shared.several import each_response
+    test: Literal["anova"] = "anova"
+    source: KeysOf[Responses]
+    options: KeysOf[AnovaOptions]
+    recipe: Literal["default", "classic"] = key("default", "classic bounds the mean")
+    sampler: LinearSampler = key(LinearSampler.model_construct(), "Stan's settings")
 
-        return each_response(roles, data, partial(Anova, self))
+    @property
+    def _repeated(self) -> bool:
+        return self.source.subject is not None or bool(self.options.within)
+
+    @property
+    def roles(self) -> Roles:
+        between, within = self.options.between, self.options.within
+        return self.options.extended(self.source.roles_of(between, within, self._repeated))
+
+    @property
+    def applicable(self) -> list[type[Route]]:
+        hypotheses = self.options.questions.hypotheses
+        if self.options.variances == "unequal":
+            return [Exact, Bridge, ShareOfDraws] if hypotheses else [Exact, Bridge]
+        return [Exact, Bridge, *([ShareOfDraws, SavageDickey] if hypotheses else []), InR]
+
+    def conflicts(self) -> Iterator[str]:
+        source, options, roles = self.source, self.options, self.roles
+        asked = options.questions.asked
+        yield from source.layout_conflicts(roles, self._repeated)
+        more = roles.subject or asked or options.variances != "equal" or options.errors == "robust"
+        if self.recipe == "classic" and (not is_one_way(roles) or more):
+            yield (
+                "the classic recipe takes one between factor and equal variances, and nothing else."
+            )
+        if source.simulate and (options.covariates or options.item):
+            yield "simulate makes no covariates or items."
+        if source.replicates and asked:
+            yield f"replicates give the chances for effects, and not for {asked[0]}."
+        yield from options.design_conflicts(roles)
+        yield from super().conflicts()
 
     def screen(self, table: UncheckedTable) -> list[str]:
         from crossbf.checks.slopes import refuse_categories
 
-        if self.errors != "classical":
-            MeasurementCheck(self).run(table)
+        if self.options.errors != "classical":
+            MeasurementCheck(self.source).run(table)
         remarks = self.remarks_on_clusters(table)
-        refuse_categories(table, self.continuous)
+        refuse_categories(table, self.options.continuous)
         return remarks
 
     def subject_flags(self, roles: Roles) -> list[str]:
@@ -56,42 +90,11 @@ class AnovaOptions(SlopeKeys, TableOptions, AnovaKeys):
             flags += ["--between", *roles.between] if roles.between else []
         return flags
 
+    def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
+        from crossbf.analyses.anova.analysis import Anova
+        from crossbf.analyses.shared.several import each_response
 
-class AnovaSettings(AnovaOptions, ResponseSettings):
-    """An ANOVA of a file's columns, or of simulated data."""
-
-    test: Literal["anova"] = "anova"
-    recipe: Literal["default", "classic"] = key("default", "classic bounds the mean")
-    sampler: LinearSampler = key(LinearSampler.model_construct(), "Stan's settings")
-
-    @property
-    def _repeated(self) -> bool:
-        return self.subject is not None or bool(self.within)
-
-    @property
-    def roles(self) -> Roles:
-        return self.extended(self.roles_of(self.between, self.within, self._repeated))
-
-    @property
-    def applicable(self) -> list[type[Route]]:
-        if self.variances == "unequal":
-            return [Exact, Bridge, ShareOfDraws] if self.hypotheses else [Exact, Bridge]
-        of_hypotheses = [ShareOfDraws, SavageDickey] if self.hypotheses else []
-        return [Exact, Bridge, *of_hypotheses, InR]
-
-    def conflicts(self) -> Iterator[str]:
-        roles = self.roles
-        yield from self.layout_conflicts(roles, self._repeated)
-        more = roles.subject or self.asked or self.variances == "unequal" or self.errors == "robust"
-        if self.recipe == "classic" and (not is_one_way(roles) or more):
-            yield (
-                "the classic recipe takes one between factor and equal variances, and nothing else."
-            )
-        if self.simulate and (self.covariates or self.item):
-            yield "simulate makes no covariates or items."
-        if self.replicates and self.asked:
-            yield f"replicates give the chances for effects, and not for {self.asked[0]}."
-        yield from self.design_conflicts(roles)
+        return each_response(roles, data, partial(Anova, self.options))
 
     def open(self, data: Dataset) -> ExactAnalysis:
         if self.recipe != "classic":
@@ -100,13 +103,15 @@ class AnovaSettings(AnovaOptions, ResponseSettings):
         from crossbf.analyses.shared.several import each_response
 
         return each_response(
-            self.roles, data, partial(Classic, self.model_copy(update={"errors": "classical"}))
+            self.roles, data, partial(Classic, self.options.changed(errors="classical"))
         )
 
 
-class PublishedF(AnovaPriorKeys, Published):
+class PublishedF(Published):
     """A published F of a one-way design with equal groups."""
 
+    effects: EffectsKey
+    scale: TermScalesKey
     f: Finite = key(..., "the statistic", Flag(group=_PUBLISHED))
     n_per_group: Whole = key(..., "the size of each group", Flag("N", group=_PUBLISHED))
     groups: Whole = key(..., "the number of groups", Flag("K", group=_PUBLISHED))
@@ -116,6 +121,31 @@ class PublishedF(AnovaPriorKeys, Published):
 
         scale = EFFECT_SCALES[self.effects] if self.scale is None else self.scale
         return anova_from_f(self.f, self.n_per_group, self.groups, scale=scale)  # type: ignore[arg-type]
+
+
+class PublishedGroups(Published):
+    """The means, SDs and sizes of independent groups, with the prior and any follow-ups."""
+
+    effects: EffectsKey
+    scale: TermScalesKey
+    errors: ErrorsKey
+    variances: VariancesKey
+    questions: KeysOf[Questions]
+    summaries: KeysOf[Summaries]
+    group_means: MeansKey
+
+    def conflicts(self) -> Iterator[str]:
+        if len(self.group_means) < 2:
+            yield "an ANOVA needs at least two groups."
+        yield from self.summaries.conflicts_with(self.group_means)
+        yield from variance_conflicts(self.errors, self.variances)
+
+    def result(self) -> Result:
+        from crossbf.analyses.anova.analysis import Anova
+
+        data, roles = self.summaries.stand_in(self.group_means), Roles([RESPONSE], between=[GROUP])
+        options = AnovaOptions.of_call(self.as_dict() | {"categorical": [GROUP]})
+        return without_rows(Anova(options, roles, data).result)
 
 
 KIND = Kind(

@@ -1,7 +1,6 @@
 """The test of a table of counts, from Python."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,12 @@ import pandas as pd
 
 from crossbf.analyses.contingency.analysis import check_tables
 from crossbf.analyses.contingency.result import prior_in_words
-from crossbf.analyses.contingency.settings import ContingencyOptions
+from crossbf.analyses.contingency.settings import ContingencyOptions, ContingencySettings
 from crossbf.analyses.contingency.typed import COUNT, UNNAMED, as_frame, as_rows
 from crossbf.checks.robust.rules import differ
 from crossbf.checks.robust.tables import log_bf_of_tables
 from crossbf.data.dataset import Dataset
+from crossbf.data.source import Roles
 from crossbf.data.tally import whole_counts
 from crossbf.engines.contingency import log_bf10
 from crossbf.errors import InputError
@@ -30,7 +30,7 @@ def contingency(
     rows: str | None = None,
     columns: str | None = None,
     counts: str | None = None,
-    levels: Mapping[str, Sequence[Any]] | None = None,
+    levels: Mapping[str, Sequence[object]] | None = None,
     independent: bool = False,
 ) -> Any:
     """Compute the Bayes factor for an association between a table's rows and its columns.
@@ -69,23 +69,22 @@ def contingency(
     >>> round(result.bf10, 1)
     13.3
     """
-    options = ContingencyOptions.of_call(locals())
+    settings = ContingencySettings.for_frame(locals() | {"table": None})
     if rows is not None and columns is not None:
-        return options.of_frame(table, options.roles, options.levels).result
+        return settings.open_frame(table, settings.roles).result
     if rows or columns or counts or levels:
         raise InputError("For a DataFrame with a row a case, give both rows and columns.")
     if not isinstance(table, Mapping | pd.DataFrame):
         dimensions = np.array(table, dtype=object).ndim
         if dimensions == 3:
-            return _of_stack(table, options)
+            return _of_stack(table, settings.options)
         if dimensions != 2:
             raise InputError("table must be a list of rows, each with a count for every column.")
     frame = as_frame(table)
     names = [str(axis.name or default) for axis, default in zip(frame.axes, UNNAMED, strict=True)]
     if len({*names, COUNT}) < 3:
         names = UNNAMED
-    roles = replace(options.roles_of(names), measures=[COUNT])
-    return options.analysis(roles, Dataset(as_rows(frame, names))).result
+    return settings.analysis(Roles.of_cases(names, COUNT), Dataset(as_rows(frame, names))).result
 
 
 def _of_stack(stack: Any, options: ContingencyOptions) -> Batch:

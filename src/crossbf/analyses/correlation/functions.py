@@ -7,7 +7,7 @@ import pandas as pd
 
 from crossbf.analyses.correlation.analysis import Pairs
 from crossbf.analyses.correlation.result import CorrelationResult
-from crossbf.analyses.correlation.settings import CorrelationKeys, PublishedR
+from crossbf.analyses.correlation.settings import CorrelationOptions, PublishedR
 from crossbf.checks.robust.rules import Errors
 from crossbf.data.dataset import Dataset
 from crossbf.engines.ttest.samples import given_samples
@@ -50,7 +50,7 @@ def correlation(
     >>> crossbf.correlation([1, 2, 3, 4, 5, 6, 7, 8], [2, 1, 4, 3, 7, 8, 5, 9]).findings
     ['Moderate evidence that the correlation of x with y differs from 0']
     """
-    keys = CorrelationKeys.of_call(locals())
+    options = CorrelationOptions.of_call(locals())
     for name, values in (("x", x), ("y", y)):
         if hasattr(values, "dtype") and is_nominal(values) and pd.Series(values).nunique() > 2:
             raise InputError(
@@ -65,7 +65,7 @@ def correlation(
             raise InputError("subject must have a label for each pair of x and y.")
         subject = pd.Series(subject)
     return Pairs(
-        keys.rho_prior, Errors(keys.errors), columns, subject, Dataset(pd.DataFrame())
+        options.prior.rho_prior, Errors(options.errors), columns, subject, Dataset(pd.DataFrame())
     ).result
 
 

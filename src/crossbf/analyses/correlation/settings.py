@@ -7,16 +7,16 @@ from typing import Literal
 from crossbf.analyses.correlation.analysis import Pairs
 from crossbf.analyses.correlation.result import CorrelationResult, make_result
 from crossbf.analyses.keys.analysis import Kind, Published
+from crossbf.analyses.keys.common import ContinuousKey, ErrorsKey, SubjectKey
 from crossbf.analyses.keys.correlation_prior import CorrelationPriorKeys
-from crossbf.analyses.keys.errors import ErrorKeys
-from crossbf.analyses.keys.table import SlopeKeys, TableSettings
+from crossbf.analyses.keys.table import TableSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.checks.robust.rules import Errors
 from crossbf.checks.slopes import refuse_categories
 from crossbf.data.dataset import Dataset, UncheckedTable
-from crossbf.data.source import DATA_HELP, Files, Roles
+from crossbf.data.source import RequiredFile, Roles
 from crossbf.engines.correlation import Correlation
-from crossbf.settings import Finite, Flag, Name, Pair, Whole, key
+from crossbf.settings import Finite, Flag, KeysOf, Name, Pair, Settings, Whole, key
 
 _PUBLISHED = Flag(group="from a published r, without FILE")
 _EXAMPLES = """\
@@ -26,20 +26,24 @@ examples:
 """
 
 
-class CorrelationKeys(ErrorKeys, CorrelationPriorKeys):
+class CorrelationOptions(Settings):
     """The keys of a test of data: its prior, and the model of its errors."""
 
+    prior: KeysOf[CorrelationPriorKeys]
+    errors: ErrorsKey
 
-class CorrelationSettings(CorrelationKeys, SlopeKeys, TableSettings):
+
+class CorrelationSettings(TableSettings):
     test: Literal["correlation"] = "correlation"
-    data: Files = key(..., DATA_HELP)
+    source: KeysOf[RequiredFile]
+    options: KeysOf[CorrelationOptions]
     columns: Pair[Name] = key(..., "the two columns of measurements", Flag(("X", "Y"), 2))
-    subject: Name | None = key(None, "whose row it is; a subject's rows are averaged", Flag("S"))
+    subject: SubjectKey
+    continuous: ContinuousKey
 
     @property
     def roles(self) -> Roles:
-        labels = [] if self.subject is None else [self.subject]
-        return Roles(self.columns, subject=self.subject, columns_with_labels=labels)
+        return Roles.of_numbers(self.columns, [], self.subject)
 
     def linear_models(self, roles: Roles) -> list[Roles]:
         both_ways = permutations(roles.measures)
@@ -54,16 +58,19 @@ class CorrelationSettings(CorrelationKeys, SlopeKeys, TableSettings):
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
         columns = {data.label(name): data.frame[name].to_numpy() for name in roles.measures}
         subjects = data.frame[roles.subject] if roles.subject else None
-        return Pairs(self.rho_prior, Errors(self.errors), columns, subjects, data)
+        return Pairs(
+            self.options.prior.rho_prior, Errors(self.options.errors), columns, subjects, data
+        )
 
 
-class PublishedR(CorrelationPriorKeys, Published):
+class PublishedR(Published):
+    prior: KeysOf[CorrelationPriorKeys]
     r: Finite = key(..., "the correlation", _PUBLISHED, gt=-1, lt=1)
     n: Whole = key(..., "the number of pairs", _PUBLISHED, ge=3, le=10**9)
 
     def result(self) -> CorrelationResult:
         return make_result(
-            Correlation(self.r, self.n), self.rho_prior, "the correlation", self.r, self.n
+            Correlation(self.r, self.n), self.prior.rho_prior, "the correlation", self.r, self.n
         )
 
 

@@ -1,11 +1,12 @@
 """Many correlations, from Python."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 import pandas as pd
 
-from crossbf.analyses.correlations.settings import CorrelationsOptions
+from crossbf.analyses.correlations.result import CorrelationsResult
+from crossbf.analyses.correlations.settings import CorrelationsSettings
 
 
 def correlations(
@@ -20,7 +21,7 @@ def correlations(
     errors: str = "auto",
     independent: bool = False,
     continuous: str | Sequence[str] = (),
-) -> Any:
+) -> CorrelationsResult:
     """Compute the Bayes factor for the correlation of each pair of columns.
 
     Parameters
@@ -53,5 +54,5 @@ def correlations(
     >>> crossbf.correlations(frame, ["x", "y", "z"]).tests["effect"].tolist()
     ['x with y', 'x with z', 'y with z']
     """
-    options = CorrelationsOptions.of_call(locals())
-    return options.of_frame(frame, options.roles, {}).result
+    settings = CorrelationsSettings.for_frame(locals())
+    return cast(CorrelationsResult, settings.open_frame(frame, settings.roles).result)

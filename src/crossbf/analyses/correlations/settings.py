@@ -5,19 +5,19 @@ from typing import Literal
 
 from crossbf.analyses.correlations.analysis import AllPairs
 from crossbf.analyses.keys.analysis import Kind
+from crossbf.analyses.keys.common import ContinuousKey, ErrorsKey, SubjectKey
 from crossbf.analyses.keys.correlation_prior import CorrelationPriorKeys
-from crossbf.analyses.keys.errors import ErrorKeys
-from crossbf.analyses.keys.table import SlopeKeys, TableOptions, TableSettings
+from crossbf.analyses.keys.table import TableSettings
 from crossbf.audits import InR, Route
 from crossbf.checks.robust.rules import Errors
 from crossbf.checks.slopes import refuse_categories
 from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.reading.options import option
-from crossbf.data.source import DATA_HELP, Files, Roles
+from crossbf.data.source import RequiredFile, Roles
 from crossbf.engines.correlation_matrix import Method
 from crossbf.errors import InputError
 from crossbf.model.covariates import MAX_COLUMNS
-from crossbf.settings import Distinct, Flag, Name, key
+from crossbf.settings import Distinct, Flag, KeysOf, Name, Settings, key
 
 _MAX_CORRELATED = 300
 _EXAMPLES = """\
@@ -28,9 +28,12 @@ examples:
 """
 
 
-class CorrelationsOptions(ErrorKeys, CorrelationPriorKeys, SlopeKeys, TableOptions):
+class CorrelationsOptions(Settings):
     """The columns to correlate, those to hold constant, and the coefficient."""
 
+    continuous: ContinuousKey
+    prior: KeysOf[CorrelationPriorKeys]
+    errors: ErrorsKey
     columns: Distinct[Name] = key(
         ..., "the columns to correlate", Flag("X", "+"), min_length=2, max_length=_MAX_CORRELATED
     )
@@ -38,19 +41,36 @@ class CorrelationsOptions(ErrorKeys, CorrelationPriorKeys, SlopeKeys, TableOptio
         [], "columns to take out of all the others", Flag("Z", "+"), max_length=MAX_COLUMNS
     )
     method: Method = key("pearson", "the coefficient", Flag("pearson|kendall"))
-    subject: Name | None = key(None, "whose row it is; a subject's rows are averaged", Flag("S"))
+    subject: SubjectKey
+
+    def conflicts(self) -> Iterator[str]:
+        if self.controls and self.method == "kendall":
+            yield "controls need method: pearson. Kendall's tau has no partial test."
+        if self.errors == "robust" and self.method == "kendall":
+            yield "errors: robust needs method: pearson."
+
+
+class CorrelationsSettings(TableSettings):
+    """The correlations of a file's columns."""
+
+    test: Literal["correlations"] = "correlations"
+    source: KeysOf[RequiredFile]
+    options: KeysOf[CorrelationsOptions]
 
     @property
     def roles(self) -> Roles:
-        labels = [] if self.subject is None else [self.subject]
-        return Roles(
-            self.columns, subject=self.subject, columns_with_labels=labels, covariates=self.controls
-        )
+        return Roles.of_numbers(self.options.columns, self.options.controls, self.options.subject)
+
+    @property
+    def applicable(self) -> list[type[Route]]:
+        left_out = [InR] if self.options.method == "kendall" else []  # R has no test of ranks
+        return [route for route in super().applicable if route not in left_out]
 
     def screen(self, table: UncheckedTable) -> list[str]:
         remarks, data = self.remarks_on_clusters(table), table.data
-        refuse_categories(table, self.continuous)
-        for name in set(table.nominal) & set(table.roles.measures) - set(self.continuous):
+        continuous = self.options.continuous
+        refuse_categories(table, continuous)
+        for name in set(table.nominal) & set(table.roles.measures) - set(continuous):
             if 2 < data.frame[name].nunique() <= data.frame[name].count() / 2:
                 raise InputError(
                     f"The column {name!r} is declared nominal, so its numbers only name "
@@ -60,25 +80,10 @@ class CorrelationsOptions(ErrorKeys, CorrelationPriorKeys, SlopeKeys, TableOptio
         return remarks
 
     def analysis(self, roles: Roles, data: Dataset) -> AllPairs:
-        return AllPairs(self.rho_prior, self.method, Errors(self.errors), roles, data)
-
-    def conflicts(self) -> Iterator[str]:
-        if self.controls and self.method == "kendall":
-            yield "controls need method: pearson. Kendall's tau has no partial test."
-        if self.errors == "robust" and self.method == "kendall":
-            yield "errors: robust needs method: pearson."
-
-
-class CorrelationsSettings(CorrelationsOptions, TableSettings):
-    """The correlations of a file's columns."""
-
-    test: Literal["correlations"] = "correlations"
-    data: Files = key(..., DATA_HELP)
-
-    @property
-    def applicable(self) -> list[type[Route]]:
-        left_out = [InR] if self.method == "kendall" else []  # R has no test of ranks
-        return [route for route in super().applicable if route not in left_out]
+        options = self.options
+        return AllPairs(
+            options.prior.rho_prior, options.method, Errors(options.errors), roles, data
+        )
 
 
 KIND = Kind(CorrelationsSettings, "exact Bayes factors for many correlations", _EXAMPLES)

@@ -5,8 +5,8 @@ from typing import cast
 
 import pandas as pd
 
-from crossbf.analyses.glm.options import GlmKeys
 from crossbf.analyses.glm.result import GlmResult
+from crossbf.analyses.glm.settings import GlmSettings
 
 
 def glm(
@@ -66,4 +66,4 @@ def glm(
     >>> crossbf.glm(frame, "hits ~ load + (1 | id)", out_of="n").tests["bf10"][0] > 10
     np.True_
     """
-    return cast(GlmResult, GlmKeys.of_call(locals()).of_table(frame).result)
+    return cast(GlmResult, GlmSettings.for_frame(locals()).of_table(frame).result)

@@ -1,18 +1,43 @@
-"""The keys of a model by formula, in a command or a config."""
+"""The settings of a model by formula."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from typing import Literal
+from functools import partial
+from typing import Annotated, Literal, TypeAlias
 
-from crossbf.analyses.glm.options import GlmKeys
+import pandas as pd
+
+from crossbf.analyses.glm.analysis import ByFormula
 from crossbf.analyses.keys.analysis import Kind
+from crossbf.analyses.keys.common import ContinuousKey, ErrorsKey
 from crossbf.analyses.keys.table import TableSettings
+from crossbf.analyses.shared.analysis import ExactAnalysis
+from crossbf.checks.robust.rules import Errors
+from crossbf.checks.slopes import refuse_categories
 from crossbf.data.dataset import Dataset, UncheckedTable
-from crossbf.data.source import DATA_HELP, Files, Roles
-from crossbf.model.factors import with_levels
+from crossbf.data.source import RequiredFile, Roles
+from crossbf.model.design import Design
+from crossbf.model.families import FAMILIES
+from crossbf.model.formula import INTERCEPT, Formula, Group, written
 from crossbf.model.formula_parser import parse_formula
-from crossbf.settings import key
+from crossbf.model.from_formula import design_of_formula
+from crossbf.model.response import is_numeric
+from crossbf.questions.keys import Questions
+from crossbf.settings import (
+    BY_SHAPE,
+    Distinct,
+    Flag,
+    Keyed,
+    KeysOf,
+    Listed,
+    Name,
+    One,
+    Scale,
+    Settings,
+    key,
+)
 
+FamilyName: TypeAlias = Literal[tuple(FAMILIES)]  # type: ignore[valid-type]
 _EXAMPLES = """\
 examples:
   crossbf glm trials.csv 'correct ~ load + (load | subject) + (1 | word)'
@@ -22,43 +47,151 @@ examples:
 """
 
 
-class GlmSettings(GlmKeys, TableSettings):
+class GlmOptions(Settings):
+    """The formula, its family and its priors."""
+
+    continuous: ContinuousKey
+    questions: KeysOf[Questions]
+    errors: ErrorsKey
+    formula: Name = key(
+        ..., "as in lme4: 'rt ~ load * age + (load | id)'", Flag("FORMULA", positional=True)
+    )
+    family: FamilyName | None = key(
+        None,
+        f"{', '.join(FAMILIES)}; two values make it binomial",
+        Flag("NAME"),
+    )
+    out_of: Name | None = key(None, "the column of trials, for counts of successes", Flag("N"))
+    levels: dict[Name, Listed[Name]] = key(
+        {}, "the order of a factor's or the response's levels", Flag("A=a,b", "+", pairs=list)
+    )
+    scale: Annotated[One[Scale] | Keyed[dict[Name, Scale]], BY_SHAPE] | None = key(
+        None,
+        "of the priors: medium, wide, ultrawide or a number; or one a term",
+        Flag("[TERM=]R", "+", pairs=str),
+    )
+    priors: dict[Name, Name] = key(
+        {},
+        "in the data's units: 'load[high]=normal(20, 10) > 0'",
+        Flag("TERM=PRIOR", "+", pairs=str),
+    )
+    drop: Distinct[Name] = key(
+        [], "also test terms together, or a slope: 'age + sex' '(load | id)'", Flag("TERMS", "+")
+    )
+
+    def conflicts(self) -> Iterator[str]:
+        formula = parse_formula(self.formula)
+        if not formula.fixed:
+            yield "the formula has no fixed term, so there is nothing to test."
+
+    def roles_with(self, numbers: Collection[str]) -> Roles:
+        """Give each column its part, once it is known which of them hold `numbers`."""
+        formula = parse_formula(self.formula)
+        labels = {*formula.factors, *formula.grouping_columns, *self.levels}
+        measured = [name for name in formula.columns if name in numbers and name not in labels]
+        # A grouping of the rows is read as a subject's or an item's name is.
+        ids = [name for name in formula.grouping_columns if name not in formula.predictors]
+        subject, item = (*ids, None, None)[:2]
+        factors = [name for name in formula.columns if name not in (*measured, subject, item)]
+        covariates = [name for name in measured if name != formula.response]
+        return Roles(
+            [formula.response] if formula.response in measured else [],
+            between=factors,
+            subject=subject,
+            item=item,
+            columns_with_labels=[name for name in formula.columns if name not in measured],
+            covariates=[*covariates, self.out_of] if self.out_of else covariates,
+        )
+
+    def formula_for(self, roles: Roles) -> Formula:
+        """The formula, with an intercept for a subject that it lacks."""
+        formula = parse_formula(self.formula)
+        if roles.subject is None or formula.groups:
+            return formula
+        return replace(formula, groups=(Group((roles.subject,), (INTERCEPT,)),))
+
+    def design(self, roles: Roles, data: Dataset) -> Design:
+        return design_of_formula(
+            data.frame,
+            self.formula_for(roles),
+            family=FAMILIES[self.family] if self.family else None,
+            out_of=self.out_of,
+            scale=self.scale,
+            priors=self.priors,
+        )
+
+
+class GlmSettings(TableSettings):
     """A formula for the columns of a file."""
 
     test: Literal["glm"] = "glm"
-    data: Files = key(..., DATA_HELP)
+    source: KeysOf[RequiredFile]
+    options: KeysOf[GlmOptions]
 
     @property
     def roles(self) -> Roles:
         """Those that hold before the file is seen: all that could be numbers are taken to be."""
-        return self.roles_with(parse_formula(self.formula).columns)
+        return self.options.roles_with(parse_formula(self.options.formula).columns)
+
+    @property
+    def level_orders(self) -> Mapping[str, list[str]]:
+        return self.options.levels
 
     def conflicts(self) -> Iterator[str]:
-        if self.transform and (self.out_of or self.family not in (None, "gaussian")):
+        has_link = self.options.out_of or self.options.family not in (None, "gaussian")
+        if self.source.transform and has_link:
             yield "transform is for the gaussian family. The others have a link of their own."
+        yield from super().conflicts()
 
-    def load(self) -> Dataset:
-        from crossbf.data.reading.layouts import read_file
-
-        roles = self.roles_with(self._columns_of_numbers())
-        reading = read_file(self, roles)
-        frame = with_levels(reading.dataset.frame, self.levels, roles.factors)
-        data = replace(reading.dataset, frame=frame)
-        return self.screened(UncheckedTable(roles, data, reading.nominal, lambda: reading.others))
-
-    def _columns_of_numbers(self) -> list[str]:
+    def roles_in_file(self) -> Roles:
         """A response whose numbers have labels stays a number, unless it has only two."""
         from crossbf.data.reading.stack import naming
         from crossbf.data.reading.survey import Survey
 
-        formula = parse_formula(self.formula)
-        with naming(self.source):
-            survey = Survey(self, formula.columns, None)
+        formula = parse_formula(self.options.formula)
+        with naming(self.source.name):
+            survey = Survey(self.source, formula.columns, None)
             surveyed = {name: survey.columns[survey.stack.find(name)] for name in formula.columns}
         response = surveyed[formula.response]
         is_scale = response.is_labelled and len(response.values) > 2
         numbers = [name for name, column in surveyed.items() if column.is_numeric]
-        return [*numbers, formula.response] if is_scale else numbers
+        return self.options.roles_with([*numbers, formula.response] if is_scale else numbers)
+
+    def of_table(self, frame: pd.DataFrame) -> ExactAnalysis:
+        """Return the analysis of a caller's own table, whose columns' types settle their roles."""
+        columns = frame.items() if isinstance(frame, pd.DataFrame) else ()
+        numbers = [str(name) for name, column in columns if is_numeric(column)]
+        return self.open_frame(frame, self.options.roles_with(numbers))
+
+    def screen(self, table: UncheckedTable) -> list[str]:
+        """The checks see a response of numbers, whatever it was, and the predictors alone."""
+        roles, data = table.roles, table.data
+        design, formula = self.options.design(roles, data), parse_formula(self.options.formula)
+        factors, numbers = (
+            [variable.name for variable in part] for part in (design.factors, design.numbers)
+        )
+        subject = next(iter(formula.grouping_columns), None)
+        linear = Roles([formula.response], factors, subject=subject, covariates=numbers)
+        frame = data.frame.copy(deep=False)
+        if not roles.measures:
+            frame[formula.response] = float("nan")
+            frame.loc[design.used, formula.response] = design.response.values
+        table = replace(table, roles=linear, data=replace(data, frame=frame))
+        remarks = self.remarks_on_clusters(table)
+        refuse_categories(table, self.options.continuous, _as_factor)
+        return remarks
+
+    def subject_flags(self, roles: Roles) -> list[str]:
+        return [self.options.formula_for(roles).text]
+
+    def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
+        options = self.options
+        design_of = partial(options.design, roles)
+        return ByFormula(design_of, data, Errors(options.errors), options.drop, options.questions)
+
+
+def _as_factor(name: str, roles: Roles) -> str:
+    return f"Write factor({written((name,))}) for it in the formula."
 
 
 KIND = Kind(GlmSettings, "Bayes factors for a mixed or generalised model, by formula", _EXAMPLES)

@@ -1,1 +1,1 @@
-"""The groups of keys that several kinds of analysis have."""
+"""What the settings of every kind are built on, and the keys that several kinds have."""

@@ -1,12 +1,13 @@
 """The keys of a correlation's prior, and R's test under it. Several kinds share them."""
 
+from crossbf.analyses.keys.common import ScaleKey
 from crossbf.audits.bayesfactor import scale_limit, tail_limit
 from crossbf.backends import r
 from crossbf.engines.correlation import SCALES, Correlation
 from crossbf.model.priors import Alternative, Region, resolve_scale
 from crossbf.model.specification import Prior
 from crossbf.numerics.arrays import Floats, standardise
-from crossbf.settings import Flag, Scale, Settings, key
+from crossbf.settings import Flag, Settings, key
 
 
 class CorrelationPriorKeys(Settings):
@@ -15,7 +16,7 @@ class CorrelationPriorKeys(Settings):
     alternative: Alternative = key(
         "two-sided", "the sign of the correlation under M1", Flag("two-sided|greater|less")
     )
-    scale: Scale = key("medium", "of the prior: medium, wide, ultrawide or a number", Flag("R"))
+    scale: ScaleKey
 
     @property
     def rho_prior(self) -> Prior:

@@ -1,15 +1,15 @@
 """The keys of a standardised effect's prior, which a t-test and the plan of one share."""
 
 from dataclasses import replace
-from typing import Any
 
 from pydantic import field_validator
 
+from crossbf.analyses.keys.common import ScaleKey
 from crossbf.engines.ttest.hypotheses import Hypotheses
 from crossbf.engines.ttest.informed import Study
 from crossbf.errors import InputError
 from crossbf.model.priors import Alternative
-from crossbf.settings import Finite, Flag, Listed, Number, Pair, Scale, Settings, key
+from crossbf.settings import Finite, Flag, Listed, Number, Pair, Settings, key
 
 
 class EffectPriorKeys(Settings):
@@ -21,7 +21,7 @@ class EffectPriorKeys(Settings):
     null_interval: Pair[Number] | None = key(
         None, "an interval null, in SDs", Flag(("LOW", "HIGH"), 2)
     )
-    scale: Scale = key("medium", "of the prior: medium, wide, ultrawide or a number", Flag("R"))
+    scale: ScaleKey
     prior_location: Finite = key(
         0, "the centre of an informed prior, in SDs", Flag("D"), ge=-100, le=100
     )
@@ -38,8 +38,12 @@ class EffectPriorKeys(Settings):
 
     @field_validator("original", mode="before")
     @classmethod
-    def _without_second_group(cls, given: Any) -> Any:
+    def _without_second_group(cls, given: object) -> object:
         return given[:2] if isinstance(given, tuple | list) and list(given[2:]) == [None] else given
+
+    @property
+    def is_informed(self) -> bool:
+        return bool(self.prior_location or self.prior_df != 1 or self.original)
 
     @property
     def hypotheses(self) -> Hypotheses:

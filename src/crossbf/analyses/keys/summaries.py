@@ -5,23 +5,21 @@ summaries give the very result of the real ones, and only what is shown of singl
 left out.
 """
 
-from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from crossbf.analyses.keys.errors import VarianceKeys
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
 from crossbf.numerics.arrays import standardise
 from crossbf.report.report import Plot
 from crossbf.results.result import Analysed, Result
-from crossbf.settings import Distinct, Finite, Flag, Listed, Name, Positive, Whole, key
+from crossbf.settings import Distinct, Finite, Flag, Listed, Name, Positive, Settings, Whole, key
 
 RESPONSE, GROUP = "the response", "group"
 FLAGS = Flag("X", "+", group="from published means, without FILE")
@@ -29,34 +27,29 @@ _MAX_GROUPS, _MAX_N = 200, 2_000_000
 _FIGURES = ("prior_scale", "posterior")
 _METHOD = "The analysis used only the published means, SDs and sample sizes."
 Found = TypeVar("Found", bound=Result)
+# The key of the groups' means, whose name differs between the commands.
+MeansKey = Annotated[
+    Listed[Finite], key(..., "each group's mean", FLAGS, min_length=1, max_length=_MAX_GROUPS)
+]
 
 
-def means_key() -> Any:
-    """Return the field of the groups' means, whose name differs between the commands."""
-    return key(..., "each group's mean", FLAGS, min_length=1, max_length=_MAX_GROUPS)
-
-
-class Summaries(VarianceKeys):
-    """Each group's SD, size and name. A subclass has the `means`."""
+class Summaries(Settings):
+    """Each group's SD, size and name."""
 
     sds: Listed[Positive] = key(..., "each one's SD, not its standard error", FLAGS)
     ns: Listed[Annotated[Whole, Field(ge=2)]] = key(..., "each one's size", FLAGS)
     names: Distinct[Name] | None = key(None, "each one's name", FLAGS)
 
-    @property
-    @abstractmethod
-    def given_means(self) -> list[Finite]:
-        """Each group's mean."""
-
-    def conflicts(self) -> Iterator[str]:
-        if {len(self.given_means), len(self.sds), len(self.names or self.ns)} != {len(self.ns)}:
+    def conflicts_with(self, means: list[float]) -> Iterator[str]:
+        """Say what is wrong with these summaries of groups that have these `means`."""
+        if {len(means), len(self.sds), len(self.names or self.ns)} != {len(self.ns)}:
             yield "the means, sds, ns and any names must each have a value for every group."
         if sum(self.ns) > _MAX_N:
             yield f"ns can sum to at most {_MAX_N:,}. For more, give the published t or F."
 
-    def stand_in(self) -> Dataset:
+    def stand_in(self, means: list[float]) -> Dataset:
         """Return rows that have exactly these summaries, in the columns RESPONSE and GROUP."""
-        each = zip(self.given_means, self.sds, self.ns, strict=True)
+        each = zip(means, self.sds, self.ns, strict=True)
         values = [mean + sd * standardise(np.arange(n, dtype=float))[0] for mean, sd, n in each]
         names = self.names or [f"group {i + 1}" for i in range(len(self.ns))]
         codes = np.repeat(np.arange(len(names)), self.ns)

@@ -1,89 +1,37 @@
-"""The keys of a kind that analyses a table, and the checks that its data must pass."""
+"""The settings of a kind that analyses a table, and the steps that they all take with it."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Self
 
 import pandas as pd
-from pydantic import BeforeValidator
 
 from crossbf.analyses.keys.analysis import AnalysisSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.audits import Exact
+from crossbf.data.advice import ANY_FILE
 from crossbf.data.dataset import SIMULATED, Dataset, UncheckedTable, from_frame
 from crossbf.data.source import MAX_LOOKS, File, Responses, Roles, Size
+from crossbf.errors import InputError
 from crossbf.model.factors import is_nominal, with_levels
 from crossbf.report.report import Report
-from crossbf.settings import Flag, Listed, Name, Settings, key
-
-# `crossbf init` has one flag for the keys of one name, and other kinds take a list under it.
-OneName = Annotated[
-    Name, BeforeValidator(lambda given: given[0] if _is_list_of_one(given) else given)
-]
+from crossbf.settings import Flag, KeysOf, Listed, Settings, key
 
 
-class TableOptions(Settings):
-    """What a kind does with a table, whether that came from a file or from a caller."""
+class TableSettings(AnalysisSettings):
+    """The settings of a kind that analyses a table, and has an exact route.
 
+    `source` says where the table comes from, and `options` what is asked of it. A kind names the
+    class of each, and supplies `roles`, `screen` and `analysis`.
+    """
+
+    source: KeysOf[File]
+    options: KeysOf[Settings]
     independent: bool = key(
         False, "the rows are different subjects, whatever another column suggests", Flag()
     )
-
-    @abstractmethod
-    def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
-        """Return the analysis of these columns of the data."""
-
-    def linear_models(self, roles: Roles) -> list[Roles]:
-        """State the analysis as responses on factors and covariates, for the checks of its data."""
-        return [roles]
-
-    def subject_flags(self, roles: Roles) -> list[str]:
-        """Return the flags that make a command take the subject that these roles name."""
-        return ["--subject", str(roles.subject)]
-
-    @abstractmethod
-    def screen(self, table: UncheckedTable) -> list[str]:
-        """Run the kind's checks of a table. Each stops the analysis, or may add a remark."""
-
-    def screened(self, table: UncheckedTable) -> Dataset:
-        """Return the data, once they have passed those checks."""
-        return replace(table.data, remarks=(*table.data.remarks, *self.screen(table)))
-
-    def remarks_on_clusters(self, table: UncheckedTable) -> list[str]:
-        """Stop if rows that are taken as different subjects seem not to be."""
-        if table.roles.subject or self.independent:
-            return []
-        from crossbf.checks.independence import remarks_on_clusters
-
-        # Rows and subjects are compared under one model, whatever each would choose.
-        classical = self.model_copy(update={"errors": "classical"})
-        return remarks_on_clusters(classical, table.roles, table.data, table.unused())
-
-    def of_frame(
-        self, frame: pd.DataFrame, roles: Roles, levels: Mapping[str, list[str]]
-    ) -> ExactAnalysis:
-        """Return the analysis of a caller's own table."""
-        data, frame = from_frame(frame, roles, levels), frame.rename(columns=str)
-        nominal = [name for name in roles.names if is_nominal(frame[name])]
-        data = self.screened(
-            UncheckedTable(roles, data, nominal, lambda: frame.drop(columns=roles.names))
-        )
-        return self.analysis(roles, data)
-
-
-class SlopeKeys(Settings):
-    """The key of a kind that fits slopes, and so stops at columns of categories."""
-
-    continuous: Listed[Name] = key(
-        [], "columns that get a slope, though they look like categories", Flag("X", "+")
-    )
-
-
-class TableSettings(AnalysisSettings, TableOptions, File):
-    """The keys of a kind that reads a table, and has an exact route."""
-
     looks: Listed[Size] = key(
         [],
         "also test at these sample sizes; one number is a step",
@@ -95,6 +43,71 @@ class TableSettings(AnalysisSettings, TableOptions, File):
     @abstractmethod
     def roles(self) -> Roles:
         """The columns that are analysed, by the part that each plays."""
+
+    @abstractmethod
+    def screen(self, table: UncheckedTable) -> list[str]:
+        """Run the kind's checks of a table. Each stops the analysis, or may add a remark."""
+
+    @abstractmethod
+    def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
+        """Return the analysis of these columns of the data."""
+
+    @property
+    def level_orders(self) -> Mapping[str, list[str]]:
+        """The order of the levels, for each factor whose order the user gave."""
+        return self.source.levels if isinstance(self.source, Responses) else {}
+
+    def roles_in_file(self) -> Roles:
+        """Return the roles by which to read the file. A formula's depend on what that holds."""
+        return self.roles
+
+    def typed(self) -> pd.DataFrame:
+        """Return the table that the keys themselves hold, for a kind that takes one."""
+        raise NotImplementedError
+
+    def linear_models(self, roles: Roles) -> list[Roles]:
+        """State the analysis as responses on factors and covariates, for the checks of its data."""
+        return [roles]
+
+    def subject_flags(self, roles: Roles) -> list[str]:
+        """Return the flags that make a command take the subject that these roles name."""
+        return ["--subject", str(roles.subject)]
+
+    def remarks_on_clusters(self, table: UncheckedTable) -> list[str]:
+        """Stop if rows that are taken as different subjects seem not to be."""
+        if table.roles.subject or self.independent:
+            return []
+        from crossbf.checks.independence import remarks_on_clusters
+
+        # Rows and subjects are compared under one model, whatever each would choose.
+        classical = self.changed(errors="classical")
+        return remarks_on_clusters(classical, table.roles, table.data, table.unused())
+
+    def input_files(self) -> list[Path]:
+        return self.source.paths()
+
+    def load(self) -> Dataset:
+        """Simulate the table, take it from the keys, or read it and screen it."""
+        if isinstance(self.source, Responses) and self.source.simulate:
+            from crossbf.data.simulate import simulate
+
+            simulated = Dataset(simulate(self.source.simulate, self.roles), (SIMULATED,))
+            return self.in_order(simulated, self.roles)
+        if self.source.data is None:
+            return Dataset(self.typed())
+        from crossbf.data.reading.layouts import read_file
+
+        roles = self.roles_in_file()
+        reading = read_file(self.source, roles)
+        data = self.in_order(reading.dataset, roles)
+        return self._screened(UncheckedTable(roles, data, reading.nominal, lambda: reading.others))
+
+    def in_order(self, data: Dataset, roles: Roles) -> Dataset:
+        """Put the factors' levels in the order that the settings give."""
+        return replace(data, frame=with_levels(data.frame, self.level_orders, roles.factors))
+
+    def _screened(self, table: UncheckedTable) -> Dataset:
+        return replace(table.data, remarks=(*table.data.remarks, *self.screen(table)))
 
     def open(self, data: Dataset) -> ExactAnalysis:
         return self.analysis(self.roles, data)
@@ -111,70 +124,43 @@ class TableSettings(AnalysisSettings, TableOptions, File):
             tests = result.tests.filter(["response", "effect", "log_bf10", "bf10", "error"])
             return tests.assign(errors="robust" if result.classical else "classical")
 
-        looks = table_of_looks(self.looks, self.order_by, self.roles, data, tests_of)
+        looks = table_of_looks(self.looks, self.source.order_by, self.roles, data, tests_of)
         return replace(report, tables=[*report.tables, looks])
 
-    def input_files(self) -> list[Path]:
-        return self.paths()
+    @classmethod
+    def for_frame(cls, arguments: Mapping[str, object]) -> Self:
+        """Make settings from the `locals()` of a function that is handed its table.
 
-    def load(self) -> Dataset:
-        """Read the table, and check it."""
-        from crossbf.data.reading.layouts import read_file
+        There is no file to check the keys against, so only the options can conflict.
+        """
+        settings = cls.parsed(cls.keys_among(arguments) | {"data": ANY_FILE})
+        for conflict in settings.options.all_conflicts():
+            raise InputError(conflict)
+        return settings
 
-        reading = read_file(self, self.roles)
-        data = self._in_order(reading.dataset)
-        return self.screened(
-            UncheckedTable(self.roles, data, reading.nominal, lambda: reading.others)
-        )
-
-    def _in_order(self, data: Dataset) -> Dataset:
-        """Put the factors' levels in the order that the settings give."""
-        return data
+    def open_frame(self, frame: pd.DataFrame, roles: Roles) -> ExactAnalysis:
+        """Screen a caller's own table, and return its analysis."""
+        data, frame = from_frame(frame, roles, self.level_orders), frame.rename(columns=str)
+        nominal = [name for name in roles.names if is_nominal(frame[name])]
+        table = UncheckedTable(roles, data, nominal, lambda: frame.drop(columns=roles.names))
+        return self.analysis(roles, self._screened(table))
 
     def conflicts(self) -> Iterator[str]:
-        names = self.roles.names
+        source, names = self.source, self.roles.names
+        is_design = isinstance(source, Responses) and source.replicates
+        if is_design and self.routes not in (None, [Exact.name]):
+            yield "replicates of a design take only the exact route."
         for name in names:
             if names.count(name) > 1:
                 yield f"{name!r} is named twice; a column can have only one role."
-        if self.looks and self.data is None:
+        if self.looks and source.data is None:
             yield "looks need a data file."
+        yield from super().conflicts()
 
-
-class ResponseSettings(TableSettings, Responses):
-    """The keys of a kind with one response in groups or conditions, which can be simulated."""
-
-    def conflicts(self) -> Iterator[str]:
-        if self.replicates and self.routes not in (None, [Exact.name]):
-            yield "replicates of a design take only the exact route."
-
-    def load(self) -> Dataset:
-        from crossbf.data.simulate import simulate
-
-        if self.simulate is None:
-            return super().load()
-        return self._in_order(Dataset(simulate(self.simulate, self.roles), (SIMULATED,)))
-
-    def _in_order(self, data: Dataset) -> Dataset:
-        return replace(data, frame=with_levels(data.frame, self.levels, self.roles.factors))
-
-
-def _is_list_of_one(given: object) -> bool:
-    return isinstance(given, list) and len(given) == 1
-
-
-class TypedOrFile(TableSettings):
-    """Without `data`, the table comes from the kind's own keys, and is audited like any other."""
-
-    @abstractmethod
-    def typed(self) -> pd.DataFrame:
-        """Return the table that the keys hold, with the columns that `roles` name."""
-
-    def load(self) -> Dataset:
-        return Dataset(self.typed()) if self.data is None else super().load()
-
-    def conflicts(self) -> Iterator[str]:
-        if self.transform:
+    def typed_conflicts(self) -> Iterator[str]:
+        """Say which keys of a file do not apply, for a kind whose table can be `typed`."""
+        if self.source.transform:
             yield f"transform does not apply to the test {self.test}."
-        for name, field in File.model_fields.items():
-            if self.data is None and getattr(self, name) != field.default:
+        for name, field in File.flat_keys().items():
+            if self.source.data is None and getattr(self.source, name) != field.default:
                 yield f"{name} applies only to a file."

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from crossbf.analyses.meta_analysis.result import EFFECT, prior_in_words
-from crossbf.analyses.meta_analysis.settings import MetaPriorKeys
+from crossbf.analyses.meta_analysis.settings import MetaOptions
 from crossbf.analyses.meta_analysis.studies import FORMS, KEYS, WHICH_FORM
 from crossbf.data.dataset import Dataset
 from crossbf.engines.meta_analysis import HETEROGENEITY_SCALE
@@ -65,23 +66,23 @@ def meta_analysis(
     (13.9, 4.119)
     """
     arguments = dict(locals())
-    keys = MetaPriorKeys.of_call(arguments)
+    options = MetaOptions.of_call(arguments)
     given = _as_arrays({key: arguments[key] for key in KEYS if arguments[key] is not None})
     if next(iter(given.values())).ndim == 2:
-        return _of_rows(given, keys)
+        return _of_rows(given, options)
     frame = pd.DataFrame(given)
     if study is not None:
         if np.shape(study) != (len(frame),):
             raise InputError("study must have a name for each study.")
         frame["study"] = list(study)
     columns = {key: key for key in given}
-    analysis = keys.of_table(columns, None if study is None else "study", Dataset(frame))
+    analysis = options.of_table(columns, None if study is None else "study", Dataset(frame))
     if not independent:
         analysis.refuse_repeated_studies()
     return analysis.result
 
 
-def _as_arrays(given: dict[str, Any]) -> dict[str, Floats]:
+def _as_arrays(given: dict[str, ArrayLike]) -> dict[str, Floats]:
     """Check the studies' numbers. A single sample size holds for every study."""
     if tuple(given) not in FORMS:
         raise InputError(sentence(WHICH_FORM))
@@ -98,14 +99,14 @@ def _as_arrays(given: dict[str, Any]) -> dict[str, Floats]:
     return arrays
 
 
-def _of_rows(given: dict[str, Floats], keys: MetaPriorKeys) -> Batch:
-    models = keys.models_of(given)
-    log_bf10, error = models.log_bf10(keys.pooling)
+def _of_rows(given: dict[str, Floats], options: MetaOptions) -> Batch:
+    models = options.models_of(given)
+    log_bf10, error = models.log_bf10(options.pooling)
     return Batch(
         log_bf10=log_bf10,
         error=error,
         model=f"{EFFECT} is {CLAIMS[models.side]}",
         against=f"{EFFECT} is 0",
-        prior=prior_in_words(models, keys.pooling),
+        prior=prior_in_words(models, options.pooling),
         n_used=models.studies.count,
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf.analyses.keys.analysis import Kind
-from crossbf.analyses.keys.table import TypedOrFile
+from crossbf.analyses.keys.table import TableSettings
 from crossbf.analyses.meta_analysis.analysis import Synthesis
 from crossbf.analyses.meta_analysis.studies import FORMS, KEYS, WHICH_FORM, make_studies
 from crossbf.audits import InR, Route
@@ -18,7 +18,7 @@ from crossbf.engines.meta_analysis import HETEROGENEITY_SCALE, MetaAnalysis, Poo
 from crossbf.errors import InputError
 from crossbf.model.priors import TTEST_SCALES, Alternative, Region, resolve_scale
 from crossbf.numerics.arrays import Floats
-from crossbf.settings import Finite, Flag, Listed, Name, Scale, Settings, key
+from crossbf.settings import Finite, Flag, KeysOf, Listed, Name, Scale, Settings, key
 
 _OF_STUDIES = Flag("X", "+", group="the studies: FILE's column or, without FILE, a value each")
 _NAMED_LIKE_A_VARIANCE = re.compile(r"vi?|var|variances?", re.IGNORECASE)
@@ -30,7 +30,7 @@ examples:
 """
 
 
-class MetaPriorKeys(Settings):
+class MetaOptions(Settings):
     """The models of a meta-analysis, and their priors."""
 
     pooling: Pooling = key(
@@ -70,10 +70,11 @@ def _of_studies(description: str) -> Any:
     return key(None, description, _OF_STUDIES, min_length=1)
 
 
-class MetaSettings(MetaPriorKeys, TypedOrFile):
+class MetaSettings(TableSettings):
     """A meta-analysis of a file with a row a study, or of typed results."""
 
     test: Literal["meta-analysis"] = "meta-analysis"
+    options: KeysOf[MetaOptions]
     effects: Listed[Name] | None = _of_studies("standardised effects, such as Cohen's d")
     errors: Listed[Name] | None = _of_studies("their standard errors")
     variances: Listed[Name] | None = _of_studies("or those errors' squares")
@@ -87,7 +88,9 @@ class MetaSettings(MetaPriorKeys, TypedOrFile):
 
     def _columns(self, keys: Collection[str]) -> dict[str, str]:
         """Return the table's column for each of those keys that is given."""
-        return {key: value[0] if self.data else key for key, value in self._given(keys).items()}
+        return {
+            key: value[0] if self.source.data else key for key, value in self._given(keys).items()
+        }
 
     @property
     def roles(self) -> Roles:
@@ -109,7 +112,8 @@ class MetaSettings(MetaPriorKeys, TypedOrFile):
         return []
 
     def analysis(self, roles: Roles, data: Dataset) -> Synthesis:
-        analysis = self.of_table(self._columns(KEYS), self._columns(["study"]).get("study"), data)
+        study = self._columns(["study"]).get("study")
+        analysis = self.options.of_table(self._columns(KEYS), study, data)
         if not self.independent:
             analysis.refuse_repeated_studies()
         return analysis
@@ -124,7 +128,7 @@ class MetaSettings(MetaPriorKeys, TypedOrFile):
             yield WHICH_FORM
         given = self._given([*KEYS, "study"])
         lengths = set(map(len, given.values()))
-        if self.data and lengths != {1}:
+        if self.source.data and lengths != {1}:
             yield f"with a file, {' and '.join(given)} must each name one column."
         if len(lengths) > 1:
             yield f"{' and '.join(given)} must each have a value for every study."
@@ -133,6 +137,8 @@ class MetaSettings(MetaPriorKeys, TypedOrFile):
                 f"errors are standard errors, and {self.errors[0]!r} is named like their squares. "
                 "Give it as variances or, if it does hold standard errors, rename it."
             )
+        yield from self.typed_conflicts()
+        yield from super().conflicts()
 
 
 KIND = Kind(MetaSettings, "exact Bayes factors for several studies of one effect", _EXAMPLES)

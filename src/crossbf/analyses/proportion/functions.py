@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from crossbf.analyses.proportion.settings import ProportionOptions, ProportionSettings
+from crossbf.data.source import Roles
 from crossbf.data.tally import whole_counts
 from crossbf.engines.proportion import Proportions, claims_about, prior_in_words
 from crossbf.errors import InputError
-from crossbf.results.result import Batch
+from crossbf.results.result import Batch, Result
 
 
 def proportion(
@@ -51,21 +52,21 @@ def proportion(
     success = None if success is None else str(success)
     arguments = dict(locals())
     if n is None:
-        return _of_column(successes, ProportionOptions.of_call(arguments))
+        # A column alone has nothing that could show clusters or frequencies.
+        keys = arguments | {"successes": None, "independent": True}
+        return _of_column(successes, ProportionSettings.for_frame(keys))
     if np.ndim(successes) or np.ndim(n):
         return _of_arrays(successes, n, ProportionOptions.of_call(arguments))
     settings = ProportionSettings.of_call(arguments)
     return settings.open(settings.load()).result
 
 
-def _of_column(outcomes: Any, options: ProportionOptions) -> Any:
+def _of_column(outcomes: Any, settings: ProportionSettings) -> Result:
     if np.ndim(outcomes) != 1:
         raise InputError("Give successes and n, or a column with each trial's outcome.")
     column = pd.Series(outcomes)
     name = "the outcome" if column.name is None else str(column.name)
-    # A column alone has nothing that could show clusters or frequencies.
-    options = options.model_copy(update={"independent": True})
-    return options.of_frame(column.to_frame(name), options.roles_of([name]), {}).result
+    return settings.open_frame(column.to_frame(name), Roles.of_cases([name], None)).result
 
 
 def _of_arrays(successes: Any, n: Any, options: ProportionOptions) -> Batch:

@@ -6,7 +6,7 @@ from typing import cast
 import pandas as pd
 
 from crossbf.analyses.regression.result import RegressionResult
-from crossbf.analyses.regression.settings import RegressionOptions
+from crossbf.analyses.regression.settings import RegressionSettings
 
 
 def regression(
@@ -62,5 +62,5 @@ def regression(
     >>> crossbf.regression(frame, "y", ["x", "z"]).models["model"][0]
     'x'
     """
-    options = RegressionOptions.of_call(locals())
-    return cast(RegressionResult, options.of_frame(frame, options.roles, {}).result)
+    settings = RegressionSettings.for_frame(locals())
+    return cast(RegressionResult, settings.open_frame(frame, settings.roles).result)

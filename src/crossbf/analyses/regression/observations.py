@@ -9,7 +9,7 @@ from typing import Any, Self, cast
 import numpy as np
 import pandas as pd
 
-from crossbf.analyses.regression.options import RegressionKeys
+from crossbf.analyses.regression.options import RegressionOptions
 from crossbf.analyses.shared.columns import OfColumns
 from crossbf.analyses.shared.guarded import BEYOND_LIMITS
 from crossbf.analyses.shared.linear import LinearAnalysis, TermTests
@@ -45,7 +45,7 @@ _AT_THE_MEANS = "A predictor's own slope is that at the means of those that it i
 class Observed(OfColumns, LinearAnalysis):
     """The predictors, called `names`, and the response, which is the last column of `rows`."""
 
-    def __init__(self, options: RegressionKeys, roles: Roles, data: Dataset) -> None:
+    def __init__(self, options: RegressionOptions, roles: Roles, data: Dataset) -> None:
         self.options, self.roles, self.errors = options, roles, Errors(options.errors)
         self.names, self.response = roles.covariates, data.label(roles.response)
         self.scale = resolve_scale(options.scale, SLOPE_SCALES)

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from crossbf.analyses.keys.errors import ErrorKeys
+from crossbf.analyses.keys.common import ContinuousKey, ErrorsKey, ScaleKey, SubjectKey
 from crossbf.data.source import Roles
 from crossbf.engines.subsets import ModelPrior, PriorOverModels
 from crossbf.errors import InputError
 from crossbf.model.covariates import MAX_COLUMNS
 from crossbf.model.effects import Effect, Effects
-from crossbf.settings import Distinct, Flag, Name, Scale, key
+from crossbf.settings import Distinct, Flag, Name, Settings, key
 
 
-class RegressionKeys(ErrorKeys):
+class RegressionOptions(Settings):
     """The columns, their interactions and the prior."""
 
+    errors: ErrorsKey
     response: Name = key(..., "the column of measurements", Flag("Y"))
     predictors: Distinct[Name] = key(
         ..., "columns of numbers", Flag("X", "+"), min_length=1, max_length=MAX_COLUMNS
@@ -24,18 +25,14 @@ class RegressionKeys(ErrorKeys):
     model_prior: PriorOverModels = key(
         "uniform", "over the subsets of predictors", Flag("uniform|beta-binomial")
     )
-    subject: Name | None = key(None, "whose row it is; a subject's rows are averaged", Flag("S"))
-    scale: Scale = key("medium", "of the prior: medium, wide, ultrawide or a number", Flag("R"))
+    subject: SubjectKey
+    scale: ScaleKey
+    continuous: ContinuousKey
 
     @property
     def roles(self) -> Roles:
-        labels = [] if self.subject is None else [self.subject]
-        return Roles(
-            [self.response],
-            subject=self.subject,
-            columns_with_labels=labels,
-            covariates=list(dict.fromkeys([*self.predictors, *self.held])),
-        )
+        predictors = list(dict.fromkeys([*self.predictors, *self.held]))
+        return Roles.of_numbers([self.response], predictors, self.subject)
 
     @property
     def prior_over_models(self) -> ModelPrior:

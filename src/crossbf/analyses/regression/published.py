@@ -7,6 +7,7 @@ import numpy as np
 
 from crossbf import apa
 from crossbf.analyses.keys.analysis import Published
+from crossbf.analyses.keys.common import ScaleKey
 from crossbf.engines.subsets import log_bf_of_fit
 from crossbf.errors import InputError
 from crossbf.model.covariates import NEGLIGIBLE
@@ -16,7 +17,7 @@ from crossbf.numerics.checks import bounded_array
 from crossbf.records import Tested, inconclusive
 from crossbf.report import wording
 from crossbf.results.result import Batch, Result
-from crossbf.settings import Finite, Flag, Scale, Whole, key
+from crossbf.settings import Finite, Flag, Whole, key
 
 _PUBLISHED = Flag(group="from a published R squared, without FILE")
 _CITED = "Rouder & Morey, 2012"
@@ -58,7 +59,7 @@ class PublishedFit(Published):
     r_squared: Finite = key(..., "the plain one, not the adjusted", _PUBLISHED)
     n: Whole = key(..., "the number of observations", _PUBLISHED)
     n_predictors: Whole = key(..., "the number of slopes", _PUBLISHED)
-    scale: Scale = key("medium", "of the prior: medium, wide, ultrawide or a number", Flag("R"))
+    scale: ScaleKey
 
     def result(self) -> Result:
         return regression_from_r2(self.r_squared, self.n, self.n_predictors, scale=self.scale)

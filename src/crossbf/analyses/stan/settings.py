@@ -16,6 +16,7 @@ from crossbf.settings import (
     Distinct,
     Finite,
     Keyed,
+    KeysOf,
     Name,
     One,
     Positive,
@@ -52,10 +53,12 @@ class PrecisionKeys(Settings):
     time_limit: Finite = key(300, "the seconds for a model's further draws; 0 adds none", ge=0)
 
 
-class StanSettings(PriorCheckKeys, PrecisionKeys, AnalysisSettings):
+class StanSettings(AnalysisSettings):
     """Two or more programs with their data, and any simulators for a calibration."""
 
     test: Literal["stan"] = "stan"
+    goal: KeysOf[PrecisionKeys]
+    prior_check: KeysOf[PriorCheckKeys]
     m0: Name | None = key(None, "the null model's program")
     m1: Name | None = key(None, "the alternative's program")
     models: dict[Name, Name] = key(
@@ -89,6 +92,7 @@ class StanSettings(PriorCheckKeys, PrecisionKeys, AnalysisSettings):
             yield "calibration needs both replicates and simulate."
         if self.simulate and self.models:
             yield "calibration takes two programs, as m0 and m1."
+        yield from super().conflicts()
 
     def _with_data(self, programs: dict[str, str]) -> dict[str, StanModel]:
         """Give each model's program its data file."""
@@ -120,7 +124,7 @@ class StanSettings(PriorCheckKeys, PrecisionKeys, AnalysisSettings):
             m0, m1 = (model.source.name for model in given.values())
             names = (m0, m1) if m0 != m1 else (f"{m0} (m0)", f"{m1} (m1)")
             given = dict(zip(names, given.values(), strict=True))
-        return OwnPrograms(given, self.priors, self.vouch, simulation)
+        return OwnPrograms(given, self.prior_check.priors, self.prior_check.vouch, simulation)
 
 
 KIND = Kind(StanSettings)

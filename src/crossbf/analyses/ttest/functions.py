@@ -12,6 +12,7 @@ from crossbf.analyses.ttest.options import TTestOptions
 from crossbf.analyses.ttest.result import TTestResult
 from crossbf.analyses.ttest.settings import TTestSettings
 from crossbf.checks.measurements import refuse_two_valued_samples
+from crossbf.data.advice import ANY_FILE
 from crossbf.errors import InputError
 from crossbf.model.factors import is_ordered, make_factor
 
@@ -22,7 +23,7 @@ def ttest(
     *,
     group: str | None = None,
     subject: str | None = None,
-    order: Sequence[Any] | None = None,
+    order: Sequence[object] | None = None,
     independent: bool = False,
     paired: bool = False,
     mu: float = 0,
@@ -94,15 +95,15 @@ def ttest(
     return cast(TTestResult, open_test(options, observations).result)
 
 
-def _of_frame(frame: pd.DataFrame, response: Any, keys: dict[str, Any]) -> TTestResult:
+def _of_frame(frame: pd.DataFrame, response: object, keys: dict[str, object]) -> TTestResult:
     if not isinstance(response, str | list | tuple):
         raise InputError(
             'With a DataFrame, name its column of measurements: ttest(frame, "score", group="arm").'
         )
-    settings = TTestSettings.checked({"data": "the frame", "response": response} | keys)
+    settings = TTestSettings.checked({"data": ANY_FILE, "response": response} | keys)
     if (group := settings.group) in frame.columns and frame.columns.is_unique:
         frame = frame.assign(**{str(group): _as_labels(frame[group])})
-    return cast(TTestResult, settings.of_frame(frame, settings.roles, {}).result)
+    return cast(TTestResult, settings.open_frame(frame, settings.roles).result)
 
 
 def _as_labels(column: pd.Series) -> pd.Categorical:

@@ -134,7 +134,9 @@ def savage_dickey_t_test(
         raise InputError("group_2 is missing: this test compares two groups.")
     scale = resolve_scale(cohen_d_scale, TTEST_SCALES, "cohen_d_scale")
     observations = from_arrays(group_1, group_2, False, ("group_1", "group_2"))
-    test = HalfNormal(TTestOptions(scale=scale), observations, beta_0_range, sigma_scale)
+    test = HalfNormal(
+        TTestOptions.checked({"scale": scale}), observations, beta_0_range, sigma_scale
+    )
     exact, rng, trace = test.result, seeded(random_seed, "random_seed"), None
     sampler = SamplerSettings(warmup=_WARMUP, draws=asked.n_posterior_samples).sampler
     with scratch_folder() as folder:

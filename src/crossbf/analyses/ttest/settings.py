@@ -1,32 +1,23 @@
 """A t-test's keys."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import model_validator
 
 from crossbf.analyses.keys.analysis import Kind, Published
 from crossbf.analyses.keys.effect_prior import EffectPriorKeys
-from crossbf.analyses.keys.table import ResponseSettings
+from crossbf.analyses.keys.table import TableSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.analyses.ttest.options import TTestOptions
 from crossbf.analyses.ttest.summaries import PublishedMeans
 from crossbf.audits import Bridge, Exact, InR, Route, SavageDickey, ShareOfDraws
 from crossbf.checks.measurements import MeasurementCheck
 from crossbf.data.dataset import PERCENTAGES, Dataset, UncheckedTable
-from crossbf.data.source import Roles
+from crossbf.data.source import Responses, Roles
 from crossbf.errors import InputError
 from crossbf.results.result import Result
-from crossbf.settings import (
-    Finite,
-    Flag,
-    Name,
-    Number,
-    Pair,
-    Positive,
-    Whole,
-    key,
-)
+from crossbf.settings import Finite, Flag, KeysOf, Name, Number, Pair, Positive, Whole, key
 
 _PUBLISHED = "from a published t, without FILE"
 _EXAMPLES = """\
@@ -42,10 +33,12 @@ examples:
 """
 
 
-class TTestSettings(TTestOptions, ResponseSettings):
+class TTestSettings(TableSettings):
     """A t-test of a file's columns, or of simulated data."""
 
     test: Literal["ttest"] = "ttest"
+    source: KeysOf[Responses]
+    options: KeysOf[TTestOptions]
     group: Name | None = key(None, "the column with the two groups or conditions", Flag("G"))
     order: Pair[Name] | None = key(None, "two of the groups, first then second", Flag("LEVEL", 2))
     prior: Literal["jzs", "half_normal"] = key("jzs", "half_normal is savage_dickey_t_test's model")
@@ -54,55 +47,56 @@ class TTestSettings(TTestOptions, ResponseSettings):
 
     @model_validator(mode="before")
     @classmethod
-    def _wide_if_half_normal(cls, given: Any) -> Any:
-        half_normal = isinstance(given, dict) and given.get("prior") == "half_normal"
-        return {"scale": "wide"} | given if half_normal else given
+    def _wide_if_half_normal(cls, given: object) -> object:
+        if isinstance(given, dict) and given.get("prior") == "half_normal":
+            return {"scale": "wide"} | given
+        return given
 
     @property
     def _repeated(self) -> bool:
-        return self.subject is not None or self.paired
+        return self.source.subject is not None or self.options.paired
 
     @property
     def roles(self) -> Roles:
         groups = [] if self.group is None else [self.group]
         between, within = ([], groups) if self._repeated else (groups, [])
-        return self.roles_of(between, within, self._repeated)
+        return self.source.roles_of(between, within, self._repeated)
 
     @property
     def _beyond_r(self) -> bool:
-        informed = self.prior_location or self.prior_df != 1 or self.original
-        return bool(informed) or self.variances == "unequal"
+        return self.options.effect_prior.is_informed or self.options.variances == "unequal"
 
     @property
     def applicable(self) -> list[type[Route]]:
-        if self.equivalence:
+        if self.options.equivalence:
             return [Exact, ShareOfDraws]
         if self._beyond_r:
             return [Exact, Bridge]
-        if self.null_interval:
+        if self.options.effect_prior.null_interval:
             return [Exact, Bridge, InR]
         if self.prior == "half_normal":
             return [Exact, SavageDickey, Bridge]
         return [Exact, SavageDickey, Bridge, InR]
 
     def conflicts(self) -> Iterator[str]:
-        roles = self.roles
-        yield from self.layout_conflicts(roles, self._repeated)
-        if not roles.factors and (self.order or self.paired):
+        roles, effect = self.roles, self.options.effect_prior
+        yield from self.source.layout_conflicts(roles, self._repeated)
+        if not roles.factors and (self.order or self.options.paired):
             yield "order and paired need group: the column with the two conditions."
-        if self.equivalence and (self.prior != "jzs" or self.replicates):
+        if self.options.equivalence and (self.prior != "jzs" or self.source.replicates):
             yield "equivalence takes the default prior, and no replicates."
         if self.prior == "jzs":
             if self.sigma_scale or self.beta_0_range:
                 yield "sigma_scale and beta_0_range need prior: half_normal."
-        elif not roles.between or self.alternative != "two-sided" or self.null_interval:
+        elif not roles.between or effect.alternative != "two-sided" or effect.null_interval:
             yield "the half_normal prior takes two independent groups, two-sided, and a point null."
-        elif self._beyond_r or self.errors == "robust":
+        elif self._beyond_r or self.options.errors == "robust":
             yield "the half_normal prior takes equal variances, normal errors, no informed prior."
+        yield from super().conflicts()
 
     def screen(self, table: UncheckedTable) -> list[str]:
-        if self.errors != "classical":
-            MeasurementCheck(self, null_mean=self.mu).run(table)
+        if self.options.errors != "classical":
+            MeasurementCheck(self.source, null_mean=self.options.mu).run(table)
         return self.remarks_on_clusters(table)
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
@@ -112,23 +106,24 @@ class TTestSettings(TTestOptions, ResponseSettings):
         from crossbf.analyses.ttest.observations import from_table
 
         def open_one(roles: Roles, data: Dataset) -> ExactAnalysis:
-            observations = from_table(data, roles, self.order, self.paired)
+            observations = from_table(data, roles, self.order, self.options.paired)
             # The half-normal model has no pairs, which only the check for clusters asks for.
             if self.prior == "jzs" or observations.paired:
-                return open_test(self, observations)
-            return HalfNormal(self, observations, self.beta_0_range, self.sigma_scale)
+                return open_test(self.options, observations)
+            return HalfNormal(self.options, observations, self.beta_0_range, self.sigma_scale)
 
-        if PERCENTAGES in data.remarks and 0 < abs(self.mu) < 1:
+        if PERCENTAGES in data.remarks and 0 < abs(mu := self.options.mu) < 1:
             raise InputError(
-                f"10% is read as 10, so mu = {self.mu:g} would mean {self.mu:g}%. Give mu in the "
+                f"10% is read as 10, so mu = {mu:g} would mean {mu:g}%. Give mu in the "
                 "same units or, if that is what you mean, take the % signs out of the file."
             )
         return each_response(roles, data, open_one)
 
 
-class PublishedT(EffectPriorKeys, Published):
+class PublishedT(Published):
     """A published t, with its sample sizes."""
 
+    effect_prior: KeysOf[EffectPriorKeys]
     t: Finite = key(..., "the statistic", Flag(group=_PUBLISHED))
     n1: Whole = key(
         ...,

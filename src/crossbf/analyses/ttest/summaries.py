@@ -6,37 +6,36 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from crossbf.analyses.keys.analysis import Published
-from crossbf.analyses.keys.summaries import GROUP, RESPONSE, Summaries, means_key, without_rows
+from crossbf.analyses.keys.summaries import GROUP, RESPONSE, MeansKey, Summaries, without_rows
 from crossbf.analyses.ttest.options import TTestOptions
 from crossbf.data.source import Roles
-from crossbf.settings import Finite, Listed
+from crossbf.settings import KeysOf
 
 if TYPE_CHECKING:
     from crossbf.analyses.ttest.result import TTestResult
 
 
-class PublishedMeans(Summaries, TTestOptions, Published):
+class PublishedMeans(Published):
     """The summaries of one sample or of two independent ones, with the prior."""
 
-    means: Listed[Finite] = means_key()
-
-    @property
-    def given_means(self) -> list[Finite]:
-        return self.means
+    options: KeysOf[TTestOptions]
+    summaries: KeysOf[Summaries]
+    means: MeansKey
 
     def conflicts(self) -> Iterator[str]:
         if len(self.means) > 2:
             yield "over two means make an ANOVA: use crossbf anova with --group-means."
-        if self.paired:
+        if self.options.paired:
             yield "a paired test needs the mean and the SD of the differences, as one sample."
+        yield from self.summaries.conflicts_with(self.means)
 
     def result(self) -> "TTestResult":
         from crossbf.analyses.ttest.equivalence import open_test
         from crossbf.analyses.ttest.observations import from_table
 
-        data, groups = self.stand_in(), [GROUP] if len(self.means) == 2 else []
+        data, groups = self.summaries.stand_in(self.means), [GROUP] if len(self.means) == 2 else []
         observations = from_table(data, Roles([RESPONSE], between=groups), None, paired=False)
-        return without_rows(open_test(self, observations).result)
+        return without_rows(open_test(self.options, observations).result)
 
 
 def ttest_from_summary(
@@ -45,7 +44,7 @@ def ttest_from_summary(
     ns: int | Sequence[int],
     *,
     names: Sequence[str] | None = None,
-    **options: Any,
+    **options: object,
 ) -> Any:
     """Compute the Bayes factor from published means, SDs and sample sizes.
 
@@ -73,6 +72,6 @@ def ttest_from_summary(
     given = {"sds": sds, "ns": ns, "names": names, **options}
     if np.size(means) <= 2:
         return PublishedMeans.checked({"means": means, **given}, "the call").result()
-    from crossbf.analyses.anova.summaries import PublishedGroups
+    from crossbf.analyses.anova.settings import PublishedGroups
 
     return PublishedGroups.checked({"group_means": means, **given}, "the call").result()

@@ -70,7 +70,7 @@ def read(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFrame:
     several = isinstance(path, Sequence) and not isinstance(path, str)
     data = list(map(str, path)) if several else str(path)  # type: ignore[arg-type]
     settings = ReadOptions.checked({"data": data} | options, "read()")
-    with naming(settings.source):
+    with naming(settings.name):
         roles = settings.roles
         if settings.response is None and not settings.wide:
             roles = replace(roles, measures=_columns_of_numbers(settings, roles))

@@ -57,7 +57,7 @@ def read_file(file: File, roles: Roles) -> Reading:
 
     A missing measurement is NaN. The roles of a long file may be labels alone, for counting.
     """
-    with naming(file.source):
+    with naming(file.name):
         return Reader(file, roles).read()
 
 
