@@ -107,6 +107,16 @@ def slip_in_trials(rng, how):
     return partial(crossbf.glm, frame.drop(columns=[] if "| i)" in how else "i"), how)
 
 
+def two_slopes(rng, within, between, formula="y ~ x + (1 | id)"):
+    """100 people by 4 rows, who differ in x as well as vary in it."""
+    person = np.arange(100).repeat(4)
+    level, change = rng.normal(size=100)[person], 0.7 * rng.normal(size=400)
+    y = rng.normal(between * level + within * change + 0.4 * rng.normal(size=100)[person])
+    frame = pd.DataFrame({"y": y, "x": level + change, "id": person})
+    frame["high"] = np.where(frame["x"] > 0, "yes", "no")
+    return partial(crossbf.glm, frame, formula, independent=True)
+
+
 def fanning_correlation(rng):
     """The noise has the SD |x|, and is scaled so that the correlation is 0.5."""
     x = rng.normal(size=100)
@@ -167,6 +177,17 @@ SKEWED = [
     _null("A 10 x 10 table of 60", table(np.ones((10, 10)), 60)),
     _null("A 6 x 6 table of 72", table(np.ones((6, 6)), 72)),
     _null("Unequal dispersions", unequal_dispersion),
+    _null("No slope within people", partial(two_slopes, within=0, between=0.8), effect="x"),
+    _null(
+        "No slope within, a weak one between",
+        partial(two_slopes, within=0, between=0.3),
+        effect="x",
+    ),
+    _null(
+        "No effect of a factor within people",
+        partial(two_slopes, within=0, between=0.8, formula="y ~ high + (1 | id)"),
+        effect="high",
+    ),
     _effect("5% respond", groups(some_respond(0, 0.05, 10, 300), normal(0, 1, 300)), 0.62, 0.02),
     _effect("15% respond", groups(some_respond(0, 0.15, 4, 150), normal(0, 1, 150)), 0.77, 0.01),
     _effect("Costs", groups(costs(0.1), costs(0.02)), 0.79, 0.01),
@@ -270,6 +291,11 @@ def _clean(has_effect):
             ),
             ("A 2 x 2 table", table([[1 + size, 1], [1, 1 + size]], 100), None),
             ("A growth curve", partial(growth, slope=0.25 * size), None),
+            (
+                "One slope within and between",
+                partial(two_slopes, within=size / 5, between=size / 5),
+                "x",
+            ),
             ("Poisson counts", partial(counts, ratio=1 + 0.5 * size), None),
         ]
     ]

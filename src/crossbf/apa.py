@@ -57,6 +57,8 @@ REFERENCES = {
     "testing interval null hypotheses. Psychological Methods, 16, 406-419.",
     "Morey & Rouder, 2026": "Morey, R. D., & Rouder, J. N. (2026). BayesFactor: Computation of "
     "Bayes factors for common designs (Version 0.9.12-4.8) [R package].",
+    "Mundlak, 1978": "Mundlak, Y. (1978). On the pooling of time series and cross section data. "
+    "Econometrica, 46, 69-85.",
     "Pustejovsky & Tipton, 2018": "Pustejovsky, J. E., & Tipton, E. (2018). Small-sample methods "
     "for cluster-robust variance estimation and hypothesis testing in fixed effects models. "
     "Journal of Business & Economic Statistics, 36, 672-683.",

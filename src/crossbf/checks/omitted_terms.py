@@ -1,17 +1,20 @@
 """The usual mistakes in a formula, each of which makes the data seem surer than they are.
 
-It may omit a slope, its counts may vary more than it allows, or a small group's subjects may differ
-more than the others do.
+It may blend a predictor's effects within and between subjects, or omit a slope. Its counts may vary
+more than it allows, or a small group's subjects may differ more than the others do.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+from scipy.special import fdtrc
 
+from crossbf.checks.robust import rules
 from crossbf.engines.sampled.fit import ROUGH, SampledFit, refine
 from crossbf.errors import InputError
+from crossbf.model.covariates import centred_in
 from crossbf.model.design import MAX_GROUP_COLUMNS, Design
 from crossbf.model.effects import Effect
 from crossbf.model.factors import Factor
@@ -25,7 +28,8 @@ from crossbf.model.terms import (
     group_term,
     group_terms,
 )
-from crossbf.model.variables import Number
+from crossbf.model.variables import MAX_COLUMNS, Number
+from crossbf.model.within_between import Split
 
 NO_OVERDISPERSION = "no overdispersion"
 _SMALL = 0.75  # of the largest group
@@ -63,9 +67,47 @@ class Addition:
 class AdditionEvidence:
     """The evidence for an addition, and so against its assumption."""
 
-    addition: Addition
+    addition: Addition | Split
     log_bf: float
     error: float
+
+
+def splits_of(design: Design) -> list[Split]:
+    """Each predictor that varies both within and between the levels of a grouping, the finest."""
+    groupings = sorted(by_grouping(design.model), key=lambda by: (-design.n_levels(by), sorted(by)))
+    splits = []
+    for name in sorted({name for effect in design.fixed_effects for name in effect}):
+        for by in groupings:
+            if design.varies_within(by, (name,)) and _levels_differ_in(design, name, by):
+                parted = Split(name, by).applied_to(design)
+                if _can_be_told_apart(parted, by):
+                    splits.append(Split(name, by))
+                    design = parted
+                    break
+    return splits
+
+
+def _levels_differ_in(design: Design, name: str, by: Effect) -> bool:
+    """Whether the levels' means of a predictor differ beyond chance.
+
+    Those of a planned condition do not, nor those of time where some people drop out. Time must not
+    be split: the slope within people alone is biased if those who do badly leave.
+    """
+    columns, n_levels = design.columns([(name,)]), design.n_levels(by)
+    within = np.square(centred_in(columns, design.codes(by))).sum()
+    between = np.square(columns - columns.mean(axis=0)).sum() - within
+    df = columns.shape[1] * np.array([n_levels - 1, design.n - n_levels])
+    return bool(fdtrc(*df, between / df[0] / (within / df[1])) < rules.CHANCE_OF_LEVEL_MEANS)
+
+
+def _can_be_told_apart(design: Design, by: Effect) -> bool:
+    """Whether the fixed terms are not collinear, and leave something of the levels' differences."""
+    columns = design.columns([INTERCEPT, *design.fixed_effects])
+    width = columns.shape[1]
+    if width > MAX_COLUMNS or np.linalg.matrix_rank(columns) < width:
+        return False
+    within = np.linalg.matrix_rank(centred_in(columns, design.codes(by)), tol=1e-6)
+    return bool(width - within < design.n_levels(by))
 
 
 def additions_to(design: Design) -> list[Addition]:
@@ -112,13 +154,15 @@ def _small_groups(design: Design, by: Effect, factor: Factor) -> list[Number]:
     ]
 
 
-def weigh(fit: SampledFit, tick: Callable[[], object]) -> tuple[list[AdditionEvidence], SampledFit]:
+def weigh(
+    fit: SampledFit, additions: Sequence[Addition | Split], tick: Callable[[], object]
+) -> tuple[list[AdditionEvidence], SampledFit]:
     """Weigh each addition in turn, and keep it for the next if the data favour it.
 
     The second result is the fit with all that were kept, which is `fit` itself if none was.
     """
     weighed, evidence = [], None
-    for addition in additions_to(fit.design):
+    for addition in additions:
         evidence = evidence or fit.log_evidence()[0]
         try:
             larger = SampledFit(addition.applied_to(fit.design), fit.seed)

@@ -3,6 +3,7 @@
 The library formulae gives the syntax tree. Nothing in a formula is ever evaluated.
 """
 
+from collections.abc import Collection
 from typing import Any
 
 from formulae import expr
@@ -202,6 +203,12 @@ class _Parser:
                 effects = _union(effects, self._crossed(effects, left))
             return effects
         right = self._effects(node.right)
+        if len(left) == len(right) == 1 and (twice := set(left[0]) & set(right[0])):
+            raise self.error(
+                f"{written((min(twice),))} cannot interact with itself. For its square, make a "
+                "column of that.",
+                node.operator,
+            )
         if kind == "COLON":
             return self._crossed(left, right)
         if kind == "STAR":
@@ -236,6 +243,7 @@ def _check(formula: Formula) -> None:
                 )
     seen = set()
     for group in formula.groups:
+        _refuse_swapped_sides(group, present)
         for effect in group.effects:
             if (key := (frozenset(group.by), frozenset(effect))) in seen:
                 raise InputError(
@@ -243,3 +251,15 @@ def _check(formula: Formula) -> None:
                     f"{written(group.by)} twice. Join the two group terms, or start one with 0 +."
                 )
             seen.add(key)
+
+
+def _refuse_swapped_sides(group: Group, fixed: Collection[frozenset[str]]) -> None:
+    """Refuse a bar with a tested term on its right, and on its left a column that is none."""
+    untested = [name for effect in group.effects for name in effect if {name} not in fixed]
+    if untested and frozenset(group.by) in fixed:
+        meant = Group((untested[0],), (INTERCEPT, group.by), group.correlated)
+        raise InputError(
+            f"The sides of the bar in {group.text(())} seem to be swapped. What varies goes on its "
+            f"left, and the subjects or items go on its right: {meant.text(())}. If "
+            f"{written((untested[0],))} is a predictor, give it a fixed term too."
+        )

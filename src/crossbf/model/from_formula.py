@@ -136,11 +136,19 @@ def _collinear(term: Term, others: Sequence[str]) -> str:
 
 def _check_groups(design: Design) -> None:
     partitions: dict[bytes, Effect] = {}
+    factors = {factor.name for factor in design.factors}
+    tested = [set(term.columns) for term in fixed_terms(design.model)]
     for by, terms in by_grouping(design.model).items():
         effects = [term.columns for term in terms]
         name = written(by)
         if design.n_levels(by) < 2:
             raise InputError(f"{name} has only one level, so nothing can vary by it. Leave it out.")
+        if set(by) <= factors and set(by) in tested:
+            raise InputError(
+                f"{name} is both a fixed factor and a grouping, so the two would share its "
+                f"differences. To test {name}, take it out from the right of the bar, where the "
+                "subjects or items belong. To allow for it, take out its fixed term."
+            )
         if (same := partitions.setdefault(design.codes(by).tobytes(), by)) != by:
             raise InputError(f"{written(same)} and {name} group the rows alike. Keep one of them.")
         if (count := sum(map(design.width, effects))) > MAX_GROUP_COLUMNS:

@@ -152,8 +152,9 @@ class Result(BayesFactor):
             return table
         # A formula that gained a slope is already not the classical one.
         is_extended = self.classical is not None and not self.guard.is_robust
+        classical = {test.effect: test.log_bf10 for test in (self.classical or self).tested}
         return table.assign(
-            log_bf10_classical=[test.log_bf10 for test in (self.classical or self).tested],
+            log_bf10_classical=table["effect"].map(classical),
             log_bf10_robust=table["log_bf10"]
             if is_extended
             else [log_bf for log_bf, _ in self.guard.robust],

@@ -19,7 +19,7 @@ from crossbf.audits.sampled import Bridge, Programs
 from crossbf.backends.stan.model import StanModel
 from crossbf.checks.assumptions import Assumption, against_assumptions, named_factors
 from crossbf.checks.guard import Method, by_subject
-from crossbf.checks.omitted_terms import AdditionEvidence, weigh
+from crossbf.checks.omitted_terms import Addition, AdditionEvidence, additions_to, splits_of, weigh
 from crossbf.checks.robust import formula, rules
 from crossbf.checks.robust.fit import RobustFit
 from crossbf.checks.robust.formula import Grouped
@@ -36,6 +36,7 @@ from crossbf.model.factors import with_same_levels
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.specification import Comparison, Model, Term
 from crossbf.model.terms import GroupTerm
+from crossbf.model.within_between import Split, splits_in
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.questions.curves import multiples_of_scale
 from crossbf.questions.keys import Questions
@@ -50,7 +51,8 @@ class ByFormula(LinearAnalysis):
     """A formula, and the rows of some `data`, of which `design_of` makes the `design` as written.
 
     Unless the errors are classical, that first gains any slope or dispersion that the data call
-    for. The guard then applies to the model that is `fitted`.
+    for. The guard then applies to the model that is `fitted`. Where the `splits` of its predictors
+    are given, they are made and not weighed.
     """
 
     def __init__(
@@ -60,8 +62,10 @@ class ByFormula(LinearAnalysis):
         errors: Errors,
         drop: Sequence[str],
         questions: Questions | None,
+        splits: Sequence[Split] | None = None,
     ) -> None:
-        self.design_of, self.design, self.data = design_of, design_of(data), data
+        self.design_of, self.data, self.splits = design_of, data, splits
+        self.design = _with(design_of(data), splits or ())
         self.errors, self.drop, self.questions = errors, drop, questions
         self.as_written = FormulaTests(SampledFit(self.design), drop)
         self.response = words.mean_of(self.design, data.label(self.design.response.name))
@@ -70,8 +74,9 @@ class ByFormula(LinearAnalysis):
     def _weighing(self) -> tuple[list[AdditionEvidence], SampledFit]:
         if self.errors is Errors.CLASSICAL:
             return [], self.as_written.sampled
+        splits = splits_of(self.design) if self.splits is None else []
         with progress_bar("Assumptions", None) as tick:
-            return weigh(self.as_written.sampled, tick)
+            return weigh(self.as_written.sampled, [*splits, *additions_to(self.design)], tick)
 
     @cached_property
     def fitted(self) -> FormulaTests:
@@ -79,18 +84,15 @@ class ByFormula(LinearAnalysis):
         _ = self.classical  # made before it could inherit this
         weighed, favoured = self._weighing
         if self.errors is Errors.ROBUST and weighed:
-            largest = reduce(
-                lambda design, each: each.addition.applied_to(design), weighed, self.design
-            )
+            largest = _with(self.design, [each.addition for each in weighed])
             return FormulaTests(SampledFit(largest), self.drop)
         if favoured is self.as_written.sampled:
             return self.as_written
         extended = FormulaTests(favoured, self.drop)
-        if rules.fails(max(each_weighed.log_bf for each_weighed in weighed)):
+        if rules.fails(max(each.log_bf for each in weighed)):
             return extended
-        return (
-            self.as_written if _conclusions(extended) == _conclusions(self.as_written) else extended
-        )
+        is_the_same = _conclusions(self.as_written).items() <= _conclusions(extended).items()
+        return self.as_written if is_the_same else extended
 
     @cached_property
     def for_questions(self) -> FormulaTests:
@@ -164,7 +166,8 @@ class ByFormula(LinearAnalysis):
             self.data, frame=with_same_levels(self.data.frame[design.used], kept, factors)
         )
         family = design.family  # two values may be left, and must not make it binomial
-        fewer = type(self)(self.design_of, data, self.errors, self.drop, self.questions)
+        splits = splits_in(self.fitted.design)  # both must have the same terms to test
+        fewer = type(self)(self.design_of, data, self.errors, self.drop, self.questions, splits)
         if fewer.design.family != family:
             raise InputError("Too few values are left.")
         return fewer
@@ -182,11 +185,16 @@ class ByFormula(LinearAnalysis):
                 evidence.log_bf,
                 kept=self.fitted is self.as_written or evidence.log_bf <= 0,
                 words="equally variable random effects in all groups"
-                if evidence.addition.mark
+                if isinstance(evidence.addition, Addition) and evidence.addition.mark
                 else "",
             )
             for evidence in self._weighing[0]
         )
+
+    @property
+    def additions(self) -> list[Addition | Split]:
+        """Those that were weighed."""
+        return [each.addition for each in self._weighing[0]]
 
     @property
     def why_extended(self) -> apa.Remark:
@@ -269,7 +277,7 @@ class ByFormula(LinearAnalysis):
         multiples = multiples_of_scale(17 if self.for_questions is self.fitted else 5)
         if not (self.guard and self.guard.is_robust):
             return self._classical_by_scale(multiples)
-        trimmed, names = self.guard.trimmed, [term.name for term in self.design.places]
+        trimmed, names = self.guard.trimmed, [term.name for term in self.fitted.design.places]
         values = np.array(list(map(trimmed.robust_tests, multiples)))[:, : len(names), 0]
         table = pd.DataFrame(values, multiples, names)
         return (
@@ -315,5 +323,9 @@ class ByFormula(LinearAnalysis):
         return [FormulaInR(self.fitted.design, self.comparisons)]
 
 
-def _conclusions(fitted: FormulaTests) -> list[tuple[str, bool]]:
-    return [conclusion(fitted.evidence[test].log_bf10) for test in fitted.tests]
+def _with(design: Design, additions: Sequence[Addition | Split]) -> Design:
+    return reduce(lambda so_far, addition: addition.applied_to(so_far), additions, design)
+
+
+def _conclusions(fitted: FormulaTests) -> dict[str, tuple[str, bool]]:
+    return {test.name: conclusion(fitted.evidence[test].log_bf10) for test in fitted.tests}

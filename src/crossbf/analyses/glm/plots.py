@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf.analyses.glm.estimates import coefficients
+from crossbf.analyses.glm.words import within
 from crossbf.engines.fit import Fit
 from crossbf.engines.sampled.fit import SampledFit
 from crossbf.model.cells import contrasts
@@ -109,7 +110,8 @@ def _panel(fit: Fit, effect: Effect) -> FitPanel:
         dots = dots.head(0)  # two stripes would show nothing
     names = [", ".join(label for label, _ in places) for places in lines]
     levels = along.levels if isinstance(along, Factor) else None
-    return FitPanel(along.name, levels, names, pd.concat(curves), _means(rows, ["x", "line"]), dots)
+    label = along.name + within([along.name], design)
+    return FitPanel(label, levels, names, pd.concat(curves), _means(rows, ["x", "line"]), dots)
 
 
 def _axis(variable: Variable) -> tuple[Floats, Floats, Floats]:

@@ -10,11 +10,13 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.analyses.glm import estimates, words
+from crossbf.checks.omitted_terms import Addition
 from crossbf.checks.robust.fit import RobustFit
 from crossbf.engines.fit import Evidence, Fit
 from crossbf.model.design import Design
 from crossbf.model.families import BINOMIAL, GAUSSIAN
 from crossbf.model.terms import GroupTerm, group_terms
+from crossbf.model.within_between import Split, splits_in
 from crossbf.numerics.arrays import Floats, saturating_exp
 from crossbf.report import tables, wording
 from crossbf.report.report import Table
@@ -35,6 +37,8 @@ class FormulaAnalysis(Analysed, Protocol):
 
     @property
     def estimates(self) -> Fit: ...
+    @property
+    def additions(self) -> list[Addition | Split]: ...
     @property
     def why_extended(self) -> apa.Remark: ...
     def further_tests(self, texts: Sequence[str]) -> Evidence: ...
@@ -135,7 +139,7 @@ class GlmResult(LinearResult):
         is_extended = self.analysis.design is not design
         return Words(
             self._method(answers),
-            [_CITED],
+            [_CITED, words.CITED_FOR_SPLITS] if splits_in(design) else [_CITED],
             on_assumptions=self.analysis.why_extended.sentences if is_extended else (),
             estimates={
                 term.name: estimates.of_term(term, design, self.coefficients, transform)
@@ -165,7 +169,7 @@ class GlmResult(LinearResult):
             kept = ", and with the same random effects"
         method.append(f"Each term was tested against the same model without it{kept}.")
         if self.weighed and design is self.design:
-            method.append(words.not_needed([each_weighed.name for each_weighed in self.weighed]))
+            method.append(words.not_needed(self.analysis.additions))
         is_robust = isinstance(self.analysis.estimates, RobustFit)
         if self.analysis.estimates.has_wider_priors:
             method.append(wording.WIDER_ESTIMATES)

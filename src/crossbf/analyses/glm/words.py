@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.checks.omitted_terms import NO_OVERDISPERSION
+from crossbf.checks.omitted_terms import NO_OVERDISPERSION, Addition
 from crossbf.checks.remarks import separating_terms
 from crossbf.data.descriptives import Groups, Sample, listed
 from crossbf.model.design import Design
@@ -25,8 +25,11 @@ from crossbf.model.terms import (
     group_terms,
 )
 from crossbf.model.variables import Number
+from crossbf.model.within_between import LevelMean, Split, splits_in
 from crossbf.numerics.arrays import Ints
 from crossbf.report import wording
+
+CITED_FOR_SPLITS = "Mundlak, 1978"
 
 
 def claim(terms: Sequence[Term], design: Design) -> str:
@@ -37,12 +40,24 @@ def claim(terms: Sequence[Term], design: Design) -> str:
     if isinstance(term, GroupTerm):
         what = f"an effect of {written(term.columns)}" if term.columns else "a mean"
         return f"{what} that varies by {term.grouping}"
-    what = f"an effect of {term.name}"
+    variable, what = design.variables[term.columns[0]], f"an effect of {term.name}"
     if len(term.columns) > 1:
         what = wording.interaction(term.columns)
-    elif isinstance(design.variables[term.columns[0]], Number):
+    elif isinstance(variable, LevelMean):
+        name = variable.predictor
+        what = f"a linear effect of {name} between the levels of {written(variable.by)}"
+        if isinstance(design.variables[name], Factor):
+            what = f"an effect of the {term.name}, beyond that of {name} itself"
+    elif isinstance(variable, Number):
         what = f"a linear effect of {term.name}"  # codes of groups would show here
+    what += within(term.columns, design)
     return f"{what} in the stated direction" if term.prior.regions[0].side else what
+
+
+def within(names: Sequence[str], design: Design) -> str:
+    """Return the words to follow predictors of which some were split, such as " within each id"."""
+    groupings = (written(split.by) for split in splits_in(design) if split.name in names)
+    return "".join(f" within each {by}" for by in dict.fromkeys(groupings))
 
 
 def mean_of(design: Design, label: str) -> str:
@@ -74,6 +89,7 @@ def extended(written: Design, fitted: Design) -> str:
     changes = []
     if fitted.family != written.family:
         changes.append(f"had a {fitted.family.title} distribution")
+    changes += (_parted(split, fitted) for split in splits_in(fitted))
     added = [term for term in group_terms(fitted.model) if term not in written.model.terms]
     parts = [_random_effect(term) for term in added if not isinstance(term, SpreadTerm)]
     if groups := dict.fromkeys(t.columns[-1] for t in added if isinstance(t, SpreadTerm)):
@@ -83,13 +99,27 @@ def extended(written: Design, fitted: Design) -> str:
     return f"The fitted model therefore {' and '.join(changes)}."
 
 
-def not_needed(assumptions: Sequence[str]) -> str:
-    """Say which further terms were weighed, where the formula was kept."""
-    kinds = (
-        "overdispersion" if name == NO_OVERDISPERSION else "further random effects"
-        for name in assumptions
+def _parted(split: Split, design: Design) -> str:
+    by = written(split.by)
+    if isinstance(design.variables[split.name], Factor):
+        return f"added each {by}'s shares of the levels of {split.name} ({CITED_FOR_SPLITS})"
+    return (
+        f"split {split.name} into each {by}'s mean and the deviations from it ({CITED_FOR_SPLITS})"
     )
-    return f"We also weighed {apa.joined(dict.fromkeys(kinds))}, which the data did not call for."
+
+
+def not_needed(additions: Sequence[Addition | Split]) -> str:
+    """Say which further terms were weighed, where the formula was kept."""
+
+    def kind(addition: Addition | Split) -> str:
+        if isinstance(addition, Split):
+            by = written(addition.by)
+            return f"separate effects of {addition.name} within and between the levels of {by}"
+        is_spread = addition.assumption == NO_OVERDISPERSION
+        return "overdispersion" if is_spread else "further random effects"
+
+    kinds = dict.fromkeys(map(kind, additions))
+    return f"We also weighed {apa.joined(kinds)}, which the data did not call for."
 
 
 def _random_effect(term: GroupTerm) -> str:

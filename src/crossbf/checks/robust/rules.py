@@ -26,6 +26,8 @@ GAP, GAP_IF_SKEWED, SKEWNESS = 3, 10, 1
 AGAINST, STRONG = 1 / 3, 10
 # An assumption fails when the data are so many times as likely without it.
 ODDS_AGAINST_ASSUMPTION = 3
+# A predictor may have two slopes if chance would so rarely part the subjects' means of it as far.
+CHANCE_OF_LEVEL_MEANS = 0.05
 
 
 class Errors(StrEnum):
