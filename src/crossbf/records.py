@@ -48,6 +48,11 @@ def is_conclusive(log_bf: float) -> bool:
     return evidence_strength(log_bf) != "inconclusive"
 
 
+def is_against(log_bf: float) -> bool:
+    """Say whether a Bayes factor is at least moderate evidence against its first model."""
+    return log_bf < 0 and is_conclusive(log_bf)
+
+
 def error_in_words(error: float) -> str:
     """Write an error on the log scale as what it is: a relative error of the Bayes factor."""
     return "below 0.0001%" if error < 1e-6 else f"{float(f'{100 * error:.2g}'):g}%"

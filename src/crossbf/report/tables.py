@@ -67,6 +67,11 @@ def beside_spread(value: float, spread: float) -> str:
     return number(value, min(4 + max(int(extra), 0), 15))
 
 
+def effects_excluding(null: float, estimates: pd.DataFrame) -> list[str]:
+    """List the `effect` of each row whose interval from `lower` to `upper` leaves out `null`."""
+    return estimates["effect"][(estimates["lower"] > null) | (estimates["upper"] < null)].tolist()
+
+
 def interval_columns(estimates: pd.DataFrame, name: str = "Estimate") -> dict[str, list[str]]:
     """Format the columns `median`, `lower` and `upper`, all with the same decimals."""
     narrowest = (estimates["upper"] - estimates["lower"]).min()

@@ -15,7 +15,7 @@ WIDER_ESTIMATES = (
 )
 EACH_EFFECT = "Each BF10 compares the full model with the same model without that one effect."
 UNEQUAL = ", with unequal variances"
-MAX_GROUPS_IN_A_SENTENCE = 9
+MAX_GROUPS_IN_A_SENTENCE, _MOST_CLAIMS_NAMED = 9, 6
 # What a response is called when no column names it.
 _UNNAMED = ("response", "value")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
@@ -164,6 +164,18 @@ def evidence_that(
         return f"{evidence} against the claim that {claim}: the data point {where}"
     winner, loser = claims if log_bf10 >= 0 else claims[::-1]
     return f"{evidence} that {effect} is {winner} rather than {loser.rstrip(',')}"
+
+
+def smaller_than_expected(claims: Sequence[str]) -> str:
+    """Explain evidence against effects whose intervals leave out "no effect". One needs no name."""
+    named = list(claims[:_MOST_CLAIMS_NAMED])
+    if others := len(claims) - len(named):
+        named.append(f"{others:,} more")
+    which = f"For {apa.joined(named)}, the" if named else "The"
+    return (
+        f"{which} interval excludes the null value. So the Bayes factor shows that the effect is "
+        "smaller than the prior expects, and not that there is none."
+    )
 
 
 def how_to_read(

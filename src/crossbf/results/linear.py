@@ -12,8 +12,9 @@ import pandas as pd
 from crossbf import apa
 from crossbf.engines.fit import Evidence
 from crossbf.errors import InputError
+from crossbf.model.effects import Effect
 from crossbf.questions.keys import Questions
-from crossbf.records import Tested
+from crossbf.records import Tested, inconclusive, is_against
 from crossbf.report import tables, wording
 from crossbf.report.report import Table
 from crossbf.results.result import Result
@@ -40,6 +41,27 @@ class Words:
     sizes: Mapping[str, str] = field(default_factory=dict)
     estimates: Mapping[str, Sequence[str]] = field(default_factory=dict)
     closing: Sequence[str] = ()
+
+
+def how_to_read(log_bfs: Mapping[Effect, float], n_levels: Mapping[str, int]) -> list[str]:
+    """Word remarks against the claims that tests of terms are most often stretched to."""
+    supported = [term for term, log_bf in log_bfs.items() if is_against(-log_bf)]
+    remarks = inconclusive(*log_bfs.values())
+    if many := [name for name, *others in supported if not others and n_levels.get(name, 0) > 2]:
+        remarks.append(
+            apa.Remark(
+                fact="",
+                advice=f"Evidence for an effect of {' or of '.join(many)} says only that its "
+                "levels are not all equal: not which of them differ, or in which direction. For "
+                "that, see posthoc and hypotheses.",
+            )
+        )
+    if crossed := dict.fromkeys(name for term in supported if len(set(term)) > 1 for name in term):
+        fact = [f"Since {apa.joined(crossed)} interact, their main effects are only averages."]
+        if any(is_against(log_bfs.get((name,), 0)) for name in crossed):
+            fact.append("Evidence against one does not mean that its predictor does not matter.")
+        remarks.append(apa.Remark(fact, "One need not hold at each level of the others."))
+    return remarks
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -157,7 +179,7 @@ class LinearResult(Result):
         return apa.Passage(
             words.method,
             [results],
-            self.remarks,
+            self.notes,
             error,
             words.cited,
             words.sample,

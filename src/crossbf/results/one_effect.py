@@ -60,6 +60,17 @@ class OneEffect(Result):
     def tested(self) -> list[Tested]:
         return [Tested(self.effect, self.model, self.log_bf10, self.error)]
 
+    @property
+    def null_value(self) -> float | None:
+        """The effect under M0, if that is a point."""
+        return 0.0
+
+    def excluding_null(self) -> list[str]:
+        if self.null_value is None or self.log_bf_other_side > 0:  # that has its own remark
+            return []
+        _, lower, upper = self.effect_size
+        return [] if lower < self.null_value < upper else [self.effect]
+
     def with_advice(self, rival: str = "in the other direction") -> Self:
         """Add the remark that keeps weak or one-sided evidence from being misread."""
         advice = wording.how_to_read(self.log_bf10, self.log_bf_other_side, rival)

@@ -2,8 +2,9 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,7 +17,7 @@ from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
 from crossbf.errors import InputError, suggestion
 from crossbf.numerics.arrays import saturating_exp
-from crossbf.records import BayesFactor, Tested, error_in_words, format_bf
+from crossbf.records import BayesFactor, Tested, error_in_words, format_bf, is_against
 from crossbf.report import wording
 from crossbf.report.report import Plot, Report, Table
 from crossbf.report.sizes import Size
@@ -76,6 +77,19 @@ class Result(BayesFactor):
     def aside(self, place: int) -> str:
         """Return what the sentence on one of `tested` must add, such as a row that decides it."""
         return self.guard.asides[place] if self.guard else ""
+
+    def excluding_null(self) -> Collection[str]:
+        """Name the effects in `tested` for which a stated interval leaves out the null value."""
+        return ()
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """The `remarks`, and one on evidence against an effect whose interval shows one."""
+        denied = [test for test in self.tested if is_against(test.log_bf10)]
+        shown = set(self.excluding_null() if denied else ())
+        if not (small := [test.claim for test in denied if test.effect in shown]):
+            return self.remarks
+        return (*self.remarks, wording.smaller_than_expected(small if self.basis else ()))
 
     def with_asides(self, findings: Iterable[str]) -> list[str]:
         """End the sentence on each of `tested` with its `aside`."""
@@ -202,6 +216,10 @@ class Result(BayesFactor):
     @property
     def report(self) -> Report:
         """All that is shown of the result."""
+        return self.report_with(self.notes)
+
+    def report_with(self, remarks: Sequence[str]) -> Report:
+        """Return that report, with these remarks."""
         caption = "The Bayes factor of each finding."
         tests = Table("tests", caption, lambda: self.tests, self.show_tests)
         caption = "The log Bayes factor against each assumption that was weighed."
@@ -212,7 +230,7 @@ class Result(BayesFactor):
             basis=self.basis,
             facts=self.facts,
             read=self.read,
-            remarks=self.remarks,
+            remarks=remarks,
             tables=[tests, *self.tables, *(weighed if self.all_assumptions else ())],
             descriptives=self.descriptives,
             values=self.values,

@@ -54,6 +54,11 @@ class Estimates:
         return self.reported().effects(weights @ at_cells(self.seen.design))
 
     @cached_property
+    def stated(self) -> dict[Effect, list[Size]]:
+        """The differences that a paper states for each term."""
+        return _differences_of(self.seen.design.terms, self)
+
+    @cached_property
     def eta_squared(self) -> dict[Effect, Floats]:
         """The median and the 95% interval of each effect's generalised eta squared."""
         if not self.seen.has_estimates:
@@ -79,7 +84,7 @@ class Estimates:
         return tests
 
 
-def differences_of(terms: Sequence[Effect], reported: Estimates) -> dict[Effect, list[Size]]:
+def _differences_of(terms: Sequence[Effect], reported: Estimates) -> dict[Effect, list[Size]]:
     """Estimate a main effect as each level against the first, or a 2 x 2 interaction as one change.
 
     Other terms have no short summary, and get none.

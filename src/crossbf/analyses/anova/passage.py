@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from crossbf import apa
 from crossbf.analyses.anova import covariates
-from crossbf.analyses.anova.estimates import Estimates, differences_of
+from crossbf.analyses.anova.estimates import Estimates
 from crossbf.analyses.anova.observations import Observations
 from crossbf.data.descriptives import listed
 from crossbf.model.cell_design import CellDesign
@@ -50,7 +50,6 @@ def anova_words(
         method.append(wording.WIDER_ESTIMATES)
     closing = covariates.sentences(estimates.covariate_tests) if seen.shows_covariates else []
     closing += [on_variances.for_paper] if on_variances else []
-    unpaired = [term for term in scales if term_name(term) not in paired_later]
     adjusted = seen.design.covariates is not None
     return Words(
         method,
@@ -63,7 +62,8 @@ def anova_words(
         },
         estimates={
             term_name(term): [sizes.in_a_sentence(size, adjusted) for size in differences]
-            for term, differences in differences_of(unpaired, estimates).items()
+            for term, differences in estimates.stated.items()
+            if term_name(term) not in paired_later
         },
         closing=[*closing, *wording.describe_groups(seen.groups)],
     )

@@ -1,6 +1,5 @@
 """The result of an ANOVA."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,20 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from crossbf import apa
 from crossbf.analyses.anova.covariates import covariate_table, for_report
-from crossbf.analyses.anova.estimates import Estimates, differences_of
+from crossbf.analyses.anova.estimates import Estimates
 from crossbf.analyses.anova.observations import Observations
 from crossbf.analyses.anova.passage import ETA_SQUARED, anova_words
 from crossbf.engines.model_comparison import ModelEvidence
 from crossbf.errors import InputError
 from crossbf.model.effects import Effect, Effects, model_name, term_name
-from crossbf.records import inconclusive
 from crossbf.report import tables, wording
-from crossbf.report.report import Table
+from crossbf.report.report import Report, Table
 from crossbf.report.sizes import Size
 from crossbf.report.tables import TextTable
-from crossbf.results.linear import LinearResult, Words
+from crossbf.results.linear import LinearResult, Words, how_to_read
 from crossbf.results.variances import OfGroups
 
 if TYPE_CHECKING:
@@ -89,13 +86,27 @@ class AnovaResult(OfGroups, LinearResult):
         """Each effect's one difference or, where it has none, its share of the variance."""
         if (estimates := self.estimates) is None or not estimates.seen.has_estimates:
             return super().sizes
-        terms = self.terms
-        differences = differences_of(terms, estimates)
-        each = ((term, differences.get(term, [])) for term in terms)
+        each = ((term, estimates.stated.get(term, [])) for term in self.terms)
         return [
             of_term[0] if len(of_term) == 1 else Size(ETA_SQUARED, *estimates.eta_squared[term])
             for term, of_term in each
         ]
+
+    def excluding_null(self) -> list[str]:
+        if self.estimates is None:
+            return []
+        null = float(self.estimates.seen.data.transform == "log")  # they are then ratios
+        stated = self.estimates.stated
+        return [
+            test.effect
+            for term, test in zip(self.terms, self.tested, strict=True)
+            if any(not size.lower < null < size.upper for size in stated.get(term, ()))
+        ]
+
+    @property
+    def report(self) -> Report:
+        """It shows no intervals, which can be slow, and so needs no note on them."""
+        return self.report_with(self.remarks)
 
     @property
     def tables(self) -> list[Table]:
@@ -153,35 +164,11 @@ def make_result(
     log_bfs = {term: test.log_bf10 for term, test in zip(terms, fields["term_tests"], strict=True)}
     return AnovaResult(
         prior="; ".join([_describe_prior(scales, terms, random_terms), *further_priors]),
-        remarks=(*remarks, *_how_to_read(log_bfs, n_levels)),
+        remarks=(*remarks, *how_to_read(log_bfs, n_levels)),
         terms=terms,
         scales=scales,
         **fields,
     )
-
-
-def _how_to_read(log_bfs: Mapping[Effect, float], sizes: Mapping[str, int]) -> list[str]:
-    """Word remarks against the claims that an ANOVA is most often stretched to."""
-    supported = [term for term, log_bf in log_bfs.items() if log_bf >= math.log(3)]
-    remarks = inconclusive(*log_bfs.values())
-    if many := [t[0] for t in supported if len(t) == 1 and sizes[t[0]] > 2]:
-        remarks.append(
-            apa.Remark(
-                fact="",
-                advice=f"Evidence for an effect of {' or of '.join(many)} says only that its "
-                "levels are not all equal: not which of them differ, or in which direction. For "
-                "that, see posthoc and hypotheses.",
-            )
-        )
-    if crossed := dict.fromkeys(name for term in supported if len(term) > 1 for name in term):
-        remarks.append(
-            apa.Remark(
-                f"Since {apa.joined(crossed)} interact, their main effects are only averages.",
-                "One need not hold at each level of the other factor, and evidence against one "
-                "does not mean that its factor does not matter.",
-            )
-        )
-    return remarks
 
 
 def _describe_prior(scales: Mapping[Effect, float], tested: Effects, random: Effects) -> str:

@@ -123,6 +123,11 @@ class ContingencyResult(Result):
         posterior = contingency.log_odds_ratio_posterior(self.tally.table(), self.concentration)
         return EffectSize(*map(math.exp, posterior.summary))
 
+    def excluding_null(self) -> list[str]:
+        if self.odds_ratio is None or self.log_bf_other_side > 0:
+            return []
+        return [] if self.odds_ratio.lower < 1 < self.odds_ratio.upper else [self.tested[0].effect]
+
     @property
     def cramers_v(self) -> float:
         """The observed strength of the association, from 0 to 1."""
@@ -234,7 +239,7 @@ class ContingencyResult(Result):
             results.append(wording.unrestricted(clause, self.side))
         if self.table.size <= _MAX_CELLS_IN_WORDS:
             results.append(self._counts_in_words())
-        passage = apa.Passage(method, [" ".join(results)], self.remarks, self.error, _CITED)
+        passage = apa.Passage(method, [" ".join(results)], self.notes, self.error, _CITED)
         return self.with_guard(passage)
 
     def _counts_in_words(self) -> str:

@@ -65,7 +65,7 @@ class CorrelationResult(OneEffect):
         if self.analysis and self.measured:
             method += [*self.analysis.data.methods, *wording.left_out(self.n_dropped)]
             results += wording.describe_groups(self.measured)
-        passage = apa.Passage(method, [" ".join(results)], self.remarks, self.error, [_CITED])
+        passage = apa.Passage(method, [" ".join(results)], self.notes, self.error, [_CITED])
         return self.with_guard(passage)
 
     def posterior_figure(self) -> Any:

@@ -70,6 +70,10 @@ class CorrelationsResult(Result):
     def aside(self, place: int) -> str:
         return self.of_pairs.of(place).asides[0] if self.of_pairs else ""
 
+    def excluding_null(self) -> list[str]:
+        tests = self.tests[self._log_bf_other_side <= 0]
+        return tables.effects_excluding(0, tests)
+
     def _advice(self) -> list[str]:
         if self.n.size == 1:
             return wording.how_to_read(self.log_bf10, self._log_bf_other_side.item())
@@ -225,4 +229,4 @@ class CorrelationsResult(Result):
         if self.of_pairs:
             method.append(self.of_pairs.sentence)
             cited += JACKKNIFE.cited
-        return apa.Passage(method, [" ".join(results)], self.remarks, np.max(self.error), cited)
+        return apa.Passage(method, [" ".join(results)], self.notes, np.max(self.error), cited)

@@ -40,7 +40,7 @@ from crossbf.model.within_between import Split, splits_in
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.questions.curves import multiples_of_scale
 from crossbf.questions.keys import Questions
-from crossbf.records import Integral, inconclusive
+from crossbf.records import Integral
 from crossbf.report.progress import progress_bar
 from crossbf.report.report import Plot
 from crossbf.report.wording import conclusion
@@ -212,7 +212,7 @@ class ByFormula(LinearAnalysis):
         fitted, is_extended = self.fitted, self.fitted is not self.as_written
         remarks = [self.why_extended] if is_extended else []
         others = [*self.data.methods, *self.data.remarks, *words.separation(self.design)]
-        others += inconclusive(*(evidence[test].log_bf10 for test in fitted.tests))
+        others += self.how_to_read(evidence)
         return GlmResult(
             prior=words.priors(fitted.design),
             n_used=self.design.n,

@@ -85,6 +85,10 @@ class GlmResult(LinearResult):
         """Each term's differences from its first level, or its slope per unit."""
         return estimates.coefficients(self.analysis.estimates)
 
+    def excluding_null(self) -> list[str]:
+        null = 0 if self.design.family is GAUSSIAN else 1
+        return tables.effects_excluding(null, self.coefficients)
+
     @cached_property
     def slopes(self) -> pd.DataFrame:
         """The slope of each number that is in an interaction, at each value of its moderators."""

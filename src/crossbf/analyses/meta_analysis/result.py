@@ -210,4 +210,4 @@ class MetaResult(OneEffect):
                 f"There was {wording.evidence_about(value, _DIFFERENCES)}, {apa.factor(value)}; if "
                 f"they differ, their SD was {apa.estimate('τ', self.heterogeneity)}."
             )
-        return apa.Passage(method, [" ".join(results)], self.remarks, self.error, [_CITED])
+        return apa.Passage(method, [" ".join(results)], self.notes, self.error, [_CITED])

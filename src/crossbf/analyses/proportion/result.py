@@ -44,6 +44,10 @@ class ProportionResult(OneEffect):
         """The chance under the null."""
         return self.sample.null
 
+    @property
+    def null_value(self) -> float:
+        return self.p
+
     @cached_property
     def posterior(self) -> EffectPosterior:
         of_shift = self.sample.posterior(self.scale)
@@ -83,7 +87,7 @@ class ProportionResult(OneEffect):
             f"{apa.factor(self.log_bf10)}. "
             + wording.unrestricted(f"the estimated chance was {estimate}", self.side)
         )
-        return apa.Passage(method, [results], self.remarks, self.error, [_CITED])
+        return apa.Passage(method, [results], self.notes, self.error, [_CITED])
 
     def posterior_figure(self) -> Any:
         def log_density(chance: Floats) -> Floats:

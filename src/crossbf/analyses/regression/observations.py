@@ -33,7 +33,6 @@ from crossbf.model.specification import Model
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.checks import is_rounding_noise, numeric_sample
 from crossbf.questions.curves import CURVE_SECONDS, Curves
-from crossbf.records import inconclusive
 from crossbf.report import figures
 from crossbf.report.plots import DATA, posterior_plot, residual_plot
 from crossbf.report.report import Plot
@@ -109,11 +108,10 @@ class Observed(OfColumns, LinearAnalysis):
         return remarks
 
     def result_fields(self, evidence: Evidence) -> dict[str, Any]:
-        log_bfs = (evidence[test].log_bf10 for test in self.fitted.tests)
         return super().result_fields(evidence) | {
             "n_used": self.cases.n_used,
             "n_dropped": self.cases.n_dropped,
-            "remarks": (*self.remarks, *inconclusive(*log_bfs)),
+            "remarks": (*self.remarks, *self.how_to_read(evidence)),
             "design": self.design,
             "estimate": self.slopes,
         }

@@ -33,6 +33,9 @@ class RegressionResult(LinearResult):
         table.insert(0, "effect", self._labels)
         return table
 
+    def excluding_null(self) -> list[str]:
+        return tables.effects_excluding(0, self.to_frame())
+
     @property
     def _labels(self) -> list[str]:
         return list(map(term_name, self.design.fixed_effects))

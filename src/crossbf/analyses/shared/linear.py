@@ -14,12 +14,13 @@ from crossbf.checks.robust.terms import TermSandwich
 from crossbf.engines.fit import Evidence, Fit, models_in
 from crossbf.model.design import Design
 from crossbf.model.specification import Comparison
+from crossbf.model.terms import SharedSlopes
 from crossbf.numerics.arrays import Value
 from crossbf.questions.cells import Cells
 from crossbf.questions.keys import Questions
 from crossbf.records import Integral, Tested
 from crossbf.report.progress import progress_bar
-from crossbf.results.linear import LinearResult
+from crossbf.results.linear import LinearResult, how_to_read
 
 
 @dataclass
@@ -100,6 +101,15 @@ class LinearAnalysis(Guarded):
         return [
             Tested(test.name, self.claim(test), *evidence[test][:2]) for test in self.fitted.tests
         ]
+
+    def how_to_read(self, evidence: Evidence) -> list[str]:
+        """Word the remarks on the tests that a reader might misread."""
+        log_bfs = {}
+        for test in self.fitted.tests:
+            first, *others = test.tested_terms
+            is_one_effect = not (others or first.grouping or isinstance(first, SharedSlopes))
+            log_bfs[first.columns if is_one_effect else (test.name,)] = evidence[test].log_bf10
+        return how_to_read(log_bfs, {factor.name: len(factor) for factor in self.design.factors})
 
     def roughly_tested(self) -> list[Tested]:
         tests = self.fitted.tests

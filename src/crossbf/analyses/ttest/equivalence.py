@@ -67,6 +67,10 @@ class EquivalenceResult(TTestResult):
     def is_restricted(self) -> bool:
         return True
 
+    @property
+    def null_value(self) -> None:
+        return None
+
     def advised(self) -> Self:
         margins, result = self.margins, super().advised()
         if self.log_bf10 > -math.log(3):

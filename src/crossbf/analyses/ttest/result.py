@@ -81,6 +81,10 @@ class TTestResult(OfGroups, OneEffect):
         return jzs.tabulate_posterior(likelihood, seen, prior.log_density, prior.peaks)
 
     @property
+    def null_value(self) -> float | None:
+        return None if self.hypotheses.null else 0.0
+
+    @property
     def mass_inside(self) -> float | None:
         """The unrestricted posterior's probability of the null interval, if there is one."""
         null = self.hypotheses.null
@@ -210,7 +214,7 @@ class TTestResult(OfGroups, OneEffect):
         if self.measured:
             results += wording.describe_groups(self.measured)
         passage = apa.Passage(
-            self._method(), [" ".join(results)], self.remarks, self.error, self._cited, sample
+            self._method(), [" ".join(results)], self.notes, self.error, self._cited, sample
         )
         return self.with_guard(passage)
 
