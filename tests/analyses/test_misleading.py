@@ -52,6 +52,12 @@ def test_an_effect_between_people_is_not_found_within_them(formula, keys):
     assert "Mundlak, Y." in result.summary()
 
 
+def test_a_weak_effect_between_people_does_not_pass_for_one_within_them():
+    results = [crossbf.glm(diaries(0, 0.25, seed), "y ~ x + (1 | id)") for seed in (8, 22, 23)]
+    assert all(result.tests["log_bf10"][0] < STRONG for result in results)
+    assert all("rested on the differences between" in result.summary() for result in results)
+
+
 def test_slopes_of_opposite_signs_are_those_of_the_two_parts_as_columns():
     frame = diaries(-0.6, 0.9)
     result = crossbf.glm(frame, "y ~ x + (1 | id)")

@@ -96,6 +96,16 @@ def test_a_correlation_keeps_its_size_within_one_standard_error():
     assert 1 < min(ratio for ratio, is_kept in found if not is_kept) < 1.2
 
 
+@pytest.mark.parametrize(("chance", "is_weighed"), [(0.04, True), (0.06, False)])
+def test_two_slopes_are_weighed_if_people_differ_in_the_predictor_beyond_chance(chance, is_weighed):
+    change, usual = np.tile([-1, 1], 30), noise(30).repeat(2)
+    x = change + usual * np.sqrt(stats.f.isf(chance, 29, 30) / noise(30).var(ddof=1))
+    frame = pd.DataFrame({"x": x, "id": np.arange(30).repeat(2)})
+    assert stats.f_oneway(*x.reshape(30, 2)).pvalue == pytest.approx(chance)
+    result = crossbf.glm(frame.assign(y=np.random.default_rng(0).normal(size=60)), "y ~ x + (1|id)")
+    assert result.assumptions["assumption"].str.contains("within and between").any() == is_weighed
+
+
 @pytest.mark.parametrize(("n_sites", "has_sandwich"), [(4, False), (5, True)])
 def test_a_sandwich_needs_five_levels_of_a_grouping(n_sites, has_sandwich):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["x", "y"])

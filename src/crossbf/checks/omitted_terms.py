@@ -4,6 +4,7 @@ It may blend a predictor's effects within and between subjects, or omit a slope.
 more than it allows, or a small group's subjects may differ more than the others do.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -65,11 +66,11 @@ class Addition:
 
 @dataclass(frozen=True)
 class AdditionEvidence:
-    """The evidence for an addition, and so against its assumption."""
+    """The evidence for an addition, and so against its assumption, and whether it is needed."""
 
     addition: Addition | Split
     log_bf: float
-    error: float
+    is_needed: bool
 
 
 def splits_of(design: Design) -> list[Split]:
@@ -157,7 +158,7 @@ def _small_groups(design: Design, by: Effect, factor: Factor) -> list[Number]:
 def weigh(
     fit: SampledFit, additions: Sequence[Addition | Split], tick: Callable[[], object]
 ) -> tuple[list[AdditionEvidence], SampledFit]:
-    """Weigh each addition in turn, and keep it for the next if the data favour it.
+    """Weigh each addition in turn, and keep it for the next if it is needed.
 
     The second result is the fit with all that were kept, which is `fit` itself if none was.
     """
@@ -173,8 +174,24 @@ def weigh(
                 f"failed: {error} To fit the formula unchecked, set errors to classical."
             ) from None
         (log_bf,) = refine([of_larger - evidence], ROUGH)
-        weighed.append(AdditionEvidence(addition, log_bf.value, log_bf.error))
+        is_needed = log_bf.value > 0 or (
+            isinstance(addition, Split) and _rests_on_level_means(addition.name, fit, larger)
+        )
+        weighed.append(AdditionEvidence(addition, log_bf.value, is_needed))
         tick()
-        if log_bf.value > 0:
+        if is_needed:
             fit, evidence = larger, of_larger
     return weighed, fit
+
+
+def _rests_on_level_means(name: str, blended: SampledFit, split: SampledFit) -> bool:
+    """Whether strong evidence for a predictor has no support at all within the levels.
+
+    Two slopes may differ by too little to be told apart, and still by enough to mislead.
+    """
+
+    def log_bf(fit: SampledFit) -> float:
+        term = next(term for term in fixed_terms(fit.design.model) if term.columns == (name,))
+        return refine(fit.log_bayes_factors([[term]]), ROUGH)[0].value
+
+    return log_bf(split) < 0 and log_bf(blended) > math.log(rules.STRONG)

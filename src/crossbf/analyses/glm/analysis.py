@@ -183,7 +183,7 @@ class ByFormula(LinearAnalysis):
             Assumption(
                 evidence.addition.assumption,
                 evidence.log_bf,
-                kept=self.fitted is self.as_written or evidence.log_bf <= 0,
+                kept=self.fitted is self.as_written or not evidence.is_needed,
                 words="equally variable random effects in all groups"
                 if isinstance(evidence.addition, Addition) and evidence.addition.mark
                 else "",
@@ -200,7 +200,12 @@ class ByFormula(LinearAnalysis):
     def why_extended(self) -> apa.Remark:
         """Say why the model that was fitted is not the one that was written, and how it differs."""
         tested = self.classical.result.tested
-        sentences = against_assumptions(self._weighed)
+        sentences = against_assumptions([each for each in self._weighed if each.log_bf > 0])
+        sentences += (
+            words.rested_on_level_means(each.addition)
+            for each in self._weighing[0]
+            if each.is_needed and each.log_bf <= 0 and isinstance(each.addition, Split)
+        )
         sentences.append(words.extended(self.design, self.fitted.design))
         as_written = named_factors(
             [test.effect for test in tested], [test.log_bf10 for test in tested]

@@ -108,6 +108,14 @@ def _parted(split: Split, design: Design) -> str:
     )
 
 
+def rested_on_level_means(split: Split) -> str:
+    """Say why a predictor was split, although its two effects were not shown to differ."""
+    return (
+        f"The evidence for {split.name} rested on the differences between the levels of "
+        f"{written(split.by)}."
+    )
+
+
 def not_needed(additions: Sequence[Addition | Split]) -> str:
     """Say which further terms were weighed, where the formula was kept."""
 
