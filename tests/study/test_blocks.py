@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossbf.study.blocks import in_blocks
+from crossbf.study.plan import in_blocks
 
 
 @given(st.integers(1, 5000), st.integers(0, 5000), st.floats(0.001, 100))

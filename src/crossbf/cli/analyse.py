@@ -1,7 +1,5 @@
 """A kind's own command: the exact route, straight from a file or a published statistic."""
 
-from typing import Any
-
 from crossbf.analyses import kind_named
 from crossbf.analyses.keys.analysis import Kind, Published
 from crossbf.analyses.keys.table import TableSettings
@@ -12,7 +10,7 @@ from crossbf.study.store.files import strict_json
 _WHERE = "the command"
 
 
-def analyse(test: str, json: bool = False, paragraph: bool = False, **flags: Any) -> int:
+def analyse(test: str, json: bool = False, paragraph: bool = False, **flags: object) -> int:
     """Run the kind that `test` names with the command's flags, and print its report."""
     kind = kind_named(test)
     if result := _from_statistic(kind, flags):
@@ -34,7 +32,7 @@ def analyse(test: str, json: bool = False, paragraph: bool = False, **flags: Any
     return 0
 
 
-def _from_statistic(kind: Kind, flags: dict[str, Any]) -> Result | None:
+def _from_statistic(kind: Kind, flags: dict[str, object]) -> Result | None:
     """Return the result of a published statistic, or None if the flags name a file."""
     of_statistic = flags.keys() - kind.settings.flat_keys().keys()
     if not kind.published or ("data" in flags and not of_statistic):

@@ -1,7 +1,6 @@
 """`crossbf plan`."""
 
 from pathlib import Path
-from typing import Any
 
 from crossbf.errors import InputError
 from crossbf.planning.functions import make_plan
@@ -11,7 +10,7 @@ from crossbf.report.terminal import Terminal
 from crossbf.study.store.files import strict_json
 
 
-def plan(json: bool = False, figure: str | None = None, **flags: Any) -> int:
+def plan(json: bool = False, figure: str | None = None, **flags: object) -> int:
     """Print the plan that the flags describe, and write its figure if one is named."""
     settings = PlanSettings.checked(flags, "the command")
     files = [Path(figure).with_suffix(suffix) for suffix in (".png", ".pdf")] if figure else []

@@ -262,14 +262,15 @@ class Responses(File):
         None, "which columns those are", Flag("NAME", "+", pairs=list)
     )
 
-    def roles_of(self, between: list[str], within: list[str], repeated: bool) -> Roles:
+    def roles_of(self, between: list[str], within: list[str], paired: bool = False) -> Roles:
         """Give each column its role, with default names for those that no file names.
 
-        `between` and `within` are the factors that the user named. `repeated` says whether a
-        subject has several cells.
+        `between` and `within` are the factors that the user named. `paired` says that a subject
+        has several cells, though neither those nor `subject` show it.
         """
         response, subject = self.response or "response", self.subject
         measures = [response] if isinstance(response, str) else response
+        repeated = paired or bool(subject or within)
         identity = [] if subject is None else [subject]
         if self.simulate and repeated and (within or not between):
             return Roles(measures, between, within or ["condition"], subject or "subject")
@@ -285,7 +286,7 @@ class Responses(File):
         between = between or ["group"]
         return Roles(measures, between, [], None, [], between, self.columns)
 
-    def layout_conflicts(self, roles: Roles, repeated: bool) -> Iterator[str]:
+    def layout_conflicts(self, roles: Roles) -> Iterator[str]:
         """Say what is wrong with the source of the data, or with its layout."""
         if (self.data is None) == (self.simulate is None):
             yield "give either data or simulate."

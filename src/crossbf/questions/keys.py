@@ -1,11 +1,9 @@
 """The keys that ask for follow-ups."""
 
-from typing import Any
-
 from crossbf.settings import Distinct, Flag, Listed, Name, Settings, key
 
 
-def _flag(metavar: str, pairs: Any = None) -> Flag:
+def _flag(metavar: str, pairs: type[list[str]] | None = None) -> Flag:
     return Flag(metavar, "+", pairs, group="follow-ups")
 
 

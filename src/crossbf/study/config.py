@@ -65,7 +65,7 @@ class Config(Settings):
                 yield f"two analyses are named {name!r}, in upper or lower case."
 
 
-def _merged(old: Any, new: Any) -> Any:
+def _merged(old: object, new: object) -> Any:
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return new
     return old | {name: _merged(old.get(name), value) for name, value in new.items()}

@@ -9,8 +9,7 @@ from typing import Any
 from crossbf.backends.stan.fit import StoredFit, posterior_of, scratch_folder, stan_seed
 from crossbf.backends.stan.model import Sampler, StanModel
 from crossbf.backends.stan.streams import streams_of
-from crossbf.study.blocks import is_first
-from crossbf.study.plan import Plan
+from crossbf.study.plan import Plan, is_first
 from crossbf.study.run import Task
 
 

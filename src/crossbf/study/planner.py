@@ -20,8 +20,7 @@ from crossbf.errors import ToolError
 from crossbf.planning.replicates import DesignSweep
 from crossbf.records import ANOTHER_MODE
 from crossbf.study import resources
-from crossbf.study.blocks import in_blocks, named
-from crossbf.study.plan import Blocks, Plan
+from crossbf.study.plan import Blocks, Plan, in_blocks, named
 from crossbf.study.run import Task
 from crossbf.study.steps import open_analysis, settings_of, unchanged_inputs
 from crossbf.study.store.files import write_text

@@ -82,7 +82,7 @@ def summarise(name: str, by_route: Mapping[str, list[Estimate]]) -> pd.DataFrame
     )
 
 
-def _row(name: str, route: str, estimate: Estimate, verdict: str, note: str) -> tuple[Any, ...]:
+def _row(name: str, route: str, estimate: Estimate, verdict: str, note: str) -> tuple[object, ...]:
     value = estimate.log_bf10
     return (
         name,

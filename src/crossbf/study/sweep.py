@@ -13,9 +13,8 @@ from crossbf.backends.extending import Precision
 from crossbf.backends.stan.fit import scratch_folder
 from crossbf.backends.stan.model import Sampler
 from crossbf.report.progress import say
-from crossbf.study.blocks import is_first
 from crossbf.study.fitting import swept_models
-from crossbf.study.plan import Plan
+from crossbf.study.plan import Plan, is_first
 from crossbf.study.run import Task
 from crossbf.study.store.files import write_table
 from crossbf.study.summary import SEED_COLUMNS

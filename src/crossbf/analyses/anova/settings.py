@@ -43,13 +43,9 @@ class AnovaSettings(TableSettings):
     sampler: LinearSampler = key(LinearSampler.model_construct(), "Stan's settings")
 
     @property
-    def _repeated(self) -> bool:
-        return self.source.subject is not None or bool(self.options.within)
-
-    @property
     def roles(self) -> Roles:
         between, within = self.options.between, self.options.within
-        return self.options.extended(self.source.roles_of(between, within, self._repeated))
+        return self.options.extended(self.source.roles_of(between, within))
 
     @property
     def applicable(self) -> list[type[Route]]:
@@ -61,7 +57,7 @@ class AnovaSettings(TableSettings):
     def conflicts(self) -> Iterator[str]:
         source, options, roles = self.source, self.options, self.roles
         asked = options.questions.asked
-        yield from source.layout_conflicts(roles, self._repeated)
+        yield from source.layout_conflicts(roles)
         more = roles.subject or asked or options.variances != "equal" or options.errors == "robust"
         if self.recipe == "classic" and (not is_one_way(roles) or more):
             yield (

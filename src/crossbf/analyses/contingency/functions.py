@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from crossbf.analyses.contingency.analysis import check_tables
 from crossbf.analyses.contingency.result import prior_in_words
@@ -87,7 +88,7 @@ def contingency(
     return settings.analysis(Roles.of_cases(names, COUNT), Dataset(as_rows(frame, names))).result
 
 
-def _of_stack(stack: Any, options: ContingencyOptions) -> Batch:
+def _of_stack(stack: ArrayLike, options: ContingencyOptions) -> Batch:
     tables = whole_counts(stack, "table")
     check_tables(tables, options.fixed, options.side)
     value, error = log_bf10(tables, options.fixed, options.concentration, options.side)

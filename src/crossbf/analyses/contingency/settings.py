@@ -10,7 +10,7 @@ from crossbf.analyses.contingency.typed import COUNT, UNNAMED, TypedTable, as_fr
 from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.common import CountsKey, ErrorsKey, OneName
 from crossbf.analyses.keys.table import TableSettings
-from crossbf.audits import Bridge, Route
+from crossbf.audits import Bridge, Exact, InR, Route
 from crossbf.checks.counts import screen_cases
 from crossbf.checks.robust.rules import Errors
 from crossbf.data.advice import command, in_formula
@@ -82,8 +82,7 @@ class ContingencySettings(TableSettings):
     @property
     def applicable(self) -> list[type[Route]]:
         # With both margins fixed there is only a finite sum, and nothing for Stan to integrate.
-        left_out = [Bridge] if self.options.fixed == "both" else []
-        return [route for route in super().applicable if route not in left_out]
+        return [Exact, InR] if self.options.fixed == "both" else [Exact, Bridge, InR]
 
     def conflicts(self) -> Iterator[str]:
         if (self.source.data is None) == (self.table is None):

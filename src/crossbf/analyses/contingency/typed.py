@@ -19,7 +19,7 @@ _THOUSANDS = re.compile(r"\d,0\d\d(,|$)")
 _TOTAL = re.compile(r"(grand )?totals?|sum|all", re.IGNORECASE)
 
 
-def _cells(row: Any) -> Any:
+def _cells(row: object) -> object:
     """Split a row that was typed as one word."""
     if not isinstance(row, str):
         return row

@@ -8,7 +8,7 @@ from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.common import ContinuousKey, ErrorsKey, SubjectKey
 from crossbf.analyses.keys.correlation_prior import CorrelationPriorKeys
 from crossbf.analyses.keys.table import TableSettings
-from crossbf.audits import InR, Route
+from crossbf.audits import Bridge, Exact, InR, Route
 from crossbf.checks.robust.rules import Errors
 from crossbf.checks.slopes import refuse_categories
 from crossbf.data.dataset import Dataset, UncheckedTable
@@ -63,8 +63,8 @@ class CorrelationsSettings(TableSettings):
 
     @property
     def applicable(self) -> list[type[Route]]:
-        left_out = [InR] if self.options.method == "kendall" else []  # R has no test of ranks
-        return [route for route in super().applicable if route not in left_out]
+        # R has no test of ranks.
+        return [Exact, Bridge] if self.options.method == "kendall" else [Exact, Bridge, InR]
 
     def screen(self, table: UncheckedTable) -> list[str]:
         remarks, data = self.remarks_on_clusters(table), table.data

@@ -21,12 +21,12 @@ from crossbf.results.result import Batch
 
 def meta_analysis(
     *,
-    effects: Any = None,
-    errors: Any = None,
-    variances: Any = None,
-    t: Any = None,
-    n1: Any = None,
-    n2: Any = None,
+    effects: ArrayLike | None = None,
+    errors: ArrayLike | None = None,
+    variances: ArrayLike | None = None,
+    t: ArrayLike | None = None,
+    n1: ArrayLike | None = None,
+    n2: ArrayLike | None = None,
     study: Any = None,
     pooling: str = "averaged",
     alternative: str = "two-sided",

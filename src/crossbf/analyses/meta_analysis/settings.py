@@ -11,7 +11,7 @@ from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.analyses.meta_analysis.analysis import Synthesis
 from crossbf.analyses.meta_analysis.studies import FORMS, KEYS, WHICH_FORM, make_studies
-from crossbf.audits import InR, Route
+from crossbf.audits import Bridge, Exact, InR, Route
 from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import Roles
 from crossbf.engines.meta_analysis import HETEROGENEITY_SCALE, MetaAnalysis, Pooling
@@ -120,8 +120,7 @@ class MetaSettings(TableSettings):
 
     @property
     def applicable(self) -> list[type[Route]]:
-        left_out = [] if self.t else [InR]  # R takes only t values
-        return [route for route in super().applicable if route not in left_out]
+        return [Exact, Bridge, InR] if self.t else [Exact, Bridge]  # R takes only t values
 
     def conflicts(self) -> Iterator[str]:
         if tuple(self._given(KEYS)) not in FORMS:

@@ -20,7 +20,7 @@ def proportion(
     p: float = 0.5,
     alternative: str = "two-sided",
     scale: float | str = "medium",
-    success: Any = None,
+    success: object = None,
 ) -> Any:
     """Compute the Bayes factor for a chance of success that differs from `p`.
 

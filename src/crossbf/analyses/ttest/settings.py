@@ -53,14 +53,11 @@ class TTestSettings(TableSettings):
         return given
 
     @property
-    def _repeated(self) -> bool:
-        return self.source.subject is not None or self.options.paired
-
-    @property
     def roles(self) -> Roles:
         groups = [] if self.group is None else [self.group]
-        between, within = ([], groups) if self._repeated else (groups, [])
-        return self.source.roles_of(between, within, self._repeated)
+        if self.source.subject or self.options.paired:
+            return self.source.roles_of([], groups, paired=True)
+        return self.source.roles_of(groups, [])
 
     @property
     def _beyond_r(self) -> bool:
@@ -80,7 +77,7 @@ class TTestSettings(TableSettings):
 
     def conflicts(self) -> Iterator[str]:
         roles, effect = self.roles, self.options.effect_prior
-        yield from self.source.layout_conflicts(roles, self._repeated)
+        yield from self.source.layout_conflicts(roles)
         if not roles.factors and (self.order or self.options.paired):
             yield "order and paired need group: the column with the two conditions."
         if self.options.equivalence and (self.prior != "jzs" or self.source.replicates):

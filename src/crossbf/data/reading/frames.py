@@ -30,19 +30,16 @@ class ReadOptions(Responses):
 
     @property
     def roles(self) -> Roles:
-        repeated = self.subject is not None or bool(self.within)
-        return replace(
-            self.roles_of(self.between, self.within, repeated), covariates=self.covariates
-        )
+        return replace(self.roles_of(self.between, self.within), covariates=self.covariates)
 
     def conflicts(self) -> Iterator[str]:
         if self.wide or self.response is not None:
-            yield from self.layout_conflicts(self.roles, bool(self.roles.within))
+            yield from self.layout_conflicts(self.roles)
         elif self.transform or self.columns or self.simulate:
             yield "transform needs response, columns needs wide, and read simulates nothing."
 
 
-def read(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFrame:
+def read(path: PathLike | Sequence[PathLike], **options: object) -> pd.DataFrame:
     """Read a data file, or several, as the command line does.
 
     Parameters

@@ -53,7 +53,7 @@ def write_text(text: str, path: PathLike) -> None:
         partial.write_text(text, encoding="utf-8")
 
 
-def write_json(content: Any, path: PathLike) -> None:
+def write_json(content: object, path: PathLike) -> None:
     """Write strict JSON, whole or not at all."""
     write_text(strict_json(content) + "\n", path)
 
@@ -78,10 +78,10 @@ def check_writable(folder: Path) -> None:
         ) from None
 
 
-def strict_json(content: Any) -> str:
+def strict_json(content: object) -> str:
     """Write JSON in which a number that is not finite is null."""
 
-    def finite(value: Any) -> Any:
+    def finite(value: object) -> object:
         if isinstance(value, dict):
             return {key: finite(item) for key, item in value.items()}
         if isinstance(value, list | tuple):

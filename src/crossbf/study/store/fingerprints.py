@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from crossbf.bundle import PACKAGE
 
@@ -16,7 +15,7 @@ _WORDS = re.compile("[A-Za-z] [A-Za-z]")
 _TOKEN = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?\*/|[\w.]+|\S', re.DOTALL)
 
 
-def fingerprint(*parts: Any) -> str:
+def fingerprint(*parts: object) -> str:
     """Hash bytes, and anything that JSON can hold."""
 
     def of_bytes(content: bytes) -> str:
