@@ -1,5 +1,6 @@
 """Folders, the formats of other programs, several responses in a wide file, and crossbf.read."""
 
+import gzip
 import subprocess
 import zipfile
 from pathlib import Path
@@ -8,8 +9,6 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from arro3.core import Array, DataType, Table
-from arro3.io import write_parquet
 from datasets import SIMULATED
 
 import crossbf
@@ -97,15 +96,15 @@ def test_stata_and_sas(cli):
 
 
 def test_parquet(cli):
-    factor = DataType.dictionary(DataType.int8(), DataType.string())
     columns = {
-        "dose": Array(DOSES, DataType.string()).cast(factor),
-        "y": Array([0.1, 2.5, None, 4], DataType.float32()),
-        "id": Array([2**60, 2**60 + 1, 2**60, 7], DataType.int64()),
+        "dose": pd.Categorical(DOSES, ["low", "high"]),
+        "y": np.float32(YS),
+        "id": pd.array([2**60, 2**60 + 1, None, 7]),
     }
-    write_parquet(Table.from_pydict(columns), "d.parquet")
+    pd.DataFrame(columns).to_parquet("d.parquet")
     assert_read("d.parquet")
     assert crossbf.read("d.parquet")["id"].nunique() == 3
+    assert_read(Path(__file__).with_name("nanoparquet.parquet"))  # the same table, saved by R
 
 
 def test_opendocument(cli):
@@ -155,6 +154,51 @@ def test_r(cli):
     assert_read("d.RData", sheet="haven")
     with pytest.raises(InputError, match="'d', 'haven'"):
         crossbf.read("d.RData")
+
+
+@pytest.mark.r
+def test_r_as_its_users_save_it(cli):
+    script = """
+    d <- data.frame(dose = factor(c("low", "low", "high", "high"), c("low", "high")),
+                    y = c(0.1, 2.5, NA, 4))
+    odd <- d
+    class(odd$dose) <- c("labelled", "factor")
+    odd$scaled <- scale(c(0, 0, 0, 4))
+    odd$long <- structure(c(1, 2, 3, 40) * 2^-1074, class = "integer64")
+    odd$long[3] <- -0  # has the bits of its NA
+    odd$both <- cbind(a = 1:4, b = c(2, 4, 3, 1))
+    odd$kept <- addNA(factor(c("x", NA, "x", "x")))
+    odd$text <- as.character(c(1, 2, NA, 2))
+    odd$word <- iconv("\\u00e9", "UTF-8", "latin1")
+    odd$listed <- as.list(1:4)
+    saveRDS(odd, "odd.rds", compress = "xz")
+    saveRDS(odd, "text.rds", ascii = TRUE)
+    saveRDS(cbind(d, y = 1:4), "doubled.rds")
+    saveRDS(UCBAdmissions, "table.rds")
+    fit <- suppressWarnings(glm(dose ~ y, binomial, d))
+    compiled <- compiler::cmpfun(function(x) x + 1)
+    bytes <- as.raw(1:3)
+    save(fit, compiled, mean, bytes, d, file = "workspace.RData")
+    """
+    subprocess.run(["Rscript", "-e", script], check=True)
+    assert_read("workspace.RData")
+    for name in ("odd.rds", "text.rds"):
+        assert_read(name)
+        frame = crossbf.read(name, real={"kept": "NA"}).drop(columns=["dose", "y"])
+        assert frame.astype(object).fillna("").to_dict("list") == {
+            "scaled": [-0.5, -0.5, -0.5, 1.5],
+            "long": [1, 2, "", 40],
+            "both.a": [1, 2, 3, 4],
+            "both.b": [2, 4, 3, 1],
+            "kept": ["x", "NA", "x", "x"],
+            "text": [1, 2, "", 2],
+            "word": ["\u00e9"] * 4,
+        }
+    assert "'y' is doubled" in cli("ttest doubled.rds --response y", status=2)
+    cells = crossbf.read("table.rds").set_index(["Admit", "Gender", "Dept"])["Freq"]
+    assert (cells.sum(), cells["Rejected", "Female", "C"]) == (4526, 391)
+    Path("cut.rds").write_bytes(gzip.decompress(Path("doubled.rds").read_bytes())[:-9])
+    assert "cut short" in cli("ttest cut.rds --response y", status=2)
 
 
 def test_what_the_reader_hands_on(cli):

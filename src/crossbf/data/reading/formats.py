@@ -11,6 +11,7 @@ from pathlib import Path
 from crossbf.data.reading import stored
 from crossbf.data.reading.numbers import is_number
 from crossbf.data.reading.options import option
+from crossbf.data.reading.r_frames import open_r
 from crossbf.data.reading.sheets import MAX_BYTES, Recogniser, Row, Sheet
 from crossbf.data.reading.workbooks import open_workbook
 from crossbf.data.source import File
@@ -52,7 +53,7 @@ def open_sheet(path: Path, file: File, recognise: Recogniser) -> Sheet:
         sheets = open_workbook(path, lambda names: _asked_for(names, file.sheet))
         return _with_data(sheets, recognise)
     if ending in _R_FILES:
-        frames = stored.open_r(path)
+        frames = open_r(path)
         return _with_data({n: frames[n] for n in _asked_for(list(frames), file.sheet)}, recognise)
     if file.sheet is not None:
         raise InputError("A sheet is named, but the file is not a workbook.")

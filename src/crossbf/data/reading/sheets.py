@@ -31,7 +31,8 @@ class Sheet:
     quotes can its cells span lines. The other formats give their numbers as floats.
 
     By column, `value_labels` name codes, and `levels` give the order of a factor's cells. `nominal`
-    has the columns that are declared as categories, and `weights` the one with SPSS's case weights.
+    has the columns that are declared as categories without an order, `ordered` the factors whose
+    levels run from low to high, and `weights` the column with SPSS's case weights.
 
     `merged` has a workbook's merged cells, and `uncalculated` gives the places of formulas without
     a value, as (row, column) from 0.
@@ -44,6 +45,7 @@ class Sheet:
     value_labels: dict[Any, dict[str, str]] = field(default_factory=dict)
     levels: dict[Any, list[str]] = field(default_factory=dict)
     nominal: frozenset[int] = frozenset()
+    ordered: frozenset[int] = frozenset()
     weights: int | None = None
     merged: Sequence[Range] = ()
     uncalculated: Callable[[], list[tuple[int, int]]] = list

@@ -188,6 +188,14 @@ class Stack:
         """Whether a file declares this column to hold categories."""
         return any(part.positions.get(column) in part.table.sheet.nominal for part in self.parts)
 
+    def is_ordered(self, column: int) -> bool:
+        """Whether every file declares the same levels of this column, from low to high."""
+        return all(
+            (position := part.positions.get(column)) in part.table.sheet.ordered
+            and part.table.sheet.levels[position] == self.levels(column)
+            for part in self.parts
+        )
+
     @property
     def weights(self) -> list[int]:
         """The columns by which SPSS weights the cases."""
