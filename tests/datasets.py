@@ -100,3 +100,20 @@ def crossover(rng):
     s, a, b = np.indices((24, 2, 2)).reshape(3, -1)
     a, b = 2 * a - 1, 2 * b - 1
     return pd.DataFrame({"y": rng.normal(0.4 * a + a * b), "s": s, "A": a, "B": b})
+
+
+def dropouts(rng, effect, n=60):
+    """Simulate y, s, arm and visit: two arms of `n` at four visits, whose scores correlate by 0.7.
+
+    Arm a draws ahead evenly, to end higher by `effect`. After each visit, 60% of its people who
+    scored above 0.5 leave. In arm b, 10% leave whatever they scored.
+    """
+    visits, in_a = np.arange(4), np.arange(2 * n) < n
+    covariance = 0.7 ** np.abs(visits - visits[:, None])
+    y = rng.multivariate_normal(np.zeros(4), covariance, 2 * n)
+    y += in_a[:, None] * effect * visits / 3
+    leaves = rng.random(y.shape) < np.where(in_a[:, None], 0.6 * (y > 0.5), 0.1)
+    y[:, 1:][leaves.cumsum(axis=1)[:, :-1] > 0] = np.nan
+    s, visit = np.indices(y.shape).reshape(2, -1)
+    frame = pd.DataFrame({"y": y.ravel(), "s": s, "arm": np.where(s < n, "a", "b"), "visit": visit})
+    return frame.dropna()

@@ -99,7 +99,7 @@ def mean_on_a_grid(differences):
 @pytest.mark.parametrize(
     ("shape", "options"),
     [
-        ({"within": (3,), "keep": 0.85}, {}),
+        ({"within": (3,), "keep": 0.85}, {"incomplete": "drop"}),
         ({"within": (3, 2)}, {}),
         ({"within": (3,), "trials": 3}, {"trials": "keep"}),
         ({"within": (3,)}, {"covariates": "age"}),
@@ -108,9 +108,9 @@ def mean_on_a_grid(differences):
 def test_a_pair_within_subjects_is_the_paired_t_test(shape, options):
     frame, roles = factorial(np.random.default_rng(0), n=14, **shape)
     frame = frame.assign(y=frame["y"] * np.where(frame["W0"] == 2, 9, 1), age=frame["s"] ** 2)
-    means = frame.pivot_table("y", "s", "W0")
+    means = frame.pivot_table("y", "s", "W0").dropna()
     for row in anova(frame, "y", **roles, **options, errors="classical").posthoc("W0").itertuples():
-        differences = (means[int(row.a)] - means[int(row.b)]).dropna()
+        differences = means[int(row.a)] - means[int(row.b)]
         assert (row.log_bf10, row.n) == pytest.approx(
             (ttest(differences, errors="classical").log_bf10, len(differences))
         )
@@ -158,10 +158,12 @@ def test_a_refuted_order_gets_no_credit_from_another_factors_effect():
 
 
 def test_a_simple_effect_of_groups_at_one_time_is_their_t_test():
-    frame, roles = factorial(np.random.default_rng(0), between=(2,), within=(3,), keep=0.9)
-    expected = [ttest(*at.groupby("B0")["y"].agg(list)).log_bf10 for _, at in frame.groupby("W0")]
-    found = anova(frame, "y", **roles).simple_effects("B0", by="W0")["log_bf10"]
-    assert found.tolist() == pytest.approx(expected, abs=1e-8)
+    frame, roles = factorial(np.random.default_rng(0), between=(2,), within=(3,))
+    table = anova(frame, "y", **roles, errors="classical").simple_effects("B0", by="W0")
+    for row, (_, at) in zip(table.itertuples(), frame.groupby("W0"), strict=True):
+        alone = ttest(*at.groupby("B0")["y"].agg(list), errors="classical")
+        assert row.log_bf10 == pytest.approx(alone.log_bf10, abs=1e-8)
+        assert [row.median, row.lower, row.upper] == pytest.approx([*alone.difference], abs=0.005)
 
 
 def any_design(seed, shape, keep, errors="auto"):
@@ -300,6 +302,8 @@ def test_stan_and_r_check_the_hypotheses(shape):
     texts += [f"B0[0]:{f}[0] < B0[1]:{f}[1]", f"{f}[0] > {f}[1] > {f}[2]"]
     analysis = analysis_of(frame, **roles, hypotheses=texts, errors="classical")
     assert [row.model for _, row in audits.declined(analysis)] == texts[4:]
+    audited = {each.model.name for route in analysis.in_stan() for each in route.comparisons}
+    assert {text.replace("<", "=") for text in texts} <= audited
     assert sampled_verdicts(analysis, ["draws", "savage_dickey"], seeds=[1, 2]) == {"agrees"}
     in_r = [row for row in audits.in_r(analysis) if row.model in texts]
     assert [verdict for verdict, _ in judged(analysis, in_r)] == ["agrees"] * 2

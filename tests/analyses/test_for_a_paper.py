@@ -53,7 +53,7 @@ def test_the_paragraph_holds_the_design_the_numbers_and_the_follow_ups():
         "g0 (M = 11.00, SD = 5.79, n = 10)",
         "prior odds of 0.59",
         "The difference of g0 minus g1 was \u2212",
-        "evidence for the hypothesis g0 < g1 < g2, compared with its complement",
+        "evidence about the hypothesis g0 < g1 < g2, compared with the equality g0 = g1 = g2",
         "Biometrika",
     ):
         assert part in text

@@ -355,11 +355,12 @@ def test_follow_ups_are_guarded_too(name):
         < result.classical.posthoc("x")["log_bf10"][0]
     )
     assert (
-        order.log_bf_rival
+        order.log_bf_complement
         < np.log(20)
         < np.log(50)
-        < result.classical.hypothesis("a > b").log_bf_rival
+        < result.classical.hypothesis("a > b").log_bf_complement
     )
+    assert order.log_bf_rival < np.log(3) < result.classical.hypothesis("a > b").log_bf_rival
     welch = stats.ttest_ind(*samples(frame), equal_var=False).confidence_interval()
     assert (pair.lower, pair.upper) == pytest.approx(welch, abs=0.15 * np.ptp(welch))
     small = result.means("x").iloc[0]

@@ -2,15 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from crossbf.errors import InputError
-from crossbf.model.cells import check_cells, n_cells
+from crossbf.model.cells import check_cells
 from crossbf.model.factors import Factor
-from crossbf.model.hypothesis_parser import ZERO, HypothesisParser
+from crossbf.model.hypothesis_parser import ZERO, Chain, HypothesisParser, Relation
 from crossbf.model.priors import Region
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.orthants import simple_cones
@@ -33,6 +33,8 @@ class Constraints:
         The inequalities once more, given the equalities, as disjoint sets with independent rows.
     contrast
         With a single relation, the weights of its left side minus its right.
+    ties
+        The rivals in which what it orders is equal, by that equality, such as "a = b".
     """
 
     text: str
@@ -40,6 +42,7 @@ class Constraints:
     cones: list[Floats]
     greater: Floats
     contrast: Floats | None
+    ties: Mapping[str, "Constraints"] = field(default_factory=dict)
 
     @property
     def difference(self) -> str:
@@ -74,35 +77,72 @@ def parse(text: str, factors: Sequence[Factor]) -> Constraints:
     check_cells(factors)
     text = text.strip()
     parser = HypothesisParser(text, factors)
-    relations = parser.relations()
-    equal = greater = np.zeros((0, n_cells(factors)))
+    chains = parser.chains()
+    relations = [relation for chain in chains for relation in chain.relations]
     # The constraints are checked after each relation, so that an error can point to it.
-    for position, sign, weights in relations:
+    for count, (position, _, _) in enumerate(relations, 1):
+        if sum(sign != "=" for _, sign, _ in relations[:count]) > _MAX_INEQUALITIES:
+            parser.fail(f"it has over {_MAX_INEQUALITIES} inequalities.", position)
+        try:
+            hypothesis = _constraints(text, relations[:count])
+        except InputError as error:
+            parser.fail(str(error), position)
+        if not hypothesis.cones:
+            parser.fail("this contradicts the constraints before it.", position)
+    return replace(hypothesis, ties=_ties(chains))
+
+
+def _constraints(text: str, relations: Sequence[Relation]) -> Constraints:
+    """Gather relations into constraints, which have no cone if they contradict each other."""
+    equal = greater = np.zeros((0, relations[0].weights.size))
+    for _, sign, weights in relations:
         row = weights / np.linalg.norm(weights)
         if sign != "=":
             greater = np.vstack([greater, row if sign == ">" else -row])
         elif np.linalg.norm(new_part := row - row @ equal.T @ equal) > ZERO:
             equal = np.vstack([equal, new_part / np.linalg.norm(new_part)])
-        if len(greater) > _MAX_INEQUALITIES:
-            parser.fail(f"it has over {_MAX_INEQUALITIES} inequalities.", position)
-        try:
-            cones = simple_cones(greater - greater @ equal.T @ equal)
-        except InputError as error:
-            parser.fail(str(error), position)
-        if not cones:
-            parser.fail("this contradicts the constraints before it.", position)
     contrast = relations[0].weights if len(relations) == 1 else None
+    cones = simple_cones(greater - greater @ equal.T @ equal)
     return Constraints(text, equal, cones, greater, contrast)
+
+
+def _ties(chains: Sequence[Chain]) -> dict[str, Constraints]:
+    """Make all orders equalities and, if there are several, each one while the others hold.
+
+    Otherwise one true prediction would confirm those that are listed beside it.
+    """
+    orders = [i for i, chain in enumerate(chains) if any(r.sign != "=" for r in chain.relations)]
+    equalities, ties = [" = ".join(chain.sides) for chain in chains], {}
+    for tied in [[i] for i in orders] + [orders] * (len(orders) > 1):
+        texts = (equalities[i] if i in tied else chain.text for i, chain in enumerate(chains))
+        relations = [
+            relation._replace(sign="=") if i in tied else relation
+            for i, chain in enumerate(chains)
+            for relation in chain.relations
+        ]
+        if (tie := _constraints(", ".join(texts), relations)).cones:
+            ties[", ".join(equalities[i] for i in tied)] = tie
+    return ties
 
 
 @dataclass(frozen=True)
 class Margins:
-    """The hypothesis that `contrast @ means` lies in a `region`. `difference` is that, as typed."""
+    """The hypothesis that `contrast @ means` lies in a `region`.
+
+    `difference` is that contrast, as typed. `ties` has the rival in which it is zero, unless the
+    region surrounds zero.
+    """
 
     text: str
     difference: str
     contrast: Floats
     region: Region
+    ties: Mapping[str, Constraints]
+
+
+def parse_hypothesis(text: str, factors: Sequence[Factor]) -> Constraints | Margins:
+    """Read any hypothesis that a user may state about the levels of these factors."""
+    return parse_margins(text, factors) or parse(text, factors)
 
 
 def parse_margins(text: object, factors: Sequence[Factor]) -> Margins | None:
@@ -124,11 +164,12 @@ def parse_margins(text: object, factors: Sequence[Factor]) -> Margins | None:
         case _:
             return None
     try:
-        contrast = parse(f"{difference} > 0", factors).contrast
+        order = parse(f"{difference} > 0", factors)
     except InputError:
         return None  # the parser of other hypotheses says what is wrong with it
-    if contrast is None or len(signs) > 1 or not any(numbers):
+    if order.contrast is None or len(signs) > 1 or not any(numbers):
         return None
     if not lower < upper or (math.isinf(lower) and math.isinf(upper)):
         raise InputError(f"In the hypothesis {text.strip()!r}, the margins leave no interval.")
-    return Margins(text.strip(), difference, contrast, Region(lower, upper))
+    ties = {} if lower < 0 < upper else order.ties
+    return Margins(text.strip(), difference, order.contrast, Region(lower, upper), ties)

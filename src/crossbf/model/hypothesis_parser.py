@@ -44,6 +44,14 @@ class Relation(NamedTuple):
     weights: Floats
 
 
+class Chain(NamedTuple):
+    """One prediction, such as `a < b < c`: its text and sides as typed, and a relation a sign."""
+
+    text: str
+    sides: list[str]
+    relations: list[Relation]
+
+
 @dataclass(frozen=True)
 class _Expression:
     """A weighted sum of the cell means, plus a constant."""
@@ -75,15 +83,14 @@ class HypothesisParser:
         self.text = text.replace("\N{MINUS SIGN}", "-")
         self.factors, self.position = factors, 0
 
-    def relations(self) -> list[Relation]:
-        """Read the whole text. A chain such as `a < b < c` gives a relation for each sign."""
-        relations: list[Relation] = []
+    def chains(self) -> list[Chain]:
+        """Read the whole text."""
+        chains: list[Chain] = []
         while True:
-            chain = self._chain()
-            relations += chain
-            if chain and self._skip_spaces() == len(self.text):
-                return relations
-            if not (chain and self._take("[,&;]")):
+            chains.append(chain := self._chain())
+            if chain.relations and self._skip_spaces() == len(self.text):
+                return chains
+            if not (chain.relations and self._take("[,&;]")):
                 self.fail("expected <, > or =, or a comma between two constraints.")
 
     def fail(self, problem: str, position: int | None = None) -> NoReturn:
@@ -106,15 +113,17 @@ class HypothesisParser:
         self.position = match.end()
         return match.group()
 
-    def _chain(self) -> list[Relation]:
-        relations = []
-        start, left = self._skip_spaces(), self._sum(depth=0)
+    def _chain(self) -> Chain:
+        first = start = self._skip_spaces()
+        left = self._sum(depth=0)
+        sides, relations = [self.text[start : self.position].strip()], []
         while sign := self._take(_SIGN):
             next_start, right = self._skip_spaces(), self._sum(depth=0)
+            sides.append(self.text[next_start : self.position].strip())
             # For continuous means, <= is the same as <.
             relations.append(Relation(start, sign[0], self._contrast(left - right, start)))
             start, left = next_start, right
-        return relations
+        return Chain(self.text[first : self.position].strip(), sides, relations)
 
     def _contrast(self, difference: _Expression, start: int) -> Floats:
         """The weights of a difference between two sides, which must be a contrast."""

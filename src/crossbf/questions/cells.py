@@ -2,24 +2,41 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from crossbf.engines.effect_size import EffectSize
 from crossbf.engines.fit import Fit
 from crossbf.engines.hypotheses import HypothesisEvidence
 from crossbf.errors import InputError
-from crossbf.model.cells import check_cells, contrasts, marginal_weights
+from crossbf.model.cells import check_cells, marginal_weights
 from crossbf.model.constraints import Constraints, Margins
 from crossbf.model.contrasts import at_cells, check_estimable
 from crossbf.model.design import Design
 from crossbf.model.factors import Factor
 from crossbf.model.families import GAUSSIAN
-from crossbf.numerics.arrays import Floats, Value
+from crossbf.model.hypothesis_parser import ZERO
+from crossbf.numerics.arrays import Bools, Floats, Value
 from crossbf.questions.hypothesis import Hypothesis
+
+Details = dict[str, int | str | bool]
+
+
+@dataclass(frozen=True)
+class LevelTest:
+    """The evidence that some levels of a factor differ, and the first one's mean minus the last's.
+
+    A family other than the Gaussian also has their `ratio`, of odds or of rates. `details` are
+    further columns for its row of a table.
+    """
+
+    log_bf10: float
+    error: float
+    difference: EffectSize
+    ratio: EffectSize | None = None
+    details: Details = field(default_factory=dict)
 
 
 class Cells:
@@ -69,11 +86,12 @@ class Cells:
 
     def evidence(self, hypothesis: Constraints | Margins) -> HypothesisEvidence:
         """Integrate a user's hypothesis, once for the tables, the paragraph and the audits."""
-        if hypothesis.text not in self._weighed:
-            is_margins = isinstance(hypothesis, Margins)
-            weigh: Any = self._weigh_margins if is_margins else self.weigh
-            self._weighed[hypothesis.text] = weigh(hypothesis)
-        return self._weighed[hypothesis.text]
+        if (text := hypothesis.text) not in self._weighed:
+            if isinstance(hypothesis, Margins):
+                self._weighed[text] = self._weigh_margins(hypothesis)
+            else:
+                self._weighed[text] = self.weigh(hypothesis)
+        return self._weighed[text]
 
     def _weigh_margins(self, margins: Margins) -> HypothesisEvidence:
         contrast, region = margins.contrast @ self.coefficients, margins.region
@@ -88,6 +106,11 @@ class Cells:
         evidence, estimate = self.evidence(hypothesis), None
         (omnibus, omnibus_error), (log_bf_full, error) = self.omnibus(), evidence.full
         log_bf_complement, error_complement = evidence.complement or (None, None)
+        equality = log_bf_equality = error_equality = None
+        if ties := {name: self.evidence(tie).full for name, tie in hypothesis.ties.items()}:
+            equality = max(ties, key=ties.__getitem__)
+            log_bf_tie, tie_error = ties[equality]
+            log_bf_equality, error_equality = log_bf_full - log_bf_tie, math.hypot(error, tie_error)
         # On another scale, the left side minus the right is not what was tested.
         if hypothesis.contrast is not None and self.design.family is GAUSSIAN:
             estimate = EffectSize(
@@ -101,43 +124,60 @@ class Cells:
             error_null=math.hypot(error, omnibus_error),
             log_bf_complement=log_bf_complement,
             error_complement=error_complement,
+            equality=equality,
+            log_bf_equality=log_bf_equality,
+            error_equality=error_equality,
             estimate=estimate,
+            effects=self._effects_behind(hypothesis),
         )
 
-    def _against_equal(self, differences: Floats) -> dict[str, Any]:
-        """Test the model against itself with these differences (difference, cell) at zero."""
-        none = differences[:0]
+    def _effects_behind(self, hypothesis: Constraints | Margins) -> list[str]:
+        """Name the terms without which everything that it orders would be equal."""
+        if not hypothesis.ties:
+            return []
+        *_, all_equal = hypothesis.ties.values()
+        weights = np.abs(all_equal.equal @ self.coefficients).sum(axis=0)
+        return [term.name for term, at in self.design.places.items() if weights[at].sum() > ZERO]
+
+    def _test_means(self, weights: Floats) -> LevelTest:
+        """Test the model against itself with these means (mean, cell) equal."""
+        differences, none = weights[:-1] - weights[1:], weights[:0]
         log_bf, error = self.weigh(Constraints("", differences, [none], none, None)).full
-        return {"log_bf10": -log_bf, "error": error}
-
-    def test_pair(self, factor: Factor, levels: tuple[str, str]) -> dict[str, Any] | None:
-        """Test two levels, and estimate the first minus the second from the same rows and model.
-
-        Return `log_bf10`, `error`, `median`, `lower`, `upper` and `n`, then any further columns.
-        """
-        coefficients, places = self.coefficients, list(map(factor.levels.index, levels))
-        weights = marginal_weights(self.factors, [factor.name])[places]
-        both, first_minus_second = weights @ coefficients, np.array([[1.0, -1.0]])
-        row = self._against_equal(first_minus_second @ weights)
-        row |= zip(("median", "lower", "upper"), self.fit.difference_of_means(both), strict=True)
-        row["n"] = int(np.isin(factor.codes, places).sum())
+        ends, ratio = weights[[0, -1]] @ self.coefficients, None
         if self.design.family is not GAUSSIAN:
-            (ratio,) = self.fit.effects(first_minus_second @ both)
-            row |= zip(("ratio", "ratio_lower", "ratio_upper"), ratio, strict=True)
-        return row
+            ratio = EffectSize(*self.fit.effects(ends[:1] - ends[1:])[0])
+        return LevelTest(-log_bf, error, EffectSize(*self.fit.difference_of_means(ends)), ratio)
 
-    def how_pairs_were_tested(self, posthoc: pd.DataFrame) -> str:
-        """Return the sentence on the method behind a table of such pairs."""
-        method = "Each pair was tested within the full model, against its two levels being equal."
+    def factor(self, name: str) -> Factor:
+        """Return the factor of this name."""
+        return next(factor for factor in self.factors if factor.name == name)
+
+    def count_at(self, name: str, levels: tuple[str, str]) -> int:
+        """Count the cases that have either of two levels of a factor."""
+        return int(self._is_at(name, levels).sum())
+
+    def _is_at(self, name: str, levels: tuple[str, str]) -> Bools:
+        factor = self.factor(name)
+        return np.isin(factor.codes, list(map(factor.levels.index, levels)))
+
+    def test_pair(self, name: str, levels: tuple[str, str]) -> LevelTest:
+        """Test two levels of a factor."""
+        check_cells(self.factors)
+        means, place_of = marginal_weights(self.factors, [name]), self.factor(name).levels.index
+        test = self._test_means(np.array([means[place_of(level)] for level in levels]))
+        return replace(test, details={"n": self.count_at(name, levels)})
+
+    def test_at_level(self, name: str, by: str, level: str) -> LevelTest:
+        """Test a factor at one level of another."""
+        check_cells(self.factors)
+        first, second = (factor for factor in self.factors if factor.name in (name, by))
+        weights = marginal_weights(self.factors, [name, by]).reshape(len(first), len(second), -1)
+        place = self.factor(by).levels.index(level)
+        return self._test_means(weights.take(place, axis=0 if first.name == by else 1))
+
+    def how_tested(self, part: str, is_paired: bool = False) -> str:
+        """Return the sentence on how each `part`, such as a "pair", was tested."""
+        method = f"Each {part} was tested and estimated within the full model of all the data."
         if self.design.family is GAUSSIAN:
             return method
         return f"{method} Differences are in {self.response}."
-
-    def test_at_level(self, factor: Factor, by: Factor, level: str) -> dict[str, Any] | None:
-        """Test a factor at a level of another. Return `log_bf10`, `error` and further columns."""
-        check_cells(self.factors)
-        weights = marginal_weights(self.factors, [factor.name, by.name])
-        first, second = (each for each in self.factors if each.name in (factor.name, by.name))
-        by_level = weights.reshape(len(first), len(second), -1)
-        there = by_level.take(by.levels.index(level), axis=0 if first is by else 1)
-        return self._against_equal(contrasts(factor).T @ there)

@@ -4,13 +4,13 @@ A table whose labels are a user's factors has them as its index, apart from the 
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations
-from operator import attrgetter, itemgetter, methodcaller
-from typing import Any, Generic, NamedTuple, TypeVar
+from operator import attrgetter, methodcaller
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,13 +20,14 @@ from crossbf.checks.guard import Guard
 from crossbf.data.transforms import TRANSFORMS
 from crossbf.errors import InputError, suggestion
 from crossbf.model.cells import cell_codes, check_cells, marginal_weights
-from crossbf.model.constraints import Constraints, Margins, parse, parse_margins
+from crossbf.model.constraints import Margins, parse_hypothesis
 from crossbf.model.factors import Factor
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.questions import text
-from crossbf.questions.cells import Cells
+from crossbf.questions.cells import Cells, LevelTest
 from crossbf.questions.hypothesis import Hypothesis
 from crossbf.questions.keys import Questions
+from crossbf.records import Tested
 from crossbf.report import tables
 from crossbf.report.progress import progress_bar
 from crossbf.report.report import Table
@@ -35,12 +36,22 @@ from crossbf.report.tables import TextTable
 _MAX_LEVELS_PAIRED = 20
 _CAPTIONS = {
     "means": "Estimated means, with 95% credible intervals.",
-    "hypotheses": "Each hypothesis against the full model, the null and its complement.",
+    "hypotheses": "Each hypothesis against the full model, the null, its complement and equality.",
     "posthoc": "Each pair of levels.",
     "simple_effects": "An effect at each level of another factor.",
 }
 _INTERVAL = ["median", "lower", "upper"]
 Answer = TypeVar("Answer")
+Row = dict[str, float | int | str | bool]
+
+
+class HasCells(Protocol):
+    """An analysis that answers follow-ups with classical errors, and perhaps with robust ones."""
+
+    @property
+    def cell_model(self) -> Cells: ...
+    @property
+    def robust_cells(self) -> Cells | None: ...
 
 
 class _Both(NamedTuple, Generic[Answer]):
@@ -56,8 +67,7 @@ class FollowUps:
     """Checks questions against a model's factors, and answers each with a table.
 
     With a `guard`, each question is also put to the robust fit. That answer is reported if the main
-    tests are robust, or if it differs from the classical one. The guard's analyses then each have a
-    classical `cell_model`, and `robust_cells`, which may be None.
+    tests are robust, or if it differs from the classical one.
     """
 
     def __init__(self, model: Cells, guard: Guard | None = None) -> None:
@@ -69,33 +79,36 @@ class FollowUps:
         return (source.robust_cells or source.cell_model) if source else self.model
 
     def _both(
-        self, ask: Callable[[Any], Answer], log_bf: Callable[[Answer], float], whole: bool = False
+        self, ask: Callable[[Cells], Answer], log_bf: Callable[[Answer], float], whole: bool = False
     ) -> "_Both[Answer]":
         """Ask the classical and the robust fit. A question on the `whole` leaves out no row."""
         classical = ask(self.model)
         if (guard := self.guard) is None:
             return _Both(classical, classical, classical, prefers_robust=False)
+
+        def robustly(source: HasCells) -> Answer:
+            """Where there is no robust answer, the classical one on the same rows stands."""
+            if source.robust_cells and not math.isnan(log_bf(answer := ask(source.robust_cells))):
+                return answer
+            return classical if source is guard.analysis else ask(source.cell_model)
+
         source = guard.analysis if whole else guard.trimmed
-        robust = ask(source.robust_cells) if source.robust_cells else None
-        if robust is None or math.isnan(log_bf(robust)):
-            robust = classical if source is guard.analysis else ask(source.cell_model)
-        estimated = classical
+        robust, estimated = robustly(source), classical
         if guard.for_estimates:
-            is_same = guard.for_estimates is source
-            estimated = robust if is_same else ask(self._for_estimates) or classical
+            estimated = robust if guard.for_estimates is source else robustly(guard.for_estimates)
         prefers = robust is not classical and guard.prefers_robust(
             log_bf(classical), log_bf(robust)
         )
         return _Both(classical, robust, estimated, prefers)
 
-    def _factor(self, name: Any, argument: str) -> Factor:
+    def _factor(self, name: Hashable, argument: str) -> Factor:
         factors = {factor.name: factor for factor in self.model.factors}
         if str(name) not in factors:
             hint = suggestion(name, factors)
             raise InputError(f"{argument} names {name!r}, which is not a factor. {hint}")
         return factors[str(name)]
 
-    def _crossed(self, names: Sequence[Any]) -> list[Factor]:
+    def _crossed(self, names: Sequence[Hashable]) -> list[Factor]:
         """Return the factors that are named, singly or as A:B, in the design's order."""
         known = {factor.name for factor in self.model.factors}
         chosen = set()
@@ -104,20 +117,16 @@ class FollowUps:
             chosen |= {self._factor(part, "means").name for part in parts}
         return [factor for factor in self.model.factors if factor.name in (chosen or known)]
 
-    def _two_factors(self, name: Any, by: Any) -> tuple[Factor, Factor]:
+    def _two_factors(self, name: Hashable, by: Hashable) -> tuple[Factor, Factor]:
         factor, other = self._factor(name, "simple_effects"), self._factor(by, "simple_effects")
         if factor is other:
             raise InputError(f"A simple effect of {name!r} is at the levels of another factor.")
         return factor, other
 
-    def _parse(self, statement: str) -> Constraints | Margins:
-        factors = self.model.factors
-        return parse_margins(statement, factors) or parse(statement, factors)
-
     def check(self, questions: Questions) -> None:
         """Find what is wrong with these questions, before anything is computed."""
         for hypothesis in questions.hypotheses:
-            self._parse(hypothesis)
+            parse_hypothesis(hypothesis, self.model.factors)
         for name in questions.means:
             self._crossed([name])
         for name in questions.posthoc:
@@ -125,7 +134,7 @@ class FollowUps:
         for name, by in questions.simple_pairs:
             self._two_factors(name, by)
 
-    def means(self, names: Sequence[Any]) -> pd.DataFrame:
+    def means(self, names: Sequence[Hashable]) -> pd.DataFrame:
         """Estimate the mean of each cell of the named factors, or without names of all factors."""
         factors = self._crossed(names)
         check_cells(self.model.factors)
@@ -142,12 +151,11 @@ class FollowUps:
 
     def weigh(self, statements: Sequence[str]) -> list[Hypothesis]:
         """Weigh hypotheses in the levels' names. They are rivals, so all have the same errors."""
-        parsed, answers = list(map(self._parse, statements)), []
+        parsed = [parse_hypothesis(statement, self.model.factors) for statement in statements]
+        answers = []
         for hypothesis in parsed:
-            ask, is_margins = (
-                methodcaller("test_hypothesis", hypothesis),
-                isinstance(hypothesis, Margins),
-            )
+            ask = methodcaller("test_hypothesis", hypothesis)
+            is_margins = isinstance(hypothesis, Margins)
             answers.append(self._both(ask, attrgetter("log_bf_rival"), whole=is_margins))
         is_robust = any(answer.prefers_robust for answer in answers)
         reported = (
@@ -161,20 +169,20 @@ class FollowUps:
             for answer, hypothesis in zip(reported, parsed, strict=True)
         ]
 
-    def _test_part(self, method: str, *arguments: Any) -> dict[str, Any]:
-        """Ask a `Cells`'s method for a row of a table, and add which errors it has."""
-
-        def ask(model: Cells) -> Any:
-            # A model without the wild rows has factors of its own.
-            factors = {factor.name: factor for factor in model.factors}
-            matched = (factors[it.name] if isinstance(it, Factor) else it for it in arguments)
-            return getattr(model, method)(*matched)
-
-        both = self._both(ask, itemgetter("log_bf10"))
+    def _test_levels(self, ask: Callable[[Cells], LevelTest]) -> Row:
+        """Put a test to the fit that the guard chooses, and make its row of a table."""
+        both = self._both(ask, attrgetter("log_bf10"))
+        test, estimated = both.classical, both.estimated
         if both.prefers_robust:
-            return both.robust | {"errors": "robust"}
-        test = {name: both.classical[name] for name in ("log_bf10", "error")}
-        return both.estimated | test | {"errors": "classical"}
+            test = estimated = both.robust
+        row: Row = {"bf10": saturating_exp(test.log_bf10), "log_bf10": test.log_bf10}
+        row |= {"error": test.error, **dict(zip(_INTERVAL, estimated.difference, strict=True))}
+        is_log = self.model.transform == "log"
+        ratio = np.exp([*estimated.difference]) if is_log else estimated.ratio
+        if ratio is not None:
+            row |= zip(("ratio", "ratio_lower", "ratio_upper"), ratio, strict=True)
+        errors = "robust" if both.prefers_robust else "classical"
+        return row | estimated.details | {"errors": errors}
 
     def hypotheses(self, statements: Sequence[str]) -> pd.DataFrame:
         """Weigh several hypotheses, and give each one's probability among them."""
@@ -185,7 +193,7 @@ class FollowUps:
         *beside_full, _ = softmax([*table["log_bf_full"], 0])
         return table.assign(probability_with_full=beside_full)
 
-    def posthoc(self, name: Any) -> pd.DataFrame:
+    def posthoc(self, name: Hashable) -> pd.DataFrame:
         """Test each pair of a factor's levels, with Westfall's prior odds for multiplicity."""
         factor, rows = self._factor(name, "posthoc"), []
         if len(factor) > _MAX_LEVELS_PAIRED:
@@ -195,24 +203,25 @@ class FollowUps:
         with progress_bar(f"Pairs of {factor.name}", math.comb(len(factor), 2)) as tick:
             for a, b in combinations(factor.levels, 2):
                 with _at(factor, [a, b]):
-                    row = self._test_part("test_pair", factor, (a, b))
-                test = _with_bf10({name: row[name] for name in ("log_bf10", "error")})
-                test |= {"prior_odds": odds, "posterior_odds": odds * test["bf10"]}
-                if self.model.transform == "log":
-                    ratios = (math.exp(row[name]) for name in _INTERVAL)
-                    row |= zip(("ratio", "ratio_lower", "ratio_upper"), ratios, strict=True)
-                rows.append({"factor": factor.name, "a": a, "b": b} | test | row)
+                    row = self._test_levels(methodcaller("test_pair", factor.name, (a, b)))
+                rows.append({"factor": factor.name, "a": a, "b": b} | row)
                 tick()
-        return pd.DataFrame(rows)
+        table = pd.DataFrame(rows)
+        after_the_test = list(table).index("median")
+        table.insert(after_the_test, "posterior_odds", odds * table["bf10"])
+        table.insert(after_the_test, "prior_odds", odds)
+        return table
 
-    def simple_effects(self, name: Any, by: Any) -> pd.DataFrame:
-        """Test one factor at each level of another."""
+    def simple_effects(self, name: Hashable, by: Hashable) -> pd.DataFrame:
+        """Test a factor at each level of another, and estimate its first level minus its last."""
         (factor, other), rows = self._two_factors(name, by), []
         with progress_bar(f"Simple effects of {factor.name}", len(other)) as tick:
             for level in other.levels:
                 with _at(other, [level]):
-                    row = self._test_part("test_at_level", factor, other, level)
-                rows.append({"effect": factor.name} | _with_bf10(row))
+                    ask = methodcaller("test_at_level", factor.name, other.name, level)
+                    row = self._test_levels(ask)
+                first, *_, last = factor.levels
+                rows.append({"effect": factor.name, "a": first, "b": last} | row)
                 tick()
         return pd.DataFrame(rows, _cells_of([other]))
 
@@ -255,27 +264,28 @@ class Answers:
 
     def _as_text(self, name: str) -> Iterator[TextTable]:
         transform = self.model.transform
-        show: dict[str, Any] = {
+        show: dict[str, Callable[[pd.DataFrame], Iterator[TextTable]]] = {
             "means": partial(text.means_tables, adjusted=self.model.adjusted, transform=transform),
             "hypotheses": text.hypotheses_tables,
             "posthoc": partial(text.posthoc_tables, transform=transform),
-            "simple_effects": text.simple_effects_tables,
+            "simple_effects": partial(text.simple_effects_tables, transform=transform),
         }
         for frame in self.frames[name]:
             yield from show[name](frame)
 
-    def paragraphs(self) -> Iterator[str]:
-        """Write a paragraph for each question."""
+    def paragraphs(self, term_tests: Sequence[Tested]) -> Iterator[str]:
+        """Write a paragraph for each question, to follow the one on these tests."""
         model = self.model
         for means in self.frames["means"]:
             yield text.means_paragraph(means, model.response, model.adjusted, model.transform)
         if statements := self.questions.hypotheses:
-            yield text.hypotheses_paragraph(self.follow_ups.weigh(statements))
+            yield text.hypotheses_paragraph(self.follow_ups.weigh(statements), term_tests)
         for posthoc in self.frames["posthoc"]:
-            yield text.posthoc_paragraph(
-                posthoc, model.how_pairs_were_tested(posthoc), model.transform
-            )
-        yield from map(text.simple_effects_paragraph, self.frames["simple_effects"])
+            method = model.how_tested("pair", bool(np.all(posthoc.get("paired", False))))
+            yield text.posthoc_paragraph(posthoc, method, model.transform)
+        for effects in self.frames["simple_effects"]:
+            method = model.how_tested("simple effect")
+            yield text.simple_effects_paragraph(effects, method, model.transform)
 
     @property
     def cited(self) -> list[str]:
@@ -290,10 +300,6 @@ class Answers:
         """The largest numerical error of the answers' Bayes factors."""
         frames = (frame for tables in self.frames.values() for frame in tables if "error" in frame)
         return max((frame["error"].max() for frame in frames), default=0)
-
-
-def _with_bf10(test: dict[str, Any]) -> dict[str, Any]:
-    return {"bf10": saturating_exp(test["log_bf10"])} | test
 
 
 def _cells_of(factors: Sequence[Factor]) -> pd.MultiIndex:

@@ -1,5 +1,6 @@
 """The evidence for one hypothesis about the means of a design's cells."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +15,10 @@ from crossbf.report import sizes, wording
 
 @dataclass(frozen=True, repr=False)
 class Hypothesis(Printable):
-    """A hypothesis's `verdict`, and its evidence against the full model, null and complement.
+    """A hypothesis's `verdict`, and its evidence against each rival.
 
+    An order's `equality` is the strongest rival in which its means are equal, and `effects` names
+    the terms that would make them differ.
     `estimate` is that of a single contrast, in the data's units after any `transform`.
     `estimated` names it. `errors` says whether the evidence is "classical" or "robust".
     """
@@ -27,20 +30,35 @@ class Hypothesis(Printable):
     error_null: float
     log_bf_complement: float | None
     error_complement: float | None
+    equality: str | None
+    log_bf_equality: float | None
+    error_equality: float | None
     estimate: EffectSize | None
+    effects: Sequence[str] = ()
     estimated: str = "the contrast"
     transform: str | None = None
     errors: str = "classical"
 
     @property
+    def _weakest(self) -> tuple[str, float]:
+        """The rival that it beats by least. Never the null, which any other effect would beat."""
+        rivals = [("the unconstrained model", self.log_bf_full)]
+        if self.log_bf_complement is not None:
+            rivals = [("its complement", self.log_bf_complement)]
+        # A complement excludes "no difference", so without any effect one of the two would win.
+        if self.log_bf_equality is not None:
+            rivals.append((f"the equality {self.equality}", self.log_bf_equality))
+        return rivals[np.argmin([log_bf for _, log_bf in rivals])]
+
+    @property
     def rival(self) -> str:
-        """What the verdict compares it with. Never the null, which any other effect would beat."""
-        return "the unconstrained model" if self.log_bf_complement is None else "its complement"
+        """What the verdict compares it with."""
+        return self._weakest[0]
 
     @property
     def log_bf_rival(self) -> float:
         """The log Bayes factor behind the verdict."""
-        return self.log_bf_full if self.log_bf_complement is None else self.log_bf_complement
+        return self._weakest[1]
 
     @property
     def verdict(self) -> str:
@@ -61,6 +79,7 @@ class Hypothesis(Printable):
             "full": self.log_bf_full,
             "null": self.log_bf_null,
             "complement": self.log_bf_complement,
+            "equality": self.log_bf_equality,
         }
         row = {f"bf_{rival}": saturating_exp(np.float64(value)) for rival, value in log_bfs.items()}
         numbers = {name: value for name, value in vars(self).items() if name != "errors"}

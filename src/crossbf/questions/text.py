@@ -1,8 +1,7 @@
 """Follow-ups as paragraphs for a paper, and as tables to read."""
 
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,14 +10,10 @@ from crossbf import apa
 from crossbf.data.descriptives import named_level
 from crossbf.data.transforms import TRANSFORMS
 from crossbf.questions.hypothesis import Hypothesis
-from crossbf.records import format_bf
+from crossbf.records import Tested, format_bf, is_conclusive
 from crossbf.report import sizes, tables, wording
 from crossbf.report.sizes import Size
 from crossbf.report.wording import UNEQUAL
-
-
-def _values(row: Any) -> tuple[float, float, float]:
-    return row.median, row.lower, row.upper
 
 
 def _in_data_units(means: pd.DataFrame, transform: str | None) -> tuple[pd.DataFrame, str]:
@@ -29,7 +24,7 @@ def _in_data_units(means: pd.DataFrame, transform: str | None) -> tuple[pd.DataF
     return back, f"{TRANSFORMS[transform].mean}s"
 
 
-def _conditions(row: Any) -> str:
+def _conditions(row: object) -> str:
     """Say how a part's model differs from the whole's."""
     words = UNEQUAL if getattr(row, "variances", "equal") == "unequal" else ""
     if getattr(row, "errors", "classical") == "robust":
@@ -39,9 +34,13 @@ def _conditions(row: Any) -> str:
     return words
 
 
-def _pair(row: Any, transform: str | None) -> Size:
-    first, second = wording.named_levels(row.factor, [row.a, row.b])
-    return sizes.difference(first, second, _values(row), transform)
+def _differences(table: pd.DataFrame, factor: str, transform: str | None) -> list[Size]:
+    """Name each row's estimate of level `a` minus level `b`."""
+    differences = []
+    for a, b, *values in table[["a", "b", "median", "lower", "upper"]].itertuples(index=False):
+        first, second = wording.named_levels(factor, [a, b])
+        differences.append(sizes.difference(first, second, values, transform))
+    return differences
 
 
 def means_paragraph(
@@ -53,7 +52,8 @@ def means_paragraph(
     for row in means.itertuples():
         levels = map(named_level, factors, row.Index)
         observed = apa.number(row.observed, row.upper - row.lower)
-        cells.append(f"{apa.interval(_values(row))} for {', '.join(levels)} (observed: {observed})")
+        estimate = apa.interval((row.median, row.lower, row.upper))
+        cells.append(f"{estimate} for {', '.join(levels)} (observed: {observed})")
     if transform:
         response = response.removeprefix(f"{transform}(").removesuffix(")")
     return (
@@ -62,10 +62,24 @@ def means_paragraph(
     )
 
 
-def hypotheses_paragraph(hypotheses: Iterable[Hypothesis]) -> str:
-    """State the verdict on each hypothesis."""
-    method = "Hypotheses were tested under the full model's prior (Klugkist et al., 2005)."
-    return " ".join([method, *(hypothesis.summary() for hypothesis in hypotheses)])
+def hypotheses_paragraph(hypotheses: Sequence[Hypothesis], term_tests: Sequence[Tested]) -> str:
+    """State the verdict on each hypothesis, and explain one that the `term_tests` seem to deny."""
+    sentences = ["Hypotheses were tested under the full model's prior (Klugkist et al., 2005)."]
+    if any(hypothesis.equality for hypothesis in hypotheses):
+        sentences.append(
+            "A prediction had to beat both the other patterns of means and the equality of its own "
+            "means, and we report the weaker of those two Bayes factors."
+        )
+    denied = {t.effect for t in term_tests if t.log_bf10 < 0 and is_conclusive(t.log_bf10)}
+    for hypothesis in hypotheses:
+        sentences.append(hypothesis.summary())
+        _, is_supported = wording.conclusion(hypothesis.log_bf_rival)
+        if is_supported and hypothesis.effects and denied.issuperset(hypothesis.effects):
+            sentences.append(
+                f"The overall test of {apa.joined(hypothesis.effects)} expects differences of "
+                "every kind among all the means, and so can miss the pattern that was predicted."
+            )
+    return " ".join(sentences)
 
 
 def posthoc_paragraph(posthoc: pd.DataFrame, how_tested: str, transform: str | None) -> str:
@@ -81,8 +95,8 @@ def posthoc_paragraph(posthoc: pd.DataFrame, how_tested: str, transform: str | N
             "To correct for the number of pairs, we multiplied each Bayes factor by prior odds of "
             f"{apa.number(odds, odds)} for a difference (Westfall et al., 1997).",
         ]
-    for row in posthoc.itertuples():
-        size, numbers = _pair(row, transform), [apa.factor(row.log_bf10)]
+    for row, size in zip(posthoc.itertuples(), _differences(posthoc, name, transform), strict=True):
+        numbers = [apa.factor(row.log_bf10)]
         if is_corrected:
             numbers.append(f"posterior odds = {apa.ratio(row.log_bf10 + math.log(odds))}")
         conditions = f"{_conditions(row)}," if _conditions(row) else ""
@@ -92,15 +106,16 @@ def posthoc_paragraph(posthoc: pd.DataFrame, how_tested: str, transform: str | N
     return " ".join(sentences)
 
 
-def simple_effects_paragraph(effects: pd.DataFrame) -> str:
-    """State the evidence for an effect at each level of another factor."""
-    (by,) = effects.index.names
-    return " ".join(
-        f"At {by} = {', '.join(row.Index)}{_conditions(row)}, there was "
-        f"{wording.evidence_about(row.log_bf10, f'an effect of {row.effect}')}, "
-        f"{apa.factor(row.log_bf10)}."
-        for row in effects.itertuples()
-    )
+def simple_effects_paragraph(effects: pd.DataFrame, how_tested: str, transform: str | None) -> str:
+    """State the evidence for an effect at each level of another factor, and its size there."""
+    (by,), (name,), sentences = effects.index.names, set(effects["effect"]), [how_tested]
+    for row, size in zip(effects.itertuples(), _differences(effects, name, transform), strict=True):
+        sentences.append(
+            f"At {by} = {', '.join(row.Index)}{_conditions(row)}, there was "
+            f"{wording.evidence_about(row.log_bf10, f'an effect of {name}')}, "
+            f"{apa.factor(row.log_bf10)}; the {size.name} was {apa.interval(size.values)}."
+        )
+    return " ".join(sentences)
 
 
 def means_tables(
@@ -129,7 +144,7 @@ def hypotheses_tables(hypotheses: pd.DataFrame) -> Iterator[tables.TextTable]:
     yield tables.text_table("Hypotheses", verdicts)
 
     columns = {"Hypothesis": hypotheses["hypothesis"]}
-    for rival in ("full", "complement", "null"):
+    for rival in ("full", "complement", "equality", "null"):
         columns[f"BF against {rival}"] = hypotheses[f"log_bf_{rival}"].map(format_bf)
     if len(hypotheses) > 1:
         shares = hypotheses["probability_with_full"].map(tables.probability)
@@ -148,7 +163,7 @@ def posthoc_tables(posthoc: pd.DataFrame, transform: str | None) -> Iterator[tab
     columns = {
         heading: [f"{row.a} {between} {row.b}{_conditions(row)}" for row in rows],
         "n": posthoc["n"].map("{:,}".format),
-        **tables.interval_columns(pd.DataFrame([_pair(row, transform) for row in rows])),
+        **tables.interval_columns(pd.DataFrame(_differences(posthoc, name, transform))),
         "BF10": posthoc["log_bf10"].map(format_bf),
     }
     tests = "paired t-tests" if np.all(posthoc.get("paired", False)) else "tests"
@@ -159,15 +174,18 @@ def posthoc_tables(posthoc: pd.DataFrame, transform: str | None) -> Iterator[tab
     yield tables.text_table(title, columns)
 
 
-def simple_effects_tables(effects: pd.DataFrame) -> Iterator[tables.TextTable]:
-    """Show an effect's Bayes factor at each level of another factor."""
+def simple_effects_tables(
+    effects: pd.DataFrame, transform: str | None
+) -> Iterator[tables.TextTable]:
+    """Show an effect's size and Bayes factor at each level of another factor."""
     (by,), (name,) = effects.index.names, set(effects["effect"])
+    differences = _differences(effects, name, transform)
     columns = {
         f"{by} ": [", ".join(row.Index) + _conditions(row) for row in effects.itertuples()],
+        **tables.interval_columns(pd.DataFrame(differences)),
         "BF10": effects["log_bf10"].map(format_bf),
         "BF01": (-effects["log_bf10"]).map(format_bf),
     }
+    title = f"Simple effects of {name} at each level of {by}, with the {differences[0].name}"
     advice = "Whether these effects differ from each other is the interaction's question."
-    yield tables.text_table(
-        f"Simple effects of {name} at each level of {by}", columns, advice=advice
-    )
+    yield tables.text_table(title, columns, advice=advice)

@@ -146,7 +146,7 @@ class LinearResult(Result):
         return self.follow_ups.posthoc(factor)
 
     def simple_effects(self, factor: str, by: str) -> pd.DataFrame:
-        """Test `factor` at each level of `by`, with a row a level."""
+        """Test `factor` at each level of `by`, with a row a level, which has `a` minus `b`."""
         return tables.with_labels(self.follow_ups.simple_effects(factor, by))
 
     def _answers_to(self, questions: Questions | None) -> "Answers | None":
@@ -195,7 +195,7 @@ class LinearResult(Result):
             return main
         return replace(
             main,
-            results=[*main.results, *answers.paragraphs()],
+            results=[*main.results, *answers.paragraphs(self.tested)],
             error=max(main.error, answers.error),
             cited=[*main.cited, *answers.cited],
         )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.analyses.anova.cell_model import AnovaCells, RobustAnovaCells
+from crossbf.analyses.anova.cell_model import AnovaCells
 from crossbf.analyses.anova.curves import anova_curves
 from crossbf.analyses.anova.estimates import Estimates
 from crossbf.analyses.anova.observations import Observations
@@ -26,7 +26,6 @@ from crossbf.checks.remarks import single_row_levels, unequal_spreads
 from crossbf.checks.robust import rules
 from crossbf.checks.robust.assumptions import Assumed
 from crossbf.checks.robust.cells import RobustCells, conditional_residuals, takes_robust_errors
-from crossbf.checks.robust.fit import RobustFit
 from crossbf.checks.robust.rules import Errors
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups, listed
@@ -136,12 +135,7 @@ class Anova(LinearAnalysis, Replicable):
         replaced = super().superseded()
         if not self.options.questions.hypotheses:
             return replaced
-        routes = self._hypotheses
-        listed = [*routes.hypotheses, *routes.margins]
-        each = self.result.follow_ups.weigh([comparison.name for comparison in listed])
-        if each[0].errors == "classical":
-            return replaced
-        return replaced | routes.integrals_of(dict(zip(listed, each, strict=True)))
+        return replaced | self._hypotheses.superseded(self.result.follow_ups)
 
     # Robust errors
 
@@ -289,8 +283,7 @@ class Anova(LinearAnalysis, Replicable):
         )
 
     def cells_of(self, fit: Fit, omnibus: Callable[[], Value]) -> AnovaCells:
-        cells = RobustAnovaCells if isinstance(fit, RobustFit) else AnovaCells
-        return cells(self.observations, fit, omnibus)
+        return AnovaCells(self.observations, fit, omnibus)
 
     @cached_property
     def _hypotheses(self) -> "HypothesisRoutes":

@@ -1,10 +1,9 @@
 """An ANOVA's hypotheses on each route: integrated, and counted in Stan's and R's draws."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
@@ -15,10 +14,11 @@ from crossbf.audits import InR
 from crossbf.audits.from_draws import as_ends, hypothesis_from_draws, log_mean, margins_from_draws
 from crossbf.audits.route import STANDARD_ERRORS, Estimate
 from crossbf.audits.sampled import FromOneFit, Programs, SavageDickey, ShareOfDraws
-from crossbf.model.constraints import Constraints, Margins, parse, parse_margins
+from crossbf.model.constraints import Constraints, Margins, parse_hypothesis
 from crossbf.model.priors import Region
 from crossbf.model.specification import Comparison
 from crossbf.numerics.arrays import Floats
+from crossbf.questions.follow_ups import FollowUps
 from crossbf.questions.hypothesis import Hypothesis
 from crossbf.records import Integral
 
@@ -28,43 +28,54 @@ _LEAST_DENSITY_RATIO = 0.05
 
 
 class HypothesisRoutes:
-    """The hypotheses that a config lists, by their comparison with the full model."""
+    """The hypotheses that a config lists, by their comparison with the full model.
+
+    A verdict also rests on the equalities that an order must beat, so those are audited too.
+    """
 
     def __init__(self, cells: AnovaCells, statements: list[str]) -> None:
-        self.cells, self.design, full = cells, cells.design, cells.design.model
-        self.hypotheses: dict[Comparison, Constraints] = {}
-        self.margins: dict[Comparison, Margins] = {}
-        for statement in statements:
-            text = statement.strip()
-            comparison = Comparison(text, replace(full, name=text, constraints=text), full)
-            if margins := parse_margins(statement, self.design.factors):
-                self.margins[comparison] = margins
-            else:
-                self.hypotheses[comparison] = parse(statement, self.design.factors)
+        self.cells, self.design = cells, cells.design
+        self.listed = [parse_hypothesis(text, self.design.factors) for text in statements]
+        ties = [tie for hypothesis in self.listed for tie in hypothesis.ties.values()]
+        self.audited = {self._against_full(each.text): each for each in (*self.listed, *ties)}
+
+    def _against_full(self, text: str) -> Comparison:
+        full = self.design.model
+        return Comparison(text, replace(full, name=text, constraints=text), full)
 
     @cached_property
     def integrals(self) -> dict[Comparison, Integral]:
-        """Each hypothesis against the full model, the null and any complement."""
-        listed = self.hypotheses | self.margins
-        return self.integrals_of({key: self.cells.test_hypothesis(listed[key]) for key in listed})
+        """Each hypothesis against all its rivals, and each equality against the full model."""
+        integrals = self._integrals_of(map(self.cells.test_hypothesis, self.listed))
+        for comparison, hypothesis in self.audited.items():
+            integrals[comparison] = Integral(*self.cells.evidence(hypothesis).full)
+        return integrals
 
-    def integrals_of(self, tested: Mapping[Comparison, Hypothesis]) -> dict[Comparison, Integral]:
+    def superseded(self, follow_ups: FollowUps) -> dict[Comparison, Integral | None]:
+        """If the hypotheses are reported with robust errors, return those values."""
+        reported = follow_ups.weigh([hypothesis.text for hypothesis in self.listed])
+        if reported[0].errors == "classical":
+            return {}
+        return dict.fromkeys(self.audited) | self._integrals_of(reported)
+
+    def _integrals_of(self, tested: Iterable[Hypothesis]) -> dict[Comparison, Integral]:
         """Give each value of some tested hypotheses its comparison."""
         integrals, null = {}, self.design.model_with(())
-        for comparison, hypothesis in tested.items():
+        for hypothesis in tested:
+            comparison = self._against_full(hypothesis.text)
             integrals[comparison] = Integral(hypothesis.log_bf_full, hypothesis.error)
             integrals[replace(comparison, against=null)] = Integral(
                 hypothesis.log_bf_null, hypothesis.error_null
             )
-            if hypothesis.log_bf_complement is not None and hypothesis.error_complement is not None:
-                rest = replace(
-                    comparison.against,
-                    name="its complement",
-                    constraints=f"not ({hypothesis.text})",
-                )
-                integrals[replace(comparison, against=rest)] = Integral(
-                    hypothesis.log_bf_complement, hypothesis.error_complement
-                )
+            rivals = {
+                "its complement": (hypothesis.log_bf_complement, hypothesis.error_complement),
+                "its equality": (hypothesis.log_bf_equality, hypothesis.error_equality),
+            }
+            for name, (log_bf, error) in rivals.items():
+                if log_bf is not None and error is not None:
+                    constraints = f"{name}: {hypothesis.text}"
+                    rival = replace(comparison.against, name=name, constraints=constraints)
+                    integrals[replace(comparison, against=rival)] = Integral(log_bf, error)
         return integrals
 
     def _limit(self, hypothesis: Constraints, required: bool) -> str | None:
@@ -86,7 +97,7 @@ class HypothesisRoutes:
     def _cell_matrix(self) -> Floats:
         return cell_matrix(self.design)
 
-    def _on_coefficients(self, hypothesis: Constraints) -> dict[str, Any]:
+    def _on_coefficients(self, hypothesis: Constraints) -> dict[str, object]:
         """State a hypothesis in the coefficients of Stan's program."""
         # They are rounded, so that another processor's last digits refit nothing.
         return {
@@ -98,23 +109,18 @@ class HypothesisRoutes:
     def in_stan(self, programs: Programs) -> list[FromOneFit]:
         """List a route for each hypothesis, all from the full model's draws."""
         routes: list[FromOneFit] = []
-        for comparison, hypothesis in self.hypotheses.items():
-            if len(hypothesis.equal) and self.design.unequal_variances:
-                continue  # the ratio's algebra is that of one variance
-            route = SavageDickey if len(hypothesis.equal) else ShareOfDraws
-            limit = partial(self._limit, hypothesis)
-            arguments = partial(self._on_coefficients, hypothesis)
-            full = comparison.against
-            routes.append(
-                route(programs, comparison, full, hypothesis_from_draws, limit, arguments)
-            )
-        for comparison, margins in self.margins.items():
-            limit = partial(self._limit_of_margins, margins)
-            arguments = partial(self._margins_on_coefficients, margins)
-            full = comparison.against
-            routes.append(
-                ShareOfDraws(programs, comparison, full, margins_from_draws, limit, arguments)
-            )
+        for comparison, hypothesis in self.audited.items():
+            source = programs, comparison, comparison.against
+            if isinstance(hypothesis, Margins):
+                limit = partial(self._limit_of_margins, hypothesis)
+                arguments = partial(self._margins_on_coefficients, hypothesis)
+                routes.append(ShareOfDraws(*source, margins_from_draws, limit, arguments))
+            # The density ratio's algebra is that of one variance.
+            elif not (len(hypothesis.equal) and self.design.unequal_variances):
+                route = SavageDickey if len(hypothesis.equal) else ShareOfDraws
+                limit = partial(self._limit, hypothesis)
+                arguments = partial(self._on_coefficients, hypothesis)
+                routes.append(route(*source, hypothesis_from_draws, limit, arguments))
         return routes
 
     def _limit_of_margins(self, margins: Margins, required: bool) -> str | None:
@@ -127,7 +133,7 @@ class HypothesisRoutes:
             return "Too few draws would fall within the margins for a count of them to check it."
         return None
 
-    def _margins_on_coefficients(self, margins: Margins) -> dict[str, Any]:
+    def _margins_on_coefficients(self, margins: Margins) -> dict[str, object]:
         weights, unit = (margins.contrast @ self._cell_matrix).round(12), self.design.response.unit
         difference = self.cells.fit.difference(margins.contrast @ self.cells.coefficients)
         region = Region(margins.region.lower / unit, margins.region.upper / unit)
@@ -145,8 +151,9 @@ class HypothesisRoutes:
         """Return the route for the orders that R's draws can reach."""
         orders = {
             comparison: hypothesis
-            for comparison, hypothesis in self.hypotheses.items()
-            if not len(hypothesis.equal) and self._limit(hypothesis, required=False) is None
+            for comparison, hypothesis in self.audited.items()
+            if isinstance(hypothesis, Constraints) and not len(hypothesis.equal)
+            if self._limit(hypothesis, required=False) is None
         }
         return _OrdersInR(self.cells, orders if in_r.can_draw(self.design) else {})
 

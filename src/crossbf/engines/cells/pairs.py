@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from crossbf.engines.cells.evidence import log_evidence
-from crossbf.engines.cells.fit import CellFit
+from crossbf.engines.effect_size import EffectSize
 from crossbf.engines.fit import Fit
 from crossbf.engines.ttest import jzs
 from crossbf.errors import InputError
@@ -19,26 +18,11 @@ from crossbf.model.effects import Effect, without
 from crossbf.model.factors import Factor
 from crossbf.model.priors import Region
 from crossbf.model.trials import means_by
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Floats, Value
 from crossbf.numerics.checks import is_rounding_noise
 
 
-@dataclass(frozen=True)
-class Pair:
-    """The evidence that two levels differ, from `n` subjects.
-
-    `median`, `lower` and `upper` estimate the first minus the second, with a 95% interval.
-    """
-
-    log_bf10: float
-    error: float
-    median: float
-    lower: float
-    upper: float
-    n: int
-
-
-def term_test(design: CellDesign, term: Effect) -> tuple[float, float]:
+def term_test(design: CellDesign, term: Effect) -> Value:
     """The log Bayes factor of the full model against itself without one term, and its error."""
     (reduced, full), errors = log_evidence(design, [without(design.terms, term), design.terms])
     return float(full - reduced), math.hypot(*errors)
@@ -51,18 +35,11 @@ def _contrast(factors: Sequence[Factor], factor: Factor, levels: tuple[str, str]
     return means[first] - means[second]
 
 
-def difference(fit: Fit, name: str, levels: tuple[str, str]) -> tuple[float, float, float]:
+def difference(fit: Fit, name: str, levels: tuple[str, str]) -> EffectSize:
     """Estimate one level's marginal mean minus the other's, with its 95% interval."""
     (factor,) = (factor for factor in fit.design.factors if factor.name == name)
     weights = _contrast(fit.design.factors, factor, levels) @ at_cells(fit.design)
-    ((median, lower, upper),) = fit.effects(weights[None])
-    return median, lower, upper
-
-
-def modelled_pair(design: CellDesign, name: str, levels: tuple[str, str]) -> Pair:
-    """Test a pair by the ANOVA of a design that has only these two levels of the named factor."""
-    estimate = difference(CellFit(design), name, levels)
-    return Pair(*term_test(design, (name,)), *estimate, design.n_subjects)
+    return EffectSize(*fit.effects(weights[None])[0])
 
 
 def takes_paired_test(design: CellDesign, factor: Factor) -> bool:
@@ -78,19 +55,17 @@ def takes_paired_test(design: CellDesign, factor: Factor) -> bool:
     return bool(within_subjects.var() < NEGLIGIBLE)
 
 
-def paired_test(design: CellDesign, factor: Factor, levels: tuple[str, str]) -> Pair:
-    """The paired t-test of the subjects who have both levels, averaged over other within factors.
+def paired_test(
+    design: CellDesign, factor: Factor, levels: tuple[str, str]
+) -> tuple[Value, EffectSize]:
+    """The paired t-test and the difference in complete data, averaged over other within factors.
 
     Each group of subjects has a mean difference of its own, and the test is of their plain
     average, as a main effect's is. So groups that change in opposite ways do not pose as one.
     """
-    weights = _contrast(design.within, factor, levels)
-    complete = (design.counts[:, weights != 0] > 0).all(axis=1)
-    differences, groups = design.means[complete] @ weights, design.group[complete]
-    sizes = np.bincount(groups, minlength=design.group.max() + 1)
+    differences, groups = design.means @ _contrast(design.within, factor, levels), design.group
+    sizes = np.bincount(groups)
     df = differences.size - sizes.size
-    if df < 1 or not sizes.all():
-        raise InputError("Too few subjects have all the cells of both levels for a paired test.")
     group_means = means_by(differences, groups)
     sd = math.sqrt(np.square(differences - group_means[groups]).sum() / df)
     if is_rounding_noise(design.response.unit * sd, design.response.observed):
@@ -104,5 +79,5 @@ def paired_test(design: CellDesign, factor: Factor, levels: tuple[str, str]) -> 
     statistics = np.array([t]), np.array([n_effective]), np.array([df])
     (log_bf10,), (error,) = jzs.log_evidence(*statistics, scale, (Region(),))
     in_standard_errors = jzs.mean_quantiles(t, n_effective, df, scale)
-    median, lower, upper = design.response.unit * standard_error * in_standard_errors
-    return Pair(log_bf10, error, median, lower, upper, differences.size)
+    difference = EffectSize(*design.response.unit * standard_error * in_standard_errors)
+    return (log_bf10, error), difference
