@@ -173,7 +173,8 @@ def false(studies=300):
     for name, simulate, formula, options in WITHOUT_EFFECT:
         keys, found = GlmSettings.for_frame({"formula": formula, **options}), []
         for study in range(studies):
-            analysis = keys.of_table(simulate(np.random.default_rng([3, study])))
+            frame = simulate(np.random.default_rng([3, study]))
+            analysis = keys.open_frame(frame, keys.roles_in_frame(frame))
             both = (analysis, analysis.classical)
             found.append([own.roughly_tested()[-1].log_bf10 for own in both])
         followed, as_written = (np.array(found) > math.log(10)).mean(axis=0)

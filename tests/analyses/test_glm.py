@@ -140,7 +140,7 @@ def doses():
 
 def test_the_curve_over_prior_scales_is_that_of_other_priors():
     frame = doses()
-    curve = classical(frame, "y ~ dose").analysis.by_prior_scale()["dose"]
+    curve = classical(frame, "y ~ dose").analysis.curves().by_prior_scale()["dose"]
     for multiple in (0.25, 4):
         masses = cauchy_masses(multiple * math.sqrt(2) / 4)
         value = logistic_by_quadrature(stats.zscore(frame["dose"]), frame["y"], *masses)
@@ -309,6 +309,6 @@ def test_one_outlier_hides_no_slope_beside_a_factor():
     assert row(found, "x")["bf10"] > 100 > row(found.classical, "x")["bf10"]
     assert "the value 40 at g = " in found.remarks[1]
     assert found.slopes["median"].tolist() == pytest.approx([1, 1], abs=0.5)
-    assert found.analysis.by_prior_scale().loc[1.0, "x"] == pytest.approx(
+    assert found.analysis.curves().by_prior_scale().loc[1.0, "x"] == pytest.approx(
         row(found, "x")["log_bf10"]
     )

@@ -144,7 +144,7 @@ def test_codes_far_from_a_line_are_to_be_a_factor():
 def test_every_figure_is_drawn():
     found = crossbf.glm(trials(effect=1), "y ~ a * x + g + (1 | s)", errors="classical")
     figures = {plot.name: plot.draw() for plot in found.plots()}
-    assert list(figures) == ["fit", "residuals", "prior_scale", "posterior"]
+    assert list(figures) == ["fit", "residuals", "prior_scale", "sequential", "posterior"]
     assert [axes.get_xlabel() for axes in figures["fit"].axes] == ["g", "x"]
 
 

@@ -419,6 +419,7 @@ def test_a_stack_of_tables_is_guarded_as_each_one_is():
     [
         (SLIPS["a slip in a group"][0], OF_GROUPS["ttest"]),
         (small_noisy_group, OF_GROUPS["anova"]),
+        (small_noisy_group, OF_GROUPS["formula"]),
         (slip_in_pairs, OF_SUBJECTS["anova"]),
         (fan, OF_LINES["regression"]),
         (fan, OF_LINES["correlation"]),

@@ -10,7 +10,7 @@ import numpy as np
 from crossbf.errors import InputError
 from crossbf.model.cells import check_cells
 from crossbf.model.factors import Factor
-from crossbf.model.hypothesis_parser import ZERO, Chain, HypothesisParser, Relation
+from crossbf.model.hypothesis_parser import ZERO, HypothesisParser, Prediction, Relation
 from crossbf.model.priors import Region
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.orthants import simple_cones
@@ -106,7 +106,7 @@ def _constraints(text: str, relations: Sequence[Relation]) -> Constraints:
     return Constraints(text, equal, cones, greater, contrast)
 
 
-def _ties(chains: Sequence[Chain]) -> dict[str, Constraints]:
+def _ties(chains: Sequence[Prediction]) -> dict[str, Constraints]:
     """Make all orders equalities and, if there are several, each one while the others hold.
 
     Otherwise one true prediction would confirm those that are listed beside it.

@@ -44,8 +44,8 @@ class Relation(NamedTuple):
     weights: Floats
 
 
-class Chain(NamedTuple):
-    """One prediction, such as `a < b < c`: its text and sides as typed, and a relation a sign."""
+class Prediction(NamedTuple):
+    """One chain, such as `a < b < c`: its text and sides as typed, and a relation a sign."""
 
     text: str
     sides: list[str]
@@ -83,9 +83,9 @@ class HypothesisParser:
         self.text = text.replace("\N{MINUS SIGN}", "-")
         self.factors, self.position = factors, 0
 
-    def chains(self) -> list[Chain]:
+    def chains(self) -> list[Prediction]:
         """Read the whole text."""
-        chains: list[Chain] = []
+        chains: list[Prediction] = []
         while True:
             chains.append(chain := self._chain())
             if chain.relations and self._skip_spaces() == len(self.text):
@@ -113,7 +113,7 @@ class HypothesisParser:
         self.position = match.end()
         return match.group()
 
-    def _chain(self) -> Chain:
+    def _chain(self) -> Prediction:
         first = start = self._skip_spaces()
         left = self._sum(depth=0)
         sides, relations = [self.text[start : self.position].strip()], []
@@ -123,7 +123,7 @@ class HypothesisParser:
             # For continuous means, <= is the same as <.
             relations.append(Relation(start, sign[0], self._contrast(left - right, start)))
             start, left = next_start, right
-        return Chain(self.text[first : self.position].strip(), sides, relations)
+        return Prediction(self.text[first : self.position].strip(), sides, relations)
 
     def _contrast(self, difference: _Expression, start: int) -> Floats:
         """The weights of a difference between two sides, which must be a contrast."""

@@ -173,7 +173,7 @@ class Cells:
         first, second = (factor for factor in self.factors if factor.name in (name, by))
         weights = marginal_weights(self.factors, [name, by]).reshape(len(first), len(second), -1)
         place = self.factor(by).levels.index(level)
-        return self._test_means(weights.take(place, axis=0 if first.name == by else 1))
+        return self._test_means(weights[place] if first.name == by else weights[:, place])
 
     def how_tested(self, part: str, is_paired: bool = False) -> str:
         """Return the sentence on how each `part`, such as a "pair", was tested."""

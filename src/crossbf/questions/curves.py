@@ -1,6 +1,6 @@
 """The evidence as the prior's scale changes, and as the sample grows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,6 +12,7 @@ import pandas as pd
 from crossbf.errors import InputError
 from crossbf.model.specification import Comparison
 from crossbf.numerics.arrays import Floats, Ints
+from crossbf.records import Tested
 from crossbf.report import figures
 from crossbf.report.plots import MOVES
 from crossbf.report.progress import progress_bar
@@ -21,6 +22,8 @@ from crossbf.report.report import Plot
 LogBfs = dict[str, float]
 # About how long the points of one curve may take.
 CURVE_SECONDS = 2.5
+# Three factors have so many effects. More lines than that could not be read.
+_MOST_LINES = 7
 _MOST_SIZES, _FEWEST_SIZES = 400, 30
 # A curve over sample sizes passes over about this many rows in all, which takes a second or so.
 _ROWS_A_CURVE = 60_000_000
@@ -106,6 +109,19 @@ class Curves:
 def multiples_of_scale(count: int) -> Floats:
     """Return the multiples of a prior's scale that a curve shows, from a quarter to four."""
     return np.geomspace(0.25, 4, count)
+
+
+def most_evident(tests: Iterable[Tested]) -> LogBfs:
+    """Pick the tests that get a line, and keep their order."""
+    log_bfs = {test.effect: test.log_bf10 for test in tests}
+    best = sorted(log_bfs, key=log_bfs.__getitem__, reverse=True)[:_MOST_LINES]
+    return {effect: log_bf for effect, log_bf in log_bfs.items() if effect in best}
+
+
+def title_of_terms(count: int) -> str:
+    """Return the title of the curves of so many tests, each of one term."""
+    some = f" (the {_MOST_LINES} with most evidence)" if count > _MOST_LINES else ""
+    return f"Each term, with all the others in the model{some}"
 
 
 def title_of(comparison: Comparison) -> str:

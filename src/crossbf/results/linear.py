@@ -199,13 +199,3 @@ class LinearResult(Result):
             error=max(main.error, answers.error),
             cited=[*main.cited, *answers.cited],
         )
-
-    def summary(self, **follow_ups: Any) -> str:
-        """Return the method and the results in words, for a paper.
-
-        Parameters
-        ----------
-        **follow_ups
-            Any of `means`, `hypotheses`, `posthoc` and `simple_effects`, as a config gives them.
-        """
-        return str(self.passage(**follow_ups))

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,9 @@ from crossbf.report import wording
 from crossbf.report.report import Plot, Report, Table
 from crossbf.report.sizes import Size
 from crossbf.report.tables import TextTable, group_table
+
+if TYPE_CHECKING:
+    from crossbf.questions.looks import Looks
 
 _IN_JSON = (
     *("model", "against", "log_bf10", "bf10", "bf01", "error"),
@@ -49,7 +52,7 @@ class Result(BayesFactor):
 
     `guard` has the robust tests, where there are any. If those are reported, `classical` is the
     same analysis with errors="classical". `weighed` has the terms that a formula might have
-    omitted.
+    omitted. `interim` has the tests at earlier looks, if those were asked for.
     """
 
     prior: str
@@ -59,6 +62,7 @@ class Result(BayesFactor):
     weighed: tuple[Assumption, ...] = ()
     guard: Guard | None = field(default=None, compare=False)
     classical: "Result | None" = field(default=None, compare=False)
+    interim: "Looks | None" = field(default=None, compare=False)
 
     @property
     @abstractmethod
@@ -175,6 +179,13 @@ class Result(BayesFactor):
         )
 
     @property
+    def looks(self) -> pd.DataFrame:
+        """A row for each look and effect: `n`, the test at that size, and its `errors`."""
+        if self.interim is None:
+            raise InputError("This analysis has no looks. Give it their sample sizes, as looks.")
+        return self.interim.frame
+
+    @property
     def all_assumptions(self) -> list[Assumption]:
         """Those that were weighed."""
         return [*self.weighed, *(self.guard.assumptions if self.guard else ())]
@@ -224,6 +235,7 @@ class Result(BayesFactor):
         tests = Table("tests", caption, lambda: self.tests, self.show_tests)
         caption = "The log Bayes factor against each assumption that was weighed."
         weighed = [Table("assumptions", caption, lambda: self.assumptions)]
+        looks = [self.interim.table] if self.interim else []
         return Report(
             findings=self.findings,
             factors=None if self.basis else wording.both_factors(self.log_bf10),
@@ -231,16 +243,27 @@ class Result(BayesFactor):
             facts=self.facts,
             read=self.read,
             remarks=remarks,
-            tables=[tests, *self.tables, *(weighed if self.all_assumptions else ())],
+            tables=[tests, *self.tables, *(weighed if self.all_assumptions else ()), *looks],
             descriptives=self.descriptives,
             values=self.values,
-            passage=self.passage,
+            passage=self._whole_passage,
             plots=self.plots,
         )
 
-    def summary(self) -> str:
-        """Return the method and the results in words, for a paper."""
-        return str(self.passage())
+    def _whole_passage(self, **follow_ups: Any) -> apa.Passage:
+        passage = self.passage(**follow_ups)
+        return self.interim.completed(passage) if self.interim else passage
+
+    def summary(self, **follow_ups: Any) -> str:
+        """Return the method and the results in words, for a paper.
+
+        Parameters
+        ----------
+        **follow_ups
+            For an ANOVA or a formula, any of `means`, `hypotheses`, `posthoc` and `simple_effects`,
+            as a config gives them.
+        """
+        return str(self._whole_passage(**follow_ups))
 
     def plot(self, name: str = "posterior") -> Any:
         """Draw one of the report's figures, and return it as a Matplotlib figure."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 from crossbf import __version__, apa
 from crossbf.records import MarginalLikelihood, Tested, error_in_words, log_bayes_factor
@@ -64,11 +65,11 @@ class SampledResult(Result):
         cited = [work for work in apa.REFERENCES if work in " ".join(method)]
         return apa.PlainPassage(method, [self._results], (), self.error, cited)
 
-    def summary(self) -> str:
+    def summary(self, **follow_ups: Any) -> str:
         """Return the method and the result in words, for a paper."""
         if not self.is_reportable:
             return f"This estimate is unreliable, and should not be reported. {self.note}"
-        return super().summary()
+        return super().summary(**follow_ups)
 
     @property
     def report(self) -> Report:

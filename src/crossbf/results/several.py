@@ -186,10 +186,6 @@ class SeveralResults(Result):
     def plot(self, name: str = "overview") -> Any:
         return super().plot(name)
 
-    def summary(self, **follow_ups: Any) -> str:
-        """Return the method and the results in words, with any follow-ups that are given here."""
-        return str(self.passage(**follow_ups))
-
     def passage(self, **follow_ups: Any) -> apa.Passage:
         each = {name: result.passage(**follow_ups) for name, result in self.results.items()}
         return several_passage.joined(each, self.results, self.table)

@@ -39,7 +39,7 @@ from crossbf.model.effects import marginal_models, term_name, tested_models
 from crossbf.model.factors import make_factor, with_same_levels
 from crossbf.model.specification import Comparison, Variances, term_comparison
 from crossbf.numerics.arrays import Ints, Value
-from crossbf.questions.curves import Curves
+from crossbf.questions.curves import Curves, most_evident
 from crossbf.records import Integral
 from crossbf.report import wording
 from crossbf.report.report import Plot
@@ -174,7 +174,7 @@ class Anova(LinearAnalysis, Replicable):
         labels = self.data.frame[self.roles.subject].array[design.used]
         return make_factor("", labels).codes if design.subject else pd.factorize(labels)[0]
 
-    def _arrivals(self) -> Ints:
+    def arrivals(self) -> Ints:
         return np.argsort(pd.unique(self._rows_of_frame()))
 
     def without(self, rows: Ints) -> Self:
@@ -308,12 +308,9 @@ class Anova(LinearAnalysis, Replicable):
             truths.append(TrueEffect(f"effect of {term_name(term)}", exists))
         return truths
 
-    def curves(self) -> Curves:
-        """Return each effect's evidence as the prior widens, and as the subjects come in."""
-        log_bfs = [self.fitted.evidence[test].log_bf10 for test in self.fitted.tests]
-        return self.guarded_curves(
-            anova_curves(self.observations, self.headline, log_bfs), self._arrivals
-        )
+    def classical_curves(self) -> Curves:
+        final = most_evident(self.tested_by(self.fitted.evidence))
+        return anova_curves(self.observations, self.headline, final)
 
     def plots(self) -> list[Plot]:
         return anova_plots(self._estimates, self.curves())

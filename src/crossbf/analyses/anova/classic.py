@@ -52,8 +52,8 @@ class Classic(Anova):
             note=note,
         )
 
-    def curves(self) -> Curves:
-        curves = super().curves()
+    def classical_curves(self) -> Curves:
+        curves = super().classical_curves()
         return replace(curves, title=f"{curves.title} (with a flat mu)")
 
     def in_stan(self) -> list[SampledRoute]:

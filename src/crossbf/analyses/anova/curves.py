@@ -17,10 +17,10 @@ from crossbf.engines.cells.evidence import (
     seconds_if_unbalanced,
 )
 from crossbf.model.cell_design import CellDesign
-from crossbf.model.effects import Effect, term_name, without
+from crossbf.model.effects import term_name, without
 from crossbf.model.specification import Comparison
 from crossbf.numerics.arrays import Floats
-from crossbf.questions.curves import Curves, LogBfs, multiples_of_scale, title_of
+from crossbf.questions.curves import Curves, LogBfs, multiples_of_scale, title_of, title_of_terms
 
 # Finer than a plot can show.
 _CURVE_TOLERANCE = 0.02
@@ -30,22 +30,18 @@ _CURVE_SECONDS, _SHARE_OF_ANSWER = 1, 0.5
 _LEAST_SIZES = 6
 # A curve over scales that would take longer than this reweights one integral instead.
 _REWEIGHTED_FROM_SECONDS = 0.3
-# Three factors have so many effects. More lines than that could not be read.
-_MOST_LINES = 7
 
 
-def anova_curves(seen: Observations, headline: Comparison, log_bfs: list[float]) -> Curves:
-    """Return both curves, with a line for each effect or for those with the highest `log_bfs`."""
+def anova_curves(seen: Observations, headline: Comparison, final: LogBfs) -> Curves:
+    """Return both curves, with a line for each effect whose `final` evidence is given."""
     design, frame, subject = seen.design, seen.data.frame[seen.design.used], seen.roles.subject
     arrival = np.arange(len(frame)) if subject is None else pd.factorize(frame[subject])[0]
     cells = [frame[factor].to_numpy() for factor in seen.roles.factors]
     first, last = pd.Series(arrival).groupby(cells, sort=False).min().max() + 1, arrival.max() + 1
-    scales, tests = (
-        {design.scales[term] for term in design.terms},
-        _shown(dict(zip(design.terms, log_bfs, strict=True))),
-    )
+    scales = {design.scales[term] for term in design.terms}
+    tests = [term for term in design.terms if term_name(term) in final]
     models = [*(without(design.terms, term) for term in tests), design.terms]
-    final, n_models = {term_name(term): log_bf for term, log_bf in tests.items()}, len(models)
+    n_models = len(models)
 
     def evidence(design: CellDesign, n_points: int) -> LogBfs:
         is_quick = (
@@ -84,16 +80,13 @@ def anova_curves(seen: Observations, headline: Comparison, log_bfs: list[float])
     if not is_reweighted:
         n_scales = next((n for n in (n_scales, 5) if (n - 1) * a_scale <= budget), 3)
     n_sizes = min(int(np.clip(budget / a_size, _LEAST_SIZES, 400)), last - first + 1)
-    each_effect = "Each effect: the full model against the full model without it"
-    if len(tests) < len(design.terms):
-        each_effect += f" (the {len(tests)} with most evidence)"
 
     def running() -> Floats | None:
         every = running_evidence(design)
         return None if every is None else every[:, [term in tests for term in design.terms]]
 
     return Curves(
-        title=each_effect if len(design.terms) > 1 else title_of(headline),
+        title=title_of_terms(len(design.terms)) if len(design.terms) > 1 else title_of(headline),
         at_multiple=at_multiple,
         scale=scales.pop() if len(scales) == 1 else None,
         on_first=on_first,
@@ -105,12 +98,6 @@ def anova_curves(seen: Observations, headline: Comparison, log_bfs: list[float])
         n_sizes=n_sizes,
         running=running,
     )
-
-
-def _shown(log_bfs: dict[Effect, float]) -> dict[Effect, float]:
-    """The log Bayes factors of the effects that get a line, in the design's order."""
-    best = sorted(log_bfs, key=log_bfs.__getitem__, reverse=True)[:_MOST_LINES]
-    return {term: log_bf for term, log_bf in log_bfs.items() if term in best}
 
 
 def _seconds_a_part(seen: Observations, n_models: int) -> float:

@@ -40,6 +40,7 @@ def anova(
     independent: bool = False,
     continuous: str | Sequence[str] = (),
     x_axis: str | None = None,
+    looks: int | Sequence[int] = (),
 ) -> AnovaResult:
     """Compute a Bayes factor for each main effect and interaction of up to five factors.
 
@@ -84,6 +85,8 @@ def anova(
         Covariates that are to have a slope, although they look like categories.
     x_axis
         The factor along the x axis of `plot("interaction")`. By default, any that is time.
+    looks
+        Sample sizes at which to test as well, in the order of the rows. One number is a step.
 
     Returns
     -------
@@ -111,4 +114,4 @@ def anova(
         raise InputError(conflict)
     if roles.within and roles.subject is None:
         raise InputError("A within factor needs subject: the column that says whose row it is.")
-    return cast(AnovaResult, settings.open_frame(frame, roles).result)
+    return cast(AnovaResult, settings.analyse_frame(frame, roles))

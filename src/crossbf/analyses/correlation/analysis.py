@@ -103,10 +103,12 @@ class Pairs(OfColumns, Guarded):
         model = Model(self.result.model, terms=(rho,))
         return Comparison(self.result.effect, model, model.without(rho, name=self.result.against))
 
-    def curves(self) -> Curves:
-        """Return the evidence as the prior widens, and as the pairs come in."""
+    def arrivals(self) -> Ints:
+        return np.arange(self.n)
+
+    def classical_curves(self) -> Curves:
         scale, side = self.prior.scale, self.prior.side
-        curves = Curves(
+        return Curves(
             title=title_of(self.headline),
             at_multiple=lambda multiple: {"rho": self.sample.log_bf10(scale * multiple, side)[0]},
             scale=scale,
@@ -117,7 +119,6 @@ class Pairs(OfColumns, Guarded):
             n_sizes=affordable_sizes(self.n),
             running=self._running_z,
         )
-        return self.guarded_curves(curves, lambda: np.arange(self.n))
 
     def _running_z(self) -> Floats:
         x, y = (pd.Series(standardise(values)[0]) for values in (self.x, self.y))

@@ -21,6 +21,7 @@ def correlations(
     errors: str = "auto",
     independent: bool = False,
     continuous: str | Sequence[str] = (),
+    looks: int | Sequence[int] = (),
 ) -> CorrelationsResult:
     """Compute the Bayes factor for the correlation of each pair of columns.
 
@@ -42,6 +43,8 @@ def correlations(
         The rows are different subjects, whatever another column suggests.
     continuous
         Columns that hold amounts, although they look like categories.
+    looks
+        Sample sizes at which to test as well, in the order of the rows. One number is a step.
 
     Returns
     -------
@@ -55,4 +58,4 @@ def correlations(
     ['x with y', 'x with z', 'y with z']
     """
     settings = CorrelationsSettings.for_frame(locals())
-    return cast(CorrelationsResult, settings.open_frame(frame, settings.roles).result)
+    return cast(CorrelationsResult, settings.analyse_frame(frame, settings.roles))

@@ -35,16 +35,19 @@ from crossbf.model.design import Design
 from crossbf.model.factors import with_same_levels
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.specification import Comparison, Model, Term
-from crossbf.model.terms import GroupTerm
+from crossbf.model.terms import EACH_ROW, GroupTerm, by_grouping, group_terms
 from crossbf.model.within_between import Split, splits_in
 from crossbf.numerics.arrays import Floats, Ints
-from crossbf.questions.curves import multiples_of_scale
+from crossbf.questions.curves import Curves, LogBfs, most_evident, title_of_terms
 from crossbf.questions.keys import Questions
 from crossbf.records import Integral
 from crossbf.report.progress import progress_bar
 from crossbf.report.report import Plot
 from crossbf.report.wording import conclusion
 from crossbf.results.linear import LinearResult
+
+# Each size of a sequential curve is a new fit. With points that cost more, that takes seconds.
+_SLOW_POINT_SECONDS = 1e-4
 
 
 class ByFormula(LinearAnalysis):
@@ -269,45 +272,54 @@ class ByFormula(LinearAnalysis):
     def plots(self) -> list[Plot]:
         from crossbf.analyses.glm.plots import plots
 
-        return plots(
-            self.fitted.sampled,
-            lambda: self.estimates,
-            self.by_prior_scale,
-            self.response,
-            self.data.transform,
-        )
+        curves, transform = self.curves(), self.data.transform
+        return plots(self.fitted.sampled, lambda: self.estimates, curves, self.response, transform)
 
-    def by_prior_scale(self) -> pd.DataFrame:
-        """Return each term's reported evidence, with a row for each multiple of its own scale."""
-        multiples = multiples_of_scale(17 if self.for_questions is self.fitted else 5)
-        if not (self.guard and self.guard.is_robust):
-            return self._classical_by_scale(multiples)
-        trimmed, names = self.guard.trimmed, [term.name for term in self.fitted.design.places]
-        values = np.array(list(map(trimmed.robust_tests, multiples)))[:, : len(names), 0]
-        table = pd.DataFrame(values, multiples, names)
-        return (
-            table.fillna(trimmed._classical_by_scale(multiples))
-            if np.isnan(values).any()
-            else table
-        )
+    # Curves
 
-    def _classical_by_scale(self, multiples: Floats) -> pd.DataFrame:
-        fitted = self.fitted
+    def arrivals(self) -> Ints:
+        """They count the levels of the first grouping or, without one, the rows."""
+        by = next(iter(by_grouping(self.design.model)), EACH_ROW)
+        return pd.factorize(self.design.codes(by))[0]
 
-        def log_bf(term: Term, test: Comparison, multiple: float) -> float:
-            if self.for_questions is fitted:
+    def classical_curves(self) -> Curves:
+        fitted, arrivals = self.fitted, self.arrivals()
+        terms = {term.name: term for term in fitted.design.places}
+        final = most_evident(t for t in self.tested_by(fitted.evidence) if t.effect in terms)
+        is_reweighted, last = self.for_questions is fitted, int(arrivals.max()) + 1
+
+        def at_multiple(term: Term, multiple: float) -> float:
+            if is_reweighted:
                 change = fitted.sampled.posterior_of_tests.log_bf_change(term, multiple)
-                return fitted.evidence[test].log_bf10 + change
+                return final[term.name] + change
             # A normal prior cannot be reweighted, so each point is a new fit.
             scale = multiple * term.prior.scale
             fit = SampledFit(fitted.design.with_prior_scales({term: scale}))
             return refine(fit.log_bayes_factors([[term.with_scale(scale)]]), ROUGH)[0].value
 
-        tests = zip(fitted.design.places, fitted.tests, strict=False)
-        columns = {
-            term.name: [log_bf(term, test, each) for each in multiples] for term, test in tests
-        }
-        return pd.DataFrame(columns, index=multiples)
+        def on_first(size: int) -> LogBfs:
+            if size == last:
+                return final
+            part = self.without(np.flatnonzero(arrivals >= size)).fitted
+            tests = [test for test in part.tests if test.name in final]
+            return {test.name: v.log_bf10 for test, v in part.fit.log_bfs((), tests).items()}
+
+        is_slow = fitted.sampled.system.seconds_per_point() > _SLOW_POINT_SECONDS
+        n_sizes, groups = 3 if is_slow else 8, group_terms(self.design.model)
+        return Curves(
+            title=title_of_terms(len(terms)),
+            at_multiple=lambda multiple: {
+                name: at_multiple(terms[name], multiple) for name in final
+            },
+            scale=None,
+            on_first=on_first,
+            first=math.ceil(last / n_sizes),
+            last=last,
+            counted=f"levels of {groups[0].grouping}" if groups else "observations",
+            n_scales=17 if is_reweighted else 5,
+            n_sizes=n_sizes,
+            one_at_a_time=len(terms) > 1,
+        )
 
     def in_stan(self) -> list[Bridge]:
         from crossbf.backends.stan.glm import glm_program, seconds_an_iteration

@@ -22,6 +22,7 @@ def glm(
     levels: Mapping[str, Sequence[str]] | None = None,
     independent: bool = False,
     continuous: str | Sequence[str] = (),
+    looks: int | Sequence[int] = (),
 ) -> GlmResult:
     """Compute a Bayes factor for each term of a mixed or generalised linear model.
 
@@ -53,6 +54,8 @@ def glm(
         The rows of a formula without groups are different subjects, whatever a column suggests.
     continuous
         Predictors that are to have a slope, although they look like categories.
+    looks
+        Sample sizes at which to test as well, in the order of the rows. One number is a step.
 
     Returns
     -------
@@ -66,4 +69,5 @@ def glm(
     >>> crossbf.glm(frame, "hits ~ load + (1 | id)", out_of="n").tests["bf10"][0] > 10
     np.True_
     """
-    return cast(GlmResult, GlmSettings.for_frame(locals()).of_table(frame).result)
+    settings = GlmSettings.for_frame(locals())
+    return cast(GlmResult, settings.analyse_frame(frame, settings.roles_in_frame(frame)))

@@ -19,9 +19,10 @@ from crossbf.model.families import GAUSSIAN
 from crossbf.model.terms import by_grouping, fixed_terms
 from crossbf.model.variables import Number, Variable
 from crossbf.numerics.arrays import Floats, Ints
+from crossbf.questions.curves import Curves
 from crossbf.report import figures
 from crossbf.report.figures.fitted import FitPanel
-from crossbf.report.plots import DATA, MOVES, posterior_plot, residual_plot
+from crossbf.report.plots import DATA, posterior_plot, residual_plot
 from crossbf.report.report import Plot
 
 _MOST_PANELS, _MOST_LINES, _MOST_BINS, _POINTS_A_LINE = 6, 12, 10, 40
@@ -34,15 +35,11 @@ _FIT_CAPTION = (
 def plots(
     fitted: SampledFit,
     reported: Callable[[], Fit],
-    by_prior_scale: Callable[[], pd.DataFrame],
+    curves: Curves,
     response: str,
     transform: str | None,
 ) -> list[Plot]:
-    """List the data with the fit, the evidence by prior scale, and the `reported` estimates."""
-
-    def by_scale() -> Any:
-        title = "Each term's Bayes factor, as its own prior scale changes"
-        return figures.prior_scale(by_prior_scale(), None, title)
+    """List the data with the fit, the evidence's curves, and the `reported` estimates."""
 
     def estimates() -> Any:
         table, size = coefficients(reported(), per_sd=True), fitted.design.family.link.effect
@@ -56,8 +53,7 @@ def plots(
     shown = [Plot("fit", DATA, _FIT_CAPTION, lambda: _fit(reported(), response, transform))]
     if fitted.design.family is GAUSSIAN:
         shown.append(residual_plot(fitted.residuals))
-    robust = "A conclusion that holds along the curve does not hinge on the prior's scale."
-    return [*shown, Plot("prior_scale", MOVES, robust, by_scale), posterior_plot(estimates)]
+    return [*shown, *curves.plots(), posterior_plot(estimates)]
 
 
 def _fit(fit: Fit, response: str, transform: str | None) -> Any:

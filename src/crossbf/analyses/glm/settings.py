@@ -157,11 +157,11 @@ class GlmSettings(TableSettings):
         numbers = [name for name, column in surveyed.items() if column.is_numeric]
         return self.options.roles_with([*numbers, formula.response] if is_scale else numbers)
 
-    def of_table(self, frame: pd.DataFrame) -> ExactAnalysis:
-        """Return the analysis of a caller's own table, whose columns' types settle their roles."""
+    def roles_in_frame(self, frame: pd.DataFrame) -> Roles:
+        """Return the roles in a caller's own table, which its columns' types settle."""
         columns = frame.items() if isinstance(frame, pd.DataFrame) else ()
         numbers = [str(name) for name, column in columns if is_numeric(column)]
-        return self.open_frame(frame, self.options.roles_with(numbers))
+        return self.options.roles_with(numbers)
 
     def screen(self, table: UncheckedTable) -> list[str]:
         """The checks see a response of numbers, whatever it was, and the predictors alone."""

@@ -1,8 +1,9 @@
 """The settings of a kind that analyses a table, and the steps that they all take with it."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +18,7 @@ from crossbf.data.source import MAX_LOOKS, File, Responses, Roles, Size
 from crossbf.errors import InputError
 from crossbf.model.factors import is_nominal, with_levels
 from crossbf.report.report import Report
+from crossbf.results.result import Result
 from crossbf.settings import Flag, KeysOf, Listed, Settings, key
 
 
@@ -113,19 +115,35 @@ class TableSettings(AnalysisSettings):
         return self.analysis(self.roles, data)
 
     def report(self, analysis: ExactAnalysis, data: Dataset) -> Report:
-        """Return the report of the analysis that these `data` opened, with any table of looks."""
-        report = analysis.result.report
+        """Return the report of the analysis that these `data` opened, with any looks."""
+        return self._with_looks(analysis.result, self.roles, data, self.open).report
+
+    def analyse_frame(self, frame: pd.DataFrame, roles: Roles) -> Result:
+        """Return the result for a caller's own table, with any looks."""
+        analysis = self.open_frame(frame, roles)
+        return self._with_looks(
+            analysis.result, roles, analysis.data, partial(self.analysis, roles)
+        )
+
+    def _with_looks(
+        self,
+        result: Result,
+        roles: Roles,
+        data: Dataset,
+        open_data: Callable[[Dataset], ExactAnalysis],
+    ) -> Result:
         if not self.looks:
-            return report
-        from crossbf.questions.looks import table_of_looks
+            return result
+        from crossbf.questions.looks import Looks
 
         def tests_of(so_far: Dataset) -> pd.DataFrame:
-            result = self.analysis(self.roles, so_far).result
-            tests = result.tests.filter(["response", "effect", "log_bf10", "bf10", "error"])
-            return tests.assign(errors="robust" if result.classical else "classical")
+            then = result if so_far is data else open_data(so_far).result
+            tests = then.tests.filter(["response", "effect", "log_bf10", "bf10", "error"])
+            claims = [test.claim for test in then.tested]
+            return tests.assign(claim=claims, errors="robust" if then.classical else "classical")
 
-        looks = table_of_looks(self.looks, self.source.order_by, self.roles, data, tests_of)
-        return replace(report, tables=[*report.tables, looks])
+        looks = Looks(self.looks, self.source.order_by, roles, data, tests_of)
+        return replace(result, interim=looks)
 
     @classmethod
     def for_frame(cls, arguments: Mapping[str, object]) -> Self:

@@ -22,6 +22,7 @@ def regression(
     errors: str = "auto",
     independent: bool = False,
     continuous: str | Sequence[str] = (),
+    looks: int | Sequence[int] = (),
 ) -> RegressionResult:
     """Compute a Bayes factor for each of up to 20 predictors, with all the others in the model.
 
@@ -49,6 +50,8 @@ def regression(
         The rows are different subjects, whatever another column suggests.
     continuous
         Predictors that are to have a slope, although they look like categories or products.
+    looks
+        Sample sizes at which to test as well, in the order of the rows. One number is a step.
 
     Returns
     -------
@@ -63,4 +66,4 @@ def regression(
     'x'
     """
     settings = RegressionSettings.for_frame(locals())
-    return cast(RegressionResult, settings.open_frame(frame, settings.roles).result)
+    return cast(RegressionResult, settings.analyse_frame(frame, settings.roles))

@@ -32,12 +32,12 @@ from crossbf.model.response import Response
 from crossbf.model.specification import Model
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.checks import is_rounding_noise, numeric_sample
-from crossbf.questions.curves import CURVE_SECONDS, Curves
+from crossbf.questions.curves import CURVE_SECONDS, Curves, most_evident, title_of_terms
 from crossbf.report import figures
 from crossbf.report.plots import DATA, posterior_plot, residual_plot
 from crossbf.report.report import Plot
 
-_MOSTLY_SHARED, _MAX_CURVES = 0.8, 6
+_MOSTLY_SHARED = 0.8
 _AT_THE_MEANS = "A predictor's own slope is that at the means of those that it interacts with."
 
 
@@ -146,10 +146,11 @@ class Observed(OfColumns, LinearAnalysis):
     def seconds_a_point(self) -> float:
         """Estimate how long all tests take."""
 
-    def curves(self) -> Curves:
-        """Return each test's evidence as the prior widens, and as the rows come in."""
-        tested = sorted(self.bare_result.tested, key=lambda test: -test.log_bf10)
-        shown = [test.effect for test in tested[:_MAX_CURVES]]
+    def arrivals(self) -> Ints:
+        return np.arange(self.n)
+
+    def classical_curves(self) -> Curves:
+        shown = most_evident(self.bare_result.tested)
 
         def evidence(fit: DenseFit) -> dict[str, float]:
             tests = [test for test in self.tests_of(fit).tests if test.name in shown]
@@ -158,10 +159,9 @@ class Observed(OfColumns, LinearAnalysis):
         def at_multiple(multiple: float) -> dict[str, float]:
             return evidence(self.fit.under(self.full_model(self.scale * multiple)))
 
-        some = f" (the {_MAX_CURVES} with most evidence)" if len(tested) > _MAX_CURVES else ""
         affordable = CURVE_SECONDS / self.seconds_a_point()
-        curves = Curves(
-            title=f"Each term, with all the others in the model{some}",
+        return Curves(
+            title=title_of_terms(len(self.fitted.tests)),
             at_multiple=at_multiple,
             scale=self.scale,
             on_first=lambda n: evidence(self.fit_first(n)),
@@ -171,7 +171,6 @@ class Observed(OfColumns, LinearAnalysis):
             n_scales=next((count for count in (17, 5) if count <= affordable), 3),
             n_sizes=int(np.clip(affordable, 4, 400)),
         )
-        return self.guarded_curves(curves, lambda: np.arange(self.n))
 
     def plots(self) -> list[Plot]:
         def slopes() -> Any:

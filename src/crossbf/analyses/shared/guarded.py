@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Protocol, Self, cast
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from crossbf.checks.robust.terms import MAX_COEFFICIENTS
 from crossbf.errors import InputError
 from crossbf.model.specification import Comparison
 from crossbf.numerics.arrays import Bools, Ints, Value
-from crossbf.questions.curves import Curves, LogBfs
+from crossbf.questions.curves import Curves, LogBfs, most_evident
 from crossbf.records import Integral, Tested
 from crossbf.results.result import Result
 
@@ -29,7 +29,7 @@ _BEYOND = (
     f"take up to {MAX_COEFFICIENTS:,} coefficients. Set errors to auto."
 )
 BEYOND_LIMITS = "The design was too small or too large, so it was not checked with robust errors."
-_MOST_LINES, _MOST_SIZES = 7, 100
+_MOST_SIZES = 100
 
 
 class Robust(Protocol):
@@ -212,26 +212,36 @@ class Guarded(ExactAnalysis):
 
     # Curves
 
-    def guarded_curves(self, classical: Curves, arrivals: Callable[[], Ints]) -> Curves:
-        """Return the curves of the reported tests. `arrivals` has each row's turn, from 0."""
+    def classical_curves(self) -> Curves:
+        """Return the classical evidence as the prior widens, and as the rows come in."""
+        raise NotImplementedError
+
+    def arrivals(self) -> Ints:
+        """Return each row's turn, from 0, among what those curves count."""
+        raise NotImplementedError
+
+    def curves(self) -> Curves:
+        """Return the curves of the tests that are reported."""
         if not (self.guard and self.guard.is_robust):
-            return classical
+            return self.classical_curves()
         trimmed, tested, wild = self.guard.trimmed, self.result.tested, self.guard.wild
-        if self.robust is None:
-            return cast(Any, trimmed.classical).curves()
-        best = np.argsort([-test.log_bf10 for test in tested], kind="stable")[:_MOST_LINES]
+        each = zip(tested, trimmed.robust_tests(), strict=True)
+        shown = most_evident(test for test, (robust, _) in each if not math.isnan(robust))
+        if not shown:  # they differ from the classical tests only by the wild rows
+            return trimmed.classical_curves()
 
         def evidence(analysis: Self, multiple: float) -> LogBfs:
             if analysis.robust is None:
                 raise InputError(_BEYOND)
-            tests = analysis.robust_tests(multiple)
-            return {tested[place].effect: tests[place][0] for place in np.sort(best)}
+            each = zip(tested, analysis.robust_tests(multiple), strict=True)
+            return {test.effect: log_bf for test, (log_bf, _) in each if test.effect in shown}
 
         def on_first(size: int) -> LogBfs:
-            is_left_out: Bools = arrivals() >= size
+            is_left_out: Bools = self.arrivals() >= size
             is_left_out[wild] = True
             return evidence(self.without(np.flatnonzero(is_left_out)), 1)
 
+        classical = self.classical_curves()
         return replace(
             classical,
             at_multiple=lambda multiple: evidence(trimmed, multiple),

@@ -222,9 +222,10 @@ class TTest(Guarded, Replicable):
             seen.sample,
         )
 
-    def curves(self) -> Curves:
-        """Return the evidence as the prior widens, and as the subjects come in."""
+    def arrivals(self) -> Ints:
+        return self.observations.subjects_in_order
 
+    def classical_curves(self) -> Curves:
         def evidence(samples: Samples, multiple: float) -> dict[str, float]:
             prior = replace(self.prior, scale=self.prior.scale * multiple)
             return {self.effect: self.test(samples, prior).log_bf10}
@@ -237,7 +238,7 @@ class TTest(Guarded, Replicable):
         # With unequal variances, these priors need an integral within an integral.
         is_slow = self.unequal and (self.prior.null or self.prior.informed)
         start = max(seen.subjects[seen.groups == i].min() for i in range(len(seen.names)))
-        curves = Curves(
+        return Curves(
             title=title_of(self.headline),
             at_multiple=lambda multiple: evidence(self.samples, multiple),
             scale=self.prior.scale,
@@ -249,7 +250,6 @@ class TTest(Guarded, Replicable):
             n_sizes=12 if is_slow else affordable_sizes(seen.n_rows),
             running=running,
         )
-        return self.guarded_curves(curves, lambda: seen.subjects_in_order)
 
     def _residuals(self) -> Floats:
         centred = [group - group.mean() for group in self.samples.groups]

@@ -36,6 +36,7 @@ def ttest(
     prior_location: float = 0,
     prior_df: float = 1,
     original: Sequence[float | None] | None = None,
+    looks: int | Sequence[int] = (),
 ) -> TTestResult:
     """Compute the Bayes factor for a one-sample, paired or two-sample t-test.
 
@@ -70,6 +71,8 @@ def ttest(
         With `scale`, they give an informed t prior. It is normal if `prior_df` is infinite.
     original
         `(t, n1, n2)` or `(t, n)` of a study that this one replicates. Its posterior is the prior.
+    looks
+        For a DataFrame: sample sizes at which to test as well. One number is a step.
 
     Returns
     -------
@@ -86,9 +89,11 @@ def ttest(
     options = TTestOptions.of_call(locals())
     of_frame = {"group": group, "subject": subject, "order": order, "independent": independent}
     if isinstance(x, pd.DataFrame):
-        return _of_frame(x, y, options.as_dict() | of_frame)
+        return _of_frame(x, y, options.as_dict() | of_frame | {"looks": looks})
     if group or subject or order or independent:
         raise InputError("group, subject, order and independent need a DataFrame as x.")
+    if np.size(looks):
+        raise InputError("looks need a DataFrame as x, whose rows say who came first.")
     observations = from_arrays(x, y, options.paired, ("x", "y"))
     if options.errors != "classical":
         refuse_two_valued_samples(observations.by_group(), options.paired, options.mu)
@@ -103,7 +108,7 @@ def _of_frame(frame: pd.DataFrame, response: object, keys: dict[str, object]) ->
     settings = TTestSettings.checked({"data": ANY_FILE, "response": response} | keys)
     if (group := settings.group) in frame.columns and frame.columns.is_unique:
         frame = frame.assign(**{str(group): _as_labels(frame[group])})
-    return cast(TTestResult, settings.open_frame(frame, settings.roles).result)
+    return cast(TTestResult, settings.analyse_frame(frame, settings.roles))
 
 
 def _as_labels(column: pd.Series) -> pd.Categorical:
