@@ -48,6 +48,11 @@ def factors(frame):
     return [own.index.name for own in counts if 1 < len(own) <= _MOST_LEVELS and own.min() > 2]
 
 
+def subjects(frame):
+    named = filter(_SUBJECT.match, frame.columns)
+    return [name for name in named if 8 <= frame[name].nunique() <= len(frame) / 2]
+
+
 def robust_p(x, y, tested):
     """The Wald test of some columns with HC2 errors, on the df of its least determined one."""
     loadings = np.linalg.pinv(x)

@@ -1,10 +1,12 @@
 """Trials that are counted as people, and a subject for regression and correlation."""
 
 import re
+import shlex
 
 import numpy as np
 import pandas as pd
 import pytest
+from datasets import from_r
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,23 +25,127 @@ def diary(seed=0, people=12, each=20, name="pno"):
     return pd.DataFrame({"trial": trial, "group": who % 2, "x": x, "y": y, name: 100 + who})
 
 
-@pytest.mark.parametrize("name", ["SubID", "workerId", "school"])
+def advised(message, command):
+    """Follow a stop's advice to the letter."""
+    (advice,) = re.findall(r"Use (.*?)(?: \(the same| in place| as the formula)", message)
+    words = shlex.split(advice)
+    if words[0] == "crossbf":
+        return words[1:]
+    return [*shlex.split(command), *words] if words[0][0] == "-" else ["glm", "d.csv", *words]
+
+
+@pytest.mark.parametrize("name", ["SubID", "school"])
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("ttest d.csv --response y --group group", "12 subjects"),
+        ("ttest d.csv --response y", "12 subjects"),
+        ("anova d.csv --response y x --between group", "12 subjects"),
+        ("correlations d.csv --columns x y", "12 subjects"),
+        ("regression d.csv --response y --predictors group", "12 subjects"),
+        # A mean of x for each person would lose its slope within them.
+        ("regression d.csv --response y --predictors x", "+ (1"),
+        ("correlation d.csv --columns x y", "+ (1"),
+        ("anova d.csv --response y --between group --covariates x", "+ (1"),
+        ("glm d.csv 'y ~ x'", "+ (1"),
+    ],
+)
+def test_the_stop_names_the_column_and_both_ways_out_work(cli, command, shown, name):
+    diary(name=name).to_csv("d.csv", index=False)
+    message = cli(shlex.split(command), status=2)
+    assert f"the same {name!r} are alike" in message
+    assert shown in cli(advised(message, command))
+    assert name not in cli([*shlex.split(command), "--independent"])
+
+
+def words(item_sd, seed=0):
+    """24 people in 8 schools read 16 words of two types, which have no effect."""
+    rng = np.random.default_rng(seed)
+    person, word = np.indices((24, 16)).reshape(2, -1)
+    by_word = item_sd * (rng.normal(size=16) + np.arange(16) % 2 / 2)
+    y = rng.normal(rng.normal(size=24)[person] + by_word[word])
+    trial = np.concatenate([rng.permutation(16) for _ in range(24)])
+    frame = pd.DataFrame({"id": person, "word": word, "trial": trial, "y": y, "yes": y > 0})
+    frame["type"], frame["age"] = np.where(word % 2, "a", "b"), rng.integers(18, 30, 24)[person]
+    return frame.assign(school=person // 3, arm=np.where(person < 12, "new", "old"))
+
+
 @pytest.mark.parametrize(
     "command",
     [
-        "ttest d.csv --response y --group group",
-        "ttest d.csv --response y",
-        "anova d.csv --response y x --between group",
-        "regression d.csv --response y --predictors x",
-        "correlation d.csv --columns x y",
+        "ttest d.csv --response y --group type --subject id",
+        "anova d.csv --response y --within type --between arm --subject id",
+        "glm d.csv 'y ~ type + (type | id)'",
+        "glm d.csv 'yes ~ type + (1 | id)'",
     ],
 )
-def test_the_stop_names_the_column_and_both_ways_out_work(cli, command, name):
-    diary(name=name).to_csv("d.csv", index=False)
-    message = cli(command, status=2)
-    assert f"Use --subject {name} " in message
-    assert "12 subjects" in cli(f"{command} --subject {name}")
-    assert name not in cli(f"{command} --independent")
+def test_items_are_found_beside_a_subject(cli, command):
+    words(1).to_csv("d.csv", index=False)
+    message = cli(shlex.split(command), status=2)
+    assert "from only 16 items" in message
+    tests = cli([*advised(message, command), "--json", "--errors", "classical"])["tests"]
+    assert max(test["bf10"] for test in tests) < 10
+    words(0).to_csv("d.csv", index=False)
+    assert "word" not in cli([*shlex.split(command), "--errors", "classical"])
+
+
+@pytest.mark.parametrize(
+    "analyse",
+    [
+        lambda frame: crossbf.ttest(frame, "y", group="arm", subject="id"),
+        lambda frame: crossbf.anova(frame, "y", between="arm", within="type", subject="id"),
+        lambda frame: crossbf.anova(frame, "y", between="arm", subject="id", item="word"),
+        lambda frame: crossbf.regression(frame, "y", "new", subject="id"),
+        lambda frame: crossbf.correlations(frame, ["y", "age"], subject="id"),
+        lambda frame: crossbf.glm(frame, "y ~ arm + (1 | id) + (1 | word)"),
+    ],
+)
+def test_larger_clusters_are_found_beside_a_subject(analyse):
+    frame = words(0).assign(new=lambda rows: (rows["arm"] == "new") * 1)
+    frame["y"] += 4 * np.sin(frame["school"] ** 2)
+    with pytest.raises(InputError, match=r"'school' are alike.* only 8 larger clusters"):
+        analyse(frame)
+
+
+def test_items_that_every_condition_shares_need_no_stop():
+    frame = words(1)
+    frame["type"] = np.where((frame["id"] + frame["word"]) % 2, "a", "b")
+    assert crossbf.anova(frame, "y", within="type", subject="id").n_used == 384
+
+
+@pytest.mark.parametrize("group", ["sex", "island", "species"])
+def test_a_measurement_in_whole_numbers_is_no_id(group):
+    penguins = from_r("penguins", "palmerpenguins").dropna()
+    for response in ("body_mass_g", "bill_length_mm", "bill_depth_mm"):
+        assert "flipper" not in crossbf.anova(penguins, response, between=group).summary()
+
+
+def centres(count, is_one_person=False):
+    rng = np.random.default_rng(0)
+    centre, number, visit = np.indices((count, 12, 4)).reshape(3, -1)
+    row = centre * 12 + number
+    y = rng.normal(rng.normal(size=12 * count)[row] + is_one_person * rng.normal(size=12)[number])
+    frame = pd.DataFrame({"centre": centre, "id": number, "visit": visit, "y": y})
+    return frame.assign(sex=rng.choice(["f", "m"], 12 * count)[row])
+
+
+@pytest.mark.parametrize(
+    ("count", "analyse"),
+    [
+        (3, lambda frame: crossbf.glm(frame, "y ~ sex + visit + (1 | id)")),
+        (3, lambda frame: crossbf.glm(frame, "y ~ sex + (1 | id) + (1 | centre)")),
+        (6, lambda frame: crossbf.glm(frame, "y ~ visit + (1 | id)")),
+        (6, lambda frame: crossbf.anova(frame, "y", within="visit", subject="id")),
+    ],
+)
+def test_ids_that_start_again_in_each_centre_stop(count, analyse):
+    with pytest.raises(InputError, match="write centre:id"):
+        analyse(centres(count))
+
+
+def test_the_same_people_in_several_sessions_do_not_stop():
+    assert crossbf.anova(centres(6, True), "y", within="visit", subject="id").n_used == 288
+    assert crossbf.glm(centres(3), "y ~ sex + (1 | centre:id)", errors="classical").n_used == 144
 
 
 def test_text_ids_in_shuffled_rows_of_uneven_counts():
@@ -50,16 +156,14 @@ def test_text_ids_in_shuffled_rows_of_uneven_counts():
     assert crossbf.anova(frame, "y", between="group", independent=True).n_used == 200
 
 
-def test_the_advice_moves_a_factor_within_subjects_and_gives_the_value_it_promised(cli):
+def test_the_advice_moves_a_factor_within_subjects(cli):
     frame = diary(each=40).assign(load=lambda rows: rows["trial"] % 2)
     frame["y"] += frame["load"]
     frame.to_csv("d.csv", index=False)
     message = cli("anova d.csv --response y --between load group", status=2)
     (flags,) = re.findall(r"Use (.*?) in place of", message)
     assert flags == "--subject pno --within load --between group"
-    (promised,) = re.findall(r"and (\S+) if each 'pno' is", message)
-    found = [test["bf10"] for test in cli(f"anova d.csv --response y {flags} --json")["tests"]]
-    assert pytest.approx(float(promised), rel=0.01) in found
+    assert "12 subjects" in cli(f"anova d.csv --response y {flags}")
 
 
 def test_subjects_who_differ_only_in_their_effects():
@@ -75,14 +179,16 @@ def test_clusters_that_change_nothing_get_a_remark_in_the_paragraph_too():
     frame["y"] += 3 * np.sin(frame["pno"] ** 2)
     frame["y"] -= frame.groupby("trial")["y"].transform("mean")
     result = crossbf.anova(frame, "y", between="trial")
-    assert "With pno as the subject (40 in all), the conclusions were the same" in result.summary()
+    assert "these 40 clusters would have changed no conclusion" in result.summary()
 
 
 def test_a_layout_of_pairs_is_pointed_out_even_if_they_are_not_alike():
     frame = pd.DataFrame({"who": [*range(10)] * 2, "g": np.repeat([0, 1], 10)})
     frame["y"] = np.random.default_rng(0).normal(size=20)
-    assert "this is the wrong test" in crossbf.anova(frame, "y", between="g").summary()
-    assert "wrong test" not in crossbf.anova(frame, "y", between="g", independent=True).summary()
+    result = crossbf.anova(frame, "y", between="g")
+    assert "this is the wrong test. Use --subject who --within g" in " ".join(result.remarks)
+    assert "who occurs once in every group" in result.summary()
+    assert "who" not in crossbf.anova(frame, "y", between="g", independent=True).summary()
 
 
 @settings(max_examples=30)
@@ -114,8 +220,7 @@ def test_a_subject_makes_it_the_analysis_of_their_means():
 
 
 def test_what_varies_only_within_subjects_cannot_be_averaged():
-    for subject in ("pno", None):
-        with pytest.raises(InputError, match=r"same mean of 'trial'.*--within"):
-            crossbf.regression(diary(), "y", "trial", subject=subject)
+    with pytest.raises(InputError, match=r"same mean of 'trial'.*--within"):
+        crossbf.regression(diary(), "y", "trial", subject="pno")
     with pytest.raises(InputError, match=r"same mean of 'trial'.*--within"):
         crossbf.anova(diary(), "y", between="group", covariates="trial", subject="pno")

@@ -50,6 +50,45 @@ def test_codes_far_from_a_line_stop_and_the_advice_finds_their_effect(cli, comma
     cli(f"{command} --continuous region")
 
 
+@pytest.mark.parametrize(
+    "analyse",
+    [
+        lambda frame: crossbf.regression(frame, "y", "region"),
+        lambda frame: crossbf.glm(frame, "y ~ region"),
+        lambda frame: crossbf.anova(frame, "y", between="arm", covariates="region"),
+    ],
+)
+def test_a_slope_does_not_deny_a_difference_that_a_factor_would_show(analyse):
+    noise = np.tile(stats.norm.ppf((np.arange(30) + 0.5) / 30), 3)
+    frame = regions([0, 0, 0]).assign(y=noise)
+    analyse(frame)
+    with pytest.raises(InputError, match="do not lie on a line"):
+        analyse(frame.assign(y=noise + 0.6 * (frame["region"] == 2)))
+
+
+def test_a_control_of_codes_or_labels_is_a_factor(cli):
+    frame = regions([0, 2, 0])
+    frame["x"] = np.random.default_rng(1).normal(2 * (frame["region"] == 2))
+    frame["name"] = np.array(["North", "South", "East"])[frame["region"] - 1]
+    left = frame[["x", "y"]] - frame.groupby("region")[["x", "y"]].transform("mean")
+    expected = crossbf.correlation_from_r(left.corr().iloc[0, 1], 88).log_bf10
+    frame.to_csv("d.csv", index=False)
+    for control in ("region", "name"):
+        result = crossbf.correlations(frame, ["x", "y"], controls=control, errors="classical")
+        assert result.log_bf10 == pytest.approx(expected)
+        assert f"controlling for {control} (a factor of 3 levels)" in result.summary()
+        found = cli(f"correlations d.csv --columns x y --controls {control} --json")
+        assert found["log_bf10"] == pytest.approx(expected)
+    line = crossbf.correlations(frame, ["x", "y"], controls="region", continuous="region")
+    assert line.log_bf10 > 5 > 0 > expected
+    on_a_line = regions([0, 1, 2])
+    for categorical, is_factor in (((), False), ("region", True)):
+        result = crossbf.correlations(
+            on_a_line, ["age", "y"], controls="region", categorical=categorical
+        )
+        assert ("a factor" in result.summary()) == is_factor
+
+
 def test_a_declared_category_stops_whatever_its_means(cli):
     frame = regions([0, 1, 2])
     nominal = {"region": "nominal", "arm": "nominal"}

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import crossbf
 from crossbf.checks.robust import rules
@@ -111,3 +111,50 @@ def test_a_sandwich_needs_five_levels_of_a_grouping(n_sites, has_sandwich):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["x", "y"])
     result = crossbf.glm(frame.assign(site=np.arange(60) % n_sites), "y ~ x + (1 | site)")
     assert ("McCaffrey" in result.summary()) == has_sandwich
+
+
+def stops(analyse, *arguments, **keys):
+    try:
+        analyse(*arguments, **keys)
+    except crossbf.InputError:
+        return True
+    return False
+
+
+@pytest.mark.parametrize(("widening", "is_stopped"), [(1.2, False), (1.3, True)])
+def test_clusters_stop_an_analysis_if_they_widen_an_interval_by_a_quarter(widening, is_stopped):
+    # In pairs of rows, the variance of the mean grows by their correlation.
+    shared = widening**2 - 1
+    y = np.sqrt(1 + shared) * noise(400).repeat(2)
+    y += np.sqrt(1 - shared) * np.tile([-1, 1], 400)
+    frame = pd.DataFrame({"y": y, "pair": [f"p{row // 2}" for row in range(800)]})
+    assert stops(crossbf.ttest, frame, "y") == is_stopped
+
+
+@pytest.mark.parametrize(("chance", "is_stopped"), [(0.004, True), (0.006, False)])
+def test_rows_are_alike_if_chance_would_make_them_so_once_in_200(chance, is_stopped):
+    names = np.repeat(list("abcdefghij"), 40)
+    within, between = np.tile(noise(40), 10), noise(10).repeat(40)
+
+    def p(size):
+        return stats.f_oneway(*stats.rankdata(within + size * between).reshape(10, 40)).pvalue
+
+    size = min(np.linspace(0.2, 0.35, 150), key=lambda size: abs(p(size) - chance))
+    frame = pd.DataFrame({"y": within + size * between, "site": names})
+    assert stops(crossbf.ttest, frame, "y") == is_stopped
+
+
+@pytest.mark.parametrize(("odds", "is_stopped"), [(80, False), (125, True)])
+def test_a_slope_that_misses_most_is_refused_at_100_to_1(odds, is_stopped):
+    x = np.repeat([-1, 0, 1], 40)
+
+    def frame_with(bend):
+        return pd.DataFrame({"x": x, "y": np.tile(noise(40), 3) + 0.25 * x + bend * (x == 0)})
+
+    def log_bf(bend):
+        """A regression of what the line leaves, which has spent one degree of freedom."""
+        left = frame_with(bend)["y"] - 0.25 * x
+        return crossbf.regression_from_r2(np.corrcoef(left, x == 0)[0, 1] ** 2, 119, 1).log_bf10
+
+    bend = optimize.brentq(lambda bend: log_bf(bend) - np.log(odds), 0.3, 2)
+    assert stops(crossbf.regression, frame_with(bend), "y", "x") == is_stopped

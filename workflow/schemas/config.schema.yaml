@@ -64,7 +64,7 @@ $defs:
       incomplete: {"default": "keep", "description": "for subjects who lack a cell; JASP drops them", "enum": ["keep", "drop"], "title": "Incomplete", "type": "string"}
       trials: {"default": "average", "description": "for several rows in a subject's cell", "enum": ["average", "keep"], "title": "Trials", "type": "string"}
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       recipe: {"default": "default", "description": "classic bounds the mean", "enum": ["default", "classic"], "title": "Recipe", "type": "string"}
   ContingencySettings:
@@ -101,7 +101,7 @@ $defs:
       concentration: {"default": 1, "description": "of the prior: a higher one expects a weaker association", "maximum": 1000000.0, "minimum": 1, "title": "Concentration", "type": "number"}
       alternative: {"default": "two-sided", "description": "a 2 x 2 table's odds ratio, compared with 1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of the categories: Arm=drug,placebo", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       table: {"anyOf": [{"oneOf": [{"items": {"items": {"type": "number"}, "type": "array"}, "type": "array"}, {"additionalProperties": {"additionalProperties": {"type": "number"}, "propertyNames": {"minLength": 1}, "type": "object"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the counts, row by row", "title": "Table"}
   CorrelationSettings:
@@ -133,7 +133,7 @@ $defs:
       alternative: {"default": "two-sided", "description": "the sign of the correlation under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
       errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       columns: {"description": "the two columns of measurements", "items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "title": "Columns", "type": "array"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "whose row it is; a subject's rows are averaged", "title": "Subject"}
@@ -171,9 +171,10 @@ $defs:
       errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       columns: {"description": "the columns to correlate", "items": {"minLength": 1, "type": "string"}, "maxItems": 300, "minItems": 2, "title": "Columns", "type": "array"}
       controls: {"default": [], "description": "columns to take out of all the others", "items": {"minLength": 1, "type": "string"}, "maxItems": 20, "title": "Controls", "type": "array"}
+      categorical: {"default": [], "description": "controls whose numbers name groups", "items": {"minLength": 1, "type": "string"}, "title": "Categorical", "type": "array"}
       method: {"default": "pearson", "description": "the coefficient", "enum": ["pearson", "kendall"], "title": "Method", "type": "string"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "whose row it is; a subject's rows are averaged", "title": "Subject"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
   GlmSettings:
     additionalProperties: false
@@ -215,7 +216,7 @@ $defs:
       scale: {"anyOf": [{"oneOf": [{"anyOf": [{"type": "number"}, {"type": "string"}]}, {"additionalProperties": {"anyOf": [{"type": "number"}, {"type": "string"}]}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "of the priors: medium, wide, ultrawide or a number; or one a term", "title": "Scale"}
       priors: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "in the data's units: 'load[high]=normal(20, 10) > 0'", "propertyNames": {"minLength": 1}, "title": "Priors", "type": "object"}
       drop: {"default": [], "description": "also test terms together, or a slope: 'age + sex' '(load | id)'", "items": {"minLength": 1, "type": "string"}, "title": "Drop", "type": "array"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
   LinearSampler:
     additionalProperties: false
@@ -258,7 +259,7 @@ $defs:
       alternative: {"default": "two-sided", "description": "the sign of the mean effect under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the mean's prior: medium, wide, ultrawide or a number", "title": "Scale"}
       heterogeneity_scale: {"default": 0.15, "description": "of the prior on the true effects' SD", "maximum": 1000000.0, "minimum": 1e-06, "title": "Heterogeneity Scale", "type": "number"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       effects: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "standardised effects, such as Cohen's d", "title": "Effects"}
       errors: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "their standard errors", "title": "Errors"}
@@ -298,7 +299,7 @@ $defs:
       alternative: {"default": "two-sided", "description": "the chance under M1, compared with p", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
       success: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the value to count, if not 1, yes or true", "title": "Success"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       response: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column of outcomes", "title": "Response"}
       successes: {"anyOf": [{"ge": 0, "type": "integer"}, {"type": "null"}], "default": null, "description": "the number of successes", "title": "Successes"}
@@ -339,7 +340,7 @@ $defs:
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "whose row it is; a subject's rows are averaged", "title": "Subject"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
   SamplerSettings:
     additionalProperties: false
@@ -445,7 +446,7 @@ $defs:
       paired: {"default": false, "description": "in a wide file, each row is a pair", "title": "Paired", "type": "boolean"}
       mu: {"default": 0, "description": "the mean, or the difference, under the null", "title": "Mu", "type": "number"}
       equivalence: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in the data's units", "title": "Equivalence"}
-      independent: {"default": false, "description": "the rows are different subjects, whatever another column suggests", "title": "Independent", "type": "boolean"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       group: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column with the two groups or conditions", "title": "Group"}
       order: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "two of the groups, first then second", "title": "Order"}

@@ -1,17 +1,19 @@
 """The stops for counted rows that are no independent cases: clusters, or a table's cells."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from crossbf.checks.dependence import Residuals, groupings
+from crossbf.checks.dependence import LinearModel
 from crossbf.checks.frequencies import frequencies_among, lists_each_cell_once, recurring
-from crossbf.checks.independence import IF_INDEPENDENT
+from crossbf.checks.independence import IF_INDEPENDENT, remarks_on_clusters
 from crossbf.data.dataset import UncheckedTable
 from crossbf.data.reading.options import option
 from crossbf.data.tally import Tally
 from crossbf.errors import InputError
+from crossbf.model.effects import all_terms
+from crossbf.model.formula import Formula
 
 # The check for clusters looks at this many cases, and at this many of the outcome's categories.
 _MAX_CASES_CHECKED, _MAX_CATEGORIES_CHECKED = 1_000_000, 5
@@ -25,37 +27,28 @@ def screen_cases(table: UncheckedTable, command_for: ClusteredCommand) -> list[s
     tally, others = Tally.of(frame, roles), recurring(table.unused())
     if tally.is_raw:
         _refuse_frequencies(frame[roles.factors], others)
-    return list(_remarks_on_clusters(tally, others.iloc[tally.rows], command_for))
+    return _remarks_on_clusters(tally, others.iloc[tally.rows], command_for)
 
 
 def _remarks_on_clusters(
     tally: Tally, others: pd.DataFrame, command_for: ClusteredCommand
-) -> Iterator[str]:
+) -> list[str]:
     """Stop if an unused column groups the cases into clusters that are alike."""
     if others.empty or tally.weights.sum() > _MAX_CASES_CHECKED:
-        return
+        return []
     cases = np.repeat(np.arange(tally.rows.size), tally.weights.astype(int))
-    *groups, outcome = (factor.codes[cases] for factor in tally.factors)
-    commonest = np.argsort(-np.bincount(outcome), kind="stable")[:-1][:_MAX_CATEGORIES_CHECKED]
+    *groups, outcome = tally.factors
+    commonest = np.argsort(-np.bincount(outcome.codes[cases]), kind="stable")[:-1]
     if not commonest.size:
-        return
-    indicators = (outcome[:, None] == commonest).astype(float)
-    cells = pd.factorize(groups[0])[0] if groups else np.zeros_like(outcome)
-    residuals = Residuals.of(indicators, np.empty((cases.size, 0)), cells)
-    candidates = groupings(others.iloc[cases], residuals)
-    if clustering := residuals.clearest(candidates):
-        raise InputError(
-            f"Cases with the same {clustering.name!r} are alike, so these "
-            f"{clustering.n_rows:,} seem to come from only {clustering.n_clusters:,} subjects "
-            "or clusters. This test takes every case to be independent. Use: "
-            f"{command_for(tally, clustering.name)} {IF_INDEPENDENT}"
-        )
-    if paired := next((candidate.name for candidate in candidates if candidate.is_pairing), None):
-        yield (
-            f"Each value of {paired} occurs once in every group, yet the cases were analysed "
-            "as independent. If it names subjects, use: "
-            f"{command_for(tally, paired)}"
-        )
+        return []
+    indicators = outcome.codes[cases, None] == commonest[:_MAX_CATEGORIES_CHECKED]
+    rows = pd.DataFrame({each.name: each.codes[cases] for each in groups}, range(cases.size))
+    formula = Formula(outcome.name, all_terms(list(rows)), factors=frozenset(rows))
+    return remarks_on_clusters(
+        LinearModel(rows, indicators.astype(float), formula),
+        others.iloc[cases],
+        lambda grouping, _: f"Use: {command_for(tally, grouping.name)}",
+    )
 
 
 def _refuse_frequencies(labels: pd.DataFrame, others: pd.DataFrame) -> None:

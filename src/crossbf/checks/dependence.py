@@ -1,33 +1,36 @@
-"""Whether a column that an analysis leaves unused shows that its rows come in clusters."""
+"""Whether a column that a model leaves unused groups its rows into clusters, and to what effect."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from crossbf.model.covariates import NEGLIGIBLE, centred_in
+from crossbf.checks.groupings import Grouping, is_nested, ranks
+from crossbf.checks.robust import rules
+from crossbf.engines.subsets import log_bf_of_fit
+from crossbf.model.covariates import centred_in
+from crossbf.model.effects import Effect
+from crossbf.model.factors import cells_of
+from crossbf.model.formula import INTERCEPT, Formula
+from crossbf.model.priors import SLOPE_SCALES
 from crossbf.model.trials import means_by, subject_cells
+from crossbf.model.variables import effect_columns
 from crossbf.numerics.arrays import Floats, Ints, standard_columns
 
-# The chance that independent rows pass for clustered, shared among all columns and responses.
-_FALSE_ALARM = 0.005
-# A column needs the first number of values. From the second, it could name subjects in any layout.
-_FEWEST_CLUSTERS, _MANY_CLUSTERS = 5, 15
-# The share of rows that must have a value, and the share of values that may occur only once.
-_LEAST_SHARE_KNOWN, _MAX_SHARE_SINGLE = 0.9, 0.2
-# The SD of clusters' sizes over their mean, up to which they look planned.
-_EVEN_SIZES = 0.05
 # A column of numbers is a measurement if a polynomial of this degree explains over this share of
 # the differences between its values.
 _MAX_TREND_DEGREE, _MAX_TREND_SHARE = 3, 0.8
-# The design effect is sought among the contrasts of this many cells.
-_MAX_CONTRASTS = 32
+# The check follows this many of a model's columns, and seeks slopes that differ among the first.
+_MAX_COLUMNS, _MAX_SLOPES = 48, 4
 # It keeps F finite where the rows of every cluster are identical.
 _LEAST_VARIANCE = 1e-12
+# It keeps a sandwich finite where one cluster settles an estimate.
+_LEAST_SHARE_LEFT = 0.1
 
 
 class ClusterTest(NamedTuple):
@@ -40,97 +43,25 @@ class ClusterTest(NamedTuple):
     minus_ss: float
 
 
-@dataclass(frozen=True)
-class Grouping:
-    """A column as a grouping of the `rows` in which it has a value.
+def alike_within(
+    values: Floats, codes: Ints, numbers: Floats | None = None, n_fitted: int = 0
+) -> ClusterTest:
+    """Test whether values are alike within clusters, beyond a trend in the clusters' `numbers`.
 
-    `codes` and `cells` have each such row's cluster and cell of the design. `numbers` has each
-    cluster's value, if all are numbers.
+    The values may be what is left by `n_fitted` means that run across the clusters.
     """
-
-    name: str
-    rows: Ints
-    codes: Ints
-    cells: Ints
-    numbers: Floats | None
-
-    @property
-    def n_clusters(self) -> int:
-        return int(self.codes.max()) + 1
-
-    @cached_property
-    def units(self) -> Ints:
-        """Each row's pair of cluster and cell."""
-        return subject_cells(self.codes, self.cells)
-
-    @cached_property
-    def is_pairing(self) -> bool:
-        """Whether each cluster has exactly one row in each of several cells."""
-        n_cells = _n_distinct(self.cells)
-        return n_cells > 1 and self.units.max() + 1 == self.rows.size == self.n_clusters * n_cells
-
-    @property
-    def is_in_runs(self) -> bool:
-        """Whether a cluster's rows follow each other, overall or within each cell."""
-        return bool(np.count_nonzero(np.diff(self.codes)) <= self.units.max())
-
-    def could_be_subjects(self, predictors: Floats) -> bool:
-        """Whether it is laid out as subjects or schools are, and not as a few kinds of people."""
-        if self.numbers is not None and (self.numbers % 1).any():
-            return False
-        sizes = np.bincount(self.codes)
-        is_even = sizes.std() < _EVEN_SIZES * sizes.mean()
-        if self.n_clusters >= _MANY_CLUSTERS or self.is_in_runs or is_even:
-            return True
-        # Whole clusters were given a condition, or share a predictor's value.
-        columns = np.column_stack([self.cells, predictors[self.rows]])
-        within = centred_in(columns, self.codes).var(axis=0)
-        return bool((within < NEGLIGIBLE * columns.var(axis=0)).any())
-
-    def test(self, scores: Floats) -> ClusterTest:
-        """Test whether the scores, one for each row of the table, are alike within the clusters.
-
-        They may be alike overall, or only within a cell, as when subjects differ in an effect.
-        """
-        scores = scores[self.rows]
-        overall = self._f_test(scores, self.codes, np.zeros_like(self.cells))
-        clearer = min(overall, self._f_test(scores, self.units, self.cells))
-        # Bonferroni's correction for two tests. With one row a unit, only the first is possible.
-        return clearer if self.is_pairing else clearer._replace(p=2 * clearer.p)
-
-    def _f_test(self, scores: Floats, units: Ints, strata: Ints) -> ClusterTest:
-        """Test the units' means within strata, beyond a smooth trend in the column's numbers."""
-        sizes, means = np.bincount(units), means_by(scores, units)
-        within, df_within = np.square(scores - means[units]).sum(), scores.size - sizes.size
-        # The residuals have lost a degree of freedom for each cell that the strata do not cover.
-        df_within -= _n_distinct(self.cells) - _n_distinct(strata)
-        row_of_unit = np.empty(sizes.size, dtype=int)
-        row_of_unit[units] = np.arange(units.size)
-        stratum_of_unit = strata[row_of_unit]
-        between = beyond_trend = df = 0.0
-        for members in pd.Series(stratum_of_unit).groupby(stratum_of_unit).indices.values():
-            x, degree = np.zeros(members.size), 0
-            if self.numbers is not None and not self.is_pairing:
-                x = _ranks(self.numbers[self.codes[row_of_unit[members]]])
-                degree = min(_MAX_TREND_DEGREE, (members.size - 1) // 2)
-            between += _ss_beyond_polynomial(means[members], sizes[members], x, 0)
-            beyond_trend += _ss_beyond_polynomial(means[members], sizes[members], x, degree)
-            df += members.size - 1 - degree
-        if min(df, df_within) < 1 or beyond_trend <= (1 - _MAX_TREND_SHARE) * between:
-            return ClusterTest(1.0, 0.0)
-        f = beyond_trend / df / max(within / df_within, _LEAST_VARIANCE)
-        return ClusterTest(float(fdtrc(df, df_within, f)), -beyond_trend)
-
-
-def _n_distinct(codes: Ints) -> int:
-    return int(np.count_nonzero(np.bincount(codes)))
-
-
-def _ranks(values: Floats) -> Floats:
-    """The ranks, scaled to end at 1. Unlike the values, they make no cluster out of one outlier."""
-    # Ties share their mean rank. On a million values, pandas' rank takes three times as long.
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - (counts - 1) / 2)[position] / values.size
+    sizes, means = np.bincount(codes), means_by(values, codes)
+    within = np.square(values - means[codes]).sum()
+    df_within = values.size - sizes.size - n_fitted
+    x, degree = np.zeros(sizes.size), 0
+    if numbers is not None:
+        x, degree = ranks(numbers), min(_MAX_TREND_DEGREE, (sizes.size - 1) // 4)
+    between, beyond_trend = (_ss_beyond_polynomial(means, sizes, x, each) for each in (0, degree))
+    df = sizes.size - 1 - degree
+    if min(df, df_within) < 1 or beyond_trend <= (1 - _MAX_TREND_SHARE) * between:
+        return ClusterTest(1.0, 0.0)
+    f = beyond_trend / df / max(within / df_within, _LEAST_VARIANCE)
+    return ClusterTest(float(fdtrc(df, df_within, f)), -beyond_trend)
 
 
 def _ss_beyond_polynomial(means: Floats, sizes: Ints, x: Floats, degree: int) -> float:
@@ -140,101 +71,150 @@ def _ss_beyond_polynomial(means: Floats, sizes: Ints, x: Floats, degree: int) ->
     return float(np.square(target - columns @ np.linalg.lstsq(columns, target)[0]).sum())
 
 
-def _grouping(name: str, column: pd.Series, cells: Ints) -> Grouping | None:
-    """The column as a grouping, or None if it is too empty, or has too few values or repeats."""
-    try:
-        codes, values = pd.factorize(column)
-    except TypeError:  # a column of lists, say
-        return None
-    (rows,) = np.nonzero(codes >= 0)
-    if rows.size < _LEAST_SHARE_KNOWN * codes.size:
-        return None
-    # A measurement repeats only by chance, and so has many values that do not.
-    if len(values) < _FEWEST_CLUSTERS or np.mean(np.bincount(codes[rows]) == 1) > _MAX_SHARE_SINGLE:
-        return None
-    # A file's cells come as text, and a decimal comma makes no ID.
-    texts = pd.Series(np.asarray(values, dtype=object)).astype(str).str.replace(",", ".")
-    numbers = pd.to_numeric(texts, errors="coerce").to_numpy(float)
-    return Grouping(
-        name, rows, codes[rows], cells[rows], numbers if np.isfinite(numbers).all() else None
-    )
+class DesignEffect(NamedTuple):
+    """What clusters do to an effect: they multiply its standard error by `widening`."""
+
+    effect: Effect
+    widening: float
+    changes_conclusion: bool
+
+    @property
+    def matters(self) -> bool:
+        return self.changes_conclusion or self.widening > rules.WIDENING
 
 
 @dataclass(frozen=True)
-class Clustering:
-    """The finding that `n_rows` rows come in the clusters of the named column.
+class LinearModel:
+    """Least squares for any analysis, with the `formula`'s terms for each of the `responses`.
 
-    `design_effect` is the most by which that multiplies the variance of one of the estimates.
+    `rows` has every predictor, and `responses` is (row, response), with NaN for a missing value.
     """
 
-    name: str
-    n_rows: int
-    n_clusters: int
-    design_effect: float
+    rows: pd.DataFrame
+    responses: Floats
+    formula: Formula
 
+    @cached_property
+    def cells(self) -> Ints:
+        """Each row's combination of the factors' levels."""
+        return cells_of(self.rows, sorted(self.formula.factors))
 
-@dataclass(frozen=True)
-class Residuals:
-    """The residuals of least squares on the design's `cells` and on the `predictors`.
+    @cached_property
+    def known(self) -> list[Ints]:
+        """Each row's level of each grouping that the model has."""
+        return [cells_of(self.rows, group.by) for group in self.formula.groups]
 
-    `values` has shape (rows, responses), and `predictors` (rows, predictors).
-    """
+    @cached_property
+    def predictors(self) -> dict[str, Floats]:
+        """Each predictor's standard columns."""
 
-    values: Floats
-    predictors: Floats
-    cells: Ints
+        def columns(name: str) -> Floats:
+            if name not in self.formula.factors:
+                return self.rows[[name]].to_numpy(float)
+            codes = cells_of(self.rows, [name])
+            return (codes[:, None] == np.arange(codes.max())[:_MAX_COLUMNS]).astype(float)
 
-    @classmethod
-    def of(cls, responses: Floats, predictors: Floats, cells: Ints) -> "Residuals":
-        """Fit the (rows, responses) `responses`, in which NaN marks a missing value."""
-        known = pd.DataFrame(responses / (np.nanmax(np.abs(responses)) or 1))  # against overflow
-        # A response that a row lacks gets its cell's mean, which can make no cluster.
-        values = (known - known.groupby(cells).transform("mean")).fillna(0).to_numpy()
-        if predictors.size:
-            predictors = standard_columns(predictors)
-            centred = centred_in(predictors, cells)
-            values = values - centred @ np.linalg.lstsq(centred, values)[0]
-        return cls(values, predictors, cells)
+        each = {name: columns(name) for name in self.formula.predictors}
+        return {name: standard_columns(own) for name, own in each.items() if own.size}
 
-    def clearest(self, candidates: list[Grouping]) -> Clustering | None:
-        """The clustering in which the residuals are most alike, if that is beyond chance."""
-        if not candidates:
-            return None
-        scores = centred_in(np.column_stack(list(map(_ranks, self.values.T))), self.cells)
-        level = _FALSE_ALARM / len(candidates) / scores.shape[1]
-        tested = [(candidate, min(map(candidate.test, scores.T))) for candidate in candidates]
-        clear = [(candidate, test) for candidate, test in tested if test.p < level]
-        if not clear:
-            return None
+    @cached_property
+    def _columns(self) -> dict[Effect, Floats]:
+        """The intercept's column, and those of as many effects as the check follows."""
+        columns, room = {INTERCEPT: np.ones((len(self.rows), 1))}, _MAX_COLUMNS
+        for effect in self.formula.fixed:
+            if self.predictors.keys() >= set(effect):
+                room -= math.prod(self.predictors[name].shape[1] for name in effect)
+                if room >= 0:
+                    columns[effect] = effect_columns(effect, self.predictors, len(self.rows))
+        return columns
+
+    @cached_property
+    def _values(self) -> Floats:
+        """The responses. One that a row lacks gets its cell's mean, which can make no cluster."""
+        known = pd.DataFrame(self.responses / (np.nanmax(np.abs(self.responses)) or 1))
+        if known.isna().any(axis=None):
+            known = known.fillna(known.groupby(self.cells).transform("mean")).fillna(known.mean())
+        return known.fillna(0).to_numpy()
+
+    @cached_property
+    def _fit(self) -> tuple[dict[Effect, Floats], Floats]:
+        """What each row adds to each tested effect's estimates, and the residuals."""
+        x = np.hstack(list(self._columns.values()))
+        influence = x @ np.linalg.pinv(x.T @ x, hermitian=True)
+        ends = np.cumsum([columns.shape[1] for columns in self._columns.values()])
+        by_effect = dict(zip(self._columns, np.hsplit(influence, ends[:-1]), strict=True))
+        if len(by_effect) > 1:
+            del by_effect[INTERCEPT]
+        return by_effect, self._values - x @ (influence.T @ self._values)
+
+    @cached_property
+    def ranked_residuals(self) -> Floats:
+        """(row, response), centred in the cells."""
+        return centred_in(np.column_stack(list(map(ranks, self._fit[1].T))), self.cells)
+
+    def _crossed_with(self, grouping: Grouping) -> list[Ints]:
+        """List the known groupings that run across this one."""
+        return [codes for codes in self.known if not is_nested(codes, grouping.codes)]
+
+    def _units(self, grouping: Grouping) -> Ints:
+        """Number the parts of the clusters that the model takes to be independent."""
+        parts = [subject_cells(codes, grouping.codes) for codes in self.known]
+        return min(parts, key=np.max) if parts else np.arange(len(self.rows))
+
+    def test(self, grouping: Grouping) -> ClusterTest:
+        """Test whether a cluster's units are alike, in their residuals or in an effect."""
+        crossed, units = self._crossed_with(grouping), self._units(grouping)
+        residuals = reduce(centred_in, crossed, self.ranked_residuals)
+        n_fitted = sum(int(codes.max()) for codes in crossed if is_nested(units, codes))
+        clusters = np.zeros(units.max() + 1, dtype=int)
+        clusters[units] = grouping.codes
+        numbers, signs = None, np.ones((units.size, 1))
+        if self.known or not grouping.is_pairing:
+            numbers, influence = grouping.numbers, [x for e, x in self._fit[0].items() if e]
+            signs = np.sign(np.hstack([signs, *influence])[:, : 1 + _MAX_SLOPES])
+        tests = [
+            alike_within(means_by(sign * column, units), clusters, numbers, n_fitted)
+            for sign in signs.T
+            for column in residuals.T
+        ]
+        return min(tests)._replace(p=min(tests).p * len(tests))
+
+    def design_effects(self, grouping: Grouping) -> list[DesignEffect]:
+        """Compare each effect's sandwich errors, with and without these clusters."""
+        (influence, residuals), n = self._fit, len(self.rows)
+        beyond = reduce(centred_in, self._crossed_with(grouping), residuals)
+        units = self._units(grouping)
+        effects = []
+        for effect, x in influence.items():
+            for y, raw, left in zip(self._values.T, residuals.T, beyond.T, strict=True):
+                each = (_sandwich(x, raw, codes) for codes in self.known or [units])
+                variance = reduce(np.maximum, each) + _LEAST_VARIANCE / n
+                added = _sandwich(x, left, grouping.codes) - _sandwich(x, left, units)
+                ratio = max(1 + added.sum() / variance.sum(), 1 if self.known else _LEAST_VARIANCE)
+                chi2 = np.sum(np.square(x.T @ y) / variance) if effect else 0
+                unexplained = 1 / (1 + chi2 / np.array([1, ratio]) / n)
+                log_bfs, _ = log_bf_of_fit(unexplained, n, x.shape[1], SLOPE_SCALES["medium"])
+                effects.append(DesignEffect(effect, math.sqrt(ratio), bool(rules.differ(*log_bfs))))
+        return effects
+
+    def clusters_among(self, candidates: Sequence[Grouping]) -> list[Grouping]:
+        """List those whose units are alike beyond chance, the likeliest to be subjects first."""
+        level = rules.CHANCE_OF_CLUSTERS / max(len(candidates), 1)
+        tested = [(self.test(candidate), candidate) for candidate in candidates]
         # Stimuli make clusters too, but it is a subject's rows that follow each other.
-        in_runs = [(candidate, test) for candidate, test in clear if candidate.is_in_runs]
-        best, _ = min(in_runs or clear, key=lambda pair: pair[1])
-        return Clustering(best.name, best.rows.size, best.n_clusters, self._design_effect(best))
-
-    def _design_effect(self, grouping: Grouping) -> float:
-        """The largest ratio of an estimate's cluster-robust variance to its usual robust one.
-
-        The estimates are the slopes and each cell's contrast with the rest or, without any, the
-        mean.
-        """
-        columns, n_cells = list(self.predictors.T), int(self.cells.max()) + 1
-        if n_cells > 1:
-            indicators = (self.cells == cell for cell in range(min(n_cells, _MAX_CONTRASTS)))
-            columns += [indicator - indicator.mean() for indicator in indicators]
-        effects = [1.0]
-        for column, residuals in product(columns or [np.ones(self.cells.size)], self.values.T):
-            scores = (column * residuals)[grouping.rows]
-            if if_independent := np.square(scores).sum():
-                if_clustered = np.square(np.bincount(grouping.codes, scores)).sum()
-                effects.append(if_clustered / if_independent)
-        return float(max(effects))
+        tested.sort(key=lambda pair: (not pair[1].is_in_runs, pair[0]))
+        return [candidate for test, candidate in tested if test.p < level]
 
 
-def groupings(others: pd.DataFrame, residuals: Residuals) -> list[Grouping]:
-    """The unused columns that could name subjects."""
-    candidates = (_grouping(str(name), column, residuals.cells) for name, column in others.items())
-    return [
-        candidate
-        for candidate in candidates
-        if candidate and candidate.could_be_subjects(residuals.predictors)
-    ]
+def _sandwich(influence: Floats, residuals: Floats, codes: Ints) -> Floats:
+    """The variance of each column's estimate, if the rows with different codes are independent.
+
+    The estimate follows a cluster by its leverage, so that cluster's residuals are enlarged.
+    """
+
+    def variance(x: Floats) -> float:
+        leverages = np.bincount(codes, np.square(x)) / (x @ x or 1)
+        squares = np.square(np.bincount(codes, x * residuals))
+        return float(np.sum(squares / np.maximum(1 - leverages, _LEAST_SHARE_LEFT)))
+
+    return np.array(list(map(variance, influence.T)))

@@ -1,147 +1,157 @@
-"""The stop for rows that are taken as different subjects, while an unused column says otherwise."""
+"""The stops for rows that a model takes as independent, while a column says otherwise."""
 
 import math
-import shlex
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
-from crossbf.checks.dependence import Clustering, Residuals, groupings
-from crossbf.data.dataset import Dataset
-from crossbf.data.source import Roles
+from crossbf.apa import Remark
+from crossbf.checks.dependence import DesignEffect, LinearModel, alike_within
+from crossbf.checks.groupings import Grouping, is_nested
+from crossbf.checks.robust import rules
 from crossbf.errors import InputError
-from crossbf.model.factors import cells_of
-from crossbf.records import Tested, format_bf
-from crossbf.report.wording import conclusion
+from crossbf.model.covariates import NEGLIGIBLE, centred_in
+from crossbf.model.effects import term_name
+from crossbf.model.formula import INTERCEPT, Formula, Group, written
+from crossbf.model.trials import means_by, subject_cells
+from crossbf.numerics.arrays import Bools, Floats, Ints
 
-# Two Bayes factors can both be extreme, and still one must not be quoted for the other.
-_LOG_GAP_THAT_MATTERS = math.log(10)
-# Two can both be inconclusive, beside an interval that is far too narrow.
-_WIDENING_THAT_MATTERS = 1.5
+_MOST_SESSIONS = 4
 IF_INDEPENDENT = (
-    "If the rows are unrelated subjects after all, use --independent (in a config or in Python, "
-    "set independent to true)."
+    "If they are unrelated after all, use --independent (in a config or in Python, set "
+    "independent to true)."
 )
+# Says how to allow for a grouping, given the predictors that vary within its clusters.
+Advice = Callable[[Grouping, list[str]], str]
 
 
-class Testable(Protocol):
-    """What the check needs of an analysis."""
+def linear_model(
+    frame: pd.DataFrame, responses: list[str], formula: Formula
+) -> tuple[LinearModel, Bools]:
+    """Make the model of the rows in use, and mark those. The analysis names what is no number."""
+    measured = [name for name in formula.predictors if name not in formula.factors]
+    numbers = frame[responses + measured].apply(pd.to_numeric, errors="coerce")
+    numbers = numbers.astype(float).where(np.isfinite)
+    labels = frame[list({*formula.factors, *formula.grouping_columns} - set(measured))]
+    rows = pd.concat([numbers[measured], labels], axis=1)
+    used = (numbers[responses].notna().any(axis=1) & rows.notna().all(axis=1)).to_numpy()
+    return LinearModel(rows[used], numbers[responses].to_numpy()[used], formula), used
 
-    def roughly_tested(self) -> list[Tested]: ...
 
-
-class Options(Protocol):
-    """What the check needs of a kind's `TableSettings`."""
-
-    def analysis(self, roles: Roles, data: Dataset) -> Testable: ...
-
-    def linear_models(self, roles: Roles) -> list[Roles]: ...
-
-    def subject_flags(self, roles: Roles) -> list[str]: ...
+def with_grouping(formula: Formula, name: str) -> Formula:
+    """Give a formula an intercept for each level of one more column."""
+    return replace(formula, groups=(*formula.groups, Group((name,), (INTERCEPT,))))
 
 
 def remarks_on_clusters(
-    options: Options, roles: Roles, data: Dataset, others: pd.DataFrame
+    model: LinearModel, others: pd.DataFrame, advise: Advice, is_averaged: bool = False
 ) -> list[str]:
-    """Stop if an unused column groups the rows into clusters that change a conclusion.
+    """Stop if one of the unused columns, the `others`, shows clusters that matter.
 
-    `others` has the unused columns. Clusters that change nothing get a remark, which is returned.
+    Where each row is taken as a subject, clusters that change nothing get a remark. If each
+    subject's rows are averaged, only clusters of whole subjects count.
     """
-    if others.empty:
+    if not len(model.rows):
         return []
-    clusterings = []
-    for model in options.linear_models(roles):
-        used, residuals = _residuals(data.frame, model)
-        candidates = groupings(others[used], residuals) if residuals else []
-        if not residuals or (clustering := residuals.clearest(candidates)) is None:
-            return [
-                f"Each value of {candidate.name} occurs once in every group, yet the rows were "
-                "analysed as independent. If it names subjects, this is the wrong test: name it "
-                "as subject. If not, set independent."
-                for candidate in candidates
-                if candidate.is_pairing
-            ][:1]
-        clusterings.append(clustering)
-    subjects = next(column for name, column in others.items() if name == clusterings[0].name)
-    return [_harmless(clusterings[0], subjects, options, roles, data)]
-
-
-def _residuals(frame: pd.DataFrame, roles: Roles) -> tuple[np.ndarray, Residuals | None]:
-    """Mark the rows in use, and fit them. What is no number is left for the analysis to name."""
-    numbers = frame[roles.measures + roles.covariates].apply(pd.to_numeric, errors="coerce")
-    numbers = numbers.astype(float).where(np.isfinite)
-    used = (
-        numbers[roles.measures].notna().any(axis=1)
-        & numbers[roles.covariates].notna().all(axis=1)
-        & frame[roles.factors].notna().all(axis=1)
-    ).to_numpy()
-    if not used.any():
-        return used, None
-    responses, predictors = numbers[roles.measures][used], numbers[roles.covariates][used]
-    cells = cells_of(frame[used], roles.factors)
-    return used, Residuals.of(responses.to_numpy(), predictors.to_numpy(), cells)
-
-
-def _harmless(
-    clustering: Clustering, subjects: pd.Series, options: Options, roles: Roles, data: Dataset
-) -> str:
-    """Word the remark for clusters that leave every conclusion as it is, or else stop."""
-    name, frame = clustering.name, data.frame.copy(deep=False)
-    frame[name] = subjects.array
-    frame = frame[subjects.notna().to_numpy()]
-    levels_a_subject = frame[roles.factors].groupby(pd.factorize(frame[name])[0]).nunique()
-    within = [factor for factor in roles.factors if levels_a_subject[factor].max() > 1]
-    between = [factor for factor in roles.factors if factor not in within]
-    repeated = replace(roles, subject=name, between=between, within=within)
-
-    alike = (
-        f"Rows with the same {name!r} are alike, so these {clustering.n_rows:,} rows seem to come "
-        f"from only {clustering.n_clusters:,} subjects or clusters."
-    )
-    as_rows = _by_effect(options.analysis(roles, data))
-    try:
-        as_subjects = _by_effect(options.analysis(repeated, replace(data, frame=frame)))
-    except InputError as error:
-        raise InputError(
-            f"{alike} Counting each row as a subject could overstate the evidence. Name it with "
-            f"{shlex.join(['--subject', name])}, once this is settled: {error} {IF_INDEPENDENT}"
-        ) from None
-
-    if (change := _change(as_rows, as_subjects, clustering)) is None:
-        return (
-            f"Rows with the same {name} were alike, yet each was counted as a subject. With "
-            f"{name} as the subject ({clustering.n_clusters:,} in all), the conclusions were the "
-            "same."
+    groupings = list(_groupings(others, model))
+    _refuse_recurring_ids(model, groupings)
+    candidates = [
+        grouping
+        for grouping in groupings
+        if (not is_averaged or is_nested(model.known[0], grouping.codes))
+        and grouping.could_be_ids(
+            model.predictors.values(), model.ranked_residuals[:, 0], model.known
         )
-    flags = options.subject_flags(repeated)
-    instead = " in place of the present --between" if "--within" in flags else ""
-    advice = f"Use {shlex.join(flags)}{instead} (the same in a config or Python)."
-    if within:
-        advice += f" If each group numbers its own people, first give each their own {name!r}."
-    raise InputError(f"{alike} {change} {advice} {IF_INDEPENDENT}")
-
-
-def _change(as_rows: list[Tested], as_subjects: list[Tested], clustering: Clustering) -> str | None:
-    """Say what a reader would get wrong from the analysis of rows, if anything."""
-    changed = [
-        (gap, ours, theirs)
-        for ours, theirs in zip(as_rows, as_subjects, strict=True)
-        if (gap := abs(ours.log_bf10 - theirs.log_bf10)) > _LOG_GAP_THAT_MATTERS
-        or conclusion(ours.log_bf10) != conclusion(theirs.log_bf10)
     ]
-    if changed:
-        _, ours, theirs = max(changed)
-        return (
-            f"That changes the result for {ours.effect}: BF10 = {format_bf(ours.log_bf10)} if each "
-            f"row is a subject, and {format_bf(theirs.log_bf10)} if each {clustering.name!r} is."
+
+    def advice(grouping: Grouping) -> str:
+        within = [name for name, x in model.predictors.items() if not grouping.holds_constant(x)]
+        return advise(grouping, within)
+
+    clusters = model.clusters_among(candidates)
+    for grouping in clusters:
+        if harmed := [each for each in model.design_effects(grouping) if each.matters]:
+            worst = max(harmed, key=lambda each: abs(math.log(each.widening)))
+            raise InputError(f"{_harm(model, grouping, worst)} {advice(grouping)} {IF_INDEPENDENT}")
+    if model.known:
+        return []
+    alike = [
+        f"Rows with the same {grouping.name} were alike, yet each was counted as a subject. "
+        f"Allowing for these {grouping.sizes.size:,} clusters would have changed no conclusion."
+        for grouping in clusters
+    ]
+    paired = [
+        Remark(
+            f"Each value of {grouping.name} occurs once in every group, yet the rows were analysed "
+            "as independent.",
+            f"If it names subjects, this is the wrong test. {advice(grouping)} {IF_INDEPENDENT}",
         )
-    if (widening := math.sqrt(clustering.design_effect)) > _WIDENING_THAT_MATTERS:
-        return f"Counting each row as a subject makes an interval {widening:.1f} times too narrow."
-    return None
+        for grouping in candidates
+        if grouping.is_pairing
+    ]
+    return [*alike, *paired][:1]
 
 
-def _by_effect(analysis: Testable) -> list[Tested]:
-    """List the tests in an order that does not depend on which factors are within subjects."""
-    return sorted(analysis.roughly_tested(), key=lambda test: sorted(test.effect.split(":")))
+def _groupings(table: pd.DataFrame, model: LinearModel) -> Iterator[Grouping]:
+    for name, column in table.items():
+        if grouping := Grouping.of(str(name), column, model.cells):
+            yield grouping
+
+
+def _harm(model: LinearModel, grouping: Grouping, harmed: DesignEffect) -> str:
+    kind = "items or occasions" if model.known else "subjects or clusters"
+    if any(is_nested(codes, grouping.codes) for codes in model.known):
+        kind = "larger clusters"
+    size = "small" if harmed.widening > 1 else "large"
+    return (
+        f"Rows with the same {grouping.name!r} are alike, so these {grouping.codes.size:,} rows "
+        f"seem to come from only {grouping.sizes.size:,} {kind}. To ignore that makes the standard "
+        f"error of {term_name(harmed.effect) or 'a mean'} about "
+        f"{max(harmed.widening, 1 / harmed.widening):.1f} times too {size}."
+    )
+
+
+def _refuse_recurring_ids(model: LinearModel, others: list[Grouping]) -> None:
+    """Stop at IDs that start again in each centre, so that one of them names several people."""
+    if not model.known:
+        return
+    centres = [each for each in (*others, *_groupings(model.rows, model)) if each.is_in_runs]
+    for group, ids in zip(model.formula.groups, model.known, strict=True):
+        for centre in centres:
+            if _names_several_people(model, ids, centre):
+                id_name, both = written(group.by), written((centre.name, *group.by))
+                raise InputError(
+                    f"The same {id_name} recurs in several levels of {centre.name}, with unrelated "
+                    "responses, so it seems to name different people. Give each an ID of their own "
+                    f"or, in a formula, write {both} for it. If it is one person after all, use "
+                    "--independent (in a config or in Python, set independent to true)."
+                )
+
+
+def _names_several_people(model: LinearModel, ids: Ints, centre: Grouping) -> bool:
+    """Whether an ID's rows are alike within each centre, and unrelated between the centres."""
+    people = replace(centre, codes=subject_cells(ids, centre.codes))
+    if not ids.max() < people.codes.max() < ids.size / 2:
+        return False
+    if any(is_nested(codes, people.codes) for codes in model.known):
+        return False  # the model tells them apart already
+    id_of_person = np.zeros(people.sizes.size, dtype=int)
+    id_of_person[people.codes] = ids
+
+    def is_unplanned_trait(x: Floats) -> bool:
+        """Whether it goes with the people, as sex does, and unlike a crossover's conditions."""
+        shares = means_by(means_by(x[:, 0], people.codes), id_of_person)
+        is_trait = people.holds_constant(x) and not replace(centre, codes=ids).holds_constant(x)
+        return is_trait and bool(np.ptp(shares) > NEGLIGIBLE)
+
+    # Over a few sessions, one person's responses can seem unrelated by chance.
+    if centre.sizes.size <= _MOST_SESSIONS and not any(
+        map(is_unplanned_trait, model.predictors.values())
+    ):
+        return False
+    residuals = centred_in(model.ranked_residuals[:, :1], centre.codes)[:, 0]
+    of_ids = alike_within(means_by(residuals, people.codes), id_of_person)
+    of_people = alike_within(residuals, people.codes)
+    return of_people.p < rules.CHANCE_OF_CLUSTERS and of_ids.p > rules.CHANCE_OF_LEVEL_MEANS

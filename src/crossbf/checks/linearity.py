@@ -1,7 +1,9 @@
 """Signs that a column should not have a slope: it holds categories, or is a product of others."""
 
 import math
+from functools import partial
 from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,22 +17,32 @@ from crossbf.numerics.arrays import Floats, Ints, standard_columns
 
 # A column may hold categories if it has so few values, each in so many rows on average.
 _MAX_CODES, _LEAST_ROWS_A_CODE = 12, 3
-# The evidence for a mean for each code, against a slope, that counts as clear.
-_LOG_BF_OFF_THE_LINE = math.log(100)
 # What rounding may leave of a product, as a share of what its two parts do not explain.
 _ROUNDING = 0.01
 # Products are sought in at most the first number of rows. Below the second, chance fits too well.
 _ROWS_FOR_PRODUCTS, _LEAST_ROWS_FOR_PRODUCTS = 1000, 10
 
 
-def lies_off_the_line(y: Floats, x: Floats, others: Floats, cells: Ints) -> bool:
-    """Whether `x` has a few whole codes, and a line misses most of how their means differ.
+class LineOrFactor(NamedTuple):
+    """How a column of codes fares as a slope, and as a factor.
 
-    The means are adjusted for the cells, and for the `others`, of shape (rows, predictors).
+    `line` is the log Bayes factor of the slope against nothing, and `off_the_line` that of the
+    factor against the slope. `share` is the slope's part in what the factor explains.
+    """
+
+    line: float
+    off_the_line: float
+    share: float
+
+
+def line_or_factor(y: Floats, x: Floats, others: Floats, cells: Ints) -> LineOrFactor | None:
+    """Weigh the two ways to take `x`, if it has a few whole codes.
+
+    Both are adjusted for the cells, and for the `others`, of shape (rows, predictors).
     """
     codes, values = pd.factorize(x)
     if not 3 <= len(values) <= min(_MAX_CODES, x.size / _LEAST_ROWS_A_CODE) or (values % 1).any():
-        return False
+        return None
 
     columns = [y, *others.T, x, *(codes == code for code in range(len(values)))]
     standard = standard_columns(np.column_stack(columns))
@@ -40,10 +52,9 @@ def lies_off_the_line(y: Floats, x: Floats, others: Floats, cells: Ints) -> bool
     neither = least_squares(shared)
     line = least_squares(np.hstack([shared, slope]))
     factor = least_squares(np.hstack([shared, indicators]))
-    if line.ss - factor.ss < neither.ss - line.ss:
-        return False
-    df = x.size - len(pd.unique(cells))
-    return log_bf_nested(line, factor, df, SLOPE_SCALES["medium"]) > _LOG_BF_OFF_THE_LINE
+    log_bf = partial(log_bf_nested, df=x.size - len(pd.unique(cells)), scale=SLOPE_SCALES["medium"])
+    share = (neither.ss - line.ss) / max(neither.ss - factor.ss, NEGLIGIBLE)
+    return LineOrFactor(log_bf(neither, line), log_bf(line, factor), share)
 
 
 def find_products(columns: Floats) -> list[tuple[int, int, int]]:

@@ -1,12 +1,14 @@
 """The stops for columns that would be given a slope, and should not have one."""
 
+import math
 import shlex
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from crossbf.checks.linearity import find_products, lies_off_the_line
+from crossbf.checks.linearity import LineOrFactor, find_products, line_or_factor
+from crossbf.checks.robust import rules
 from crossbf.data.advice import as_factor, by_formula
 from crossbf.data.dataset import UncheckedTable
 from crossbf.data.source import Roles
@@ -30,10 +32,7 @@ def refuse_categories(
     def stop(name: str, problem: str, otherwise: str = "") -> InputError:
         return InputError(f"The column {name!r} {problem}. {advice(name, roles)}{otherwise}")
 
-    for name in continuous:
-        if name not in (*roles.covariates, *roles.measures):
-            hint = suggestion(name, roles.covariates)
-            raise InputError(f"continuous names {name!r}, which has no slope here. {hint}")
+    refuse_unknown(continuous, roles)
     doubted = [name for name in roles.covariates if name not in continuous]
     for name in doubted:
         values = frame[name].dropna()
@@ -50,12 +49,28 @@ def refuse_categories(
         rows, cells = _independent_rows(frame, response, roles)
         for name in doubted:
             others = rows.drop(columns=[response, name]).to_numpy()
-            if lies_off_the_line(rows[response].to_numpy(), rows[name].to_numpy(), others, cells):
+            ways = line_or_factor(rows[response].to_numpy(), rows[name].to_numpy(), others, cells)
+            if ways and _line_misleads(ways):
                 problem = (
-                    f"has {rows[name].nunique()} codes, and their means of {response!r} lie far "
-                    "from a line, so a slope would miss most of how they differ"
+                    f"has {rows[name].nunique()} codes, and their means of {response!r} do not lie "
+                    "on a line, so a slope would miss most of how they differ"
                 )
                 raise stop(name, problem, _if_amounts(name))
+
+
+def refuse_unknown(continuous: Sequence[str], roles: Roles) -> None:
+    """Stop if `continuous` names a column that the analysis does not take as numbers."""
+    for name in continuous:
+        if name not in (*roles.covariates, *roles.measures):
+            hint = suggestion(name, roles.covariates)
+            raise InputError(f"continuous names {name!r}, which has no slope here. {hint}")
+
+
+def _line_misleads(ways: LineOrFactor) -> bool:
+    """Whether a slope speaks against an effect that a factor fits better, or misses most of it."""
+    if ways.line < math.log(rules.AGAINST) and ways.off_the_line > 0:
+        return True
+    return ways.off_the_line > math.log(rules.OFF_THE_LINE) and ways.share < 0.5
 
 
 def _are_words(values: pd.Series) -> bool:

@@ -79,11 +79,14 @@ class AnovaSettings(TableSettings):
         refuse_categories(table, self.options.continuous)
         return remarks
 
-    def subject_flags(self, roles: Roles) -> list[str]:
-        flags = super().subject_flags(roles)
-        if roles.within:
-            flags += ["--within", *roles.within]
-            flags += ["--between", *roles.between] if roles.between else []
+    def flags_for(self, roles: Roles, grouping: str, within: list[str]) -> list[str]:
+        if roles.subject or set(within) & set(roles.covariates):
+            return []
+        between = [name for name in roles.between if name not in within]
+        flags = ["--subject", grouping]
+        if within:
+            flags += ["--within", *within]
+            flags += ["--between", *between] if between else []
         return flags
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:

@@ -16,6 +16,7 @@ from crossbf.checks.slopes import refuse_categories
 from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import RequiredFile, Roles
 from crossbf.engines.correlation import Correlation
+from crossbf.model.formula import Formula
 from crossbf.settings import Finite, Flag, KeysOf, Name, Pair, Settings, Whole, key
 
 _PUBLISHED = Flag(group="from a published r, without FILE")
@@ -45,13 +46,14 @@ class CorrelationSettings(TableSettings):
     def roles(self) -> Roles:
         return Roles.of_numbers(self.columns, [], self.subject)
 
-    def linear_models(self, roles: Roles) -> list[Roles]:
-        both_ways = permutations(roles.measures)
-        return [replace(roles, measures=[y], covariates=[x]) for x, y in both_ways]
+    def formula_of(self, roles: Roles) -> Formula:
+        x, y = roles.measures
+        return super().formula_of(replace(roles, measures=[y], covariates=[x]))
 
     def screen(self, table: UncheckedTable) -> list[str]:
         remarks = self.remarks_on_clusters(table)
-        for roles in self.linear_models(table.roles):
+        for x, y in permutations(table.roles.measures):
+            roles = replace(table.roles, measures=[y], covariates=[x])
             refuse_categories(replace(table, roles=roles), self.continuous)
         return remarks
 

@@ -1,5 +1,6 @@
 """Every pair of some columns, on each route."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf.analyses.correlation.analysis import Pairs
+from crossbf.analyses.correlations.controls import columns_of_control
 from crossbf.analyses.correlations.guard import PairsGuard
 from crossbf.analyses.correlations.result import CorrelationsResult
 from crossbf.analyses.keys.correlation_prior import accuracy_in_r, ask_r, limit_in_r
@@ -49,29 +51,41 @@ class AllPairs(ExactAnalysis):
     """Columns with their controls. A pair uses the rows that have both columns and all controls."""
 
     def __init__(
-        self, prior: Prior, method: Method, errors: Errors, roles: Roles, data: Dataset
+        self,
+        prior: Prior,
+        method: Method,
+        errors: Errors,
+        roles: Roles,
+        data: Dataset,
+        as_factor: Mapping[str, bool],
     ) -> None:
+        """`as_factor` has the controls of which the user said whether they are factors."""
         self.errors = errors if method == "pearson" else Errors.CLASSICAL  # ranks assume no shape
-        self.prior, self.method, self.controls = prior, method, roles.covariates
+        self.prior, self.method, frame = prior, method, data.frame
         self.names = list(map(data.label, roles.measures))
         numbers = pd.DataFrame(
-            {
-                name: numeric_sample(data.frame[name], f"The column {name!r}")
-                for name in roles.measures + roles.covariates
-            }
+            {name: numeric_sample(frame[name], f"The column {name!r}") for name in roles.measures}
         )
-        used = numbers[roles.covariates].notna().all(axis=1)
-        used &= numbers[roles.measures].count(axis=1) > 1
+        used = (frame[roles.covariates].notna().all(axis=1)).to_numpy() & (
+            numbers.count(axis=1) > 1
+        )
         self.n_used, self.n_dropped, rows = int(used.sum()), int((~used).sum()), numbers[used]
+        controls = {
+            name: columns_of_control(frame[name][used.to_numpy()], rows, as_factor.get(name))
+            for name in roles.covariates
+        }
+        self.controls = [control.name for control in controls.values()]
+        held = [control.columns.set_axis(rows.index) for control in controls.values()]
+        rows = pd.concat([rows, *held], axis=1)
         if roles.subject:
-            rows = _of_subjects(rows, data.frame[roles.subject][used.to_numpy()])
+            rows = _of_subjects(rows, frame[roles.subject][used.to_numpy()])
         if len(rows) < self.n_used:
             averaged = averaged_to_subjects(self.n_used, len(rows))
             data = replace(data, methods=(*data.methods, averaged))
-        self.data, self.columns = data, rows[roles.measures].to_numpy()
-        self.held = rows[roles.covariates].to_numpy()
-        if self.controls:
-            checked_numbers(self.controls, self.held, np.zeros(len(rows), int), "control")
+        self.data, count = data, len(roles.measures)
+        self.columns, self.held = np.hsplit(rows.to_numpy(float), [count])
+        if controls:
+            checked_numbers(list(rows)[count:], self.held, np.zeros(len(rows), int), "control")
         self.coefficients, self.n = pairwise(self.columns, self.names, self.held, self.method)
 
     @cached_property

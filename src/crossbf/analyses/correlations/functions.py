@@ -14,6 +14,7 @@ def correlations(
     columns: Sequence[str],
     *,
     controls: str | Sequence[str] = (),
+    categorical: str | Sequence[str] = (),
     method: str = "pearson",
     subject: str | None = None,
     alternative: str = "two-sided",
@@ -32,7 +33,9 @@ def correlations(
     columns
         Up to 300 columns of numbers.
     controls
-        Columns of numbers to take out of the others, which gives partial correlations.
+        Columns to take out of the others, which gives partial correlations. Labels make a factor.
+    categorical
+        Controls whose numbers name groups.
     method
         "pearson", or "kendall" for a test of ranks.
     subject

@@ -1,6 +1,7 @@
 """The keys of many correlations."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 from crossbf.analyses.correlations.analysis import AllPairs
@@ -10,13 +11,15 @@ from crossbf.analyses.keys.correlation_prior import CorrelationPriorKeys
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.audits import Bridge, Exact, InR, Route
 from crossbf.checks.robust.rules import Errors
-from crossbf.checks.slopes import refuse_categories
+from crossbf.checks.slopes import refuse_unknown
 from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.reading.options import option
 from crossbf.data.source import RequiredFile, Roles
 from crossbf.engines.correlation_matrix import Method
 from crossbf.errors import InputError
 from crossbf.model.covariates import MAX_COLUMNS
+from crossbf.model.formula import Formula
+from crossbf.model.response import is_numeric
 from crossbf.settings import Distinct, Flag, KeysOf, Name, Settings, key
 
 _MAX_CORRELATED = 300
@@ -40,12 +43,15 @@ class CorrelationsOptions(Settings):
     controls: Distinct[Name] = key(
         [], "columns to take out of all the others", Flag("Z", "+"), max_length=MAX_COLUMNS
     )
+    categorical: Distinct[Name] = key([], "controls whose numbers name groups", Flag("Z", "+"))
     method: Method = key("pearson", "the coefficient", Flag("pearson|kendall"))
     subject: SubjectKey
 
     def conflicts(self) -> Iterator[str]:
         if self.controls and self.method == "kendall":
             yield "controls need method: pearson. Kendall's tau has no partial test."
+        for name in set(self.categorical) - set(self.controls):
+            yield f"categorical names {name!r}, which is no control."
         if self.errors == "robust" and self.method == "kendall":
             yield "errors: robust needs method: pearson."
 
@@ -66,24 +72,38 @@ class CorrelationsSettings(TableSettings):
         # R has no test of ranks.
         return [Exact, Bridge] if self.options.method == "kendall" else [Exact, Bridge, InR]
 
+    def formula_of(self, roles: Roles) -> Formula:
+        """Any column that comes in clusters may be in a pair, so each one's mean is checked."""
+        return super().formula_of(replace(roles, covariates=[]))
+
+    def flags_for(self, roles: Roles, grouping: str, within: list[str]) -> list[str]:
+        return ["--subject", grouping]
+
     def screen(self, table: UncheckedTable) -> list[str]:
-        remarks, data = self.remarks_on_clusters(table), table.data
-        continuous = self.options.continuous
-        refuse_categories(table, continuous)
-        for name in set(table.nominal) & set(table.roles.measures) - set(continuous):
-            if 2 < data.frame[name].nunique() <= data.frame[name].count() / 2:
-                raise InputError(
-                    f"The column {name!r} is declared nominal, so its numbers only name "
-                    "categories, and it has no correlation. Leave it out or, if they are amounts, "
-                    f"use {option('continuous', [name])}."
-                )
+        options, frame = self.options, table.data.frame
+        remarks = self.remarks_on_clusters(table)
+        refuse_unknown(options.continuous, table.roles)
+        for name in sorted(set(table.nominal) - {*options.continuous, *options.categorical}):
+            if not 2 < frame[name].nunique() <= frame[name].count() / 2:
+                continue
+            if name in options.columns:
+                advice = "It has no correlation, so leave it out"
+            elif name in options.controls and is_numeric(frame[name]):
+                advice = f"Make it a factor with {option('categorical', [name])}"
+            else:
+                continue
+            raise InputError(
+                f"The column {name!r} is declared nominal, so its numbers only name categories. "
+                f"{advice} or, if they are amounts, use {option('continuous', [name])}."
+            )
         return remarks
 
     def analysis(self, roles: Roles, data: Dataset) -> AllPairs:
-        options = self.options
-        return AllPairs(
-            options.prior.rho_prior, options.method, Errors(options.errors), roles, data
+        options, errors = self.options, Errors(self.options.errors)
+        as_factor = dict.fromkeys(options.continuous, False) | dict.fromkeys(
+            options.categorical, True
         )
+        return AllPairs(options.prior.rho_prior, options.method, errors, roles, data, as_factor)
 
 
 KIND = Kind(CorrelationsSettings, "exact Bayes factors for many correlations", _EXAMPLES)

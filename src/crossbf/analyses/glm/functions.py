@@ -51,7 +51,7 @@ def glm(
     levels
         The order of a factor's levels, or of the response's.
     independent
-        The rows of a formula without groups are different subjects, whatever a column suggests.
+        No other column groups the rows, whatever it suggests.
     continuous
         Predictors that are to have a slope, although they look like categories.
     looks

@@ -1,8 +1,8 @@
 """The settings of a model by formula."""
 
+import shlex
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
 import pandas as pd
@@ -12,13 +12,16 @@ from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.common import ContinuousKey, ErrorsKey
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
+from crossbf.checks.groupings import Grouping
+from crossbf.checks.independence import with_grouping
 from crossbf.checks.robust.rules import Errors
 from crossbf.checks.slopes import refuse_categories
 from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import RequiredFile, Roles
 from crossbf.model.design import Design
+from crossbf.model.factors import Factor
 from crossbf.model.families import FAMILIES
-from crossbf.model.formula import INTERCEPT, Formula, Group, written
+from crossbf.model.formula import Formula, written
 from crossbf.model.formula_parser import parse_formula
 from crossbf.model.from_formula import design_of_formula
 from crossbf.model.response import is_numeric
@@ -103,17 +106,10 @@ class GlmOptions(Settings):
             covariates=[*covariates, self.out_of] if self.out_of else covariates,
         )
 
-    def formula_for(self, roles: Roles) -> Formula:
-        """The formula, with an intercept for a subject that it lacks."""
-        formula = parse_formula(self.formula)
-        if roles.subject is None or formula.groups:
-            return formula
-        return replace(formula, groups=(Group((roles.subject,), (INTERCEPT,)),))
-
-    def design(self, roles: Roles, data: Dataset) -> Design:
+    def design(self, data: Dataset) -> Design:
         return design_of_formula(
             data.frame,
-            self.formula_for(roles),
+            parse_formula(self.formula),
             family=FAMILIES[self.family] if self.family else None,
             out_of=self.out_of,
             scale=self.scale,
@@ -165,29 +161,31 @@ class GlmSettings(TableSettings):
 
     def screen(self, table: UncheckedTable) -> list[str]:
         """The checks see a response of numbers, whatever it was, and the predictors alone."""
-        roles, data = table.roles, table.data
-        design, formula = self.options.design(roles, data), parse_formula(self.options.formula)
-        factors, numbers = (
-            [variable.name for variable in part] for part in (design.factors, design.numbers)
-        )
-        subject = next(iter(formula.grouping_columns), None)
-        linear = Roles([formula.response], factors, subject=subject, covariates=numbers)
-        frame = data.frame.copy(deep=False)
-        if not roles.measures:
-            frame[formula.response] = float("nan")
-            frame.loc[design.used, formula.response] = design.response.values
+        data, design = table.data, self.options.design(table.data)
+        formula, frame = parse_formula(self.options.formula), data.frame.copy(deep=False)
+        factors = [name for name, each in design.variables.items() if isinstance(each, Factor)]
+        numbers = [number.name for number in design.numbers]
+        linear = Roles([formula.response], factors, covariates=numbers)
+        frame[formula.response] = float("nan")
+        frame.loc[design.used, formula.response] = design.response.values / design.response.trials
         table = replace(table, roles=linear, data=replace(data, frame=frame))
         remarks = self.remarks_on_clusters(table)
-        refuse_categories(table, self.options.continuous, _as_factor)
+        linear = replace(linear, subject=next(iter(formula.grouping_columns), None))
+        refuse_categories(replace(table, roles=linear), self.options.continuous, _as_factor)
         return remarks
 
-    def subject_flags(self, roles: Roles) -> list[str]:
-        return [self.options.formula_for(roles).text]
+    def formula_of(self, roles: Roles) -> Formula:
+        return replace(parse_formula(self.options.formula), factors=frozenset(roles.factors))
+
+    def advice_for(self, roles: Roles, grouping: Grouping, within: list[str]) -> str:
+        formula = with_grouping(parse_formula(self.options.formula), grouping.name)
+        return f"Use {shlex.quote(formula.text)} as the formula."
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
         options = self.options
-        design_of = partial(options.design, roles)
-        return ByFormula(design_of, data, Errors(options.errors), options.drop, options.questions)
+        return ByFormula(
+            options.design, data, Errors(options.errors), options.drop, options.questions
+        )
 
 
 def _as_factor(name: str, roles: Roles) -> str:

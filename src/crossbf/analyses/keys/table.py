@@ -1,5 +1,6 @@
 """The settings of a kind that analyses a table, and the steps that they all take with it."""
 
+import shlex
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -12,11 +13,15 @@ import pandas as pd
 from crossbf.analyses.keys.analysis import AnalysisSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.audits import Exact
-from crossbf.data.advice import ANY_FILE
+from crossbf.checks.groupings import Grouping
+from crossbf.checks.independence import linear_model, remarks_on_clusters, with_grouping
+from crossbf.data.advice import ANY_FILE, command
 from crossbf.data.dataset import SIMULATED, Dataset, UncheckedTable, from_frame
 from crossbf.data.source import MAX_LOOKS, File, Responses, Roles, Size
 from crossbf.errors import InputError
+from crossbf.model.effects import all_terms
 from crossbf.model.factors import is_nominal, with_levels
+from crossbf.model.formula import INTERCEPT, Formula, Group
 from crossbf.report.report import Report
 from crossbf.results.result import Result
 from crossbf.settings import Flag, KeysOf, Listed, Settings, key
@@ -31,9 +36,7 @@ class TableSettings(AnalysisSettings):
 
     source: KeysOf[File]
     options: KeysOf[Settings]
-    independent: bool = key(
-        False, "the rows are different subjects, whatever another column suggests", Flag()
-    )
+    independent: bool = key(False, "no other column groups the rows, whatever it suggests", Flag())
     looks: Listed[Size] = key(
         [],
         "also test at these sample sizes; one number is a step",
@@ -67,23 +70,45 @@ class TableSettings(AnalysisSettings):
         """Return the table that the keys themselves hold, for a kind that takes one."""
         raise NotImplementedError
 
-    def linear_models(self, roles: Roles) -> list[Roles]:
-        """State the analysis as responses on factors and covariates, for the checks of its data."""
-        return [roles]
+    def formula_of(self, roles: Roles) -> Formula:
+        """State the analysis as a formula, for the check of its rows and for its advice."""
+        fixed = (*all_terms(roles.factors), *((name,) for name in roles.covariates))
+        groups = (Group((name,), (INTERCEPT,)) for name in (roles.subject, roles.item) if name)
+        return Formula(roles.response, fixed, tuple(groups), frozenset(roles.factors))
 
-    def subject_flags(self, roles: Roles) -> list[str]:
-        """Return the flags that make a command take the subject that these roles name."""
-        return ["--subject", str(roles.subject)]
+    def flags_for(self, roles: Roles, grouping: str, within: list[str]) -> list[str]:
+        """Return the flags that allow for a grouping, if the kind has any.
+
+        `within` are the predictors that vary in its clusters, which averaging would lose.
+        """
+        return [] if roles.subject or within else ["--subject", grouping]
+
+    def advice_for(self, roles: Roles, grouping: Grouping, within: list[str]) -> str:
+        """Say how to allow for a grouping: by the kind's own flags, or else by a formula."""
+        if grouping.is_complete and (flags := self.flags_for(roles, grouping.name, within)):
+            instead = " in place of the present --between" if "--within" in flags else ""
+            advice = f"Use {shlex.join(flags)}{instead} (the same in a config or Python)."
+        else:
+            words = [with_grouping(self.formula_of(roles), grouping.name).text]
+            words += ["--transform", self.source.transform] if self.source.transform else []
+            advice = f"Use {command('glm', self.source, words)} (the same in a config or Python)."
+        if grouping.is_complete and set(within) & set(roles.between):
+            advice += " If each group numbers its own people, first give each an ID of their own."
+        return advice
 
     def remarks_on_clusters(self, table: UncheckedTable) -> list[str]:
-        """Stop if rows that are taken as different subjects seem not to be."""
-        if table.roles.subject or self.independent:
+        """Stop if an unused column shows that rows or subjects are not independent."""
+        if self.independent:
             return []
-        from crossbf.checks.independence import remarks_on_clusters
-
-        # Rows and subjects are compared under one model, whatever each would choose.
-        classical = self.changed(errors="classical")
-        return remarks_on_clusters(classical, table.roles, table.data, table.unused())
+        roles, others = table.roles, table.unused()
+        formula = self.formula_of(roles)
+        if others.empty and len(formula.groups) < 2:
+            return []
+        responses = [name for name in roles.measures if name not in formula.predictors]
+        model, used = linear_model(table.data.frame, responses, formula)
+        is_averaged = bool(roles.subject) and not (roles.within or roles.item)
+        others = others if others.empty else others[used]
+        return remarks_on_clusters(model, others, partial(self.advice_for, roles), is_averaged)
 
     def input_files(self) -> list[Path]:
         return self.source.paths()

@@ -1,5 +1,6 @@
 """A regression's keys."""
 
+from dataclasses import replace
 from typing import Literal
 
 from crossbf.analyses.keys.analysis import Kind, LinearSampler
@@ -11,6 +12,7 @@ from crossbf.audits import Bridge, Exact, InR, Route
 from crossbf.checks.measurements import MeasurementCheck
 from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import RequiredFile, Roles
+from crossbf.model.formula import Formula
 from crossbf.settings import KeysOf, key
 
 _EXAMPLES = """\
@@ -38,6 +40,10 @@ class RegressionSettings(TableSettings):
     def applicable(self) -> list[type[Route]]:
         # R has no model with a g for each slope.
         return [Exact, Bridge] if self.options.interactions else [Exact, Bridge, InR]
+
+    def formula_of(self, roles: Roles) -> Formula:
+        formula = super().formula_of(roles)
+        return replace(formula, fixed=(*formula.fixed, *self.options.products))
 
     def screen(self, table: UncheckedTable) -> list[str]:
         from crossbf.checks.slopes import refuse_categories, refuse_products

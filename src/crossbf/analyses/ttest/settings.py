@@ -96,6 +96,9 @@ class TTestSettings(TableSettings):
             MeasurementCheck(self.source, null_mean=self.options.mu).run(table)
         return self.remarks_on_clusters(table)
 
+    def flags_for(self, roles: Roles, grouping: str, within: list[str]) -> list[str]:
+        return super().flags_for(roles, grouping, [])  # a subject in both groups makes it paired
+
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
         from crossbf.analyses.shared.several import each_response
         from crossbf.analyses.ttest.equivalence import open_test

@@ -28,6 +28,12 @@ AGAINST, STRONG = 1 / 3, 10
 ODDS_AGAINST_ASSUMPTION = 3
 # A predictor may have two slopes if chance would so rarely part the subjects' means of it as far.
 CHANCE_OF_LEVEL_MEANS = 0.05
+# The chance that independent rows pass for clustered, shared among all columns and responses.
+CHANCE_OF_CLUSTERS = 0.005
+# Clusters must be allowed for if they widen an interval by this factor, or else by the first rule.
+WIDENING = 1.25
+# At these odds for a mean for each code, a slope that misses most of their differences is refused.
+OFF_THE_LINE = 100
 
 
 class Errors(StrEnum):

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crossbf.data.advice import as_factor
 from crossbf.data.dataset import PERCENTAGES, Dataset
 from crossbf.data.reading import doubts
 from crossbf.data.reading.columns import Columns
@@ -47,7 +46,7 @@ class Reading:
         """The unused columns that may name clusters, as Categoricals on the dataset's index.
 
         Measurements with decimals are left out, and so are columns in which no value recurs.
-        There are none for a wide file, or where a subject is named.
+        There are none for a wide file.
         """
         return self.read_others()
 
@@ -90,8 +89,7 @@ class Reader:
         needed = self.used + [stack.find(condition.column) for condition in self.conditions]
         needed += self.ordering
         stack.require(needed)
-        has_others = not self.wide and roles.subject is None
-        self.spare = spare_columns(stack, self.unused if has_others else [])
+        self.spare = spare_columns(stack, [] if self.wide else self.unused)
         self.columns = Columns(stack, needed + stack.weights, file, self.spare)
         doubts.check_formulas(self.columns, needed)
         self.subject_column = self.labelled.get(roles.subject or "")
@@ -133,9 +131,12 @@ class Reader:
         for labels in described.values():
             values[..., labels.isna()] = np.nan
         for name, column in self.covariates.items():
-            if label := columns.example_label(column, used):
-                raise _factor_as_slope(name, label, roles)
-            described[name] = observations(columns, column, used)
+            is_text = columns.example_label(column, used)  # the analysis says if it needs numbers
+            described[name] = (
+                columns.labels(column, used, False)
+                if is_text
+                else observations(columns, column, used)
+            )
         self.rows, weighted = weighted_rows(columns, has_subjects=self.subject_column is not None)
         for column in self.ordering:
             self.rows = sorted_rows(columns, column, self.rows)
@@ -258,11 +259,4 @@ def _labels_as_response(name: str, label: str) -> InputError:
     return InputError(
         f"The column {name!r} holds labels such as {label!r}, and a response needs numbers. If "
         "they are the points of a scale, export the data again with numbers in place of the labels."
-    )
-
-
-def _factor_as_slope(name: str, label: str, roles: Roles) -> InputError:
-    return InputError(
-        f"The column {name!r} holds labels such as {label!r}, so it has no slope. "
-        f"{as_factor(name, roles)}"
     )
