@@ -63,7 +63,7 @@ def test_a_slope_does_not_deny_a_difference_that_a_factor_would_show(analyse):
     frame = regions([0, 0, 0]).assign(y=noise)
     analyse(frame)
     with pytest.raises(InputError, match="do not lie on a line"):
-        analyse(frame.assign(y=noise + 0.6 * (frame["region"] == 2)))
+        analyse(frame.assign(y=noise + 0.65 * (frame["region"] == 2)))
 
 
 def test_a_control_of_codes_or_labels_is_a_factor(cli):

@@ -21,10 +21,11 @@ def refuse_categories(
     table: UncheckedTable,
     continuous: Sequence[str],
     advice: Callable[[str, Roles], str] = as_factor,
+    are_findings: bool = True,
 ) -> None:
     """Stop at a predictor or a covariate that holds categories, unless it is `continuous`.
 
-    `advice` says how to make a column a factor.
+    `advice` says how to make a column a factor. The slopes `are_findings` unless they only adjust.
     """
 
     frame, roles, nominal = table.data.frame, table.roles, table.nominal
@@ -50,7 +51,7 @@ def refuse_categories(
         for name in doubted:
             others = rows.drop(columns=[response, name]).to_numpy()
             ways = line_or_factor(rows[response].to_numpy(), rows[name].to_numpy(), others, cells)
-            if ways and _line_misleads(ways):
+            if ways and _line_misleads(ways, are_findings):
                 problem = (
                     f"has {rows[name].nunique()} codes, and their means of {response!r} do not lie "
                     "on a line, so a slope would miss most of how they differ"
@@ -66,9 +67,10 @@ def refuse_unknown(continuous: Sequence[str], roles: Roles) -> None:
             raise InputError(f"continuous names {name!r}, which has no slope here. {hint}")
 
 
-def _line_misleads(ways: LineOrFactor) -> bool:
+def _line_misleads(ways: LineOrFactor, is_finding: bool) -> bool:
     """Whether a slope speaks against an effect that a factor fits better, or misses most of it."""
-    if ways.line < math.log(rules.AGAINST) and ways.off_the_line > 0:
+    fits_better = ways.off_the_line > 0 if is_finding else rules.fails(ways.off_the_line)
+    if fits_better and ways.line < math.log(rules.AGAINST):
         return True
     return ways.off_the_line > math.log(rules.OFF_THE_LINE) and ways.share < 0.5
 

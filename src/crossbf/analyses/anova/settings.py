@@ -76,7 +76,7 @@ class AnovaSettings(TableSettings):
         if self.options.errors != "classical":
             MeasurementCheck(self.source).run(table)
         remarks = self.remarks_on_clusters(table)
-        refuse_categories(table, self.options.continuous)
+        refuse_categories(table, self.options.continuous, are_findings=False)
         return remarks
 
     def flags_for(self, roles: Roles, grouping: str, within: list[str]) -> list[str]:
