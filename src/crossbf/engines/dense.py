@@ -11,12 +11,13 @@ import numpy as np
 from crossbf.engines.conjugate import ConjugateFit
 from crossbf.engines.fit import Evidence, Tick, compared, models_in
 from crossbf.engines.hypotheses import ConditionalPosterior
+from crossbf.engines.kernel.fixed import Factorised, factorise
 from crossbf.engines.subsets import log_bf_of_fit
 from crossbf.model.design import Design
 from crossbf.model.priors import log_prior
 from crossbf.model.specification import Comparison, Model, Term
 from crossbf.model.terms import SharedSlopes
-from crossbf.numerics.arrays import Floats, Value, diagonals
+from crossbf.numerics.arrays import Floats, Value
 from crossbf.numerics.cubature import log_integral, posterior_nodes
 
 _NUMBERS_AT_ONCE = 500_000
@@ -82,27 +83,18 @@ class DenseFit(ConjugateFit):
     def dimensions(self) -> int:
         return len(self.design.places)
 
-    def _roots(self, terms: Sequence[Term], log_g: Floats) -> Iterator[tuple[Floats, Floats]]:
-        """For each batch of points, its log posterior and its roots.
-
-        A root is the Cholesky factor of the normal equations, bordered by the response. Its last
-        element is the residual's norm.
-        """
+    def _solved(self, terms: Sequence[Term], log_g: Floats) -> Iterator[tuple[Floats, Factorised]]:
+        """For each batch of points, its log posterior and its normal equations."""
         places = [self.design.places[term] - 1 for term in terms]
         widths, kept = [place.size for place in places], np.hstack([*places, -1])
         gram = self._whitening[:, kept].T @ self.gram @ self._whitening[:, kept]
-        slopes, scales = range(kept.size - 1), [term.prior.scale for term in terms]
+        scales = [term.prior.scale for term in terms]
         for batch in np.array_split(log_g, math.ceil(len(log_g) * gram.size / _NUMBERS_AT_ONCE)):
-            normal = np.tile(gram, (len(batch), 1, 1))
-            normal[:, slopes, slopes] += np.exp(-batch).repeat(widths, axis=1)
-            roots = np.linalg.cholesky(normal)
-            log_diagonal = np.log(diagonals(roots))
-            log_determinant = batch @ widths + 2 * log_diagonal[:, :-1].sum(axis=1)
-            log_likelihood = -log_determinant / 2 - self.df * log_diagonal[:, -1]
-            yield log_likelihood + log_prior(batch, scales).sum(axis=1), roots
+            solved = factorise(0, gram, np.exp(-batch).repeat(widths, axis=1))
+            yield solved.log_likelihood(self.df) + log_prior(batch, scales).sum(axis=1), solved
 
     def _log_density(self, terms: Sequence[Term], log_g: Floats) -> Floats:
-        return np.concatenate([log_density for log_density, _ in self._roots(terms, log_g)])
+        return np.concatenate([log_density for log_density, _ in self._solved(terms, log_g)])
 
     def log_density(self, points: Floats) -> Floats:
         return self._log_density(self.design.model.terms, points)
@@ -113,12 +105,11 @@ class DenseFit(ConjugateFit):
         return posterior_nodes(self.log_density, self.dimensions, rng, cost=cost)
 
     def given(self, points: Floats, rows: Floats) -> Iterator[ConditionalPosterior]:
-        for log_density, roots in self._roots(self.design.model.terms, points):
-            of_slopes = np.linalg.solve(roots[:, :-1, :-1], rows[:, 1:].T).mT
-            mean = (of_slopes @ roots[:, -1, :-1, None])[..., 0]
-            of_intercept = np.tile(rows[:, :1] / math.sqrt(self.design.n), (len(roots), 1, 1))
+        for log_density, solved in self._solved(self.design.model.terms, points):
+            mean, of_slopes = solved.functions(rows[:, 1:])
+            of_intercept = np.tile(rows[:, :1] / math.sqrt(self.design.n), (len(mean), 1, 1))
             spread = np.concatenate([of_intercept, of_slopes], axis=2)
-            yield ConditionalPosterior(log_density, mean, spread, np.square(roots[:, -1, -1]))
+            yield ConditionalPosterior(log_density, mean, spread, solved.ss)
 
     def _log_evidence(self, models: Sequence[Model], tick: Tick) -> Iterator[Value]:
         """Each model's log Bayes factor against that with no term, and its error."""

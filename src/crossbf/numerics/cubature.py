@@ -13,7 +13,8 @@ from scipy.special import logsumexp, ndtr, roots_hermitenorm, softmax
 
 from crossbf.numerics.arrays import Floats, LogDensity
 from crossbf.numerics.grids import Grid
-from crossbf.numerics.importance import SliceProposal, log_integrate_qmc, weighted_points
+from crossbf.numerics.importance import ImportanceSample, target_of
+from crossbf.numerics.proposals import SliceProposal
 from crossbf.numerics.quadrature import log_integrate
 from crossbf.numerics.sobol import SobolCopies
 
@@ -32,6 +33,8 @@ _MAX_GRID_DIMENSIONS = 3
 _CHEAP, _COSTLY = 100, 1000
 # The Sobol points of each copy that stand for a posterior.
 _NODES, _COSTLY_NODES = 1024, 256
+# The points of each copy: at first, when the proposal may be refitted, and at most.
+_FIRST_POINTS, _REFIT_AT, _MOST_POINTS = 128, (512, 2048), 2**15
 # The Gauss-Hermite points that take the place of an integrand's one uniform.
 _HERMITE_POINTS = 20
 # How far a point's log weight may lie below the highest, and still matter to the result.
@@ -136,9 +139,9 @@ def posterior_nodes(
         grid = Grid.around_mode(log_density, dimensions, steps)
         points, log_weight = grid.points, grid.log_volume + log_density(grid.points)
     else:
-        uniform = SobolCopies(dimensions, rng).take(_COSTLY_NODES if cost >= _COSTLY else _NODES)
-        proposal = SliceProposal.fit(log_density, np.zeros(dimensions))
-        points, log_weight = weighted_points(log_density, proposal, uniform)
+        count = _COSTLY_NODES if cost >= _COSTLY else _NODES
+        sample = _first_sample(Integrand(log_density, dimensions), count, rng)
+        points, log_weight = sample.points, sample.log_weights().ravel()
     matters = log_weight > log_weight.max() - _QUANTILE_DEPTH
     return points[matters], softmax(log_weight[matters])
 
@@ -157,8 +160,23 @@ def _on_a_grid(integrand: Integrand, steps: int) -> tuple[float, float]:
     return grid.log_integral(values)
 
 
+def _first_sample(integrand: Integrand, count: int, rng: np.random.Generator) -> ImportanceSample:
+    density, dimensions, extra = integrand.log_density, integrand.dimensions, integrand.extra
+    proposal = SliceProposal.fit(density, np.zeros(dimensions))
+    sobol = SobolCopies(dimensions + extra, rng)
+    return ImportanceSample(target_of(density), proposal, sobol, count, extra)
+
+
 def _sampled(
     integrand: Integrand, tolerance: float, rng: np.random.Generator
 ) -> tuple[float, float]:
-    start = np.zeros(integrand.dimensions)
-    return log_integrate_qmc(integrand.log_density, start, tolerance, rng, integrand.extra)
+    """Double the points until the error meets the tolerance."""
+    sample, refits = _first_sample(integrand, _FIRST_POINTS, rng), list(_REFIT_AT)
+    while (integral := sample.log_integral()).error > tolerance and sample.count < _MOST_POINTS:
+        # This far from the tolerance, a better proposal is cheaper than more points.
+        if refits and sample.count >= refits[0] and integral.error > 2 * tolerance:
+            refits.pop(0)
+            sample.refit(_FIRST_POINTS)
+        else:
+            sample.add(sample.count)
+    return integral.value, integral.error

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import logsumexp
 
 from crossbf.numerics.arrays import Bools, Floats, LogDensity
-from crossbf.numerics.importance import within_limits
 from crossbf.numerics.laplace import normal_approximation
+from crossbf.numerics.proposals import within_limits
 
 # A point lies 2 sinh(u) SDs from the mode, for evenly spaced u up to this: the last is 36 SDs out.
 _MAX_U = 3.6

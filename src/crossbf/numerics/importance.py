@@ -1,160 +1,142 @@
-"""Integrals over several log g by quasi-Monte Carlo importance sampling.
-
-The proposal is a product of slices through the posterior's mode, along axes that are uncorrelated
-there. It is exact for independent g's, and Sobol points integrate most of what it misses. With
-few subjects, an effect's g and its slope's g trade off along a bent ridge; then it is refitted.
-"""
+"""The importance sampler: Sobol points through a proposal, in copies that give the error."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import exprel, logsumexp, ndtri, softmax
+from scipy.special import softmax
 
-from crossbf.numerics.arrays import LOG_2PI, Bools, Floats, LogDensity
-from crossbf.numerics.laplace import normal_approximation
-from crossbf.numerics.sobol import COPIES, SobolCopies, relative_error
-from crossbf.numerics.transport import Transport
+from crossbf.numerics.arrays import Floats
+from crossbf.numerics.proposals import MapProposal, Proposal, within_limits
+from crossbf.numerics.sobol import COPIES, SharedSobol, SobolCopies, standard_error
 
-# Beyond these, a density is taken to be zero.
-_LOG_G_LIMITS = (-40.0, 60.0)
-# Where a slice is evaluated, in SDs from the mode: evenly up to about 1.5, then ever wider to 30.
-_NODES = np.sinh(np.linspace(-1, 1, 49) * np.arcsinh(30 / 1.5)) * 1.5
-# A slice is followed until the log density has fallen by this much.
-_FAITHFUL_DEPTH = 3.0
-# The points of each copy: at first, when the proposal may be refitted, and at most.
-_FIRST_POINTS = 128
-_REFIT_AT = (512, 2048)
-_MAX_POINTS = 2**15
+# Takes points (point, coordinate) and any further uniforms (point, extra). It gives the log of each
+# integrand (point, integral), and whatever it has drawn with the first of them (point, column).
+Target = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 
-@dataclass(frozen=True)
-class SliceProposal:
-    """The distribution of `mode + axes @ w`, where the coordinates of w are independent.
+def target_of(log_density: Callable[..., Floats]) -> Target:
+    """One log density as a target. It takes further uniforms only if there are any."""
 
-    Each has a piecewise exponential density. `log_height` has its log at the nodes, with shape
-    (dimensions, nodes).
-    """
+    def target(points: Floats, uniform: Floats) -> tuple[Floats, Floats]:
+        values = log_density(points, uniform) if uniform.shape[1] else log_density(points)
+        return values[:, None], points[:, :0]
 
-    mode: Floats
-    axes: Floats
-    log_height: Floats
-
-    @classmethod
-    def fit(cls, log_density: LogDensity, start: Floats) -> "SliceProposal":
-        """Find the mode from `start`, and evaluate the density along each axis through it."""
-        mode, axes = normal_approximation(log_density, start)
-        points = mode + _NODES[None, :, None] * axes.T[:, None, :]
-        values = log_density(np.clip(points, *_LOG_G_LIMITS).reshape(-1, mode.size))
-        values = values.reshape(mode.size, -1)
-        depth = values.max(axis=1, keepdims=True) - values
-        # Away from the mode a slice misses the ridge, so let its tails fall only as a power.
-        excess = np.maximum(depth - _FAITHFUL_DEPTH, 0)
-        log_height = excess - depth - _FAITHFUL_DEPTH * np.log1p(excess / _FAITHFUL_DEPTH)
-        return cls(mode, axes, log_height)
-
-    def transform(self, uniform: Floats) -> tuple[Floats, Floats]:
-        """Turn (points, dimensions) uniforms into points, with the log density of each."""
-        width, rise = np.diff(_NODES), np.diff(self.log_height, axis=1)
-        rise = np.where(np.abs(rise) < 1e-12, 1e-12, rise)  # it is a divisor below
-        mass = np.exp(self.log_height[:, :-1]) * width * exprel(rise)
-        total = mass.sum(axis=1, keepdims=True)
-        mass_below = (mass.cumsum(axis=1) - mass) / total
-
-        w = np.empty_like(uniform)
-        log_constant = -np.log(total).sum() - np.linalg.slogdet(self.axes).logabsdet
-        log_density = np.full(len(uniform), log_constant)
-        for axis, u in enumerate(uniform.T):
-            # Invert the distribution function: find each uniform's piece, then its place in that.
-            piece = np.searchsorted(mass_below[axis], u, side="right") - 1
-            share = np.minimum((u - mass_below[axis, piece]) * total[axis] / mass[axis, piece], 1)
-            risen = np.log1p(share * np.expm1(rise[axis])[piece])
-            w[:, axis] = _NODES[piece] + width[piece] * risen / rise[axis, piece]
-            log_density += self.log_height[axis, piece] + risen
-        return self.mode + w @ self.axes.T, log_density
+    return target
 
 
 @dataclass(frozen=True)
-class _RefittedProposal:
-    """The bridge's triangular map, fitted to weighted points. It follows a bent ridge."""
+class LogIntegral:
+    """A log integral, with each copy's own deviation from it.
 
-    transport: Transport
+    Copies are independent, so their spread gives the error, also of a difference.
+    """
+
+    value: float
+    deviations: Floats
 
     @classmethod
-    def fit(cls, points: Floats, log_weight: Floats) -> "_RefittedProposal":
-        """Resample the points systematically by their weights, and fit the map to those."""
-        from crossbf.numerics.triangular import TriangularMap  # slow to import, and seldom needed
+    def exact(cls, value: float) -> "LogIntegral":
+        return cls(value, np.zeros(COPIES))
 
-        weight = softmax(log_weight)
-        evenly = (np.arange(len(points)) + 0.5) / len(points)
-        resampled = points[np.searchsorted(weight.cumsum(), evenly)]
-        efficiency = 1 / (len(points) * np.square(weight).sum())
-        return cls(TriangularMap.fit(resampled, efficiency))
+    @property
+    def error(self) -> float:
+        return standard_error(self.deviations)
 
-    def transform(self, uniform: Floats) -> tuple[Floats, Floats]:
-        """Turn (points, dimensions) uniforms into points, with the log density of each."""
-        z = ndtri(uniform)
-        with np.errstate(all="ignore"):
-            points, log_det = self.transport.from_normal(z)
-        return points, log_det - 0.5 * (np.square(z) + LOG_2PI).sum(axis=1)
+    def __sub__(self, other: "LogIntegral") -> "LogIntegral":
+        return LogIntegral(self.value - other.value, self.deviations - other.deviations)
 
 
-def within_limits(points: Floats) -> Bools:
-    """Mark the rows of (points, dimensions) log g at which a density can be evaluated."""
-    lowest, highest = _LOG_G_LIMITS
-    return ((lowest < points) & (points < highest)).all(axis=1)
+class Visits(NamedTuple):
+    """Points, and what the target gave there. Each array is (copy, point, column)."""
+
+    points: Floats
+    log_target: Floats
+    log_proposal: Floats
+    draws: Floats
+
+    def joined(self, later: "Visits") -> "Visits":
+        return Visits(*(np.hstack(pair) for pair in zip(self, later, strict=True)))
 
 
-def weighted_points(
-    log_density: Callable[..., Floats],
-    proposal: SliceProposal | _RefittedProposal,
-    uniform: Floats,
-    extra: int = 0,
-) -> tuple[Floats, Floats]:
-    """Draw (points, dimensions) points from a proposal, each with its log importance weight.
+class ImportanceSample:
+    """A growing sample of a `target`, which starts with `count` points in each copy.
 
-    `uniform` has shape (..., dimensions + extra). Its `extra` last columns go to the density.
+    The last `extra` uniforms of `sobol` go to the target, and the others to the `proposal`. Without
+    `keeps_points` it holds only the weights.
     """
-    uniform = uniform.reshape(-1, uniform.shape[-1])
-    for_proposal, for_density = np.hsplit(uniform, [uniform.shape[1] - extra])
-    points, log_proposal = proposal.transform(for_proposal)
-    inside = within_limits(points)
-    if extra:
-        values = log_density(points[inside], for_density[inside])
-    else:
-        values = log_density(points[inside])
-    log_weight = np.full(len(points), -np.inf)
-    log_weight[inside] = values - log_proposal[inside]
-    return points, log_weight
+
+    def __init__(
+        self,
+        target: Target,
+        proposal: Proposal,
+        sobol: SobolCopies | SharedSobol,
+        count: int,
+        extra: int = 0,
+        keeps_points: bool = True,
+    ) -> None:
+        self.target, self.proposal, self.sobol = target, proposal, sobol
+        self.extra, self.keeps_points = extra, keeps_points
+        self.visits = self._visit(count)
+
+    def _visit(self, count: int) -> Visits:
+        uniform = self.sobol.take(count).reshape(COPIES * count, -1)
+        for_proposal, for_target = np.hsplit(uniform, [uniform.shape[1] - self.extra])
+        points, log_proposal = self.proposal.transform(for_proposal)
+        inside = within_limits(points)
+        values, drawn = self.target(points[inside], for_target[inside])
+        log_target = np.full((len(points), values.shape[1]), -np.inf)
+        draws = np.zeros((len(points), drawn.shape[1]))
+        log_target[inside], draws[inside] = values, drawn
+        points[~inside], log_proposal[~inside] = 0, 0
+        kept = points if self.keeps_points else np.empty((len(points), 0))
+        parts = (kept, log_target, log_proposal[:, None], draws)
+        return Visits(*(part.reshape(COPIES, count, part.shape[1]) for part in parts))
+
+    def add(self, count: int) -> None:
+        """Add so many points to each copy."""
+        self.visits = self.visits.joined(self._visit(count))
+
+    def refit(self, count: int) -> None:
+        """Fit the proposal to the points so far, and start again with so many in each copy."""
+        self.proposal = MapProposal.of_weighted(self.points, self.log_weights().ravel())
+        self.sobol = SharedSobol(self.sobol.dimension, self.sobol.rng)
+        self.visits = self._visit(count)
+
+    @property
+    def count(self) -> int:
+        """The points in each copy."""
+        return self.visits.log_target.shape[1]
+
+    @property
+    def points(self) -> Floats:
+        return np.vstack(list(self.visits.points))
+
+    @property
+    def draws(self) -> Floats:
+        return np.vstack(list(self.visits.draws))
+
+    @property
+    def mass(self) -> Floats:
+        """The weights of `points` and `draws` in the first integral, which sum to 1."""
+        return softmax(self.log_weights()).ravel()
+
+    def log_weights(self, index: int = 0) -> Floats:
+        """Those of one integral: (copy, point)."""
+        return self.visits.log_target[..., index] - self.visits.log_proposal[..., 0]
+
+    def efficiency(self, index: int = 0) -> float:
+        return efficiency_of(self.log_weights(index))
+
+    def log_integral(self, index: int = 0) -> LogIntegral:
+        log_weights = self.log_weights(index)
+        top = log_weights.max()
+        by_copy = np.exp(log_weights - top).mean(axis=1)
+        return LogIntegral(float(top + np.log(by_copy.mean())), by_copy / by_copy.mean() - 1)
 
 
-def log_integrate_qmc(
-    log_density: Callable[..., Floats],
-    start: Floats,
-    tolerance: float,
-    rng: np.random.Generator,
-    extra: int = 0,
-) -> tuple[float, float]:
-    """The log integral and its standard error. Points double until the error meets `tolerance`.
-
-    The search for the mode begins at `start`, of shape (dimensions,). A density that is itself an
-    estimate takes (points, extra) uniforms as a second argument, and is smooth without them.
-    """
-    proposal: SliceProposal | _RefittedProposal = SliceProposal.fit(log_density, start)
-    refits = list(_REFIT_AT)
-    while True:
-        sobol = SobolCopies(start.size + extra, rng)
-        log_sums, count = np.full(COPIES, -np.inf), 0
-        while True:
-            more = max(count, _FIRST_POINTS)
-            points, log_weight = weighted_points(log_density, proposal, sobol.take(more), extra)
-            log_sums = np.logaddexp(log_sums, logsumexp(log_weight.reshape(COPIES, more), axis=1))
-            count += more
-            error = relative_error(softmax(log_sums))
-            if error <= tolerance or count >= _MAX_POINTS:
-                return float(logsumexp(log_sums) - np.log(COPIES * count)), error
-            if refits and count >= refits[0] and error > 2 * tolerance:
-                break
-        # This far from the tolerance, a better proposal is cheaper than more points.
-        proposal = _RefittedProposal.fit(points, log_weight)
-        refits.pop(0)
+def efficiency_of(log_weights: Floats) -> float:
+    """The effective sample size of some weights, over their number."""
+    weights = np.exp(log_weights - log_weights.max())
+    return float(weights.mean() ** 2 / np.square(weights).mean())

@@ -11,7 +11,7 @@ COPIES = 16
 MAX_DIMENSIONS = 21_201  # of the direction numbers that SciPy has
 # A coordinate is a whole number of this many bits, until it is scaled to the unit interval.
 _BITS = 30
-# The most dimensions of `shared_points`: a five-factor design needs up to 64.
+# Integrals in up to this many dimensions share a sequence. A five-factor design needs them all.
 _SHARED_AXES = 64
 # The spread of so few copies is itself uncertain: Student's 97.7% point, over the normal's 2.
 _SMALL_SAMPLE_FACTOR = 1.1
@@ -31,6 +31,7 @@ class SobolCopies:
     def __init__(self, dimension: int, rng: np.random.Generator) -> None:
         from scipy.stats import qmc  # 0.9 s to import, and most exact results never need it
 
+        self.dimension, self.rng = dimension, rng
         self._engine = qmc.Sobol(dimension, bits=_BITS, rng=rng)
         self._shifts = rng.integers(2**_BITS, size=(COPIES, 1, dimension))
 
@@ -40,26 +41,35 @@ class SobolCopies:
         return _shifted(digits, self._shifts)
 
 
-def shared_points(dimension: int, rng: np.random.Generator, start: int, count: int) -> Floats:
-    """Points from `start` on, of shape (copies, count, dimension), for one of many integrals.
+class SharedSobol:
+    """The same for one of many integrals, which all share a sequence that is slow to set up."""
 
-    All integrals share one scrambled sequence, which is slow to set up. Only the shifts differ.
-    """
-    sequence = _shared_digits(int(start + count - 1).bit_length())
-    shifts = rng.integers(2**_BITS, size=(COPIES, 1, dimension))
-    return _shifted(sequence[start : start + count, :dimension], shifts)
+    def __init__(self, dimension: int, rng: np.random.Generator) -> None:
+        self.dimension, self.rng = dimension, rng
+        self._shifts, self._taken = rng.integers(2**_BITS, size=(COPIES, 1, dimension)), 0
+
+    def take(self, count: int) -> Floats:
+        """The next points of every copy, of shape (copies, count, dimension)."""
+        dimension, start, self._taken = self.dimension, self._taken, self._taken + count
+        sequence = _shared_digits(max(dimension, _SHARED_AXES), int(self._taken - 1).bit_length())
+        return _shifted(sequence[start : self._taken, :dimension], self._shifts)
 
 
 def relative_error(estimates: Floats) -> float:
     """The standard error of the mean of the copies' estimates, over that mean."""
-    return float(_SMALL_SAMPLE_FACTOR * estimates.std(ddof=1) / estimates.mean() / np.sqrt(COPIES))
+    return standard_error(estimates / estimates.mean())
+
+
+def standard_error(estimates: Floats) -> float:
+    """That of the mean of the copies' estimates."""
+    return float(_SMALL_SAMPLE_FACTOR * estimates.std(ddof=1) / np.sqrt(COPIES))
 
 
 @cache
-def _shared_digits(log2_count: int) -> Ints:
+def _shared_digits(dimension: int, log2_count: int) -> Ints:
     from scipy.stats import qmc
 
-    points = qmc.Sobol(_SHARED_AXES, bits=_BITS, rng=0).random_base2(log2_count)
+    points = qmc.Sobol(dimension, bits=_BITS, rng=0).random_base2(log2_count)
     return (points * 2**_BITS).astype(np.int32)
 
 

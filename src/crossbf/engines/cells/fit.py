@@ -99,15 +99,12 @@ class CellFit(ConjugateFit):
         n_batches = math.ceil(len(points) * likelihood.cost / _NUMBERS_AT_ONCE)
         for batch in np.array_split(points, min(n_batches, len(points))):
             factorised = likelihood.factorise(batch)
-            root = factorised.root
-            spread = np.linalg.solve(root[:, :-1, :-1], rows.T).mT
-            mean = factorised.origin @ rows.T + (spread @ root[:, -1, :-1, None])[..., 0]
-            log_density = likelihood.log_value(factorised) + likelihood.log_prior(batch)
-            yield ConditionalPosterior(log_density, mean, spread, np.square(root[:, -1, -1]))
+            log_density = factorised.log_likelihood(self.df) + likelihood.log_prior(batch)
+            yield ConditionalPosterior(log_density, *factorised.functions(rows), factorised.ss)
 
     @cached_property
     def nodes(self) -> tuple[Floats, Floats]:
-        rng, cost = model_rng(self.likelihood), self.likelihood.cost
+        rng, cost = model_rng(self.likelihood.terms), self.likelihood.cost
         return posterior_nodes(self.log_density, self.dimensions, rng, cost=cost)
 
     @cached_property

@@ -5,7 +5,6 @@ to each at g = 1 is called its loading.
 """
 
 import zlib
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +12,12 @@ from crossbf.engines.cells.clusters import Clusters, Patterns
 from crossbf.engines.cells.missing import FewMissing, few_are_missing, n_gap_pairs
 from crossbf.engines.cells.noise import Noise, loading_matrix
 from crossbf.engines.cells.unequal import Unequal
+from crossbf.engines.kernel.fixed import Factorised, factorise
 from crossbf.model.cell_design import CellDesign
 from crossbf.model.cells import cell_basis, n_cells, term_loading
 from crossbf.model.effects import Effects
 from crossbf.model.priors import log_prior
-from crossbf.numerics.arrays import Floats, LogDensity, diagonals
+from crossbf.numerics.arrays import Floats, LogDensity
 
 # A batch of points is sized to stay in the processor's cache. It has some points however costly
 # they are, except with items, where one point's matrices are large enough.
@@ -107,6 +107,10 @@ class MixedModel:
         else:
             self.noise = Clusters(design, eliminated, group, self.basis, cell_means)
 
+    def terms_of(self, model: Effects) -> Effects:
+        """Those that have a g, in an order that does not depend on that of the factors."""
+        return tuple(sorted(self.design.shared_terms + model, key=sorted))
+
     def in_columns(self, weights: Floats) -> Floats:
         """Turn (functions, cells) weights of cell means into (functions, columns) of coefficients.
 
@@ -114,26 +118,6 @@ class MixedModel:
         """
         n_covariates = self.estimate.size - len(self.basis)
         return np.pad(weights @ self.basis, ((0, 0), (0, n_covariates)))
-
-
-class Factorised(NamedTuple):
-    """The normal equations of a model's k coefficients, solved at each of some points.
-
-    Attributes
-    ----------
-    log_det
-        The log determinants of the rows' covariance and the coefficients' prior, summed: (points,).
-    root
-        The Cholesky factor of the equations bordered by the response: (points, k + 1, k + 1). Its
-        last element is the root of the residual sum of squares. The rest of its last row leads to
-        the coefficients' posterior mean, measured from the origin.
-    origin
-        Roughly the coefficients' posterior mean: (points, k).
-    """
-
-    log_det: Floats
-    root: Floats
-    origin: Floats
 
 
 class CellLikelihood:
@@ -146,8 +130,7 @@ class CellLikelihood:
 
     def __init__(self, mixed: MixedModel, model: Effects) -> None:
         self.mixed, size = mixed, mixed.estimate.size
-        # The order does not depend on the order in which the factors were listed.
-        self.terms = tuple(sorted(mixed.design.shared_terms + model, key=sorted))
+        self.terms = mixed.terms_of(model)
         self.dimensions = len(self.terms) + mixed.noise.n_shares
         self.scales = np.array([mixed.design.scales[term] for term in self.terms])
         loading = loading_matrix(self.terms, mixed.loading, size)
@@ -165,16 +148,8 @@ class CellLikelihood:
         least = 1 if self.mixed.design.item else _LEAST_POINTS_AT_ONCE
         at_once = max(_NUMBERS_AT_ONCE // self.cost, least)
         batches = (points[start : start + at_once] for start in range(0, len(points), at_once))
-        return np.concatenate([self.log_value(self.factorise(batch)) for batch in batches])
-
-    def log_value(self, factorised: Factorised) -> Floats:
-        """The log likelihood at the points that were factorised."""
-        log_diagonal = np.log(diagonals(factorised.root))
-        return (
-            -0.5 * factorised.log_det
-            - log_diagonal[:, :-1].sum(axis=1)
-            - (self.mixed.design.n - 1) * log_diagonal[:, -1]
-        )
+        df = self.mixed.design.n - 1
+        return np.concatenate([self.factorise(batch).log_likelihood(df) for batch in batches])
 
     def log_prior(self, points: Floats) -> Floats:
         """The log prior density of each point."""
@@ -183,31 +158,18 @@ class CellLikelihood:
 
     def factorise(self, points: Floats) -> Factorised:
         """Add the prior to the normal equations at each point, and solve them."""
-        g = np.exp(points[:, : len(self.terms)])
-        log_det, gram = self._cross_products.at(points)
-        gram = np.broadcast_to(gram, (len(g), *gram.shape[1:])).copy()
-        size = gram.shape[1] - 1
-        precision = np.zeros((len(g), size))
-        precision[:, 1:] = 1 / (g @ self._loading)
-
-        # The data are centred on the estimates, and the prior on zero. Measured from each estimate
-        # after its shrinkage, neither of them cancels digits.
-        diagonal = (slice(None), range(size), range(size))
-        share = self.mixed.estimate[self._kept] / (gram[diagonal] + precision)
-        origin, shrinkage = share * gram[diagonal], share * precision
-        cross = (gram[:, :-1, :-1] @ shrinkage[:, :, None])[:, :, 0]
-        added_ss = shrinkage * (2 * gram[:, -1, :-1] + cross) + precision * origin**2
-        gram[:, -1, -1] += added_ss.sum(axis=1)
-        gram[:, -1, :-1] += cross - precision * origin  # Cholesky reads only the lower triangle
-        gram[diagonal] += precision
-        log_det = log_det - np.log(precision[:, 1:]).sum(axis=1)
-        return Factorised(log_det, np.linalg.cholesky(gram), origin)
+        variance = np.exp(points[:, : len(self.terms)]) @ self._loading
+        precision = np.column_stack([np.zeros(len(points)), 1 / variance])
+        estimate = self.mixed.estimate[self._kept]
+        factorised = factorise(*self._cross_products.at(points), precision, estimate)
+        if np.isnan(factorised.log_det).any():
+            raise np.linalg.LinAlgError("The normal equations have run out of digits.")
+        return factorised
 
 
-def model_rng(likelihood: CellLikelihood) -> np.random.Generator:
+def model_rng(terms: Effects) -> np.random.Generator:
     """A random stream that is fixed by the model's terms, so two runs give identical numbers."""
-    terms = [sorted(term) for term in likelihood.terms]
-    return np.random.default_rng(zlib.crc32(repr(terms).encode()))
+    return np.random.default_rng(zlib.crc32(repr(list(map(sorted, terms))).encode()))
 
 
 def log_posterior(likelihood: CellLikelihood) -> LogDensity:

@@ -92,7 +92,7 @@ def _integrate(likelihood: CellLikelihood, tolerance: float) -> tuple[float, flo
         bounds=_range_of_one_g(likelihood) if likelihood.dimensions == 1 else None,
         rounding=ROUNDING * design.n,
     )
-    return log_integral_within(integrand, tolerance, model_rng(likelihood))
+    return log_integral_within(integrand, tolerance, model_rng(likelihood.terms))
 
 
 def _range_of_one_g(likelihood: CellLikelihood) -> tuple[Floats, Floats]:

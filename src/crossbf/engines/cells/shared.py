@@ -5,6 +5,7 @@ A spread here is the SD of a model's log weights, which says how well the propos
 """
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,9 +29,9 @@ from crossbf.model.cells import cell_basis
 from crossbf.model.covariates import centred_in
 from crossbf.model.effects import Effects
 from crossbf.numerics.arrays import Floats
-from crossbf.numerics.importance import within_limits
+from crossbf.numerics.importance import ImportanceSample, target_of
 from crossbf.numerics.laplace import find_mode
-from crossbf.numerics.sobol import COPIES, relative_error, shared_points
+from crossbf.numerics.sobol import COPIES, SharedSobol
 
 # The error of each Bayes factor that is reported.
 TOLERANCE = 1e-3
@@ -39,6 +40,7 @@ TOLERANCE = 1e-3
 _UNTILTED_SPREAD, MAX_SPREAD = 0.5, 0.7
 # A tilt may change a normal score's precision only within these limits.
 _TILTED_PRECISIONS = (0.5, 1.1)
+_NO_TILT = np.array([0.0, 1.0])
 # The spread is judged on this many models.
 _MODELS_JUDGED = 4
 # In each round, points go to the models where they gain at least this share of the most.
@@ -90,17 +92,26 @@ def _first_points(n_models: int, tolerance: float) -> int:
 
 
 @dataclass(frozen=True)
-class Tilt:
-    """A shift and a stretch of the proposal's normal scores, which fit it to one model.
+class Tilted:
+    """The shared proposal for one model's `terms`, whose `tilt` shifts and stretches its scores.
 
     The gaps are filled in under the full model, and another would fill them differently.
     """
 
-    mean: Floats | float = 0.0
-    scale: Floats | float = 1.0
+    balanced: NearlyBalanced
+    terms: Effects
+    tilt: Floats
+
+    def transform(self, uniform: Floats) -> tuple[Floats, Floats]:
+        """There is a uniform for each g, and one for the precision."""
+        (mean, scale), scores = self.tilt, ndtri(uniform)
+        z = mean + scale * scores
+        log_g, log_density = self.balanced.draw(self.terms, z)
+        return log_g, log_density + ((z * z - scores**2) / 2 - np.log(scale)).sum(axis=1)
 
 
-def _spread(log_weights: Floats) -> float:
+def _spread(sample: ImportanceSample) -> float:
+    log_weights = sample.log_weights()
     return float(log_weights[np.isfinite(log_weights)].std())
 
 
@@ -131,15 +142,18 @@ class SharedProposal:
         Points are added until the Bayes factor between each pair of `sides` is accurate. `tick` is
         called after each model's first points.
         """
-        estimates, first = [], _first_points(len(models), tolerance)
+        samples, first = [], _first_points(len(models), tolerance)
         for model in models:
-            estimate = _RunningEstimate(self, model)
-            if estimate.add(first) > _UNTILTED_SPREAD:
-                estimate.restart_tilted(first)
-            estimates.append(estimate)
+            sample = self._sample(model, first)
+            is_misplaced = _spread(sample) > _UNTILTED_SPREAD
+            samples.append(self._tilted_sample(model, first) if is_misplaced else sample)
             tick()
+        value, error, count = np.zeros((3, len(models)))
+        chosen = np.ones(len(models), dtype=bool)
         while True:
-            value, error, count = np.array([(e.value, e.error, e.count) for e in estimates]).T
+            for i in np.flatnonzero(chosen):
+                integral = samples[i].log_integral()
+                value[i], error[i], count[i] = integral.value, integral.error, samples[i].count
             chosen = np.zeros(len(models), dtype=bool)
             for pair in sides:
                 # A model's error counts by its share of its side's evidence.
@@ -151,85 +165,51 @@ class SharedProposal:
             if not chosen.any():
                 return value, error
             for i in np.flatnonzero(chosen):
-                estimates[i].double()
+                samples[i] = self._doubled(models[i], samples[i])
 
     def spread(self, models: list[Effects]) -> float:
         """The largest spread, after tilting, among a few of the models."""
         judged = (models[i] for i in np.linspace(0, len(models) - 1, _MODELS_JUDGED).astype(int))
-        return max(
-            _spread(self.log_weights(model, self.fit_tilt(model), 0, _JUDGING_POINTS))
-            for model in judged
+        return max(_spread(self._tilted_sample(model, _JUDGING_POINTS)) for model in judged)
+
+    def _sample(
+        self, model: Effects, count: int, tilt: Floats = _NO_TILT, sobol: SharedSobol | None = None
+    ) -> ImportanceSample:
+        terms = self.mixed.terms_of(model)
+        # Thousands of models could not all keep their likelihoods, or their points.
+        target = target_of(lambda log_g: log_posterior(CellLikelihood(self.mixed, model))(log_g))
+        sobol = sobol or SharedSobol(len(terms) + 1, model_rng(terms))
+        proposal = Tilted(self.proposal, terms, tilt)
+        sample = ImportanceSample(
+            target, proposal, sobol, min(count, _POINTS_AT_ONCE), keeps_points=False
         )
+        return _grown(sample, count)
 
-    def log_weights(self, model: Effects, tilt: Tilt, start: int, count: int) -> Floats:
-        """The log weights of a model's points from `start` on, of shape (copies, count)."""
-        likelihood = CellLikelihood(self.mixed, model)
-        scores = _normal_scores(likelihood, model_rng(likelihood), start, count)
-        return self._log_weights(likelihood, tilt, scores).reshape(COPIES, count)
-
-    def fit_tilt(self, model: Effects) -> Tilt:
-        """Fit a tilt, by regressing a pilot's log weights on its scores and their squares."""
-        likelihood = CellLikelihood(self.mixed, model)
-        (rng,) = model_rng(likelihood).spawn(1)
-        z = _normal_scores(likelihood, rng, 0, _PILOT_POINTS)
-        log_weight = self._log_weights(likelihood, Tilt(), z)
+    def _tilted_sample(self, model: Effects, count: int) -> ImportanceSample:
+        """Tilt the proposal, by regressing a pilot's log weights on its scores and squares."""
+        terms = self.mixed.terms_of(model)
+        sobol = SharedSobol(len(terms) + 1, *model_rng(terms).spawn(1))
+        z = ndtri(copy(sobol).take(_PILOT_POINTS)).reshape(-1, sobol.dimension)
+        log_weight = self._sample(model, _PILOT_POINTS, sobol=sobol).log_weights().ravel()
         finite = np.isfinite(log_weight)
         columns = np.column_stack([z, z * z, np.ones(len(z))])[finite]
         fitted = np.linalg.solve(columns.T @ columns, columns.T @ log_weight[finite])
         linear, quadratic = fitted[:-1].round(4).reshape(2, -1)
         variance = 1 / np.clip(1 - 2 * quadratic, *_TILTED_PRECISIONS)
-        return Tilt(linear * variance, np.sqrt(variance))
+        return self._sample(model, count, np.array([linear * variance, np.sqrt(variance)]))
 
-    def _log_weights(self, likelihood: CellLikelihood, tilt: Tilt, scores: Floats) -> Floats:
-        z = tilt.mean + tilt.scale * scores
-        log_g, log_proposal = self.proposal.draw(likelihood.terms, z)
-        log_proposal += (0.5 * (z * z - scores * scores) - np.log(tilt.scale)).sum(axis=1)
-        inside, log_target = within_limits(log_g), np.full(len(z), -np.inf)
-        log_target[inside] = log_posterior(likelihood)(log_g[inside])
-        return log_target - log_proposal
-
-
-def _normal_scores(
-    likelihood: CellLikelihood, rng: np.random.Generator, start: int, count: int
-) -> Floats:
-    """Scores for a model's g's and the precision, of shape (copies * count, dimensions + 1)."""
-    size = likelihood.dimensions + 1
-    return ndtri(shared_points(size, rng, start, count)).reshape(-1, size)
+    def _doubled(self, model: Effects, sample: ImportanceSample) -> ImportanceSample:
+        """Once the points are as many as a pilot takes, a tilt is worth its cost."""
+        assert isinstance(sample.proposal, Tilted)
+        if sample.count >= _PILOT_POINTS and sample.proposal.tilt is _NO_TILT:
+            return self._tilted_sample(model, 2 * sample.count)
+        return _grown(sample, 2 * sample.count)
 
 
-class _RunningEstimate:
-    """One model's log marginal likelihood (`value`) and its `error`, from `count` points so far."""
-
-    def __init__(self, sampler: SharedProposal, model: Effects) -> None:
-        self.sampler, self.model = sampler, model
-        self.tilt: Tilt | None = None
-        self.log_sums, self.count = np.full(COPIES, -np.inf), 0
-        self.value = self.error = np.nan
-
-    def add(self, count: int) -> float:
-        """Add so many points, and return the spread of the last of them."""
-        for start in range(self.count, self.count + count, _POINTS_AT_ONCE):
-            batch = min(count, _POINTS_AT_ONCE)
-            log_weights = self.sampler.log_weights(self.model, self.tilt or Tilt(), start, batch)
-            self.log_sums = np.logaddexp(self.log_sums, np.logaddexp.reduce(log_weights, axis=1))
-        self.count += count
-        log_total = np.logaddexp.reduce(self.log_sums)
-        self.value = log_total - np.log(COPIES * self.count)
-        self.error = relative_error(np.exp(self.log_sums - log_total))
-        return _spread(log_weights)
-
-    def restart_tilted(self, count: int) -> None:
-        """Drop the points so far, and take `count` from a proposal that is tilted to the model."""
-        self.tilt = self.sampler.fit_tilt(self.model)
-        self.log_sums, self.count = np.full(COPIES, -np.inf), 0
-        self.add(count)
-
-    def double(self) -> None:
-        """Double the points. Once they are as many as a pilot takes, a tilt is worth its cost."""
-        if self.tilt is None and self.count >= _PILOT_POINTS:
-            self.restart_tilted(2 * self.count)
-        else:
-            self.add(self.count)
+def _grown(sample: ImportanceSample, count: int) -> ImportanceSample:
+    while sample.count < count:
+        sample.add(min(count - sample.count, _POINTS_AT_ONCE))
+    return sample
 
 
 def filled_in(design: CellDesign, precision: Floats) -> tuple[Floats, Floats]:
