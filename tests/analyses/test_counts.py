@@ -9,6 +9,7 @@ import pytest
 from datasets import from_r
 from scipy import stats
 
+import crossbf
 from crossbf import InputError, contingency, proportion
 
 CELLS = pd.DataFrame(
@@ -111,6 +112,80 @@ def test_a_table_of_frequencies_is_not_taken_for_cases(keep):
         contingency(
             from_r("UCBAdmissions").rename(columns={"Freq": "x"}), rows="Admit", columns="Dept"
         )
+
+
+RATINGS = pd.DataFrame(
+    {
+        "arm": np.repeat(["drug", "placebo"], 5),
+        "dose": np.repeat([1, 0], 5),
+        "rating": [1, 2, 3, 4, 5] * 2,
+        "Freq": [3, 7, 15, 12, 0, 9, 14, 10, 6, 2],
+    }
+).assign(good=lambda cells: cells["rating"] > 3)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ttest --response rating --group arm",
+        "ttest --response rating --mu 3",
+        "anova --response rating --between arm",
+        "regression --response rating --predictors dose",
+        "correlation --columns rating dose",
+        "correlations --columns rating dose --method kendall",
+        "glm rating~arm",
+        "contingency --rows arm --columns rating",
+        "proportion --response rating --success 3",
+    ],
+)
+def test_every_analysis_stops_at_frequencies_and_counts_them_as_cases(cli, command):
+    test, *flags = command.split()
+    cells = RATINGS.drop(columns="good")
+    cells.to_csv("cells.csv", index=False)
+    cells.loc[cells.index.repeat(cells["Freq"])].iloc[:, :3].to_csv("cases.csv", index=False)
+    assert "--counts Freq " in cli([test, "cells.csv", *flags], 2)
+    found = cli([test, "cells.csv", *flags, "--counts", "Freq", "--json"])
+    expected = cli([test, "cases.csv", *flags, "--json"])
+    assert (found["log_bf10"], found["n_used"]) == (pytest.approx(expected["log_bf10"]), 78)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda d, **n: crossbf.ttest(d, "rating", group="arm", **n),
+        lambda d, **n: crossbf.anova(d, "rating", between="arm", **n),
+        lambda d, **n: crossbf.regression(d, "rating", "dose", **n),
+        lambda d, **n: crossbf.correlations(d, ["rating", "dose"], **n),
+        lambda d, **n: crossbf.glm(d, "good ~ arm", independent=True, **n),
+        lambda d, **n: crossbf.correlation(d["rating"], d["dose"], counts=d.get("Freq")),
+        lambda d, **n: proportion(d["good"], counts=d.get("Freq")),
+    ],
+)
+def test_counts_in_python(call):
+    cases = RATINGS.loc[RATINGS.index.repeat(RATINGS["Freq"])].drop(columns="Freq")
+    expected = call(cases.reset_index(drop=True).assign(good=lambda d: d["rating"] > 3))
+    assert call(RATINGS, counts="Freq").log_bf10 == pytest.approx(expected.log_bf10)
+
+
+def test_frequencies_under_any_name_and_of_pairs(cli):
+    RATINGS[["arm", "rating"]].assign(people=RATINGS["Freq"]).to_csv("d.csv", index=False)
+    assert "--counts people " in cli("glm d.csv rating~arm --family ordinal", 2)
+    pairs = pd.DataFrame({"pre": [1, 1, 2, 2, 3], "post": [1, 2, 2, 4, 3], "n": [4, 9, 3, 2, 5]})
+    pairs.to_csv("d.csv", index=False)
+    found = cli("ttest d.csv --wide --paired --counts n --json")
+    samples = (pairs[time].repeat(pairs["n"]).to_numpy() for time in ("pre", "post"))
+    assert found["bf10"] == pytest.approx(crossbf.ttest(*samples, paired=True).bf10)
+
+
+def test_a_blank_count_is_not_taken_for_zero(cli):
+    gap = CELLS.assign(n=[30, 10, None, 25])
+    with pytest.raises(InputError, match="arm = placebo and outcome = well has no count"):
+        contingency(gap, rows="arm", columns="outcome", counts="n")
+    gap.to_csv("d.csv", index=False)
+    command = "contingency d.csv --rows arm --columns outcome --counts n"
+    assert "--real n=0" in cli(command, 2)
+    assert "--real n=0" in cli("glm d.csv outcome~arm --counts n", 2)
+    assert cli(f"{command} --real n=0 --json")["n_used"] == 65
 
 
 def test_subjects_with_many_trials_stop_with_a_command_that_runs(cli):

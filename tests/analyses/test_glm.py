@@ -312,3 +312,8 @@ def test_one_outlier_hides_no_slope_beside_a_factor():
     assert found.analysis.curves().by_prior_scale().loc[1.0, "x"] == pytest.approx(
         row(found, "x")["log_bf10"]
     )
+
+
+def test_a_formula_of_990_names_is_refused():
+    with pytest.raises(crossbf.InputError, match="over 200 products"):
+        crossbf.glm(pd.DataFrame(), "y~" + ":".join("ab" * 495))

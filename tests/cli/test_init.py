@@ -138,3 +138,11 @@ def test_names_stay_text(init):
     name = "a: [b]\n\x85\u2028 #c"
     keys, _ = init(LONG.rename(columns={"time": name}))
     assert keys["within"] == [name]
+
+
+@pytest.mark.parametrize("decimal", ".,")
+def test_a_file_that_is_separated_by_spaces(cli, decimal):
+    LONG.to_csv("d.txt", sep=" ", decimal=decimal, index=False)
+    cli("init d.txt")
+    keys = read_config(Path("d.yaml"))["analyses"]["d"]
+    assert (keys["response"], keys["within"], keys["subject"]) == ("y", ["time"], "ID")

@@ -208,6 +208,116 @@ def test_advice_for_one_file_leaves_the_others_whole(follow, name, content):
     assert found["bf10"] == bf10(A, B, paired=True)
 
 
+# From R's contingencyTableBF, for 30 well and 10 ill on a drug, and 15 and 25 on a placebo.
+OF_CELLS = pytest.approx(4.404566, abs=1e-6)
+CELLS = "arm,outcome,n/drug,well,30/drug,ill,10/{}placebo,well,15/placebo,ill,25/{}"
+
+
+@pytest.mark.parametrize(
+    ("text", "choices"),
+    [
+        (CELLS.format("drug,Total,40/", "placebo,Total,40"), []),
+        (CELLS.format("drug,Total,40/", "placebo,Total,40/Total,Total,80"), []),
+        (CELLS.format("drug Total,,40/", "placebo Total,,40/Grand Total,,80"), []),
+        (CELLS.format("", "Sum,well,45/Sum,ill,35/drug,Sum,40/placebo,Sum,40/Sum,Sum,80"), []),
+        (CELLS.format("", "All,well,45/All,ill,35"), []),
+        (CELLS.format("", "/Source: the trial's report"), []),
+        (CELLS.format("drug,Total,41/", "placebo,Total,40"), [0]),
+        (CELLS.format("drug,either,40/", "placebo,either,40/both,well,45/both,ill,35"), [0, 0]),
+        (CELLS.format("", ",,80"), [0, 0]),
+        (
+            "sex,arm,outcome,n/f,drug,well,30/f,drug,ill,10/m,placebo,well,15/m,placebo,ill,25/"
+            "Sum,drug,well,30/Sum,drug,ill,10/Sum,placebo,well,15/Sum,placebo,ill,25",
+            [],
+        ),
+    ],
+)
+def test_the_totals_among_a_tables_cells(follow, text, choices):
+    Path("d.csv").write_text(text.replace("/", "\n"))
+    found = follow("contingency d.csv --rows arm --columns outcome --counts n", *choices)
+    assert found["log_bf10"] == OF_CELLS
+
+
+def test_a_category_that_is_named_like_a_total(follow):
+    Path("d.csv").write_text("knee,n\nTotal,30\nPartial,30\n")
+    command = "proportion d.csv --response knee --success Total --counts n"
+    assert follow(command, 1)["n"] == 60
+    Path("d.csv").write_text("knee,n\nTotal,60\nAll,30\nSome,20\nFew,10\n")
+    assert follow(command.replace("Total", "All"), 0, 1)["n"] == 60
+
+
+@pytest.mark.parametrize(
+    ("text", "choices"),
+    [
+        ("arm,well,ill/drug,30,10/placebo,15,25", []),
+        ("arm,well,ill,Total/drug,30,10,40/placebo,15,25,40/Total,45,35,80", []),
+        ("arm,well,ill,All/drug,30,10,40/placebo,15,25,40/All,45,35,80", []),
+        ('"","1","0","Sum"/"1",30,10,40/"2",15,25,40/"Sum",45,35,80', []),
+        ('"well" "ill"/"drug" 30 10/"placebo" 15 25', []),
+        (",arm,well,ill/1,drug,30,10/2,placebo,15,25//Source: a report", []),
+        ("Table 2//;outcome;/arm;well;ill/drug;30;10/placebo;15;25", []),
+        ("arm,well,ill,n/drug,30,10,40/placebo,15,25,40/both,45,35,80", [0, 0]),
+        ("arm,well,%,ill/drug,30,75,10/placebo,15,38,25", [0]),
+        ("arm,10,20/drug,30,10/placebo,15,25", [0]),
+    ],
+)
+def test_a_finished_table(follow, text, choices):
+    Path("d.csv").write_text(text.replace("/", "\n"))
+    assert follow("contingency d.csv --wide", *choices)["log_bf10"] == OF_CELLS
+
+
+@pytest.mark.parametrize("flags", ["--columns well", "--columns well --counts ill"])
+def test_a_finished_table_is_not_taken_for_cases(cli, flags):
+    Path("d.csv").write_text("arm,well,ill\ndrug,30,10\nplacebo,15,25\n")
+    advised = cli(f"contingency d.csv --rows arm {flags}", 2).split("use: crossbf ")[1]
+    assert cli(f"{advised} --json")["log_bf10"] == OF_CELLS
+    Path("d.csv").write_text("arm,well,ill\ndrug,30,10\nplacebo,,25\n")
+    assert "Row 3 of 'well' has no count" in cli(advised, 2)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "{a}Mean,a,{}\n{b}Mean,b,{}\n",
+        "{a},a Mean,{}\n{b},b Mean,{}\n",
+        "{a}Mean,a,{}\n{b}Mean,b,{}\nTotal,b,4000\n",
+    ],
+)
+def test_a_summary_below_each_group(follow, rows):
+    a, b = ("".join(f"{g}{i},{g},{y}\n" for i, y in enumerate(v)) for g, v in [("a", A), ("b", B)])
+    means = A.mean().round(2), B.mean().round(2)
+    Path("d.csv").write_text("id,g,y\n" + rows.format(*means, a=a, b=b))
+    assert follow(TTEST, 0)["bf10"] == bf10(A, B)
+
+
+@pytest.mark.parametrize("study", ["", "--study study"])
+@pytest.mark.parametrize(
+    ("between", "below"),
+    [
+        ("", "Overall,0.4,0.2"),
+        ("", "RE Model,0.4,0.2"),
+        ("Subtotal (95% CI),0.2,0.1\n", "Subtotal (95% CI),0.5,0.2\nTotal (95% CI),0.4,0.2"),
+        ("", "Together,0.27,0.09"),  # from metafor's rma, with a fixed effect
+        ("", "Together,0.38,0.16"),  # and by REML
+    ],
+)
+def test_a_pooled_row_is_no_study(follow, study, between, below):
+    Path("d.csv").write_text(
+        f"study,d,se\nA,0.54,0.26\nB,0.48,0.29\nC,-0.05,0.15\n{between}D,0.9,0.3\nE,0.31,0.18\n"
+        + below
+    )
+    studies = {"effects": [0.54, 0.48, -0.05, 0.9, 0.31], "errors": [0.26, 0.29, 0.15, 0.3, 0.18]}
+    found = follow(f"meta-analysis d.csv --effects d --errors se {study}", 0)
+    assert found["bf10"] == pytest.approx(crossbf.meta_analysis(**studies).bf10)
+
+
+def test_a_flag_of_y_and_blank(follow):
+    flags = np.repeat(["Y", "", "Y", ""], [30, 10, 15, 25])
+    write(pd.DataFrame({"arm": np.repeat(["drug", "placebo"], 40), "well": flags}))
+    assert follow("contingency d.csv --rows arm --columns well", 0)["log_bf10"] == OF_CELLS
+    assert follow("proportion d.csv --response well", 0)["successes"] == 45
+
+
 def test_a_label_in_a_subjects_own_row_holds_for_its_visits(cli, follow):
     """REDCap saves the group in one row, and each visit in another. Subject 48 has no group."""
     visits = [TWO.assign(s=range(48), g="", y=TWO["y"] + change) for change in (-1, 1)]

@@ -210,7 +210,7 @@ def test_what_the_reader_hands_on(cli):
     settings = analysis_settings({"data": "d.sav"} | keys, "the test")
     reading = read_file(settings.source, settings.roles)
     assert reading.nominal == ("x",)
-    assert reading.others.to_dict("list") == {"who": list("abbc")}
+    assert reading.others.to_dict("list") == {"who": list("abbc"), "row": list("1234")}
     assert reading.others.index.equals(reading.dataset.frame.index)
 
 
@@ -229,6 +229,25 @@ def test_several_responses_in_a_wide_file(cli, names, columns):
     found = cli(f"ttest d.csv --wide --subject id --response bdi gad {columns} --json")["responses"]
     other = pytest.approx(crossbf.ttest(PRE, POST[::-1], paired=True).bf10)
     assert [own["bf10"] for own in found] == [PAIRED, other]
+
+
+@pytest.mark.parametrize("form", ["{}.{}", "{}{}", "rt_{}_{}"])
+def test_a_wide_files_names_give_the_levels_of_several_factors(cli, form):
+    cells = [(phase, hour) for phase in ("pre", "post") for hour in (1, 2)]
+    values = np.random.default_rng(0).normal([0, 0.5, 1, 1], size=(12, 4)).round(2)
+    pd.DataFrame(values, columns=[form.format(*cell) for cell in cells]).to_csv("d.csv")
+    mapped = " ".join("{}={},{}".format(form.format(*cell), *cell) for cell in cells)
+    command = "anova d.csv --wide --within phase hour"
+    found, expected = (cli(f"{command} {more} --json") for more in ("", f"--columns {mapped}"))
+    assert found["tests"] == expected["tests"]
+    pd.DataFrame(values, columns=[*"abcd"]).to_csv("d.csv")
+    assert "--columns COLUMN=PHASE_LEVEL,HOUR_LEVEL" in cli(command, status=2)
+
+
+def test_true_is_true_in_any_case(cli):
+    pd.DataFrame({"y": PRE, "correct": PRE > 100}).to_csv("d.csv", index=False)
+    for value in ("TRUE", "true", "1"):
+        assert len(crossbf.read("d.csv", where=f"correct == {value}")) == (PRE > 100).sum()
 
 
 def test_one_of_a_wide_files_responses(cli):

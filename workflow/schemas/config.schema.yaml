@@ -23,6 +23,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
@@ -79,6 +80,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
@@ -93,16 +95,16 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
-      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       rows: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column whose values are the table's rows", "title": "Rows"}
-      columns: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the one whose values are its columns", "title": "Columns"}
+      columns: {"default": [], "description": "the one whose values are its columns; or several that hold counts", "items": {"minLength": 1, "type": "string"}, "title": "Columns", "type": "array"}
       fixed: {"default": "rows", "description": "the totals that the design set", "enum": ["rows", "columns", "total", "none", "both"], "title": "Fixed", "type": "string"}
       concentration: {"default": 1, "description": "of the prior: a higher one expects a weaker association", "maximum": 1000000.0, "minimum": 1, "title": "Concentration", "type": "number"}
       alternative: {"default": "two-sided", "description": "a 2 x 2 table's odds ratio, compared with 1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of the categories: Arm=drug,placebo", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
       independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
+      wide: {"default": false, "description": "the file is a finished table, with a column a category", "title": "Wide", "type": "boolean"}
       table: {"anyOf": [{"oneOf": [{"items": {"items": {"type": "number"}, "type": "array"}, "type": "array"}, {"additionalProperties": {"additionalProperties": {"type": "number"}, "propertyNames": {"minLength": 1}, "type": "object"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the counts, row by row", "title": "Table"}
   CorrelationSettings:
     additionalProperties: false
@@ -116,6 +118,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
@@ -151,6 +154,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
@@ -189,6 +193,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
@@ -241,6 +246,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
@@ -280,6 +286,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
@@ -294,7 +301,6 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
-      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       p: {"default": 0.5, "description": "the chance of a success under the null", "gt": 0, "lt": 1, "title": "P", "type": "number"}
       alternative: {"default": "two-sided", "description": "the chance under M1, compared with p", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
@@ -317,6 +323,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
@@ -413,6 +420,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}

@@ -1,4 +1,4 @@
-"""The stops for counted rows that are no independent cases: clusters, or a table's cells."""
+"""The stop for counted cases that come in clusters."""
 
 from collections.abc import Callable
 
@@ -6,12 +6,9 @@ import numpy as np
 import pandas as pd
 
 from crossbf.checks.dependence import LinearModel
-from crossbf.checks.frequencies import frequencies_among, lists_each_cell_once, recurring
-from crossbf.checks.independence import IF_INDEPENDENT, remarks_on_clusters
-from crossbf.data.dataset import UncheckedTable
-from crossbf.data.reading.options import option
+from crossbf.checks.independence import remarks_on_clusters
+from crossbf.data.dataset import UncheckedTable, recurring
 from crossbf.data.tally import Tally
-from crossbf.errors import InputError
 from crossbf.model.effects import all_terms
 from crossbf.model.formula import Formula
 
@@ -25,8 +22,6 @@ def screen_cases(table: UncheckedTable, command_for: ClusteredCommand) -> list[s
     """Stop, or give any remarks. The last factor is the outcome, and any other the groups."""
     roles, frame = table.roles, table.data.frame
     tally, others = Tally.of(frame, roles), recurring(table.unused())
-    if tally.is_raw:
-        _refuse_frequencies(frame[roles.factors], others)
     return _remarks_on_clusters(tally, others.iloc[tally.rows], command_for)
 
 
@@ -49,12 +44,3 @@ def _remarks_on_clusters(
         others.iloc[cases],
         lambda grouping, _: f"Use: {command_for(tally, grouping.name)}",
     )
-
-
-def _refuse_frequencies(labels: pd.DataFrame, others: pd.DataFrame) -> None:
-    name = frequencies_among(others, labels, lambda: others)
-    if name or lists_each_cell_once(labels, others):
-        raise InputError(
-            "The rows seem to be the cells of a table, and not single cases. Name the column of "
-            f"frequencies with {option('counts', name or 'NAME')}. {IF_INDEPENDENT}"
-        )

@@ -7,9 +7,9 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from crossbf.checks.frequencies import frequencies_among, recurring
+from crossbf.checks.frequencies import frequencies_among
 from crossbf.data.advice import command, in_formula
-from crossbf.data.dataset import UncheckedTable
+from crossbf.data.dataset import UncheckedTable, recurring
 from crossbf.data.reading.options import option
 from crossbf.data.source import File, Roles
 from crossbf.errors import InputError

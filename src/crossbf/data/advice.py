@@ -12,6 +12,11 @@ ANY_FILE = "FILE"
 _PLAIN_IN_A_FORMULA = re.compile(r"[^\W\d]\w*")
 
 
+def is_in_a_file(file: File) -> bool:
+    """Whether the table was read from a file, so that the reader's options can be advised."""
+    return file.data != ANY_FILE
+
+
 def as_factor(name: str, roles: Roles) -> str:
     """Advise the analysis in which one of the `roles`' covariates is a factor."""
     if not roles.factors:

@@ -1,13 +1,15 @@
 """An analysis's long table, with what its source says about it."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from crossbf.data.source import Roles
 from crossbf.errors import InputError, suggestion
-from crossbf.model.factors import is_ordered, with_levels
+from crossbf.model.factors import is_ordered
 
 SIMULATED = "The data are simulated, not observed."
 PERCENTAGES = "Percentages were read as they are written: 10% is 10."
@@ -41,11 +43,8 @@ class Dataset:
         return {str(name): list(self.frame[name].cat.categories) for name in ordered}
 
 
-def from_frame(frame: pd.DataFrame, roles: Roles, levels: Mapping[str, list[str]]) -> Dataset:
-    """Make a dataset of a caller's own table.
-
-    `roles` name the columns to keep, and `levels` gives the order of any factor's levels.
-    """
+def from_frame(frame: pd.DataFrame, roles: Roles) -> Dataset:
+    """Make a dataset of a caller's own table, with the columns that `roles` name."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"frame must be a pandas DataFrame; got {type(frame).__name__}.")
     frame, names = frame.rename(columns=str), roles.names
@@ -59,10 +58,31 @@ def from_frame(frame: pd.DataFrame, roles: Roles, levels: Mapping[str, list[str]
             raise InputError(f"The column {name!r} is named twice; each can have only one role.")
     # crossbf.read leaves word of what it did to the rows.
     methods, remarks = (tuple(frame.attrs.get(key, ())) for key in ("methods", "remarks"))
-    table = with_levels(frame[names], levels, roles.factors)
     transforms = {frame.attrs.get("transforms", {}).get(name) for name in roles.measures}
     transform = transforms.pop() if len(transforms) == 1 else None
-    return Dataset(table, methods, remarks, ", ".join(names), transform)
+    return Dataset(frame[names], methods, remarks, ", ".join(names), transform)
+
+
+def with_ranks(data: Dataset, roles: Roles) -> Dataset:
+    """Number the ordered categories of any ranked measures from 1, and say in which order."""
+    for name in roles.measures if roles.ranked else ():
+        if is_ordered(data.frame[name]):
+            scale = data.frame[name].cat.remove_unused_categories().cat
+            ranks = (scale.codes.astype(float) + 1).where(scale.codes >= 0)
+            order = f"The order of {name} was {' < '.join(map(str, scale.categories))}."
+            data = replace(
+                data, frame=data.frame.assign(**{name: ranks}), methods=(*data.methods, order)
+            )
+    return data
+
+
+def beside(column: Any, values: Any, argument: str) -> pd.Series:
+    """Check a caller's `values` for each entry of a column. Series are matched by their index."""
+    if isinstance(values, pd.Series) and isinstance(column, pd.Series):
+        values = values if values.index.equals(column.index) else values.reindex(column.index)
+    if np.ndim(values) != 1 or len(values) != len(column):
+        raise InputError(f"{argument} must have one value for each of the {len(column):,} rows.")
+    return pd.Series(values)
 
 
 @dataclass(frozen=True)
@@ -76,3 +96,10 @@ class UncheckedTable:
     data: Dataset
     nominal: Collection[str]
     unused: Callable[[], pd.DataFrame]
+
+
+def recurring(others: pd.DataFrame) -> pd.DataFrame:
+    """Keep the columns in which some value recurs, since only those can group the rows."""
+    plain = [pd.api.types.infer_dtype(column) != "mixed" for _, column in others.items()]
+    others = others.loc[:, plain]
+    return others.loc[:, (others.nunique() < others.count()).to_numpy()]

@@ -12,6 +12,7 @@ from crossbf.data.paths import is_pattern, matching_files
 from crossbf.errors import InputError
 from crossbf.settings import (
     BY_SHAPE,
+    EVERYWHERE,
     Distinct,
     Finite,
     Flag,
@@ -25,6 +26,7 @@ from crossbf.settings import (
     Scoped,
     Settings,
     Whole,
+    by_name,
     key,
 )
 
@@ -78,6 +80,9 @@ class Roles:
     `columns_with_labels` are those factors, subjects and items that are columns of the file itself.
     In a wide file, the other factors are `across_columns`: their levels are the file's columns, or
     those of them that `columns` lists.
+
+    `counts` says how many cases each row stands for. Measures that are `ranked` count by their
+    order alone, so they may be ordered categories. Rows `of_studies` are results, and no cases.
     """
 
     measures: list[str]
@@ -89,11 +94,14 @@ class Roles:
     columns: list[str] | dict[str, list[str]] | None = None
     covariates: list[str] = field(default_factory=list)
     item: str | None = None
+    counts: str | None = None
+    ranked: bool = False
+    of_studies: bool = False
 
     @classmethod
     def of_cases(cls, factors: list[str], counts: str | None) -> "Roles":
         """Give the roles of columns of categories, and of any column of their frequencies."""
-        return cls([counts] if counts else [], between=factors, columns_with_labels=factors)
+        return cls([], between=factors, columns_with_labels=factors, counts=counts)
 
     @classmethod
     def of_numbers(cls, measures: list[str], covariates: list[str], subject: str | None) -> "Roles":
@@ -119,7 +127,9 @@ class Roles:
     @property
     def names(self) -> list[str]:
         """The names of all columns that have a role."""
-        return self.measures + self.covariates + self.labels
+        return (
+            self.measures + self.covariates + self.labels + ([self.counts] if self.counts else [])
+        )
 
 
 class File(Settings):
@@ -132,6 +142,7 @@ class File(Settings):
         Flag("RULE", "+"),
         max_length=_MAX_CONDITIONS,
     )
+    counts: Name | None = key(None, "the column that says how many cases a row is", Flag("N"))
     transform: Literal["log", "sqrt", "inverse"] | None = key(
         None, "of the measurements, but not of covariates or predictors", Flag("log|sqrt|inverse")
     )
@@ -189,6 +200,11 @@ class File(Settings):
             first, *more = self.data
             return f"{first} and {len(more):,} more" if more else first
         return str(self.data)
+
+    def real_in(self, column: str) -> list[str]:
+        """List the values of a column that the user vouches for."""
+        given = {name.casefold(): values for name, values in by_name(self.real).items()}
+        return [*given.get(column.casefold(), []), *given.get(EVERYWHERE, [])]
 
     def paths(self) -> list[Path]:
         """List the files to read, each once: in the order of a list, and a pattern's by name."""
@@ -324,17 +340,24 @@ class Responses(File):
                 f"with replicates, n lists up to {_MAX_SIZES} different sizes to compare. "
                 "For one study with groups of 20 and 30, write [[20, 30]]."
             )
-        if self.where or self.transform or self.order_by:
-            yield "where, transform and order_by apply to a file, not to simulate."
+        if self.where or self.transform or self.order_by or self.counts:
+            yield "where, transform, order_by and counts apply to a file, not to simulate."
 
     def _column_conflicts(self, roles: Roles) -> Iterator[str]:
         """Say so if `columns` does not place each column in one cell of the design."""
         several, width = len(roles.measures) > 1, len(roles.across_columns)
         cells = list(self.columns.values()) if isinstance(self.columns, dict) else []
         n_labels = width + 1 if several else width
-        if any(len(cell) != n_labels for cell in cells) or (width > 1 and not cells):
-            response = "its response, and then " if several else ""
-            yield (
-                f"columns must give each column {response}one level of each of these factors: "
-                f"{', '.join(roles.across_columns)}."
-            )
+        if any(len(cell) != n_labels for cell in cells):
+            yield f"columns must give each column {how_to_map(roles)}"
+
+
+def how_to_map(roles: Roles) -> str:
+    """Say what each column of a wide file needs under `columns`, with the syntax."""
+    several = len(roles.measures) > 1
+    parts = [*roles.measures[:several], *(f"{name.upper()}_LEVEL" for name in roles.across_columns)]
+    return (
+        f"{'its response, and then ' if several else ''}one level of each of these factors: "
+        f"{', '.join(roles.across_columns)}. Write --columns COLUMN={','.join(parts)} ... (in a "
+        f"config, columns: {{COLUMN: [{', '.join(parts)}], ...}})."
+    )

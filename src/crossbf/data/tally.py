@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crossbf.data.reading.labels import EMPTY
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
 from crossbf.model.factors import Factor, is_ordered, make_factor, sorted_labels
 from crossbf.numerics.arrays import Floats, Ints
-from crossbf.numerics.checks import bounded_array, numeric_sample
+from crossbf.numerics.checks import bounded_array
 
 # Up to here, rounding leaves a log Bayes factor good to a percent.
 MAX_COUNT = 10**11
 MAX_CATEGORIES = 1000
 _YES = {"1", "1.0", "true", "yes", "y", "correct", "hit", "success"}
-_NO = {"0", "0.0", "false", "no", "n", "incorrect", "wrong", "error", "miss", "failure"}
+_NO = {"0", "0.0", "false", "no", "n", "incorrect", "wrong", "error", "miss", "failure", EMPTY}
 
 
 def whole_counts(values: Any, argument: str) -> Floats:
@@ -75,20 +76,14 @@ class Tally:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, roles: Roles) -> "Tally":
-        """Count the roles' factors. Their one measure, if there is one, holds frequencies."""
-        weights = np.ones(len(frame))
-        if roles.measures:
-            weights = numeric_sample(frame[roles.response], f"The column {roles.response!r}")
-        complete = frame[roles.factors].notna().all(axis=1).to_numpy() & ~np.isnan(weights)
+        """Count the roles' factors, by their column of counts if they have one."""
+        weights = frame[roles.counts].to_numpy(float) if roles.counts else np.ones(len(frame))
+        complete = frame[roles.factors].notna().all(axis=1).to_numpy()
         if not weights[complete].any():
             raise InputError("There is nothing to count: no case has all of its values.")
-        if roles.measures:
-            whole_counts(weights[complete], f"The column {roles.response!r}")
         factors = tuple(_categories(name, frame.loc[complete, name]) for name in roles.factors)
         dropped = int((~complete).sum())
-        return cls(
-            factors, weights[complete], np.flatnonzero(complete), dropped, not roles.measures
-        )
+        return cls(factors, weights[complete], np.flatnonzero(complete), dropped, not roles.counts)
 
     def table(self, first: int | None = None) -> Floats:
         """Return the counts of all rows or of the `first` ones, with an axis for each factor."""

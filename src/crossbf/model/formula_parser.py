@@ -14,7 +14,8 @@ from crossbf.errors import InputError
 from crossbf.model.effects import Effect, Effects, term_name
 from crossbf.model.formula import INTERCEPT, Formula, Group, written
 
-_MAX_LENGTH, _MAX_TERMS = 2000, 100
+_MAX_LENGTH, _MAX_TERMS, _MAX_PRODUCTS = 2000, 100, 200
+_PRODUCTS = ("COLON", "STAR", "SLASH", "STAR_STAR")
 _FUNCTION_ADVICE = {
     "cbind": "name the column of successes as the response, and that of all trials as out_of.",
     "scale": "leave scale() out, since every number is standardised.",
@@ -95,6 +96,9 @@ class _Parser:
             raise self.error(
                 "this cannot be read. Put an unusual name between two backticks."
             ) from None
+        operators = [token for token in scanner.tokens if token.kind in _PRODUCTS]
+        if len(operators) > _MAX_PRODUCTS:  # each is a level of recursion
+            raise self.error(f"it has over {_MAX_PRODUCTS} products.", operators[_MAX_PRODUCTS])
         try:
             tree = parser.parse()
         except ParseError as error:
@@ -175,7 +179,7 @@ class _Parser:
                 before, effects = len(self.groups), self._sum(node.expression, ())
                 if len(self.groups) == before:
                     return effects
-            case expr.Binary() if node.operator.kind in ("COLON", "STAR", "SLASH", "STAR_STAR"):
+            case expr.Binary() if node.operator.kind in _PRODUCTS:
                 return self._product(node)
         raise self.error("expected columns joined by +, *, : or /, or a group term: (1 | id).")
 

@@ -73,7 +73,8 @@ def make_response(column: pd.Series, family: Family, out_of: pd.Series | None) -
     if not is_numeric(column) and pd.to_numeric(column.astype(object), "coerce").isna().all():
         raise InputError(
             f"The response {name!r} holds {column.nunique():,} labels, not numbers. If they have "
-            "an order, use family ordinal, and list them from low to high under levels."
+            "an order, use family ordinal. Unless the data declare that order, list them from low "
+            "to high under levels."
         )
     return Response.of_measurements(name, numeric_sample(column, f"The response {name!r}"))
 

@@ -37,6 +37,7 @@ def anova(
     errors: str = "auto",
     variances: str = "equal",
     inclusion: bool = False,
+    counts: str | None = None,
     independent: bool = False,
     continuous: str | Sequence[str] = (),
     x_axis: str | None = None,
@@ -79,6 +80,8 @@ def anova(
         "equal" or, for one between factor, "unequal".
     inclusion
         Print JASP's tables even if they are slow. `effects` and `models` always give them.
+    counts
+        The column that says how many cases each row stands for.
     independent
         The rows are different subjects, whatever another column suggests.
     continuous

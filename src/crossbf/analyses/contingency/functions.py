@@ -71,6 +71,10 @@ def contingency(
     13.3
     """
     settings = ContingencySettings.for_frame(locals() | {"table": None})
+    if settings.is_finished:
+        raise InputError(
+            "columns names one column. Pass a finished table without rows and columns."
+        )
     if rows is not None and columns is not None:
         return settings.open_frame(table, settings.roles).result
     if rows or columns or counts or levels:

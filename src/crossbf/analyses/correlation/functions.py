@@ -2,14 +2,15 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from crossbf.analyses.correlation.analysis import Pairs
 from crossbf.analyses.correlation.result import CorrelationResult
 from crossbf.analyses.correlation.settings import CorrelationOptions, PublishedR
 from crossbf.checks.robust.rules import Errors
-from crossbf.data.dataset import Dataset
+from crossbf.data.dataset import Dataset, beside
+from crossbf.data.reading.weights import repeated_rows
+from crossbf.data.tally import whole_counts
 from crossbf.engines.ttest.samples import given_samples
 from crossbf.errors import InputError
 from crossbf.model.factors import is_nominal
@@ -20,6 +21,7 @@ def correlation(
     y: Any,
     *,
     subject: Any = None,
+    counts: Any = None,
     alternative: str = "two-sided",
     scale: float | str = "medium",
     errors: str = "auto",
@@ -32,6 +34,8 @@ def correlation(
         The pairs' values. A pair with a NaN is dropped. Series are matched by their index.
     subject
         Whose each pair is, in the order of `x`. Each subject's pairs are averaged.
+    counts
+        How many cases each pair stands for.
     alternative
         "two-sided", "greater" or "less".
     scale
@@ -58,15 +62,15 @@ def correlation(
                 "a factor of crossbf.anova or, if its values are amounts, pass them as numbers."
             )
     columns = dict(zip("xy", given_samples(x, y, True, ("x", "y")), strict=True))
-    if subject is not None:
-        if isinstance(subject, pd.Series) and isinstance(x, pd.Series):
-            subject = subject if subject.index.equals(x.index) else subject.reindex(x.index)
-        if np.ndim(subject) != 1 or len(subject) != len(x):
-            raise InputError("subject must have a label for each pair of x and y.")
-        subject = pd.Series(subject)
-    return Pairs(
-        options.prior.rho_prior, Errors(options.errors), columns, subject, Dataset(pd.DataFrame())
-    ).result
+    subjects = None if subject is None else beside(x, subject, "subject")
+    data = Dataset(pd.DataFrame())
+    if counts is not None:
+        weights = whole_counts(beside(x, counts, "counts").tolist(), "counts")
+        rows, account = repeated_rows(weights, "counts")
+        columns = {name: values[rows] for name, values in columns.items()}
+        subjects = None if subjects is None else subjects.iloc[rows]
+        data = Dataset(data.frame, (account,))
+    return Pairs(options.prior.rho_prior, Errors(options.errors), columns, subjects, data).result
 
 
 def correlation_from_r(

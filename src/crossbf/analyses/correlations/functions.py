@@ -20,6 +20,7 @@ def correlations(
     alternative: str = "two-sided",
     scale: float | str = "medium",
     errors: str = "auto",
+    counts: str | None = None,
     independent: bool = False,
     continuous: str | Sequence[str] = (),
     looks: int | Sequence[int] = (),
@@ -31,7 +32,7 @@ def correlations(
     frame
         A row a case. Each pair uses the rows that have both of its values, and all controls.
     columns
-        Up to 300 columns of numbers.
+        Up to 300 columns of numbers or, for a test of ranks, of ordered Categoricals.
     controls
         Columns to take out of the others, which gives partial correlations. Labels make a factor.
     categorical
@@ -42,6 +43,8 @@ def correlations(
         The column that says whose row it is. Each subject's rows are averaged.
     alternative, scale, errors
         As for `correlation`.
+    counts
+        The column that says how many cases each row stands for.
     independent
         The rows are different subjects, whatever another column suggests.
     continuous

@@ -11,8 +11,9 @@ from crossbf.analyses.keys.correlation_prior import CorrelationPriorKeys
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.audits import Bridge, Exact, InR, Route
 from crossbf.checks.robust.rules import Errors
+from crossbf.checks.scales import check_scale
 from crossbf.checks.slopes import refuse_unknown
-from crossbf.data.dataset import Dataset, UncheckedTable
+from crossbf.data.dataset import Dataset, UncheckedTable, with_ranks
 from crossbf.data.reading.options import option
 from crossbf.data.source import RequiredFile, Roles
 from crossbf.engines.correlation_matrix import Method
@@ -65,7 +66,8 @@ class CorrelationsSettings(TableSettings):
 
     @property
     def roles(self) -> Roles:
-        return Roles.of_numbers(self.options.columns, self.options.controls, self.options.subject)
+        roles = Roles.of_numbers(self.options.columns, self.options.controls, self.options.subject)
+        return replace(roles, ranked=self.options.method != "pearson")
 
     @property
     def applicable(self) -> list[type[Route]]:
@@ -80,6 +82,9 @@ class CorrelationsSettings(TableSettings):
         return ["--subject", grouping]
 
     def screen(self, table: UncheckedTable) -> list[str]:
+        for name in table.roles.measures if table.roles.ranked else ():
+            check_scale(table, name, self.source)
+        table = replace(table, data=with_ranks(table.data, table.roles))
         options, frame = self.options, table.data.frame
         remarks = self.remarks_on_clusters(table)
         refuse_unknown(options.continuous, table.roles)
@@ -103,6 +108,7 @@ class CorrelationsSettings(TableSettings):
         as_factor = dict.fromkeys(options.continuous, False) | dict.fromkeys(
             options.categorical, True
         )
+        data = with_ranks(data, roles)
         return AllPairs(options.prior.rho_prior, options.method, errors, roles, data, as_factor)
 
 

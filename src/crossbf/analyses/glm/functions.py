@@ -20,6 +20,7 @@ def glm(
     drop: str | Sequence[str] = (),
     errors: str = "auto",
     levels: Mapping[str, Sequence[str]] | None = None,
+    counts: str | None = None,
     independent: bool = False,
     continuous: str | Sequence[str] = (),
     looks: int | Sequence[int] = (),
@@ -50,6 +51,8 @@ def glm(
         "robust" always does both.
     levels
         The order of a factor's levels, or of the response's.
+    counts
+        The column that says how many cases each row stands for.
     independent
         No other column groups the rows, whatever it suggests.
     continuous

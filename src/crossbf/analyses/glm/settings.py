@@ -15,6 +15,7 @@ from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.checks.groupings import Grouping
 from crossbf.checks.independence import with_grouping
 from crossbf.checks.robust.rules import Errors
+from crossbf.checks.scales import check_scale
 from crossbf.checks.slopes import refuse_categories
 from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import RequiredFile, Roles
@@ -104,6 +105,7 @@ class GlmOptions(Settings):
             item=item,
             columns_with_labels=[name for name in formula.columns if name not in measured],
             covariates=[*covariates, self.out_of] if self.out_of else covariates,
+            ranked=self.family == "ordinal",
         )
 
     def design(self, data: Dataset) -> Design:
@@ -141,6 +143,7 @@ class GlmSettings(TableSettings):
 
     def roles_in_file(self) -> Roles:
         """A response whose numbers have labels stays a number, unless it has only two."""
+        from crossbf.data.reading.numbers import is_number
         from crossbf.data.reading.stack import naming
         from crossbf.data.reading.survey import Survey
 
@@ -149,7 +152,10 @@ class GlmSettings(TableSettings):
             survey = Survey(self.source, formula.columns, None)
             surveyed = {name: survey.columns[survey.stack.find(name)] for name in formula.columns}
         response = surveyed[formula.response]
-        is_scale = response.is_labelled and len(response.values) > 2
+        column = survey.stack.find(formula.response)
+        has_numbers = survey.stack.value_labels(column) or all(map(is_number, response.values))
+        is_ranked = self.options.family == "ordinal" and survey.stack.is_ordered(column)
+        is_scale = response.is_labelled and len(response.values) > 2 and (has_numbers or is_ranked)
         numbers = [name for name, column in surveyed.items() if column.is_numeric]
         return self.options.roles_with([*numbers, formula.response] if is_scale else numbers)
 
@@ -161,6 +167,9 @@ class GlmSettings(TableSettings):
 
     def screen(self, table: UncheckedTable) -> list[str]:
         """The checks see a response of numbers, whatever it was, and the predictors alone."""
+        response = parse_formula(self.options.formula).response
+        if table.roles.ranked and response not in self.options.levels:
+            check_scale(table, response, self.source)
         data, design = table.data, self.options.design(table.data)
         formula, frame = parse_formula(self.options.formula), data.frame.copy(deep=False)
         factors = [name for name, each in design.variables.items() if isinstance(each, Factor)]

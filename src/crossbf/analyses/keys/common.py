@@ -28,9 +28,6 @@ ContinuousKey = Annotated[
     Listed[Name],
     key([], "columns that get a slope, though they look like categories", Flag("X", "+")),
 ]
-CountsKey = Annotated[
-    Name | None, key(None, "the column that says how many cases a row is", Flag("N"))
-]
 
 
 def _only_item(given: object) -> object:

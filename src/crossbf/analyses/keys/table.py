@@ -13,14 +13,16 @@ import pandas as pd
 from crossbf.analyses.keys.analysis import AnalysisSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.audits import Exact
+from crossbf.checks.frequencies import refuse_frequencies
 from crossbf.checks.groupings import Grouping
 from crossbf.checks.independence import linear_model, remarks_on_clusters, with_grouping
 from crossbf.data.advice import ANY_FILE, command
+from crossbf.data.counted import as_cases, without_totals
 from crossbf.data.dataset import SIMULATED, Dataset, UncheckedTable, from_frame
 from crossbf.data.source import MAX_LOOKS, File, Responses, Roles, Size
 from crossbf.errors import InputError
 from crossbf.model.effects import all_terms
-from crossbf.model.factors import is_nominal, with_levels
+from crossbf.model.factors import is_nominal, is_ordered, with_levels
 from crossbf.model.formula import INTERCEPT, Formula, Group
 from crossbf.report.report import Report
 from crossbf.results.result import Result
@@ -125,15 +127,30 @@ class TableSettings(AnalysisSettings):
         from crossbf.data.reading.layouts import read_file
 
         roles = self.roles_in_file()
-        reading = read_file(self.source, roles)
-        data = self.in_order(reading.dataset, roles)
-        return self._screened(UncheckedTable(roles, data, reading.nominal, lambda: reading.others))
+        reading = read_file(self.source, self._with_counts(roles))
+        table = UncheckedTable(roles, reading.dataset, reading.nominal, lambda: reading.others)
+        return self._screened(table)
+
+    def _with_counts(self, roles: Roles) -> Roles:
+        return replace(roles, counts=roles.counts or self.source.counts)
 
     def in_order(self, data: Dataset, roles: Roles) -> Dataset:
         """Put the factors' levels in the order that the settings give."""
         return replace(data, frame=with_levels(data.frame, self.level_orders, roles.factors))
 
     def _screened(self, table: UncheckedTable) -> Dataset:
+        """A kind whose roles name the counts takes them as they are. Any other gets the cases."""
+        roles, counts = table.roles, self._with_counts(table.roles).counts
+        if counts and self.looks and not self.source.order_by:
+            raise InputError(
+                "looks need a row a case or order_by: counts do not say who came first."
+            )
+        if counts:
+            table = without_totals(table, counts, self.source)
+            table = table if roles.counts else as_cases(table, counts)
+        elif not (self.independent or roles.of_studies or self.source.weights != "stop"):
+            refuse_frequencies(table)
+        table = replace(table, data=self.in_order(table.data, roles))
         return replace(table.data, remarks=(*table.data.remarks, *self.screen(table)))
 
     def open(self, data: Dataset) -> ExactAnalysis:
@@ -183,13 +200,16 @@ class TableSettings(AnalysisSettings):
 
     def open_frame(self, frame: pd.DataFrame, roles: Roles) -> ExactAnalysis:
         """Screen a caller's own table, and return its analysis."""
-        data, frame = from_frame(frame, roles, self.level_orders), frame.rename(columns=str)
+        read = self._with_counts(roles)
+        data, frame = from_frame(frame, read), frame.rename(columns=str)
         nominal = [name for name in roles.names if is_nominal(frame[name])]
-        table = UncheckedTable(roles, data, nominal, lambda: frame.drop(columns=roles.names))
+        unordered = frame.attrs.get("nominal", ())  # as crossbf.read found them in the file
+        nominal += [name for name in roles.names if name in unordered and is_ordered(frame[name])]
+        table = UncheckedTable(roles, data, nominal, lambda: frame.drop(columns=read.names))
         return self.analysis(roles, self._screened(table))
 
     def conflicts(self) -> Iterator[str]:
-        source, names = self.source, self.roles.names
+        source, names = self.source, self._with_counts(self.roles).names
         is_design = isinstance(source, Responses) and source.replicates
         if is_design and self.routes not in (None, [Exact.name]):
             yield "replicates of a design take only the exact route."
@@ -198,6 +218,8 @@ class TableSettings(AnalysisSettings):
                 yield f"{name!r} is named twice; a column can have only one role."
         if self.looks and source.data is None:
             yield "looks need a data file."
+        if source.counts and self.roles.of_studies:
+            yield "counts does not apply to studies."
         yield from super().conflicts()
 
     def typed_conflicts(self) -> Iterator[str]:

@@ -96,7 +96,7 @@ class MetaSettings(TableSettings):
     def roles(self) -> Roles:
         labels = list(self._columns(["study"]).values())
         measures = dict.fromkeys(self._columns(KEYS).values())  # n1 and n2 may be one column
-        return Roles(list(measures), between=labels, columns_with_labels=labels)
+        return Roles(list(measures), between=labels, columns_with_labels=labels, of_studies=True)
 
     def typed(self) -> pd.DataFrame:
         frame = pd.DataFrame(self._given([*KEYS, "study"]))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf.analyses.proportion.settings import ProportionOptions, ProportionSettings
+from crossbf.data.dataset import beside
 from crossbf.data.source import Roles
 from crossbf.data.tally import whole_counts
 from crossbf.engines.proportion import Proportions, claims_about, prior_in_words
@@ -21,6 +22,7 @@ def proportion(
     alternative: str = "two-sided",
     scale: float | str = "medium",
     success: object = None,
+    counts: Any = None,
 ) -> Any:
     """Compute the Bayes factor for a chance of success that differs from `p`.
 
@@ -37,6 +39,8 @@ def proportion(
         Of the logistic prior on the log odds: "medium" (1/2), "wide", "ultrawide" (1) or a number.
     success
         The outcome to count in a column, if that is not 1, "yes" or True.
+    counts
+        Beside a column of outcomes, how many cases each of its entries stands for.
 
     Returns
     -------
@@ -50,23 +54,29 @@ def proportion(
     662
     """
     success = None if success is None else str(success)
-    arguments = dict(locals())
+    arguments = locals() | {"counts": None}
     if n is None:
         # A column alone has nothing that could show clusters or frequencies.
         keys = arguments | {"successes": None, "independent": True}
-        return _of_column(successes, ProportionSettings.for_frame(keys))
+        return _of_column(successes, counts, ProportionSettings.for_frame(keys))
+    if counts is not None:
+        raise InputError("counts goes with a column of outcomes, and not with n.")
     if np.ndim(successes) or np.ndim(n):
         return _of_arrays(successes, n, ProportionOptions.of_call(arguments))
     settings = ProportionSettings.of_call(arguments)
     return settings.open(settings.load()).result
 
 
-def _of_column(outcomes: Any, settings: ProportionSettings) -> Result:
+def _of_column(outcomes: Any, counts: Any, settings: ProportionSettings) -> Result:
     if np.ndim(outcomes) != 1:
         raise InputError("Give successes and n, or a column with each trial's outcome.")
     column = pd.Series(outcomes)
     name = "the outcome" if column.name is None else str(column.name)
-    return settings.open_frame(column.to_frame(name), Roles.of_cases([name], None)).result
+    frame = column.to_frame(name)
+    if counts is not None:
+        frame["counts"] = beside(outcomes, counts, "counts").to_numpy()
+    roles = Roles.of_cases([name], None if counts is None else "counts")
+    return settings.open_frame(frame, roles).result
 
 
 def _of_arrays(successes: Any, n: Any, options: ProportionOptions) -> Batch:

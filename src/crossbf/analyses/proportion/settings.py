@@ -6,7 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from crossbf.analyses.keys.analysis import Kind
-from crossbf.analyses.keys.common import CountsKey, OneName, ScaleKey
+from crossbf.analyses.keys.common import OneName, ScaleKey
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.analyses.proportion.analysis import Successes
 from crossbf.checks.counts import screen_cases
@@ -31,7 +31,6 @@ examples:
 class ProportionOptions(Settings):
     """The null's chance, the prior under M1, and what counts as a success."""
 
-    counts: CountsKey
     p: Probability = key(0.5, "the chance of a success under the null", Flag("P"))
     alternative: Alternative = key(
         "two-sided", "the chance under M1, compared with p", Flag("two-sided|greater|less")
@@ -56,8 +55,8 @@ class ProportionSettings(TableSettings):
     @property
     def roles(self) -> Roles:
         if self.response is None:
-            return Roles(["count"], between=["outcome"])
-        return Roles.of_cases([self.response], self.options.counts)
+            return Roles.of_cases(["outcome"], "count")
+        return Roles.of_cases([self.response], self.source.counts)
 
     def typed(self) -> pd.DataFrame:
         assert self.successes is not None
@@ -71,8 +70,8 @@ class ProportionSettings(TableSettings):
             yield "give either a file and its response, or successes and n."
         if self.n and (self.successes or 0) > self.n:
             yield "successes cannot be more than n."
-        if self.n and (self.options.counts or self.options.success):
-            yield "counts and success apply only to a file."
+        if self.n and self.options.success:
+            yield "success applies only to a file."
         yield from self.typed_conflicts()
         yield from super().conflicts()
 
@@ -90,9 +89,9 @@ class ProportionSettings(TableSettings):
         (outcome,) = tally.factors
         flags = ["--response", outcome.name, "--subject", subject, "--mu", f"{self.options.p:g}"]
         words = f"{command('ttest', self.source, flags)} (a test of each subject's share"
-        if tally.is_raw and is_yes_or_no(outcome.levels) and outcome.levels[-1] == "0":
+        if is_yes_or_no(outcome.levels) and outcome.levels[-1] == "0":
             return f"{words})."
-        return f"{words}, once each case has a row, with 1 for a success and 0 otherwise)."
+        return f"{words}, once a success is written as 1 and all else as 0)."
 
 
 KIND = Kind(ProportionSettings, "the exact Bayes factor for a proportion", _EXAMPLES)

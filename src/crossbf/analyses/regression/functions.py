@@ -20,6 +20,7 @@ def regression(
     subject: str | None = None,
     scale: float | str = "medium",
     errors: str = "auto",
+    counts: str | None = None,
     independent: bool = False,
     continuous: str | Sequence[str] = (),
     looks: int | Sequence[int] = (),
@@ -46,6 +47,8 @@ def regression(
     errors
         "auto" reports the classical test, unless the one with robust errors differs from it.
         "classical" and "robust" always report that one.
+    counts
+        The column that says how many cases each row stands for.
     independent
         The rows are different subjects, whatever another column suggests.
     continuous

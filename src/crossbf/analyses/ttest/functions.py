@@ -24,6 +24,7 @@ def ttest(
     group: str | None = None,
     subject: str | None = None,
     order: Sequence[object] | None = None,
+    counts: str | None = None,
     independent: bool = False,
     paired: bool = False,
     mu: float = 0,
@@ -50,6 +51,8 @@ def ttest(
         For a DataFrame: the column with the two groups or conditions, and that of the subjects,
         which pairs the rows. `order` has the first group and the second. `independent` says that
         the rows are different subjects, whatever another column suggests.
+    counts
+        For a DataFrame: the column that says how many cases each row stands for.
     paired
         Whether `x` and `y` are the same subjects' values.
     mu
@@ -87,11 +90,12 @@ def ttest(
     1.256
     """
     options = TTestOptions.of_call(locals())
-    of_frame = {"group": group, "subject": subject, "order": order, "independent": independent}
+    of_frame = {"group": group, "subject": subject, "order": order, "counts": counts}
     if isinstance(x, pd.DataFrame):
-        return _of_frame(x, y, options.as_dict() | of_frame | {"looks": looks})
-    if group or subject or order or independent:
-        raise InputError("group, subject, order and independent need a DataFrame as x.")
+        keys = of_frame | {"independent": independent, "looks": looks}
+        return _of_frame(x, y, options.as_dict() | keys)
+    if group or subject or order or counts is not None or independent:
+        raise InputError("group, subject, order, counts and independent need a DataFrame as x.")
     if np.size(looks):
         raise InputError("looks need a DataFrame as x, whose rows say who came first.")
     observations = from_arrays(x, y, options.paired, ("x", "y"))

@@ -4,11 +4,11 @@ The limits are set so that clean data seldom pass them: see benchmarks/false_sto
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from crossbf.data.reading.numbers import typed_number
+from crossbf.data.reading.sheets import as_text
 from crossbf.numerics.arrays import Floats, Ints
 
 # The numbers that surveys and statistics programs customarily use for a missing value.
@@ -19,6 +19,12 @@ _REFUSAL = re.compile(
     r"refus|declin|do(n.?t| not) know|prefer not|no(t)? (answer|respon|applic|asked|reported)"
     r"|missing|skipped|^(dk|n/?a)$|keine angabe|wei(ß|ss) nicht|verweigert|fehlend|ne sait pas"
     r"|no sabe|weet niet",
+    re.IGNORECASE,
+)
+# These are an answer in the middle of a scale, and none beyond its ends.
+_UNSURE = re.compile(
+    r"not sure|unsure|undecided|uncertain|unknown|no opinion|can.?(no)?t (say|choose|tell|remember)"
+    r"|does(n.?t| not) apply|^other\b|unsicher|nicht sicher|sans opinion|geen mening",
     re.IGNORECASE,
 )
 # Fewer other observations than this do not show what is ordinary.
@@ -47,10 +53,19 @@ def suspects(values: Floats, labels: Mapping[str, str], real: list[float]) -> di
         _customary(distinct, counts, real),
         "is far from the other values, and a customary code for a missing one",
     )
-    for code, text in labels.items():
-        if _REFUSAL.search(text) and typed_number(code) in distinct:
-            suspected[typed_number(code)] = f"is labelled {text!r}"
+    if labels:
+        texts = [labels.get(code, "") for code in as_text(distinct.tolist())]
+        for text in non_answers(texts):
+            coded = distinct[[own == text for own in texts]].tolist()
+            suspected |= dict.fromkeys(coded, f"is labelled {text!r}")
     return {value: reason for value, reason in suspected.items() if value not in real}
+
+
+def non_answers(labels: Sequence[str]) -> list[str]:
+    """Find the labels that may be no point of a scale. They are given from low to high."""
+    answers = [i for i, x in enumerate(labels) if not (_REFUSAL.search(x) or _UNSURE.search(x))]
+    inside = range(answers[0], answers[-1] + 1) if answers else range(0)
+    return [x for i, x in enumerate(labels) if i not in inside or _REFUSAL.search(x)]
 
 
 def is_ordinary(code: float, others: Floats) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 from crossbf.data.reading.columns import Columns
 from crossbf.data.reading.doubts import check_codes
 from crossbf.data.reading.labels import likeness, tidy
-from crossbf.data.reading.numbers import has_decimal_commas, option_number
+from crossbf.data.reading.numbers import TRUTH_VALUES, has_decimal_commas, option_number
 from crossbf.data.reading.sheets import as_text
 from crossbf.data.reading.where import Condition
 from crossbf.errors import InputError, suggestion
@@ -61,11 +61,11 @@ def _among(columns: Columns, condition: Condition, column: int) -> Bools:
     codes, distinct = pd.factorize(np.array(as_text(columns.cells[column]), dtype=object))
     names, similar = columns.stack.value_labels(column), columns.rules(column).similar_labels
     labels = np.array([tidy(names.get(cell, cell)) for cell in distinct], dtype=object)
-    numbers = np.array(list(map(option_number, distinct)))
+    numbers = np.array(list(map(_as_number, distinct)))
     likenesses = np.array(list(map(likeness, labels)), dtype=object)
     chosen = np.zeros(len(distinct), dtype=bool)
     for value in condition.values:
-        same = (labels == tidy(value)) | (numbers == option_number(value))
+        same = (labels == tidy(value)) | (numbers == _as_number(value))
         alike = ~same & (likenesses == likeness(tidy(value)))
         if not same.any():
             hint = suggestion(value, filter(None, labels))
@@ -79,6 +79,11 @@ def _among(columns: Columns, condition: Condition, column: int) -> Bools:
             )
         chosen |= same | (alike & (similar == "merge"))
     return chosen[codes]
+
+
+def _as_number(text: str) -> float:
+    """Read a value as a response is read, so that TRUE, True and 1 are the same."""
+    return option_number(TRUTH_VALUES.get(text.strip().lower(), text))
 
 
 def _groups(columns: Columns, factors: Sequence[int]) -> pd.DataFrame:

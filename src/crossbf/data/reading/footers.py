@@ -1,23 +1,31 @@
-"""The stop at summary rows below the data: totals, means, SDs and the like."""
+"""The stops at summary rows, below the data or among them: totals, means, pooled effects."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crossbf.data.reading.labels import likeness
-from crossbf.data.reading.sheets import Row
+from crossbf.data.reading.options import option
+from crossbf.data.reading.sheets import Row, as_text
 from crossbf.data.reading.stack import Part
 from crossbf.data.reading.table import RowsRead
+from crossbf.data.reading.where import excluding
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Bools, Floats, Ints
 
 # The words that label a summary, in English, German, French and Dutch.
 SUMMARY = re.compile(
-    r"(?<![^\W_])(totals?|sum|means?|average|avg|median|sd|sem|st(an)?d(ard)?[ ._]?dev\w*|"
+    r"(?<![^\W_])((sub)?totals?|sum|means?|average|avg|median|sd|sem|st(an)?d(ard)?[ ._]?dev\w*|"
     r"variance|summe|gesamt|mittelwert|moyenne|gemiddelde)(?![^\W_])"
+)
+# What metafor, meta, RevMan and people call the pooled result of some studies.
+_POOLED = re.compile(
+    r"\W*((grand |sub)?total|overall|pooled|combined|summary|gesamt|[rfec]e[ -]model|"
+    r"(random|fixed|common|equal)([ -]effects?|$))(?![^\W_]).*",
+    re.IGNORECASE,
 )
 # Of fewer rows, a statistic equals an observation too often to mean anything.
 _MIN_ROWS_ABOVE = 5
@@ -28,6 +36,9 @@ _MAX_ROWS_BY_GROUP = 100_000
 _ROWS_FOR_DECIMALS = 1000
 _ROWS_FOR_ORDER = 20
 _MAX_DECIMALS = 9
+# So many labelled rows are compared with their blocks, and so many last rows with the studies.
+_SUBTOTALS_JUDGED, _POOLED_ROWS = 20, 2
+_REML_STEPS = 30
 # Rows that match statistics are a summary if observations would do so less often than this.
 _NO_COINCIDENCE = 1e-5
 # A rounded statistic is off by half of its last digit at most. This leaves a little to spare.
@@ -47,6 +58,7 @@ def check_footer(
     """
     n, numbers = values.shape[1], rows.numbers
     start = n - len(rows.last)
+    _check_subtotals(part, rows, values, kept)
     by_group = labels if n <= _MAX_ROWS_BY_GROUP else []
     groups = [pd.factorize(np.fromiter(column, dtype=object))[0] for column in by_group]
     for i in range(max(start, 1), n):
@@ -85,6 +97,106 @@ def check_footer(
             f"it with {place.for_file('last_row', numbers[i - 1])}, or keep all rows with "
             f"{place.for_file('last_row', numbers[-1])}."
         )
+
+
+def _check_subtotals(part: Part, rows: RowsRead, values: Floats, kept: Bools) -> None:
+    """Stop where each block of rows ends in a summary of it, which no last row can cut off."""
+    words = {j for row in rows.last for j, cell in enumerate(row) if _is_summary_label(cell)}
+    for column, cells in _read_again(part, sorted(words)).items():
+        labels = [cell for cell in dict.fromkeys(cells) if _is_summary_label(cell)]
+        marked = np.isin(cells, labels)
+        blocks = np.cumsum(np.append(False, marked[:-1] & ~marked[1:]))
+        doubted = np.flatnonzero(marked & kept & ~np.isnan(values).all(axis=0))
+        if np.unique(blocks[doubted]).size < 2 or doubted.size > marked.size / 2:
+            continue
+        judged = doubted[:_SUBTOTALS_JUDGED]
+        matching = [i for i in judged if _summarises(values, i, ~marked & (blocks == blocks[i]))]
+        if len(matching) > max(judged.size / 2, 1):
+            place, name = part.place(rows.numbers[matching[0]]), part.table.names[column]
+            condition = excluding(name or f"#{column + 1}", [label.strip() for label in labels])
+            raise InputError(
+                f"{place} is labelled {cells[matching[0]].strip()!r} and holds a statistic of the "
+                f"rows above it, as later rows do. Leave all such rows out with "
+                f"{option('where', condition)}, or keep them with "
+                f"{place.for_file('last_row', rows.numbers[-1])}."
+            )
+
+
+def _summarises(values: Floats, i: int, block: Bools) -> bool:
+    shown = ~np.isnan(values[:, i])
+    row = values[shown, i]
+    above = values[shown][:, block]
+    return bool(block.sum() > 2 and _equal_statistic(row, _resolution(row), [above], False))
+
+
+@np.errstate(all="ignore")
+def check_pooled(part: Part, rows: RowsRead, values: Floats, kept: Bools) -> None:
+    """Stop at the rows of a file of studies that are labelled as pooled results, or that hold one.
+
+    `values` has the shape (columns, rows). Two may be effects and their errors or variances.
+    """
+    cells = _read_again(part, range(len(part.table.names))).values()
+    # A word that most rows have describes the studies' own designs or outcomes.
+    marks = [[bool(_POOLED.fullmatch(cell)) for cell in column] for column in cells]
+    names = [
+        (column, mark)
+        for column, mark in zip(cells, marks, strict=True)
+        if len(set(column)) > len(column) / 2 or sum(mark) == 1
+    ]
+    reasons: dict[int, str] = {}
+    studies: list[int] = []
+    for i in np.flatnonzero(kept & ~np.isnan(values).any(axis=0)).tolist():
+        if label := next((column[i] for column, mark in names if mark[i]), None):
+            reasons[i] = f"is labelled {label.strip()!r}"
+        elif i >= kept.size - _POOLED_ROWS and _is_pooled(values[:, i], values[:, studies]):
+            reasons[i] = "holds the pooled effect of the rows above it"
+        else:
+            studies.append(i)
+    for i, reason in reasons.items():
+        place, numbers = part.place(rows.numbers[i]), [rows.numbers[j] for j in reasons]
+        skip = place.for_file("skip_rows", numbers)
+        raise InputError(
+            f"{place} {reason}, so it may be a summary and not a study. Leave "
+            f"{'it' if len(numbers) == 1 else 'all such rows'} out with {skip}, or keep all rows "
+            f"with {place.for_file('last_row', rows.numbers[-1])}."
+        )
+
+
+def _is_pooled(row: Floats, studies: Floats) -> bool:
+    """Whether an effect and its error or variance are those of the studies together."""
+    steps = np.array([_resolution(column) for column in np.column_stack([studies, row])])
+    if len(row) != 2 or studies.shape[1] < 3 or steps.max() > 0.01:
+        return False
+    # The studies' own rounding moves the result too.
+    tolerance = np.maximum(_ROUNDING * steps, 1e-4) + [0.2, 0.1] * steps
+    return any(
+        (np.abs([mean, variance ** (1 / power)] - row) <= tolerance).all()
+        for power in (1, 2)
+        for mean, variance in _pooled(studies[0], studies[1] ** power)
+    )
+
+
+def _pooled(effects: Floats, variances: Floats) -> Iterator[tuple[Any, Any]]:
+    """Give the mean effect and its variance: fixed, by DerSimonian and Laird, and by REML."""
+    weights = 1 / variances
+    q = weights @ np.square(effects - weights @ effects / weights.sum())
+    by_moments = (q - effects.size + 1) / (weights.sum() - weights @ weights / weights.sum())
+    reml = by_moments = np.maximum(by_moments, 0)
+    for _ in range(_REML_STEPS):
+        weights = 1 / (variances + reml)
+        excess = np.square(effects - weights @ effects / weights.sum()) - variances
+        reml = np.maximum(weights**2 @ excess / (weights @ weights) + 1 / weights.sum(), 0)
+    for heterogeneity in (0, by_moments, reml):
+        weights = 1 / (variances + heterogeneity)
+        yield weights @ effects / weights.sum(), 1 / weights.sum()
+
+
+def _read_again(part: Part, columns: Iterable[int]) -> dict[int, Row]:
+    """Read some of a file's columns as text, whether or not the analysis uses them."""
+    cells: dict[int, list[Any]] = {column: [] for column in columns}
+    if cells:
+        part.table.read(cells, part.skip_rows, part.last_row)
+    return {column: as_text(own) for column, own in cells.items()}
 
 
 def _is_summary_label(cell: str) -> bool:

@@ -134,7 +134,16 @@ def _delimited(content: bytes, recognise: Recogniser) -> Sheet:
         widths = [recognise(sheet.head()) for sheet in candidates]
         if any(widths):
             return candidates[widths.index(max(widths))]
-    return max(readings, key=_regularity)
+    likeliest, by_spaces = max(readings, key=_regularity), split_at(" ")
+    # Decimal commas split some rows, but never the header.
+    header = next(filter(any, likeliest.head()), [])
+    return by_spaces if len(header) < 2 and _is_table(by_spaces) else likeliest
+
+
+def _is_table(sheet: Sheet) -> bool:
+    """Whether all rows have the same several cells. R leaves its quoted row names unnamed."""
+    header, *widths = [width for row in sheet.head() if (width := sum(map(bool, row)))] or [0]
+    return header > 1 and set(widths) in ({header}, {header + sheet.has_quotes})
 
 
 def _regularity(sheet: Sheet) -> tuple[bool, int]:

@@ -33,6 +33,8 @@ class ReadOptions(Responses):
         return replace(self.roles_of(self.between, self.within), covariates=self.covariates)
 
     def conflicts(self) -> Iterator[str]:
+        if self.counts:
+            yield "counts is an argument of the analysis. read keeps a row for each of the file's."
         if self.wide or self.response is not None:
             yield from self.layout_conflicts(self.roles)
         elif self.transform or self.columns or self.simulate:
@@ -81,6 +83,11 @@ def read(path: PathLike | Sequence[PathLike], **options: object) -> pd.DataFrame
             frame = _with_other_columns(frame, reader, others)
         frame = with_levels(frame, settings.levels, list(frame.select_dtypes("category")))
     frame.attrs = {"methods": methods, "remarks": dataset.remarks}
+    # Every factor keeps its levels' order, which alone does not make it a scale.
+    stack = reader.stack
+    factors = (j for j in range(len(stack.names)) if stack.levels(j) and stack.is_nominal(j))
+    if nominal := [name for name in map(stack.reference, factors) if name not in settings.levels]:
+        frame.attrs["nominal"] = nominal
     if settings.transform:
         frame.attrs["transforms"] = dict.fromkeys(roles.measures, settings.transform)
     return frame
@@ -101,8 +108,8 @@ def _columns_of_numbers(settings: ReadOptions, roles: Roles) -> list[str]:
 
 def _with_other_columns(frame: pd.DataFrame, reader: Reader, columns: Columns) -> pd.DataFrame:
     """Add the `columns` that have no role to the table, with all in the order of the file."""
-    stack, roles = reader.stack, reader.roles
-    names = [*roles.measures, *roles.columns_with_labels, *roles.covariates]
+    stack = reader.stack
+    names = [*reader.measures, *reader.described]
     used = {j: (name, frame[name].array) for j, name in zip(reader.used, names, strict=True)}
     for j in reader.unused:
         used[j] = stack.reference(j), _without_role(columns, j)[reader.rows]

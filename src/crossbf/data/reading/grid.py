@@ -1,12 +1,13 @@
 """Which column of a wide file holds which response, at which levels."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from crossbf.data.reading.stack import Stack
 from crossbf.data.reading.wide import check_header, level_columns, may_be_a_level
-from crossbf.data.source import File, Roles
+from crossbf.data.source import File, Roles, how_to_map
 from crossbf.errors import InputError
 
 # Where a response's name ends within a column's: bdi_pre, bdi1 or bdiPre, and pre_bdi or preBdi.
@@ -39,13 +40,36 @@ def find_grid(stack: Stack, taken: list[int], roles: Roles, file: File) -> WideL
 
     `taken` are the columns that have another role.
     """
-    several = len(roles.measures) > 1
     if isinstance(roles.columns, dict):
         given = [(stack.find(name), tuple(cell)) for name, cell in roles.columns.items()]
-        if not several:
+        if len(roles.measures) == 1:
             return WideLayout([cell for _, cell in given], [[column for column, _ in given]])
         holdings = [_Holding(response, tuple(cell), j) for j, (response, *cell) in given]
         return _crossed(holdings, stack, roles.measures)
+    grid = _by_names(stack, taken, roles, file)
+    if len(roles.across_columns) == 1:
+        return grid
+    return WideLayout(_cells_of_factors([name for (name,) in grid.cells], roles), grid.columns)
+
+
+def _cells_of_factors(names: list[str], roles: Roles) -> list[Cell]:
+    """Split names such as pre.1 into a level of each factor, if that gives every combination."""
+    for joint in (r"[\W_]+", _JOINT):
+        split = [re.split(joint, name) for name in names]
+        parts = [part for part in zip(*split, strict=False) if len(set(part)) > 1]
+        cells = list(zip(*parts, strict=True))
+        fits = len(set(map(len, split))) == 1 and len(parts) == len(roles.across_columns)
+        if fits and math.prod(len(set(part)) for part in parts) == len(set(cells)) == len(names):
+            return cells
+    raise InputError(
+        f"The columns {', '.join(names)} are not named by each factor's level in turn, as pre_1 "
+        f"and post_2 would be. List only those that are, or give each {how_to_map(roles)}"
+    )
+
+
+def _by_names(stack: Stack, taken: list[int], roles: Roles, file: File) -> WideLayout:
+    """Lay out the columns as one factor's levels, which are their names without any response's."""
+    several = len(roles.measures) > 1
     if roles.columns:
         listed = list(map(stack.find, roles.columns))
         if several:

@@ -23,6 +23,8 @@ from crossbf.errors import InputError
 from crossbf.model.factors import sorted_labels
 from crossbf.numerics.arrays import Bools, Ints
 
+# The level of the empty cells, where those are kept.
+EMPTY = "(empty)"
 _LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")
 
@@ -109,7 +111,8 @@ def parse_labels(
     coded = CodedCells(cells)
     codes, typed = coded.codes, coded.texts
     texts = [tidy(value_labels.get(cell, cell)) for cell in typed]
-    labels: list[str | None] = [text or None for text in texts]
+    empty = EMPTY if rules.missing_labels == "keep" else None
+    labels: list[str | None] = [text or empty for text in texts]
     in_use = np.flatnonzero(np.bincount(codes[used], minlength=len(typed))).tolist()
 
     def row(code: int) -> Place:
@@ -175,13 +178,19 @@ def _missing(
                 f"{place.for_column('real', text)}."
             )
     # This comes last, since its advice would also drop a level such as NA that is still in doubt.
-    if empty and rules.missing_labels not in ("drop", "fill"):
+    if empty and rules.missing_labels == "stop":
         place = row(empty[0])
-        raise InputError(
-            f"{place} is empty, in a row that has a response. Fill it in, or leave such rows out "
-            f"with {place.for_column('missing_labels', 'drop')}."
+        advice = (
+            f"Fill it in, or leave such rows out with {place.for_column('missing_labels', 'drop')}."
         )
-    return dropped + empty
+        # A flag has a mark where something holds, and nothing where it does not.
+        if len(in_use) - len(empty) == 1:
+            advice = (
+                "If that means no, make it a level with "
+                f"{place.for_column('missing_labels', 'keep')}. {advice}"
+            )
+        raise InputError(f"{place} is empty, in a row that has a response. {advice}")
+    return dropped if rules.missing_labels == "keep" else dropped + empty
 
 
 def _similar(place: Place, label: str, earlier: Place, other: str) -> InputError:

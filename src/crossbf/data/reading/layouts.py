@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,7 +13,8 @@ from crossbf.data.dataset import PERCENTAGES, Dataset
 from crossbf.data.reading import doubts
 from crossbf.data.reading.columns import Columns
 from crossbf.data.reading.conditions import select
-from crossbf.data.reading.footers import check_footer
+from crossbf.data.reading.finished import read_finished
+from crossbf.data.reading.footers import check_footer, check_pooled
 from crossbf.data.reading.grid import find_grid
 from crossbf.data.reading.numbers import TRUTH_VALUES
 from crossbf.data.reading.ordering import sorted_rows
@@ -21,6 +22,7 @@ from crossbf.data.reading.sheets import as_text
 from crossbf.data.reading.spare import recurring_labels, spare_columns
 from crossbf.data.reading.stack import Stack, naming
 from crossbf.data.reading.subject_labels import check_given_once, fill_from_subjects
+from crossbf.data.reading.totals import TOTAL
 from crossbf.data.reading.weights import weighted_rows
 from crossbf.data.reading.where import Condition
 from crossbf.data.source import File, Roles
@@ -28,6 +30,8 @@ from crossbf.data.transforms import transform_account, transformed
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Bools, Floats
 from crossbf.settings import EVERYWHERE, by_name
+
+_MOST_LABELS_LISTED = 30
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Reading:
     def others(self) -> pd.DataFrame:
         """The unused columns that may name clusters, as Categoricals on the dataset's index.
 
-        Measurements with decimals are left out, and so are columns in which no value recurs.
+        Measurements with decimals are left out, and so are most columns in which no value recurs.
         There are none for a wide file.
         """
         return self.read_others()
@@ -57,6 +61,8 @@ def read_file(file: File, roles: Roles) -> Reading:
     A missing measurement is NaN. The roles of a long file may be labels alone, for counting.
     """
     with naming(file.name):
+        if roles.across_columns and not roles.measures:
+            return Reading(read_finished(file, roles), (), pd.DataFrame)
         return Reader(file, roles).read()
 
 
@@ -64,8 +70,9 @@ class Reader:
     """One reading of a file, or of several, for the given roles.
 
     Columns are named by their positions in the `stack`. `measured` has a list of them for each
-    response: one column, or in a wide file several. `labelled` and `covariates` give the column of
-    each name, and `used` lists them all. After `read`, `rows` has the rows that were kept.
+    response: one column, or in a wide file several. `described` gives the column of every other
+    name, and `used` lists them all. Among those, `scales` are responses of ordered categories.
+    After `read`, `rows` has the rows that were kept.
     """
 
     def __init__(self, file: File, roles: Roles) -> None:
@@ -76,7 +83,13 @@ class Reader:
 
         self.labelled = {name: stack.find(name) for name in roles.columns_with_labels}
         self.covariates = {name: stack.find(name) for name in roles.covariates}
-        described = [*self.labelled.values(), *self.covariates.values()]
+        self.counts = {name: stack.find(name) for name in [roles.counts] if name}
+        ranked = {name: stack.find(name) for name in values if roles.ranked}
+        self.scales = {name: column for name, column in ranked.items() if stack.is_ordered(column)}
+        values = [name for name in values if name not in self.scales]
+        self.measures = [name for name in roles.measures if name not in self.scales]
+        self.described = self.scales | self.labelled | self.covariates | self.counts
+        described = list(self.described.values())
         self.ordering = [stack.find(file.order_by)] if file.order_by else []
         if self.wide:
             self.grid = find_grid(stack, described + stack.weights + self.ordering, roles, file)
@@ -117,19 +130,25 @@ class Reader:
         factors = [j for name, j in self.labelled.items() if name in roles.factors]
         methods = self.fill_labels(columns)
         methods += select(columns, self.conditions, factors)
+        if self.counts:
+            methods += self._leave_out_bare_totals()
         values = self._values()
         if self.file.transform:
             methods.append(transform_account(self.file.transform, roles.measures))
-        used = ~np.isnan(values).all(axis=(0, 1)) if self.measured else columns.kept
+        described: dict[str, Any] = {name: self._scale(j) for name, j in self.scales.items()}
+        present = [~np.isnan(values).all(axis=(0, 1)), *map(pd.notna, described.values())]
+        used = np.any(present, axis=0) if roles.measures else columns.kept
+        for name, column in self.counts.items():
+            described[name] = _counts(columns, column)
+            used = used & ~np.isnan(described[name])
         if self.subject_column is not None:
             for column in factors:
                 check_given_once(columns, column, self.subject_column, used)
-        described: dict[str, Any] = {
-            name: columns.labels(column, used, name in (roles.subject, roles.item))
-            for name, column in self.labelled.items()
-        }
-        for labels in described.values():
-            values[..., labels.isna()] = np.nan
+        for name, column in self.labelled.items():
+            described[name] = columns.labels(column, used, name in (roles.subject, roles.item))
+            values[..., described[name].isna()] = np.nan
+            for scale in self.scales:
+                described[scale][described[name].isna()] = np.nan
         for name, column in self.covariates.items():
             is_text = columns.example_label(column, used)  # the analysis says if it needs numbers
             described[name] = (
@@ -144,21 +163,39 @@ class Reader:
         if self.wide:
             frame = self._melt(values, described)
         else:
-            frame = pd.DataFrame(described | dict(zip(roles.measures, values[:, 0], strict=True)))
+            frame = pd.DataFrame(described | dict(zip(self.measures, values[:, 0], strict=True)))
             if not np.array_equal(self.rows, frame.index):
                 frame = frame.take(self.rows).reset_index(drop=True)
         dataset = Dataset(
             frame, (*methods, *weighted), self._remarks(), self._account(), self.file.transform
         )
-        measures = {} if self.wide else zip(roles.measures, self.used, strict=False)
+        measures = {} if self.wide else zip(self.measures, self.used, strict=False)
         named = dict(measures) | self.covariates | self.labelled
         nominal = tuple(name for name, column in named.items() if stack.is_nominal(column))
-        return Reading(dataset, nominal, partial(recurring_labels, stack, self.spare, self.rows))
+        others = partial(recurring_labels, stack, self.spare, self.rows)
+        return Reading(dataset, nominal, (lambda: frame[[]]) if self.wide else others)
 
     @property
     def unused(self) -> list[int]:
         """The named columns that have no role."""
         return [j for j, name in enumerate(self.stack.names) if name and j not in self.used]
+
+    def _leave_out_bare_totals(self) -> list[str]:
+        """Leave out totals that could be no cell, as they lack a label or stand among numbers."""
+        columns, labels = self.columns, [*self.labelled.values(), *self.scales.values()]
+        cells = {j: columns.categories(j) for j in self.used if j not in self.counts.values()}
+        is_bare = np.any([texts.isna() for texts in cells.values()], axis=0)
+        totals = np.zeros_like(columns.kept)
+        for column, texts in cells.items():
+            words = set(filter(TOTAL.fullmatch, texts.categories)) - columns.rules(column).real
+            totals |= texts.isin(words) & (is_bare if column in labels else True)
+        before, columns.kept = columns.kept, columns.kept & ~totals
+        return ["The rows of totals were left out."] if (before & totals).any() else []
+
+    def _scale(self, column: int) -> pd.Categorical:
+        """Read a response of ordered categories. As with numbers, an empty one is just missing."""
+        rules = replace(self.columns.rules(column), missing_labels="drop")
+        return self.columns.labels(column, self.columns.kept, False, rules).copy()
 
     def _values(self) -> Floats:
         """Read, check and transform the measurements, of shape (responses, columns, rows)."""
@@ -167,7 +204,7 @@ class Reader:
             return np.empty((0, 1, columns.kept.size))
         for together in self.measured:
             if label := columns.example_label(together[0], columns.kept):
-                raise _labels_as_response(self.stack.names[together[0]], label)
+                raise _labels_as_response(self.stack, together[0], label)
         values = np.array([columns.numbers(together, columns.kept) for together in self.measured])
         self._check_footers(values)
         for together, of_measure in zip(self.measured, values, strict=True):
@@ -192,6 +229,8 @@ class Reader:
         values = values.reshape(-1, columns.kept.size)
         files = zip(self.stack.parts, columns.rows_by_file, columns.spans, strict=True)
         for part, rows, span in files:
+            if part.last_row is None and self.roles.of_studies:
+                check_pooled(part, rows, values[:, span], columns.kept[span])
             if part.last_row is None:
                 labels = [columns.cells[column][span] for column in self.labelled.values()]
                 check_footer(part, rows, values[:, span], labels, columns.kept[span])
@@ -207,6 +246,9 @@ class Reader:
         ]
         if any(cell.endswith("%") for column in cells.values() for cell in column):
             remarks.append(PERCENTAGES)
+        for j in measured:
+            if labels := self.stack.value_labels(j):
+                remarks += _meaning_of_codes(self.columns, j, labels)
         return (*remarks, *self.stack.differences())
 
     def _account(self) -> str:
@@ -255,8 +297,33 @@ def observations(columns: Columns, column: int, kept: Bools) -> Floats:
     return values[0]
 
 
-def _labels_as_response(name: str, label: str) -> InputError:
+def _counts(columns: Columns, column: int) -> Floats:
+    """Read a column of counts. Any small number is ordinary there, so only 999 or so is doubted."""
+    values = columns.numbers([column], columns.kept)
+    doubts.check_codes(columns, [column], values, columns.kept, (values < 0) | (values > 900))
+    return values[0]
+
+
+def _meaning_of_codes(columns: Columns, column: int, labels: dict[str, str]) -> list[str]:
+    """Say what the numbers that were analysed stand for, so that a stray answer is seen."""
+    values = np.unique(columns.numbers([column], columns.kept))
+    meanings = [f"{code} = {labels[code]}" for code in as_text(values.tolist()) if code in labels]
+    if not 0 < len(meanings) <= _MOST_LABELS_LISTED:
+        return []
+    return [f"The codes of {columns.stack.names[column]} were {'; '.join(meanings)}."]
+
+
+def _labels_as_response(stack: Stack, column: int, label: str) -> InputError:
+    advice = (
+        "If they are the points of a scale, export the data again with numbers in place of the "
+        "labels."
+    )
+    if stack.is_ordered(column):
+        advice = (
+            "Their order is enough for crossbf glm with --family ordinal, and for crossbf "
+            "correlations with --method kendall."
+        )
     return InputError(
-        f"The column {name!r} holds labels such as {label!r}, and a response needs numbers. If "
-        "they are the points of a scale, export the data again with numbers in place of the labels."
+        f"The column {stack.names[column]!r} holds labels such as {label!r}, and a response needs "
+        f"numbers. {advice}"
     )

@@ -15,7 +15,7 @@ def option(key: str, value: object, of: Sequence[str] = ()) -> str:
     `of` names the columns or files that it is for.
     """
     values = value if isinstance(value, list) else [value]
-    words = [f"{name}={value}" for name in of] or list(map(str, values))
+    words = [f"{name}={each}" for name in of for each in values] or list(map(str, values))
     in_config = in_yaml(dict.fromkeys(of, value) or value)
     return f"--{key.replace('_', '-')} {shlex.join(words)} (in a config, {key}: {in_config})"
 

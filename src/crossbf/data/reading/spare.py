@@ -4,6 +4,7 @@ A large file can have many of them, so they are never held as lists of text. Eac
 its rows are read, to one number a row.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,6 +15,13 @@ from crossbf.data.reading.labels import CodedCells
 from crossbf.data.reading.numbers import typed_number
 from crossbf.data.reading.stack import Stack
 from crossbf.numerics.arrays import Ints
+
+FREQUENCY_NAME = re.compile(
+    r"n|n[ _.]?(obs|cases|people)|counts?|freqs?|frequenc(y|ies)|cases|tally|number|anzahl|aantal",
+    re.IGNORECASE,
+)
+# In a file this short, a column of any name may hold frequencies.
+MAX_ROWS_OF_A_TABLE = 200
 
 
 class HashedCells:
@@ -47,10 +55,11 @@ def spare_columns(stack: Stack, unused: list[int]) -> SpareColumns:
 
 
 def recurring_labels(stack: Stack, spare: SpareColumns, rows: Ints) -> pd.DataFrame:
-    """Tabulate the spare columns in which a value recurs, in these rows of the stack."""
+    """Tabulate these rows of the spare columns in which a value recurs, or that may be counts."""
     recurring = {}
     for column, store in spare.items():
-        if store.has_repeats:
+        is_named = FREQUENCY_NAME.fullmatch(stack.names[column])
+        if store.has_repeats or is_named or rows.size <= MAX_ROWS_OF_A_TABLE:
             coded = store if isinstance(store, CodedCells) else _read_again(stack, column)
             recurring[stack.reference(column)] = coded.categories(stack.value_labels(column))[rows]
     return pd.DataFrame(recurring, index=range(rows.size))

@@ -13,6 +13,7 @@ from crossbf.data.reading.columns import Columns
 from crossbf.data.reading.conditions import select
 from crossbf.data.reading.numbers import NO_NUMBER, TRUTH_VALUES, is_number, typed_number
 from crossbf.data.reading.stack import Stack
+from crossbf.data.reading.totals import TOTAL
 from crossbf.data.reading.where import Condition
 from crossbf.data.reading.wide import DATE, is_counter
 from crossbf.data.source import File
@@ -86,7 +87,7 @@ class ColumnProfile:
     def is_numeric(self) -> bool:
         """Whether it holds numbers. A few words do not make it text, but 007 is a label."""
         judged = zip(self.values[:_VALUES_JUDGED], self.counts, strict=False)
-        counts = {value: count for value, count in judged if value not in NO_NUMBER}
+        counts = {v: n for v, n in judged if v not in NO_NUMBER and not TOTAL.fullmatch(v)}
         if self.is_labelled or any(_DIGITS_OF_AN_ID.fullmatch(value) for value in counts):
             return False
         numbers = sum(count for value, count in counts.items() if is_number(_unlisted(value)))

@@ -47,7 +47,9 @@ def likely_header(head: list[Row]) -> int:
     numeric = [{j for j, cell in enumerate(row) if is_number(cell)} for row in head]
     most = min(max(map(len, numeric)), 2)
     first_data = next(i for i, columns in enumerate(numeric) if len(columns) >= most)
-    # R leaves the column of row names unnamed.
+    # R leaves the column of row names unnamed, and write.table leaves its place out too.
+    if first_data == 1 < len(head[0]) and {len(row) for row in head[1:]} == {len(head[0]) + 1}:
+        return 0
     needed = set().union(*numeric[first_data:]) - {0}
     full = [
         i
@@ -123,11 +125,12 @@ class SheetTable:
         return 1 if ("StartDate", "Start Date") in zip(self.names, questions, strict=False) else 0
 
     def _has_row_names(self) -> bool:
-        """Whether each row starts with a number that has no name, as R's write.table saves it."""
+        """Whether each row starts with a label that has no name, as R's write.table saves it."""
         if self.sheet.delimiter == "," and any(row[-1].isdecimal() for row in self.body):
             return False  # an unquoted decimal comma looks the same
+        quoted = self.sheet.has_quotes and len({row[0] for row in self.body}) == len(self.body)
         return all(
-            len(row) == len(self.names) + 1 and row[-1].strip() and row[0].isdecimal()
+            len(row) == len(self.names) + 1 and row[-1].strip() and (quoted or row[0].isdecimal())
             for row in self.body
         )
 

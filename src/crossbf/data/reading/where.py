@@ -26,6 +26,15 @@ def _unquoted(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'`" else text
 
 
+def excluding(column: str, labels: list[str]) -> str:
+    """Write the condition that leaves out the rows with these labels."""
+    name = column if re.fullmatch(r"[\w .#]+", column) else f"`{column}`"
+    if len(labels) == 1:
+        return f"{name} != {labels[0]}"
+    listed = ", ".join(f'"{label}"' if "," in label else label for label in labels)
+    return f"{name} not in [{listed}]"
+
+
 @dataclass(frozen=True)
 class Condition:
     """A rule that keeps the rows whose `column` stands in `relation` to one of `values`.

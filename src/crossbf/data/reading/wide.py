@@ -15,13 +15,13 @@ from crossbf.data.source import File, Roles
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
 
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(subj(ect)?|participant|person|patient|row|case(?=.))[ _.]?(id|no|nr|number)?|[ps]?id|nr"
 )
 _REMARKS = re.compile(r"notes?|remarks?|comments?")
 _ABOUT_A_PERSON = re.compile(r"(age|alter|sex|gender|date|datum|birth|yob|dob|year$)(?![^\W_]).*")
 # What R, pandas and readr call a column of row names.
-_ROW_NAMES = re.compile(r"|unnamed: 0|\.\.\.1")
+ROW_NAMES = re.compile(r"|unnamed: 0|\.\.\.1")
 DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(\D.*)?|\d{1,2}:\d\d(:\d\d.*)?")
 # Fewer numbers than this do not show what kind a column is.
 _MIN_ROWS = 6
@@ -66,7 +66,7 @@ def level_columns(stack: Stack, levels: list[int], file: File) -> list[int]:
 def may_be_a_level(stack: Stack, column: int, has_subjects: bool) -> bool:
     """Whether a column may be a level. Row names, remarks and empty columns are not."""
     name, cells = likeness(stack.names[column]), stack.sample(column)
-    if column == 0 and _ROW_NAMES.fullmatch(name):
+    if column == 0 and ROW_NAMES.fullmatch(name):
         return False
     if any(map(is_number, cells)) or (name and MISSING.issuperset(cells)):
         return True
@@ -107,7 +107,7 @@ def _odd_columns(stack: Stack, columns: list[int], file: File) -> dict[int, str]
             odd[j] = "has no name"
         elif cells and all(map(DATE.fullmatch, cells)):
             odd[j] = "holds dates or times"
-        elif _ID_NAME.fullmatch(name) or is_counter(numbers[j]):
+        elif ID_NAME.fullmatch(name) or is_counter(numbers[j]):
             odd[j] = "looks like a numbering"
         elif not MISSING.issuperset(cells) and not any(map(LIKE_A_NUMBER.match, cells)):
             odd[j] = "holds labels"
