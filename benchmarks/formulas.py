@@ -174,7 +174,8 @@ def false(studies=300):
         keys, found = GlmSettings.for_frame({"formula": formula, **options}), []
         for study in range(studies):
             frame = simulate(np.random.default_rng([3, study]))
-            analysis = keys.open_frame(frame, keys.roles_in_frame(frame))
+            roles = keys.roles_in_frame(frame)
+            analysis = keys.analysis(roles, keys.load_frame(frame, roles))
             both = (analysis, analysis.classical)
             found.append([own.roughly_tested()[-1].log_bf10 for own in both])
         followed, as_written = (np.array(found) > math.log(10)).mean(axis=0)

@@ -28,6 +28,10 @@ IN_PYTHON = {
     "regression": lambda frame, **keys: crossbf.regression(frame, "y", ["x", "z"], **keys),
     "formula": lambda frame, **keys: crossbf.glm(frame, "y ~ g + x", **keys),
     "correlations": lambda frame, **keys: crossbf.correlations(frame, ["x", "y", "z"], **keys),
+    "contingency": lambda frame, **keys: crossbf.contingency(
+        frame, rows="g", columns="cured", **keys
+    ),
+    "proportion": lambda frame, **keys: crossbf.proportion(frame["cured"], **keys),
 }
 COMMANDS = [
     "ttest d.csv --response y --group g",
@@ -92,6 +96,10 @@ def test_looks_are_asked_for_and_need_an_order():
         _ = IN_PYTHON["anova"](trial()).looks
     with pytest.raises(InputError, match="looks need a DataFrame"):
         crossbf.ttest([1, 2, 4], [2, 3, 7], looks=2)
+    with pytest.raises(InputError, match="a row a case"):
+        crossbf.contingency([[8, 2], [3, 7]], looks=5)
+    with pytest.raises(InputError, match="a column of outcomes"):
+        crossbf.proportion(9, 10, looks=5)
 
 
 def test_a_formulas_sequential_curve_passes_through_its_looks():

@@ -33,6 +33,7 @@ def contingency(
     counts: str | None = None,
     levels: Mapping[str, Sequence[object]] | None = None,
     independent: bool = False,
+    looks: int | Sequence[int] = (),
 ) -> Any:
     """Compute the Bayes factor for an association between a table's rows and its columns.
 
@@ -57,6 +58,8 @@ def contingency(
         The order of those columns' categories.
     independent
         The rows are different subjects, whatever another column suggests.
+    looks
+        Numbers of the DataFrame's first rows at which to test as well. One number is a step.
 
     Returns
     -------
@@ -76,8 +79,8 @@ def contingency(
             "columns names one column. Pass a finished table without rows and columns."
         )
     if rows is not None and columns is not None:
-        return settings.open_frame(table, settings.roles).result
-    if rows or columns or counts or levels:
+        return settings.analyse_frame(table, settings.roles)
+    if rows or columns or counts or levels or settings.looks:
         raise InputError("For a DataFrame with a row a case, give both rows and columns.")
     if not isinstance(table, Mapping | pd.DataFrame):
         dimensions = np.array(table, dtype=object).ndim

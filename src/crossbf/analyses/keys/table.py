@@ -162,10 +162,8 @@ class TableSettings(AnalysisSettings):
 
     def analyse_frame(self, frame: pd.DataFrame, roles: Roles) -> Result:
         """Return the result for a caller's own table, with any looks."""
-        analysis = self.open_frame(frame, roles)
-        return self._with_looks(
-            analysis.result, roles, analysis.data, partial(self.analysis, roles)
-        )
+        data, open_data = self.load_frame(frame, roles), partial(self.analysis, roles)
+        return self._with_looks(open_data(data).result, roles, data, open_data)
 
     def _with_looks(
         self,
@@ -198,15 +196,15 @@ class TableSettings(AnalysisSettings):
             raise InputError(conflict)
         return settings
 
-    def open_frame(self, frame: pd.DataFrame, roles: Roles) -> ExactAnalysis:
-        """Screen a caller's own table, and return its analysis."""
+    def load_frame(self, frame: pd.DataFrame, roles: Roles) -> Dataset:
+        """Take a caller's own table, and screen it."""
         read = self._with_counts(roles)
         data, frame = from_frame(frame, read), frame.rename(columns=str)
         nominal = [name for name in roles.names if is_nominal(frame[name])]
         unordered = frame.attrs.get("nominal", ())  # as crossbf.read found them in the file
         nominal += [name for name in roles.names if name in unordered and is_ordered(frame[name])]
         table = UncheckedTable(roles, data, nominal, lambda: frame.drop(columns=read.names))
-        return self.analysis(roles, self._screened(table))
+        return self._screened(table)
 
     def conflicts(self) -> Iterator[str]:
         source, names = self.source, self._with_counts(self.roles).names

@@ -1,5 +1,6 @@
 """The test of a proportion, from Python."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ def proportion(
     scale: float | str = "medium",
     success: object = None,
     counts: Any = None,
+    looks: int | Sequence[int] = (),
 ) -> Any:
     """Compute the Bayes factor for a chance of success that differs from `p`.
 
@@ -41,6 +43,8 @@ def proportion(
         The outcome to count in a column, if that is not 1, "yes" or True.
     counts
         Beside a column of outcomes, how many cases each of its entries stands for.
+    looks
+        Numbers of that column's first entries at which to test as well. One number is a step.
 
     Returns
     -------
@@ -59,8 +63,8 @@ def proportion(
         # A column alone has nothing that could show clusters or frequencies.
         keys = arguments | {"successes": None, "independent": True}
         return _of_column(successes, counts, ProportionSettings.for_frame(keys))
-    if counts is not None:
-        raise InputError("counts goes with a column of outcomes, and not with n.")
+    if counts is not None or np.size(looks):
+        raise InputError("counts and looks go with a column of outcomes, and not with n.")
     if np.ndim(successes) or np.ndim(n):
         return _of_arrays(successes, n, ProportionOptions.of_call(arguments))
     settings = ProportionSettings.of_call(arguments)
@@ -76,7 +80,7 @@ def _of_column(outcomes: Any, counts: Any, settings: ProportionSettings) -> Resu
     if counts is not None:
         frame["counts"] = beside(outcomes, counts, "counts").to_numpy()
     roles = Roles.of_cases([name], None if counts is None else "counts")
-    return settings.open_frame(frame, roles).result
+    return settings.analyse_frame(frame, roles)
 
 
 def _of_arrays(successes: Any, n: Any, options: ProportionOptions) -> Batch:
