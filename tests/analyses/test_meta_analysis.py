@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
+from statsmodels.stats.meta_analysis import effectsize_2proportions
 
 from crossbf import InputError, meta_analysis, ttest_from_t
 
@@ -62,7 +64,7 @@ def test_effects_in_other_units_need_only_priors_in_those_units():
         ({"effects": [0.1, 0.2], "errors": [0.1, 0]}, "above 0"),
         ({"effects": [], "errors": []}, "empty"),
         ({"t": [1, 2], "n1": [1, 9]}, "at least 2"),
-        ({"t": [1, 2], "n1": 9, "study": ["a", "a"]}, "'a' has several rows"),
+        ({"t": [1, 2], "n1": 9, "study": ["a", "a"]}, "have the same 'study'"),
         ({"t": np.zeros(1001), "n1": 9}, "up to 1,000 studies"),
     ],
 )
@@ -79,3 +81,144 @@ def test_each_figure_is_drawn():
         "Fixed effect",
     ]
     assert all(figure.axes for figure in others)
+
+
+TRIALS = pd.DataFrame({"a": [4, 6, 0, 62, 33], "c": [11, 29, 5, 248, 47], "dose": [4, 5, 4, 5, 1]})
+TRIALS = TRIALS.assign(n1=[120, 300, 60, 9000, 5000], n2=[140, 300, 55, 8800, 5800])
+
+
+@pytest.mark.parametrize(
+    ("measure", "statistic"), [("log_odds_ratio", "or"), ("log_risk_ratio", "rr")]
+)
+def test_counts_ratios_and_logs_give_one_result_in_the_ratios_units(cli, measure, statistic):
+    half = 0.5 * (TRIALS["a"] == 0)
+    counts = TRIALS.a + half, TRIALS.n1 + 2 * half, TRIALS.c + half, TRIALS.n2 + 2 * half
+    logs, variances = effectsize_2proportions(*counts, statistic=statistic)
+    reach = stats.norm.ppf(0.975) * np.sqrt(variances)
+    frame = TRIALS.assign(OR=np.exp(logs), low=np.exp(logs - reach), high=np.exp(logs + reach))
+    frame.eval("b = n1 - a\nd = n2 - c").to_csv("s.csv", index=False)
+    priors = {"scale": 1.8 * 0.5**0.5, "heterogeneity_scale": 0.27}
+    expected = meta_analysis(effects=logs, variances=variances, **priors)
+    for flags in (
+        "--events a c --n1 n1 --n2 n2",
+        "--events a c --non-events b d",
+        "--ratios OR --intervals low high",
+    ):
+        found = cli(f"meta-analysis s.csv --measure {measure} {flags} --json")
+        assert found["log_bf10"] == pytest.approx(expected.log_bf10)
+        assert list(found["effect_size"].values()) == pytest.approx(np.exp([*expected.effect_size]))
+    result = meta_analysis(events=(frame.a, frame.c), n1=frame.n1, n2=frame.n2, measure=measure)
+    assert result.findings[0].endswith("ratio differs from 1")
+    assert result.studies["upper"].tolist() == pytest.approx(frame["high"].tolist())
+    assert result.plot("forest").axes[0].get_xscale() == "log"
+
+
+def test_means_give_the_result_of_their_t_values():
+    means, sds, n1, n2 = ([5, 7, 6], [4, 5.5, 6]), ([2, 3, 1], [2.5, 2, 1]), [20, 30, 9], 25
+    t = stats.ttest_ind_from_stats(*map(np.array, (means[0], sds[0], n1, means[1], sds[1], n2)))[0]
+    found = meta_analysis(means=means, sds=sds, n1=n1, n2=n2)
+    assert found.log_bf10 == pytest.approx(meta_analysis(t=t, n1=n1, n2=n2).log_bf10)
+
+
+def test_correlations_are_pooled_as_fishers_z_with_half_the_scales():
+    r, n = np.array([0.31, 0.12, 0.42, 0.05, 0.22]), np.array([40, 80, 35, 120, 60])
+    doubled = meta_analysis(effects=2 * np.arctanh(r), errors=2 / np.sqrt(n - 3))
+    found = meta_analysis(r=r, n=n)
+    assert found.log_bf10 == pytest.approx(doubled.log_bf10)
+    assert found.effect_size.upper == pytest.approx(np.tanh(doubled.effect_size.upper / 2), 1e-4)
+    assert "mean correlation was r = .1" in found.summary()
+
+
+@pytest.mark.parametrize(
+    ("name", "effects", "errors", "message"),
+    [
+        ("OR", [0.5, 0.4, 0.7], 0.2, "named like ratios"),
+        ("hazard ratio", [2, 3, 2.5], 0.2, "named like ratios"),
+        ("es", [1.1, 0.85, 0.95], 0.2, "lie around 1"),
+        ("r", [0.1, 0.3, 0.2], 0.1, "named like correlations"),
+        ("logOR", [0.1, 0.3, 0.2], 0.2, "Say what they are"),
+        ("es", [-0.04, -0.02, -0.05], 0.02, "Say what they are"),
+    ],
+)
+def test_effects_that_cannot_be_standardised_differences_stop(cli, name, effects, errors, message):
+    frame = pd.DataFrame({name: effects, "se": errors})
+    frame.to_csv("s.csv", index=False)
+    assert message in cli(["meta-analysis", "s.csv", "--effects", name, "--errors", "se"], 2)
+    with pytest.raises(InputError, match=message):
+        meta_analysis(effects=frame[name], errors=frame["se"])
+    if "named" not in message:
+        assert meta_analysis(frame, effects=name, errors="se", measure="smd").n_used == 3
+
+
+def test_a_risk_difference_needs_a_scale_and_then_matches_its_formula():
+    keys = {"events": ("a", "c"), "n1": "n1", "n2": "n2", "measure": "difference"}
+    with pytest.raises(InputError, match="no default prior"):
+        meta_analysis(TRIALS[3:], **keys)
+    rows = TRIALS[3:]
+    effects, variances = effectsize_2proportions(rows.a, rows.n1, rows.c, rows.n2, "diff")
+    expected = meta_analysis(effects=effects / 0.05, variances=variances / 0.05**2, measure="smd")
+    found = meta_analysis(rows, **keys, scale=0.05 * 0.5**0.5)
+    assert found.log_bf10 == pytest.approx(expected.log_bf10)
+
+
+@pytest.mark.parametrize("n_papers", [3, 12])
+def test_rows_from_one_sample_stop_and_are_then_averaged(cli, n_papers):
+    rng = np.random.default_rng(0)
+    by_paper, errors = rng.normal(0.3, 0.4, n_papers), np.full(n_papers, 0.2)
+    frame = pd.DataFrame({"paper": np.arange(n_papers), "d": by_paper, "se": errors})
+    frame = frame.loc[frame.index.repeat(4)]
+    frame["d"] += np.tile([-0.03, -0.01, 0.01, 0.03], n_papers)
+    frame["se"] *= np.tile([1, 1.5, 1.5, 1], n_papers) if n_papers > 3 else 1
+    frame.to_csv("s.csv", index=False)
+    command = "meta-analysis s.csv --effects d --errors se"
+    for named in ("", " --study paper"):
+        assert "--cluster paper" in cli(command + named, 2)
+    found = cli(f"{command} --cluster paper --json")
+    errors = np.average(frame["se"][:4], weights=frame["se"][:4] ** -2) * np.ones(n_papers)
+    assert found["log_bf10"] == pytest.approx(
+        meta_analysis(effects=by_paper, errors=errors).log_bf10
+    )
+    assert cli(f"{command} --independent --json")["n_used"] == 4 * n_papers
+
+
+def test_two_trials_among_many_may_share_an_author():
+    effects = np.random.default_rng(0).normal(0.3, 0.3, 12)
+    result = meta_analysis(effects=effects, errors=[0.2] * 12, study=list("abcdefghijaa"))
+    assert result.n_used == 12
+    assert "taken to be different samples" in result.summary()
+
+
+def by_drawing_the_variances(y, errors, held, tested, scale):
+    """Average the rows' normal density over the priors, with a very wide one for what is held."""
+    uniform = stats.qmc.Sobol(2, rng=0).random(2**14)
+    sd = np.append(stats.invgamma.ppf(uniform[:, 0], 1, scale=0.15), np.zeros(len(uniform)))
+    g = np.tile(stats.invgamma.ppf(uniform[:, 1], 0.5, scale=scale**2 / 2), 2)
+    covariance = np.eye(len(y)) * (errors**2 + sd[:, None, None] ** 2) + 1e6 * held @ held.T
+    covariance += g[:, None, None] * (tested @ tested.T)
+    squares = np.linalg.solve(covariance, y) @ y
+    return np.log(np.mean(np.exp(-(np.linalg.slogdet(covariance)[1] + squares) / 2)))
+
+
+def test_moderators_match_an_independent_integral_and_weighted_least_squares():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"age": rng.uniform(20, 60, 12), "kind": list("abc") * 4})
+    frame["se"] = rng.uniform(0.1, 0.3, 12)
+    frame["d"] = rng.normal(0.02 * frame["age"] - 0.5, frame["se"])
+    keys = {"effects": "d", "errors": "se", "moderators": ["age", "kind"]}
+    ones, age = np.ones((12, 1)), stats.zscore(frame[["age"]].to_numpy())
+    kind = pd.get_dummies(frame["kind"]).to_numpy(float)
+    y, errors = frame["d"].to_numpy(), frame["se"].to_numpy()
+    expected = [
+        by_drawing_the_variances(y, errors, held, tested, scale)
+        - by_drawing_the_variances(y, errors, held, 0 * tested, scale)
+        for held, tested, scale in [(kind, age, 2**-1.5), (np.hstack([ones, age]), kind, 0.5)]
+    ]
+    result = meta_analysis(frame, **keys)
+    assert result.tests["log_bf10"][2:].tolist() == pytest.approx(expected, abs=2e-3)
+    assert "linear moderation by age" in result.summary()
+
+    x = np.column_stack([frame["age"], kind[:, 1:], ones]) / errors[:, None]
+    estimates, sds = np.linalg.lstsq(x, y / errors)[0], np.sqrt(np.diag(np.linalg.inv(x.T @ x)))
+    found = meta_analysis(frame, **keys, pooling="fixed").moderators
+    assert found["term"].tolist() == ["slope", "b minus a", "c minus a"]
+    assert found["upper"].tolist() == pytest.approx((estimates + 1.959964 * sds)[:3], rel=1e-5)

@@ -261,19 +261,31 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
+      measure: {"anyOf": [{"enum": ["smd", "fisher_z", "log_odds_ratio", "log_risk_ratio", "log_hazard_ratio", "difference"], "type": "string"}, {"type": "null"}], "default": null, "description": "smd, fisher_z, log_odds_ratio, log_risk_ratio, log_hazard_ratio, difference", "title": "Measure"}
       pooling: {"default": "averaged", "description": "over a fixed effect and random effects; or one", "enum": ["averaged", "fixed", "random"], "title": "Pooling", "type": "string"}
       alternative: {"default": "two-sided", "description": "the sign of the mean effect under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the mean's prior: medium, wide, ultrawide or a number", "title": "Scale"}
-      heterogeneity_scale: {"default": 0.15, "description": "of the prior on the true effects' SD", "maximum": 1000000.0, "minimum": 1e-06, "title": "Heterogeneity Scale", "type": "number"}
+      heterogeneity_scale: {"anyOf": [{"ge": 1e-06, "le": 1000000.0, "type": "number"}, {"type": "null"}], "default": null, "description": "of the prior on the true effects' SD", "title": "Heterogeneity Scale"}
       independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
-      effects: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "standardised effects, such as Cohen's d", "title": "Effects"}
-      errors: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "their standard errors", "title": "Errors"}
+      effects: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "effects for which 0 means none, such as Cohen's d", "title": "Effects"}
+      errors: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "their standard errors; of ratios, those of their logs", "title": "Errors"}
       variances: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "or those errors' squares", "title": "Variances"}
-      t: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "t values, in place of effects", "title": "T"}
-      n1: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "their sample sizes, or their first groups' sizes", "title": "N1"}
-      n2: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "their second groups' sizes", "title": "N2"}
+      t: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "t values", "title": "T"}
+      r: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "correlations", "title": "R"}
+      ratios: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "odds, risk or hazard ratios", "title": "Ratios"}
+      n: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "the correlations' sample sizes", "title": "N"}
+      n1: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "the sample sizes of t values, or the first groups' sizes", "title": "N1"}
+      n2: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "the second groups' sizes", "title": "N2"}
       study: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "the studies' names", "title": "Study"}
+      cluster: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "the samples' names; each one's effects are averaged", "title": "Cluster"}
+      means: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "their means", "title": "Means"}
+      sds: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "their standard deviations", "title": "Sds"}
+      events: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "their cases with the outcome", "title": "Events"}
+      non_events: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "their other cases, in place of n1 and n2", "title": "Non Events"}
+      intervals: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "the columns with the ends of the ratios' 95% intervals", "title": "Intervals"}
+      moderators: {"default": [], "description": "columns that may explain the effects", "items": {"minLength": 1, "type": "string"}, "title": "Moderators", "type": "array"}
+      categorical: {"default": [], "description": "moderators whose numbers name groups", "items": {"minLength": 1, "type": "string"}, "title": "Categorical", "type": "array"}
   ProportionSettings:
     additionalProperties: false
     description: "A proportion of a file's column, or of typed counts."

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from crossbf.checks.groupings import Grouping, is_nested, ranks
+from crossbf.checks.groupings import IdColumn, is_nested, ranks
 from crossbf.checks.robust import rules
 from crossbf.engines.subsets import log_bf_of_fit
 from crossbf.model.covariates import centred_in
@@ -152,16 +152,16 @@ class LinearModel:
         """(row, response), centred in the cells."""
         return centred_in(np.column_stack(list(map(ranks, self._fit[1].T))), self.cells)
 
-    def _crossed_with(self, grouping: Grouping) -> list[Ints]:
+    def _crossed_with(self, grouping: IdColumn) -> list[Ints]:
         """List the known groupings that run across this one."""
         return [codes for codes in self.known if not is_nested(codes, grouping.codes)]
 
-    def _units(self, grouping: Grouping) -> Ints:
+    def _units(self, grouping: IdColumn) -> Ints:
         """Number the parts of the clusters that the model takes to be independent."""
         parts = [subject_cells(codes, grouping.codes) for codes in self.known]
         return min(parts, key=np.max) if parts else np.arange(len(self.rows))
 
-    def test(self, grouping: Grouping) -> ClusterTest:
+    def test(self, grouping: IdColumn) -> ClusterTest:
         """Test whether a cluster's units are alike, in their residuals or in an effect."""
         crossed, units = self._crossed_with(grouping), self._units(grouping)
         residuals = reduce(centred_in, crossed, self.ranked_residuals)
@@ -179,7 +179,7 @@ class LinearModel:
         ]
         return min(tests)._replace(p=min(tests).p * len(tests))
 
-    def design_effects(self, grouping: Grouping) -> list[DesignEffect]:
+    def design_effects(self, grouping: IdColumn) -> list[DesignEffect]:
         """Compare each effect's sandwich errors, with and without these clusters."""
         (influence, residuals), n = self._fit, len(self.rows)
         beyond = reduce(centred_in, self._crossed_with(grouping), residuals)
@@ -197,7 +197,7 @@ class LinearModel:
                 effects.append(DesignEffect(effect, math.sqrt(ratio), bool(rules.differ(*log_bfs))))
         return effects
 
-    def clusters_among(self, candidates: Sequence[Grouping]) -> list[Grouping]:
+    def clusters_among(self, candidates: Sequence[IdColumn]) -> list[IdColumn]:
         """List those whose units are alike beyond chance, the likeliest to be subjects first."""
         level = rules.CHANCE_OF_CLUSTERS / max(len(candidates), 1)
         tested = [(self.test(candidate), candidate) for candidate in candidates]

@@ -26,7 +26,7 @@ _CHANCE_OF_SMOOTHNESS = 0.02
 
 
 @dataclass(frozen=True)
-class Grouping:
+class IdColumn:
     """A column as a grouping of the rows. Those in which it is empty are one more cluster.
 
     `codes` and `cells` have each row's cluster and cell of the design. `numbers` has each cluster's
@@ -39,7 +39,7 @@ class Grouping:
     numbers: Floats | None
 
     @classmethod
-    def of(cls, name: str, column: pd.Series, cells: Ints) -> "Grouping | None":
+    def of(cls, name: str, column: pd.Series, cells: Ints) -> "IdColumn | None":
         """Make the grouping, unless the column is too empty, hardly repeats, or holds fractions."""
         try:
             codes, values = pd.factorize(column, use_na_sentinel=False)

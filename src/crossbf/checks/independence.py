@@ -9,7 +9,7 @@ import pandas as pd
 
 from crossbf.apa import Remark
 from crossbf.checks.dependence import DesignEffect, LinearModel, alike_within
-from crossbf.checks.groupings import Grouping, is_nested
+from crossbf.checks.groupings import IdColumn, is_nested
 from crossbf.checks.robust import rules
 from crossbf.errors import InputError
 from crossbf.model.covariates import NEGLIGIBLE, centred_in
@@ -24,7 +24,7 @@ IF_INDEPENDENT = (
     "independent to true)."
 )
 # Says how to allow for a grouping, given the predictors that vary within its clusters.
-Advice = Callable[[Grouping, list[str]], str]
+Advice = Callable[[IdColumn, list[str]], str]
 
 
 def linear_model(
@@ -66,7 +66,7 @@ def remarks_on_clusters(
         )
     ]
 
-    def advice(grouping: Grouping) -> str:
+    def advice(grouping: IdColumn) -> str:
         within = [name for name, x in model.predictors.items() if not grouping.holds_constant(x)]
         return advise(grouping, within)
 
@@ -78,7 +78,7 @@ def remarks_on_clusters(
     if model.known:
         return []
     alike = [
-        f"Rows with the same {grouping.name} were alike, yet each was counted as a subject. "
+        f"Rows with the same {grouping.name} were alike, yet were taken as independent. "
         f"Allowing for these {grouping.sizes.size:,} clusters would have changed no conclusion."
         for grouping in clusters
     ]
@@ -94,13 +94,13 @@ def remarks_on_clusters(
     return [*alike, *paired][:1]
 
 
-def _groupings(table: pd.DataFrame, model: LinearModel) -> Iterator[Grouping]:
+def _groupings(table: pd.DataFrame, model: LinearModel) -> Iterator[IdColumn]:
     for name, column in table.items():
-        if grouping := Grouping.of(str(name), column, model.cells):
+        if grouping := IdColumn.of(str(name), column, model.cells):
             yield grouping
 
 
-def _harm(model: LinearModel, grouping: Grouping, harmed: DesignEffect) -> str:
+def _harm(model: LinearModel, grouping: IdColumn, harmed: DesignEffect) -> str:
     kind = "items or occasions" if model.known else "subjects or clusters"
     if any(is_nested(codes, grouping.codes) for codes in model.known):
         kind = "larger clusters"
@@ -113,7 +113,7 @@ def _harm(model: LinearModel, grouping: Grouping, harmed: DesignEffect) -> str:
     )
 
 
-def _refuse_recurring_ids(model: LinearModel, others: list[Grouping]) -> None:
+def _refuse_recurring_ids(model: LinearModel, others: list[IdColumn]) -> None:
     """Stop at IDs that start again in each centre, so that one of them names several people."""
     if not model.known:
         return
@@ -130,7 +130,7 @@ def _refuse_recurring_ids(model: LinearModel, others: list[Grouping]) -> None:
                 )
 
 
-def _names_several_people(model: LinearModel, ids: Ints, centre: Grouping) -> bool:
+def _names_several_people(model: LinearModel, ids: Ints, centre: IdColumn) -> bool:
     """Whether an ID's rows are alike within each centre, and unrelated between the centres."""
     people = replace(centre, codes=subject_cells(ids, centre.codes))
     if not ids.max() < people.codes.max() < ids.size / 2:

@@ -11,6 +11,7 @@ Rouder and Morey (2011). Psychonomic Bulletin & Review 18, 682-689.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Literal
@@ -33,6 +34,7 @@ Pooling = Literal["averaged", "fixed", "random"]
 ModelAverage = tuple[Floats, Floats]
 # How many standard errors beyond the studies the mean's likelihood is negligible.
 _TAIL = 40.0
+_KNOT_STEP = 0.25
 
 
 class Studies:
@@ -49,6 +51,7 @@ class Studies:
 
     def log_likelihood(self, mean: Floats, sd: Floats | float, row: Ints | int) -> Floats:
         """The log likelihood of each mean and SD of the true effects, in that row's studies."""
+        row = row if len(self.effects) > 1 else 0  # a number spares a look-up for each point
         each = (self._log_density(mean, sd, (row, study)) for study in range(self.count))
         return reduce(np.add, each)
 
@@ -101,7 +104,7 @@ class MetaAnalysis:
     def log_marginal_likelihood(self, has_effect: bool, pooling: Pooling) -> ModelAverage:
         """The evidence for one model or, if "averaged", for an even mixture of fixed and random."""
         if pooling == "averaged":
-            return _mixed(
+            return mixed(
                 self.log_marginal_likelihood(has_effect, "fixed"),
                 self.log_marginal_likelihood(has_effect, "random"),
             )
@@ -116,8 +119,8 @@ class MetaAnalysis:
     def log_bf_heterogeneity(self) -> ModelAverage:
         """The log Bayes factor for the two random-effects models against the two fixed ones."""
         return self._ratio(
-            _mixed(self._random_effect, self._random_null),
-            _mixed(self._fixed_effect, self._fixed_null),
+            mixed(self._random_effect, self._random_null),
+            mixed(self._fixed_effect, self._fixed_null),
         )
 
     def _ratio(self, model: ModelAverage, against: ModelAverage) -> ModelAverage:
@@ -127,26 +130,52 @@ class MetaAnalysis:
         """The first meta-analysis's posterior of the mean, under the two-sided prior."""
 
         def log_density(mean: Floats) -> Floats:
-            row = np.zeros(mean.size, dtype=int)
             parts = []
             if pooling != "random":
-                parts.append(self.studies.log_likelihood(mean, 0.0, row))
+                parts.append(self.studies.log_likelihood(mean, 0.0, 0))
             if pooling != "fixed":
-                parts.append(self._over_heterogeneity(mean, row)[0])
+                parts.append(self._random_likelihood(mean))
             return np.logaddexp.reduce(parts) + log_cauchy(mean, self.scale)
 
-        # With one or two studies, random effects leave the mean tails that fall as a power.
-        return tabulate_peak(log_density, 100 * (self._reach[0] + self.scale))
+        return tabulate_peak(log_density, self._reach_of_mean)
+
+    @property
+    def _reach_of_mean(self) -> float:
+        """With one or two studies, random effects leave the mean tails that fall as a power."""
+        return float(100 * (self._reach[0] + self.scale))
+
+    @cached_property
+    def _random_likelihood(self) -> Callable[[Floats], Floats]:
+        """The mean's log likelihood under random effects. It bends only near the fixed effect."""
+        weights = self.studies.errors[0] ** -2
+        centre, width = np.average(self.studies.effects[0], weights=weights), weights.sum() ** -0.5
+
+        def stretched(mean: Floats) -> Floats:
+            return np.arcsinh((mean - centre) / width)
+
+        def log_likelihood(knots: Floats) -> Floats:
+            means = centre + width * np.sinh(knots)
+            return self._over_heterogeneity(means, np.zeros(knots.size, dtype=int))[0]
+
+        ends = stretched(np.array([-1, 1]) * self._reach_of_mean)
+        spline = _interpolated(log_likelihood, *ends)
+        return lambda mean: spline(stretched(mean))
 
     def heterogeneity_posterior(self) -> EffectPosterior:
         """The first meta-analysis's posterior of the log SD, under random effects with a mean."""
 
+        def log_likelihood(log_sd: Floats) -> Floats:
+            return self._over_mean(np.exp(log_sd), np.zeros(log_sd.size, dtype=int), side=0)[0]
+
+        lower, (upper,) = self.log_sd_range(np.zeros(1, dtype=int))
+        spline = _interpolated(log_likelihood, lower, upper)
+
         def log_density(log_sd: Floats) -> Floats:
-            evidence, _ = self._over_mean(np.exp(log_sd), np.zeros(log_sd.size, dtype=int), side=0)
+            beyond = np.maximum(log_sd - upper, 0) * self.studies.count
+            evidence = spline(np.clip(log_sd, lower, upper)) - beyond
             return evidence + log_heterogeneity_prior(log_sd, self.heterogeneity_scale)
 
-        lower, upper = self._log_sd_range(np.zeros(1, dtype=int))
-        return tabulate_peak(log_density, max(-lower, upper[0]))
+        return tabulate_peak(log_density, max(-lower, upper))
 
     @cached_property
     def _rows(self) -> Ints:
@@ -175,7 +204,7 @@ class MetaAnalysis:
             evidence, _ = self._over_mean(np.exp(log_sd), row, self.side)
             return evidence + log_heterogeneity_prior(log_sd, self.heterogeneity_scale)
 
-        return log_integrate(integrand, *self._log_sd_range(self._rows), INNER_TOLERANCE)
+        return log_integrate(integrand, *self.log_sd_range(self._rows), INNER_TOLERANCE)
 
     def _over_mean(self, sd: Floats, row: Ints, side: int) -> ModelAverage:
         """Integrate the mean out, for each SD and the row of studies that goes with it."""
@@ -196,9 +225,9 @@ class MetaAnalysis:
             likelihood = self.studies.log_likelihood(mean[i], np.exp(log_sd), row[i])
             return likelihood + log_heterogeneity_prior(log_sd, self.heterogeneity_scale)
 
-        return log_integrate(integrand, *self._log_sd_range(row, mean), INNER_TOLERANCE)
+        return log_integrate(integrand, *self.log_sd_range(row, mean), INNER_TOLERANCE)
 
-    def _log_sd_range(self, row: Ints, mean: Floats | float = 0.0) -> tuple[float, Floats]:
+    def log_sd_range(self, row: Ints, mean: Floats | float = 0.0) -> tuple[float, Floats]:
         """Bounds that hold all of the log SD's posterior.
 
         To the left, the prior falls as exp(-scale / SD), and each study gains at most 1 / SD. To
@@ -210,7 +239,17 @@ class MetaAnalysis:
         return lower, np.log(widest) + 25 / (count + 1)
 
 
-def _mixed(first: ModelAverage, second: ModelAverage) -> ModelAverage:
+def _interpolated(
+    function: Callable[[Floats], Floats], lower: float, upper: float
+) -> Callable[[Floats], Floats]:
+    """Replace a function that is slow, and smooth on the scale of 1, by a spline."""
+    from scipy.interpolate import make_interp_spline
+
+    knots = np.linspace(lower, upper, math.ceil((upper - lower) / _KNOT_STEP))
+    return make_interp_spline(knots, function(knots), k=7)
+
+
+def mixed(first: ModelAverage, second: ModelAverage) -> ModelAverage:
     """The evidence for an even mixture of two models."""
     total, error = log_sum(*zip(first, second, strict=True))
     return total - math.log(2), error

@@ -12,7 +12,7 @@ from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.common import ContinuousKey, ErrorsKey
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
-from crossbf.checks.groupings import Grouping
+from crossbf.checks.groupings import IdColumn
 from crossbf.checks.independence import with_grouping
 from crossbf.checks.robust.rules import Errors
 from crossbf.checks.scales import check_scale
@@ -186,7 +186,7 @@ class GlmSettings(TableSettings):
     def formula_of(self, roles: Roles) -> Formula:
         return replace(parse_formula(self.options.formula), factors=frozenset(roles.factors))
 
-    def advice_for(self, roles: Roles, grouping: Grouping, within: list[str]) -> str:
+    def advice_for(self, roles: Roles, grouping: IdColumn, within: list[str]) -> str:
         formula = with_grouping(parse_formula(self.options.formula), grouping.name)
         return f"Use {shlex.quote(formula.text)} as the formula."
 

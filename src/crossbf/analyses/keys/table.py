@@ -14,7 +14,7 @@ from crossbf.analyses.keys.analysis import AnalysisSettings
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.audits import Exact
 from crossbf.checks.frequencies import refuse_frequencies
-from crossbf.checks.groupings import Grouping
+from crossbf.checks.groupings import IdColumn
 from crossbf.checks.independence import linear_model, remarks_on_clusters, with_grouping
 from crossbf.data.advice import ANY_FILE, command
 from crossbf.data.counted import as_cases, without_totals
@@ -85,7 +85,7 @@ class TableSettings(AnalysisSettings):
         """
         return [] if roles.subject or within else ["--subject", grouping]
 
-    def advice_for(self, roles: Roles, grouping: Grouping, within: list[str]) -> str:
+    def advice_for(self, roles: Roles, grouping: IdColumn, within: list[str]) -> str:
         """Say how to allow for a grouping: by the kind's own flags, or else by a formula."""
         if grouping.is_complete and (flags := self.flags_for(roles, grouping.name, within)):
             instead = " in place of the present --between" if "--within" in flags else ""

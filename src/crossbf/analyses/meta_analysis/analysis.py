@@ -6,20 +6,19 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
-import pandas as pd
 
-from crossbf.analyses.meta_analysis.result import EFFECT, MetaResult, prior_in_words
+from crossbf.analyses.meta_analysis.measures import Measure
+from crossbf.analyses.meta_analysis.moderators import Moderators
+from crossbf.analyses.meta_analysis.result import MetaResult, prior_in_words
 from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.audits.bayesfactor import OneCallInR, scale_limit, tail_limit
 from crossbf.audits.sampled import Bridge, Programs
 from crossbf.backends import r
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
-from crossbf.checks.independence import IF_INDEPENDENT
 from crossbf.data.dataset import Dataset
 from crossbf.engines.meta_analysis import MetaAnalysis, Pooling, StudiesOfT
-from crossbf.errors import InputError
-from crossbf.model.priors import CLAIMS, Region
+from crossbf.model.priors import Region
 from crossbf.model.specification import Comparison, Model, Prior, Term
 from crossbf.questions.curves import CURVE_SECONDS, Curves, title_of
 from crossbf.records import Integral
@@ -42,33 +41,35 @@ class Synthesis(ExactAnalysis):
     """The `models` of one set of studies, which have these `labels`."""
 
     def __init__(
-        self, models: MetaAnalysis, pooling: Pooling, labels: list[str], dropped: int, data: Dataset
+        self,
+        models: MetaAnalysis,
+        pooling: Pooling,
+        measure: Measure,
+        labels: list[str],
+        moderators: Moderators | None,
+        n_dropped: int,
+        data: Dataset,
     ) -> None:
         self.models, self.pooling, self.studies = models, pooling, models.studies
-        self.labels, self.n_dropped, self.data = labels, dropped, data
-
-    def refuse_repeated_studies(self) -> None:
-        """Stop at a study with several rows, whose effects would be counted as independent."""
-        labels = pd.Series(self.labels)
-        if labels.duplicated().any():
-            raise InputError(
-                f"The study {labels[labels.duplicated()].iloc[0]!r} has several rows. Effects from "
-                "the same people are not independent, so keep one of them for each sample. "
-                f"{IF_INDEPENDENT}"
-            )
+        self.measure, self.effect, self.moderators = (
+            measure,
+            f"the mean {measure.effect}",
+            moderators,
+        )
+        self.labels, self.n_dropped, self.data = labels, n_dropped, data
 
     @cached_property
     def result(self) -> MetaResult:
         log_bf10, error = self.models.log_bf10(self.pooling)
-        claims = CLAIMS[self.models.side], "0"
+        claims = self.measure.claims(self.models.side)
         return MetaResult(
             log_bf10=log_bf10.item(),
             error=error.item(),
-            model=f"{EFFECT} is {claims[0]}",
-            against=f"{EFFECT} is 0",
-            effect=EFFECT,
+            model=f"{self.effect} is {claims[0]}",
+            against=f"{self.effect} is {claims[1]}",
+            effect=self.effect,
             claims=claims,
-            prior=prior_in_words(self.models, self.pooling),
+            prior=prior_in_words(self.models, self.pooling, self.measure),
             n_used=self.studies.count,
             n_dropped=self.n_dropped,
             remarks=(*self.data.methods, *self.data.remarks),
@@ -76,13 +77,17 @@ class Synthesis(ExactAnalysis):
             meta=self.models,
             pooling=self.pooling,
             labels=self.labels,
+            measure=self.measure,
+            moderation=self.moderators,
         ).with_advice()
 
     def _comparison(self, pooling: Pooling, condition: str = "") -> Comparison:
         region = Region.on_side(self.models.side)
         mean = Term("mean", (), Prior(self.models.scale, (region,)))
         model = PooledModel(self.result.model + condition, terms=(mean,), pooling=pooling)
-        return Comparison(EFFECT, model, model.without(mean, name=self.result.against + condition))
+        return Comparison(
+            self.effect, model, model.without(mean, name=self.result.against + condition)
+        )
 
     @property
     def headline(self) -> Comparison:
@@ -105,7 +110,7 @@ class Synthesis(ExactAnalysis):
     def plots(self) -> list[Plot]:
         def evidence(**changes: object) -> dict[str, float]:
             models = replace(self.models, **changes)  # type: ignore[arg-type]
-            return {EFFECT: models.log_bf10(self.pooling)[0].item()}
+            return {self.effect: models.log_bf10(self.pooling)[0].item()}
 
         count = self.studies.count
         n_points = int(CURVE_SECONDS / (count * _SECONDS_A_STUDY))

@@ -11,9 +11,12 @@ import pandas as pd
 from scipy.special import ndtri, softmax
 
 from crossbf import apa
+from crossbf.analyses.meta_analysis.measures import Measure
+from crossbf.analyses.meta_analysis.moderators import Moderators
 from crossbf.engines.effect_size import EffectPosterior, EffectSize
 from crossbf.engines.meta_analysis import MetaAnalysis, Pooling, StudiesOfT
 from crossbf.model.priors import log_cauchy
+from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL
 from crossbf.records import Tested, format_bf
 from crossbf.report import figures, tables, wording
 from crossbf.report.plots import DATA
@@ -21,7 +24,6 @@ from crossbf.report.report import Plot, Table
 from crossbf.report.tables import TextTable
 from crossbf.results.one_effect import OneEffect
 
-EFFECT = "the mean effect"
 _DIFFERENCES = "differences between the studies' true effects"
 _CITED = "Gronau et al., 2021"
 _NAMES: dict[Pooling, str] = {
@@ -36,9 +38,9 @@ _IN_WORDS = {
 }
 
 
-def prior_in_words(models: MetaAnalysis, pooling: Pooling) -> str:
+def prior_in_words(models: MetaAnalysis, pooling: Pooling, measure: Measure) -> str:
     """Name the priors that the finding rests on."""
-    of_mean = f"Cauchy prior on the mean effect, scale {models.scale:.3g}"
+    of_mean = f"Cauchy prior on the mean {measure.pooled_as}, scale {models.scale:.3g}"
     if pooling == "fixed":
         return of_mean
     scale = models.heterogeneity_scale
@@ -47,11 +49,16 @@ def prior_in_words(models: MetaAnalysis, pooling: Pooling) -> str:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class MetaResult(OneEffect):
-    """The evidence for a mean effect, which `effect_size` estimates, and for heterogeneity."""
+    """The evidence for a mean effect, for heterogeneity and for any moderators.
+
+    `effect_size`, `estimates` and `studies` are in the measure's own units, such as odds ratios.
+    """
 
     meta: MetaAnalysis
     pooling: Pooling
     labels: list[str]
+    measure: Measure
+    moderation: Moderators | None
     statistics = ("log_bf_fixed", "log_bf_random", "log_bf_heterogeneity")
 
     @property
@@ -73,6 +80,22 @@ class MetaResult(OneEffect):
     def posterior(self) -> EffectPosterior:
         return self.meta.mean_posterior(self.pooling)
 
+    def _in_own_units(self, posterior: EffectPosterior) -> EffectSize:
+        return EffectSize(*self.measure.in_own_units(list(posterior.summary)).tolist())
+
+    @property
+    def effect_size(self) -> EffectSize:
+        return self._in_own_units(self.posterior)
+
+    @property
+    def null_value(self) -> float:
+        return float(self.measure.in_own_units(0.0))
+
+    @property
+    def moderators(self) -> pd.DataFrame | None:
+        """Each moderator's slope or differences, on the scale on which effects are pooled."""
+        return self.moderation.estimates if self.moderation else None
+
     @cached_property
     def heterogeneity(self) -> EffectSize:
         """The estimate of the true effects' SD, under random effects."""
@@ -93,7 +116,8 @@ class MetaResult(OneEffect):
     def tested(self) -> list[Tested]:
         value, error = self.meta.log_bf_heterogeneity()
         differences = Tested("heterogeneity", _DIFFERENCES, value.item(), error.item())
-        return [*super().tested, differences] if self._has_several else super().tested
+        moderators = self.moderation.tested if self.moderation else []
+        return [*super().tested, *[differences] * self._has_several, *moderators]
 
     @property
     def findings(self) -> list[str]:
@@ -107,7 +131,10 @@ class MetaResult(OneEffect):
     def facts(self) -> dict[str, str]:
         facts = super().facts | {"Mean": str(self.effect_size)}
         if self._has_several and self.pooling != "fixed":
-            facts["SD"] = f"{self.heterogeneity}, of the true effects if they differ"
+            facts["SD"] = (
+                f"{self.heterogeneity}, of the true effects if they differ"
+                + self.measure.pooled_units
+            )
         return facts
 
     @property
@@ -117,18 +144,20 @@ class MetaResult(OneEffect):
 
     @property
     def studies(self) -> pd.DataFrame:
-        """A row a study: its `effect`, standard `error`, and 95% confidence interval."""
+        """A row a study: its `effect` and 95% confidence interval, and the `error` as pooled."""
         effects, errors = self.meta.studies.effects[0], self.meta.studies.errors[0]
-        table = pd.DataFrame({"study": self.labels, "effect": effects, "error": errors})
-        reach = ndtri(0.975) * errors
-        return table.assign(lower=effects - reach, upper=effects + reach)
+        effect, lower, upper = self.measure.in_own_units(
+            effects + np.outer(ndtri(MEDIAN_AND_INTERVAL), errors)
+        )
+        table = pd.DataFrame({"study": self.labels, "effect": effect, "error": errors})
+        return table.assign(lower=lower, upper=upper)
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
         """A row for each way of pooling: its `log_bf10`, and its estimate of the mean effect."""
         rows = [
             {"model": name, "log_bf10": self.meta.log_bf10(pooling)[0].item()}
-            | self.meta.mean_posterior(pooling).summary.as_json()
+            | self._in_own_units(self.meta.mean_posterior(pooling)).as_json()
             for pooling, name in _NAMES.items()
         ]
         return pd.DataFrame(rows)
@@ -148,10 +177,16 @@ class MetaResult(OneEffect):
             "BF01": (-self.estimates["log_bf10"]).map(format_bf),
             **tables.interval_columns(self.estimates),
         }
-        return [tables.text_table("The mean effect under each model", columns)]
+        return [tables.text_table(f"{wording.sentence(self.effect)} under each model", columns)]
 
     @property
     def tables(self) -> list[Table]:
+        moderators = []
+        if moderation := self.moderation:
+            caption = "Each moderator's slope, or its levels' differences."
+            moderators = [
+                Table("moderators", caption, lambda: moderation.estimates, moderation.show)
+            ]
         return [
             Table(
                 "pooled",
@@ -159,6 +194,7 @@ class MetaResult(OneEffect):
                 lambda: self.estimates,
                 self._show_estimates,
             ),
+            *moderators,
             Table("models", "The four models' probabilities.", lambda: self.models),
             Table("studies", "Each study's effect.", lambda: self.studies),
         ]
@@ -167,10 +203,15 @@ class MetaResult(OneEffect):
         return super().values() | {"heterogeneity": self.heterogeneity.as_json()}
 
     def plots(self) -> list[Plot]:
-        label = "Cohen's d" if isinstance(self.meta.studies, StudiesOfT) else "Effect"
+        label = "Cohen's d" if isinstance(self.meta.studies, StudiesOfT) else self.measure.effect
         caption = "Larger squares are more precise studies. Diamonds estimate the mean effect."
         forest = Plot(
-            "forest", DATA, caption, lambda: figures.forest(self.studies, self.estimates, label)
+            "forest",
+            DATA,
+            caption,
+            lambda: figures.forest(
+                self.studies, self.estimates, wording.sentence(label), self.measure.is_ratio
+            ),
         )
         return [forest, *super().plots()]
 
@@ -179,7 +220,7 @@ class MetaResult(OneEffect):
         return figures.prior_and_posterior(
             self.posterior,
             lambda mean: log_cauchy(mean, self.meta.scale),
-            wording.sentence(EFFECT),
+            f"The mean {self.measure.pooled_as}",
             ratio,
         )
 
@@ -188,14 +229,17 @@ class MetaResult(OneEffect):
         method = [
             f"We ran a {'one' if self.meta.side else 'two'}-sided Bayesian "
             f"{_IN_WORDS[self.pooling]} of {counted}, with a {self.prior} ({_CITED}).",
+            *([self.moderation.method] if self.moderation else ()),
             *(self.analysis.data.methods if self.analysis else ()),
             *wording.left_out(self.n_dropped),
             "We did not correct for publication bias.",
         ]
+        measure = self.measure
+        estimate = apa.estimate(measure.symbol, self.effect_size, measure.in_own_units is np.tanh)
         results = [
             f"There was {self.evidence}, {apa.factor(self.log_bf10)}.",
             wording.unrestricted(
-                f"the estimated mean effect was {apa.estimate('μ', self.effect_size)}",
+                f"the estimated mean {measure.effect} was {estimate}",
                 self.meta.side,
             ),
         ]
@@ -208,6 +252,8 @@ class MetaResult(OneEffect):
             value = self.log_bf_heterogeneity
             results.append(
                 f"There was {wording.evidence_about(value, _DIFFERENCES)}, {apa.factor(value)}; if "
-                f"they differ, their SD was {apa.estimate('τ', self.heterogeneity)}."
+                f"they differ, their SD was {apa.estimate('τ', self.heterogeneity)}"
+                f"{measure.pooled_units}."
             )
+        results += self.moderation.sentences() if self.moderation else ()
         return apa.Passage(method, [" ".join(results)], self.notes, self.error, [_CITED])
