@@ -1,9 +1,11 @@
 """Result records, and how their numbers read."""
 
+import hashlib
 import html
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -20,6 +22,8 @@ _STRENGTHS = ((100, "extreme"), (30, "very strong"), (10, "strong"), (3, "modera
 _MAX_PROBLEMS = 10
 # The error of a log marginal likelihood that is asked for by default: about 5%.
 USUAL_PRECISION = 0.05
+# Under `vouch`, this name says that models have the same observations, whatever their records show.
+SAME_DATA = "same_data"
 ANOTHER_MODE = (
     "The posterior has separate modes, and chains that stay in one give a wrong value with any "
     "seed. If labels or signs can switch, declare the parameter as ordered or give it a bound. "
@@ -163,6 +167,50 @@ class Doubt:
 
 
 @dataclass(frozen=True)
+class ObservedValues:
+    """The values that a model's likelihood describes, whatever their order and their `names`.
+
+    If they are known, there is a `count` and a `digest`. `sources` has the digests of any arrays of
+    data that they may be taken from, which is all that some Stan programs show.
+    """
+
+    names: tuple[str, ...]
+    count: int | None = None
+    digest: str | None = None
+    sources: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(
+        cls, names: Iterable[str], observed: Sequence[Any] | None, sources: Iterable[Any] = ()
+    ) -> "ObservedValues":
+        """Record the arrays that are `observed`, or None if those are not known."""
+        record = cls(tuple(names), sources=frozenset(map(_digest, sources)))
+        if observed is None:
+            return record
+        values = np.concatenate([[], *map(np.ravel, observed)])
+        return replace(record, count=values.size, digest=_digest(values))
+
+    def may_equal(self, other: "ObservedValues") -> bool:
+        """Whether all that is known of both allows them to be the same."""
+        if self.digest and other.digest:
+            return self.digest == other.digest
+        return bool({self.digest, *self.sources} & {other.digest, *other.sources} - {None})
+
+    def __str__(self) -> str:
+        if self.count is None:
+            return f"values from {', '.join(self.names)}"
+        noun = "value" if self.count == 1 else "values"
+        return f"{self.count:,} {noun} of {', '.join(self.names)}" if self.count else "none"
+
+
+def _digest(values: Any) -> str:
+    """Hash numbers in any order. Single precision forgives the rounding of a file's last digit."""
+    with np.errstate(over="ignore"):
+        numbers = np.sort(np.asarray(values, dtype=np.float32), axis=None) + np.float32(0)  # no -0
+    return hashlib.sha256(numbers.tobytes()).hexdigest()
+
+
+@dataclass(frozen=True)
 class FromDraws:
     """A Bayes factor that one model's draws estimate."""
 
@@ -177,6 +225,7 @@ class MarginalLikelihood(Printable, Diagnostics):
 
     `remarks` say what was done about its priors. `doubts` has those that are not shown to be
     proper, by parameter, and is None if nothing checked. It came from so many `chains` of `draws`.
+    `observations` is None if nothing is known of them, or if the author vouched for them.
     """
 
     log_ml: float
@@ -186,6 +235,7 @@ class MarginalLikelihood(Printable, Diagnostics):
     draws: int = 0
     remarks: tuple[str, ...] = ()
     doubts: Mapping[str, Doubt] | None = None
+    observations: ObservedValues | None = None
 
     @property
     def note(self) -> str:
@@ -241,9 +291,37 @@ def refuse_unshared(*models: Mapping[str, Doubt] | None) -> None:
         refuse(reason, unshared)
 
 
+def refuse_other_observations(models: Sequence[tuple[str, ObservedValues | None]]) -> None:
+    """Stop unless all these named models may describe the same observations."""
+    known = [(name, seen) for name, seen in models if seen is not None]
+    for (name, seen), (other_name, other) in combinations(known, 2):
+        if seen.may_equal(other):
+            continue
+        if name == other_name:
+            name, other_name = "one", "another"
+        cause = (
+            "Their values differ, as when only one model takes the log of the outcome or "
+            "standardises it. Give every model the same rows, on the same scale."
+            if seen.count == other.count or None in (seen.count, other.count)
+            else "Rows with a missing value may have been dropped for one model alone. Drop those "
+            "that any model lacks first, and give every model the same rows."
+        )
+        raise InputError(
+            "These models cannot be compared, as they describe different observations: "
+            f"{name} has {seen}, and {other_name} has {other}. {cause} If the observations are "
+            "the same and only coded in another way, such as 0 and 1 for 1 and 2, put "
+            f"{SAME_DATA} under the key vouch."
+        )
+
+
+def _refuse_incomparable(*models: MarginalLikelihood) -> None:
+    refuse_unshared(*(model.doubts for model in models))
+    refuse_other_observations([(model.model, model.observations) for model in models])
+
+
 def log_bayes_factor(m1: MarginalLikelihood, m0: MarginalLikelihood) -> tuple[float, float]:
     """Return the log Bayes factor of two independent estimates, and its error."""
-    refuse_unshared(m1.doubts, m0.doubts)
+    _refuse_incomparable(m1, m0)
     return m1.log_ml - m0.log_ml, math.hypot(m1.mcse, m0.mcse)
 
 
@@ -284,7 +362,7 @@ def posterior_probabilities(*models: MarginalLikelihood, prior: Any = None) -> p
         raise InputError("Give at least two models to compare.")
     if weights.shape != (len(models),) or not (np.isfinite(weights) & (weights > 0)).all():
         raise InputError(f"prior must be a positive weight for each of the {len(models)} models.")
-    refuse_unshared(*(model.doubts for model in models))
+    _refuse_incomparable(*models)
     probability = scipy.special.softmax(np.log(weights) + [model.log_ml for model in models])
     return pd.DataFrame(
         {

@@ -299,6 +299,8 @@ def test_what_is_not_known_is_named_alone_and_stops_unless_shared_or_vouched_for
     with pytest.raises(InputError, match=f"names here are: {', '.join(names)}.$"):
         check(case, NOTHING)
     assert check(case, case).remarks[0].endswith(f"cancels: {', '.join(names)}.")
+    if names == ["target"]:  # if that line is right, it describes an observation more
+        names = [*names, "same_data"]
     vouched = check(case, NOTHING, vouch=names)
     assert vouched.log_constant == 0
     assert vouched.remarks[0].endswith(f"not checked: {', '.join(names)}.")

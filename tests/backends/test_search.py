@@ -1,7 +1,9 @@
 """A single fit of a posterior with several modes is never called reliable."""
 
 import math
+import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from targets import shape
@@ -34,6 +36,19 @@ def test_a_mode_without_mass_leaves_the_fit_reliable():
 
 
 def test_a_built_in_program_is_not_searched(monkeypatch):
-    monkeypatch.delattr("crossbf.backends.stan.search._searches")
+    monkeypatch.delattr("crossbf.backends.stan.marginal.searched")
     data = {"n": 5, "y": [1, 2, 3, 5, 8]}
     assert marginal_likelihood(PROGRAMS / "classic_m0.stan", data, seed=1).reliable
+
+
+def test_a_search_that_uses_up_its_cpu_time_is_reported(monkeypatch):
+    def with_endless_far_starts(command, **options):
+        if "init=1000" in command:
+            command = [*command[:4], "sh", "-c", "while :; do :; done"]
+        return subprocess.run(command, **options)
+
+    stand_in = SimpleNamespace(run=with_endless_far_starts)
+    monkeypatch.setattr("crossbf.backends.stan.search.subprocess", stand_in)
+    monkeypatch.setattr("crossbf.backends.stan.search._SPARE_SECONDS", 0.1)
+    result = marginal_likelihood(SHAPES, shape((1, 0, 1)), seed=1, vouch="x")
+    assert "Of the 16 searches for other modes, 1 did not run to their end" in result.note

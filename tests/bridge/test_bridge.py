@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
+from hypothesis import given
+from hypothesis import strategies as st
 from targets import TARGETS, correlated, gaussian
 
 from crossbf import InputError, bayes_factor, bridge_sampler, posterior_probabilities
@@ -127,3 +129,31 @@ def test_the_diagnostics_are_arvizs_also_with_ties(shape):
     found, axes = diagnose(draws, 0), {"chain_axis": 0, "draw_axis": 1}
     assert found.rhat == pytest.approx(array_stats.rhat(draws, **axes).max(), abs=1e-12)
     assert found.ess == pytest.approx(array_stats.ess(draws, **axes).min(), rel=1e-9)
+
+
+@pytest.mark.parametrize("proposal", ["fitted", "normal", "warp3"])
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda x: 0.8 * x,
+        lambda x: 1.25 * x,
+        lambda x: 1000 * x,
+        lambda x: np.random.default_rng(0).permuted(x, axis=1),
+        lambda x: x + 0.5,
+    ],
+    ids=["too narrow", "too wide", "from a vague prior", "without their correlation", "shifted"],
+)
+def test_draws_of_another_distribution_are_unreliable(spoil, proposal):
+    target, rng = correlated(3), np.random.default_rng(0)
+    draws = spoil(target.draws(rng))
+    result = bridge_sampler(draws, target.log_density, rng=rng, proposal=proposal)
+    assert result.rhat < 1.01
+    assert not result.reliable
+    assert "do not follow the model's posterior" in result.note
+
+
+@given(st.floats(0.5, 2), st.floats(-1, 1), st.integers(1, 6), st.integers(0, 2**32))
+def test_a_value_that_is_called_reliable_is_right_whatever_the_draws(scale, shift, size, seed):
+    target, rng = gaussian(np.eye(size)), np.random.default_rng(seed)
+    result = bridge_sampler(shift + scale * target.draws(rng), target.log_density, rng=rng)
+    assert not result.reliable or abs(result.log_ml - target.log_constant) < 0.02

@@ -400,6 +400,7 @@ $defs:
       draws: {"default": 2000, "description": "draws a chain", "ge": 20, "le": 1000000, "title": "Draws", "type": "integer"}
       adapt_delta: {"default": 0.8, "description": "the acceptance rate that Stan aims for", "gt": 0, "lt": 1, "title": "Adapt Delta", "type": "number"}
       max_treedepth: {"default": 10, "description": "the depth of Stan's trees", "maximum": 20, "minimum": 1, "title": "Max Treedepth", "type": "integer"}
+      max_draws: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "further draws end at so many a chain, and not at time_limit", "title": "Max Draws"}
   StanSettings:
     additionalProperties: false
     description: "Two or more programs with their data, and any simulators for a calibration."
@@ -408,7 +409,7 @@ $defs:
     properties:
       test: {"const": "stan", "default": "stan", "title": "Test", "type": "string"}
       routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
-      sampler: {"$ref": "#/$defs/StanSampler", "default": {"chains": 4, "warmup": 1000, "draws": 2000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      sampler: {"$ref": "#/$defs/StanSampler", "default": {"chains": 4, "warmup": 1000, "draws": 2000, "adapt_delta": 0.8, "max_treedepth": 10, "max_draws": null}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       precision: {"default": 0.05, "description": "draws are added until a seed's error is below this", "gt": 0, "title": "Precision", "type": "number"}
       time_limit: {"default": 300, "description": "the seconds for a model's further draws; 0 adds none", "minimum": 0, "title": "Time Limit", "type": "number"}

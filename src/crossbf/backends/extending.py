@@ -3,6 +3,8 @@
 A seed whose estimate happens to be low also tends to state a small error, so stopping on the
 estimate's own error would bias it. The rule here looks only at a pilot estimate from the first half
 of each chain. The estimate that is reported averages over the second half, which it never saw.
+
+The clock decides only where the chains end, so their length is all that a rerun needs.
 """
 
 import math
@@ -46,43 +48,55 @@ def bridged_to_precision(
     sample: Callable[[int, int], Draws],
     goal: Precision | None,
     rng: np.random.Generator,
+    max_draws: int | None = None,
 ) -> MarginalLikelihood:
     """Bridge the draws, with as many more as the `goal` needs.
 
     `sample(length, round)` gives further chains, which are different ones in each round from 1.
+    With `max_draws`, they end at that length and not by the clock.
     """
     if goal is None or not draws.unconstrained.size or draws.length < 2 * MIN_DRAWS:
         return bridge(draws, rng)
-    start, seconds_a_draw, rounds = time.monotonic(), 0.0, 0
-    while True:
-        pilot = bridge(draws.first(draws.length // 2), *rng.spawn(1))
+    start, seconds_a_draw, rounds, is_cut_short = time.monotonic(), 0.0, 0, False
+    (for_pilots,) = rng.spawn(1)  # so that their number does not change the estimate
+    while not is_cut_short:
+        pilot = bridge(draws.first(draws.length // 2), for_pilots)
         expected = pilot.mcse / math.sqrt(2)
         if expected <= _MARGIN * goal.mcse or pilot.rhat > _HOPELESS_RHAT:
             break
-        growth = np.clip((expected / (_MARGIN * goal.mcse)) ** 2, _LEAST_GROWTH, _MOST_GROWTH)
+        most_growth = _MOST_GROWTH if rounds else _LEAST_GROWTH  # the first shows a draw's cost
+        growth = np.clip((expected / (_MARGIN * goal.mcse)) ** 2, _LEAST_GROWTH, most_growth)
         growth = min(growth, _MOST_NUMBERS / draws.unconstrained.size)
-        if rounds:
-            seconds_left = goal.seconds - (time.monotonic() - start)
-            growth = min(growth, 1 + seconds_left / (seconds_a_draw * draws.length))
-        else:  # the first round shows what a draw costs
-            growth = min(growth, _LEAST_GROWTH)
-        if growth < _NOT_WORTH_A_ROUND:
+        length = wanted = round((growth - 1) * draws.length)
+        if max_draws:
+            length = min(wanted, max_draws - draws.length)
+        elif seconds_a_draw and growth >= _NOT_WORTH_A_ROUND:
+            length = int(min(wanted, (goal.seconds - (time.monotonic() - start)) / seconds_a_draw))
+        is_cut_short = length < wanted
+        if draws.length + length < _NOT_WORTH_A_ROUND * draws.length:
             break
-        length, rounds = round((growth - 1) * draws.length), rounds + 1
         goal.tell(
             f"{pilot.model}: {draws.length:,} draws a chain give an error of about {expected:.2g}, "
             f"so {length:,} more are drawn."
         )
-        before = time.monotonic()
+        before, rounds = time.monotonic(), rounds + 1
         draws = draws.followed_by(sample(length, rounds))
         seconds_a_draw = (time.monotonic() - before) / length
-    estimate = bridge(draws, rng)
-    if not goal.mcse < estimate.mcse < math.inf or pilot.rhat > _HOPELESS_RHAT:
-        return estimate
-    return replace(estimate, remarks=(_what_more_costs(estimate, goal, seconds_a_draw),))
+    estimate, remarks = bridge(draws, rng), []
+    limit = "max_draws" if max_draws else "time_limit"
+    if goal.mcse < estimate.mcse < math.inf and not pilot.rhat > _HOPELESS_RHAT:
+        remarks.append(_what_more_costs(estimate, goal, seconds_a_draw, limit))
+    if is_cut_short and not max_draws:
+        remarks.append(
+            "The time limit ended the chains, so this seed may give another number on another run. "
+            f"To repeat this one, set max_draws to {draws.length}."
+        )
+    return replace(estimate, remarks=tuple(remarks))
 
 
-def _what_more_costs(estimate: MarginalLikelihood, goal: Precision, seconds_a_draw: float) -> str:
+def _what_more_costs(
+    estimate: MarginalLikelihood, goal: Precision, seconds_a_draw: float, limit: str
+) -> str:
     needed = float(f"{estimate.draws * (estimate.mcse / goal.mcse) ** 2:.2g}")
     text = (
         f"The MCSE of {estimate.mcse:.2g} is above the {goal.mcse:.2g} that was asked for, which "
@@ -90,4 +104,4 @@ def _what_more_costs(estimate: MarginalLikelihood, goal: Precision, seconds_a_dr
     )
     if not seconds_a_draw:
         return f"{text}."
-    return f"{text}, or {needed * seconds_a_draw:,.0f} seconds. For that, raise time_limit."
+    return f"{text}, or {needed * seconds_a_draw:,.0f} seconds. For that, raise {limit}."

@@ -25,9 +25,19 @@ _SMALLEST_MEAN_TERM = 1e-100
 _BRACKET_MARGIN = 50
 # The share of the proposal's largest terms whose variance its own points may not show.
 _RARE_SHARE = 0.005
+# Draws are not the posterior's if their mean log ratio is off by so many standard errors, and by
+# so much. The estimate is then wrong by about half of that amount, or more.
+_MISFIT_ERRORS, _LEAST_MISFIT = 5, 0.02
+# In that test no log ratio counts as further from the estimate, so that a few cannot hide the rest.
+_FARTHEST_RATIO = 5
 
 _ADVICE = "try more draws, another proposal, or a reparameterised model."
 _NO_OVERLAP = f"The bridge did not converge, as proposal and posterior hardly overlap: {_ADVICE}"
+NOT_THE_POSTERIOR = (
+    "The draws do not follow the model's posterior density. Variational and other approximate "
+    "draws never do, nor do those of another model, or of chains that miss a part of it. "
+    "Sample this model by MCMC, with longer chains or a higher adapt_delta if you already did."
+)
 _HEAVY_TAIL = (
     f"A few points carry the estimate (Pareto k above {diagnostics.MAX_PARETO_K}): {_ADVICE}"
 )
@@ -78,9 +88,33 @@ def solve_bridge(at_posterior: Floats, at_proposal: Floats) -> BridgeEstimate:
     problems: tuple[str, ...] = ()
     if overlap * n_effective < _MIN_SHARED_DRAWS or mcse > MAX_MCSE:
         problems = (_NO_OVERLAP,)
+    elif _is_misfit(at_posterior - log_ml, at_proposal - log_ml, denominator, numerator):
+        problems = (NOT_THE_POSTERIOR,)
     elif pareto_k > diagnostics.MAX_PARETO_K:
         problems = (_HEAVY_TAIL,)
     return BridgeEstimate(log_ml, mcse, pareto_k, problems)
+
+
+def _is_misfit(
+    at_posterior: Floats, at_proposal: Floats, denominator: Floats, numerator: Floats
+) -> bool:
+    """Whether normalised log ratios show that the draws come from another distribution.
+
+    Weighted by the estimator's terms, both samples follow the same bridge density, and so have the
+    same mean log ratio. If the proposal has copied wrong draws, its own mean is the higher.
+    """
+
+    def mean_and_influence(ratios: Floats, weights: Floats) -> tuple[float, Floats]:
+        ratios = np.clip(ratios, -_FARTHEST_RATIO, _FARTHEST_RATIO)
+        mean = float(np.average(ratios, weights=weights))
+        return mean, weights * (ratios - mean) / weights.mean()
+
+    of_draws, by_draw = mean_and_influence(at_posterior, denominator)
+    of_points, by_point = mean_and_influence(at_proposal, numerator)
+    if (gap := abs(of_points - of_draws)) < _LEAST_MISFIT:
+        return False
+    variance = by_draw.var() / diagnostics.effective_size(by_draw) + by_point.var() / by_point.size
+    return bool(gap > _MISFIT_ERRORS * np.sqrt(variance))
 
 
 def _proposal_variance(at_posterior: Floats, at_proposal: Floats, log_odds: float) -> float:

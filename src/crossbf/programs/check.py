@@ -14,12 +14,20 @@ from crossbf.errors import InputError
 from crossbf.numerics.sobol import MAX_DIMENSIONS, too_many_dimensions
 from crossbf.programs.priors.digest import prior_digest
 from crossbf.programs.priors.gaps import Gap
+from crossbf.programs.priors.observed import Outcomes
 from crossbf.programs.priors.parameter import Parameter
 from crossbf.programs.priors.review import Review
 from crossbf.programs.priors.syntax import Node, blocks_of
 from crossbf.programs.priors.tape import Marks, OutOfSteps
 from crossbf.programs.priors.trace import Trace
-from crossbf.records import Doubt, refuse, refuse_unshared
+from crossbf.records import (
+    SAME_DATA,
+    Doubt,
+    ObservedValues,
+    refuse,
+    refuse_other_observations,
+    refuse_unshared,
+)
 
 # Stan's blocks, as its syntax tree names them: those before the density, and those that compute it.
 _INPUTS = ("function", "data")
@@ -65,30 +73,34 @@ def checked(
     """Give the models with the constants that complete their priors, and with remarks on that.
 
     `priors` is "check", or anything else to take them as written. `vouch` names the parameters, or
-    "target", that the author has checked.
+    "target" or "same_data", that the author has checked.
 
-    Several models must share whatever is not shown to be proper. One alone stops only at a mistake.
+    Several models must share their observations, and whatever is not shown to be proper. One alone
+    stops only at a mistake.
     """
     programs = list(map(ParsedProgram, models))
     findings = [
         _reviewed(p, vouch) if priors == "check" else _Findings(p.declared()) for p in programs
     ]
     names = sorted({parameter.name for one in findings for parameter in one.parameters})
-    if strangers := [name for name in vouch if name not in (*names, "target")]:
+    if strangers := [name for name in vouch if name not in (*names, "target", SAME_DATA)]:
         listed = ", ".join(names) or "none"
         raise InputError(f"vouch names {', '.join(strangers)}, and the parameters are: {listed}.")
     if len(findings) > 1:
         refuse_unshared(*(one.doubts for one in findings))
     elif faults := [(name, d) for name, d in (findings[0].doubts or {}).items() if d.is_fault]:
         refuse(f"The marginal likelihood of {models[0].source} would be wrong.", faults)
+    seen = [None if SAME_DATA in vouch else _observed(program) for program in programs]
+    refuse_other_observations([(m.source.name, s) for m, s in zip(models, seen, strict=True)])
     return [
         replace(
             model,
             log_constant=one.log_constant,
             remarks=tuple(one.remarks(vouch, is_alone=len(models) == 1)),
             doubts=one.doubts,
+            observations=observations,
         )
-        for model, one in zip(models, findings, strict=True)
+        for model, one, observations in zip(models, findings, seen, strict=True)
     ]
 
 
@@ -155,6 +167,22 @@ def _reviewed(program: ParsedProgram, vouch: Sequence[str]) -> _Findings:
         if p.name not in vouch
     }
     return _Findings(parameters, (), doubts)
+
+
+def _observed(program: ParsedProgram) -> ObservedValues | None:
+    """Record what the likelihood describes, and follow its loops while that tells more."""
+    to_follow: Marks = frozenset()
+    record, steps = None, 0
+    # A program that cannot be followed shows nothing, and the review of its priors says why.
+    with suppress(InputError), np.errstate(all="ignore"):
+        while True:
+            trace = program.traced(*DENSITY, to_follow=to_follow, steps=steps)
+            outcomes = Outcomes(trace)
+            record = outcomes.record
+            if not (more := outcomes.loops_worth_following - to_follow):
+                break
+            to_follow, steps = to_follow | more, trace.tape.steps
+    return record
 
 
 def _doubts(review: Review) -> dict[str, Doubt]:

@@ -34,6 +34,7 @@ def marginal_likelihood(
     draws: int = 2000,
     adapt_delta: float = 0.8,
     max_treedepth: int = 10,
+    max_draws: int | None = None,
     precision: float = USUAL_PRECISION,
     time_limit: float = 300,
 ) -> MarginalLikelihood:
@@ -48,16 +49,20 @@ def marginal_likelihood(
         The program, and its data as a mapping or as the path of a JSON file. Or a PyMC or
         bambi model, which holds its own data.
     seed
-        With a seed, the estimate is the same on every run.
+        With a seed, the estimate is the same on every run, unless `time_limit` ends the chains.
+        The result then says so, and its `draws`, given as `max_draws`, repeat it.
     proposal
         The bridge's proposal: "fitted", "normal" or "warp3".
     priors, vouch
         `vouch` names the parameters whose priors are taken as written, and "as_written" takes all.
+        The name "same_data" vouches that the models to be compared have the same observations.
     chains, warmup, draws, adapt_delta, max_treedepth
         The settings of the sampler. `warmup` and `draws` count iterations a chain.
     precision, time_limit
         Draws are added until the MCSE is below `precision`, or for `time_limit` seconds. With a
         `time_limit` of 0, there are just `draws`.
+    max_draws
+        Further draws end at so many a chain, however long they take.
 
     Returns
     -------

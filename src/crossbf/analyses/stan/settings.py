@@ -31,6 +31,9 @@ class StanSampler(SamplerSettings):
 
     warmup: Iterations = key(1000, "warm-up iterations a chain")
     draws: Iterations = key(2000, "draws a chain")
+    max_draws: Whole | None = key(
+        None, "further draws end at so many a chain, and not at time_limit", ge=1
+    )
 
 
 class PriorCheckKeys(Settings):

@@ -25,13 +25,15 @@ from crossbf.backends.stan.fit import (
     stan_seed,
 )
 from crossbf.backends.stan.model import Sampler, StanModel, Variables
-from crossbf.backends.stan.search import finds_another_mode
+from crossbf.backends.stan.search import StanSearch
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.bridge import diagnostics
 from crossbf.bridge import sampler as bridge
+from crossbf.bridge.modes import Chain
+from crossbf.bridge.search import searched
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
-from crossbf.records import ANOTHER_MODE, FromDraws, MarginalLikelihood
+from crossbf.records import FromDraws, MarginalLikelihood
 
 # The density is evaluated again at about this many draws, to find the constant that lp__ lacks.
 _DRAWS_CHECKED = 200
@@ -60,8 +62,8 @@ class FittedModel:
         def sample(length: int, round_: int) -> Draws:
             return self.posterior.further_draws(replace(self.sampler, draws=length), round_)
 
-        bridging = partial(_bridge, self.posterior, proposal=proposal)
-        estimate = bridged_to_precision(self.fit.draws, bridging, sample, goal, rng)
+        bridging, most = partial(_bridge, self.posterior, proposal=proposal), self.sampler.max_draws
+        estimate = bridged_to_precision(self.fit.draws, bridging, sample, goal, rng, most)
         return self.model.completed(_searched(estimate, self.posterior, self.fit.draws))
 
     def estimates(self, audits: Sequence[Callable[..., FromDraws]]) -> list[FromDraws]:
@@ -123,10 +125,10 @@ def _searched(
 ) -> MarginalLikelihood:
     """Search a user's program for modes that its draws missed."""
     is_built_in = posterior.program.source.parent == PROGRAMS  # each of these has one mode
-    if not is_built_in and draws.unconstrained.size and finds_another_mode(posterior, draws):
-        # The other problems follow from this one, and their advice would not help.
-        return replace(estimate, problems=(ANOTHER_MODE,))
-    return estimate
+    if is_built_in or not draws.unconstrained.size:
+        return estimate
+    chains = list(map(Chain, draws.unconstrained, draws.recorded))
+    return searched(estimate, chains, StanSearch(posterior), posterior.log_density)
 
 
 def _densities_at(draws: Draws, posterior: StanPosterior, rounded: bool) -> Floats:

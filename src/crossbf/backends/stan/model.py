@@ -8,7 +8,7 @@ from typing import Any
 
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
-from crossbf.records import Doubt, MarginalLikelihood
+from crossbf.records import Doubt, MarginalLikelihood, ObservedValues
 
 StanData = Mapping[str, Any] | str | Path | None
 Variables = dict[str, Floats]
@@ -17,13 +17,17 @@ AS_WRITTEN = "The priors were taken as written: nothing checked that they integr
 
 @dataclass(frozen=True)
 class Sampler:
-    """The settings of Stan's sampler. `warmup` and `draws` count iterations a chain."""
+    """The settings of Stan's sampler. `warmup` and `draws` count iterations a chain.
+
+    Chains that get further draws end at `max_draws`, if that is given, and else by the clock.
+    """
 
     chains: int
     warmup: int
     draws: int
     adapt_delta: float
     max_treedepth: int
+    max_draws: int | None = None
 
     @property
     def iterations(self) -> int:
@@ -48,12 +52,16 @@ class StanModel:
     label: str | None = None
     remarks: tuple[str, ...] = ()
     doubts: Mapping[str, Doubt] | None = None
+    observations: ObservedValues | None = None
 
     def completed(self, estimate: MarginalLikelihood) -> MarginalLikelihood:
-        """Add the constant that the program lacks, and what is known of its priors."""
-        log_ml = estimate.log_ml + self.log_constant
+        """Add the constant that the program lacks, and what is known of its priors and data."""
         return replace(
-            estimate, log_ml=log_ml, remarks=(*self.remarks, *estimate.remarks), doubts=self.doubts
+            estimate,
+            log_ml=estimate.log_ml + self.log_constant,
+            remarks=(*self.remarks, *estimate.remarks),
+            doubts=self.doubts,
+            observations=self.observations,
         )
 
     @property

@@ -11,11 +11,16 @@ from crossbf.backends.draws import Draws
 from crossbf.backends.extending import Precision, bridged_to_precision
 from crossbf.backends.stan.model import AS_WRITTEN, Sampler
 from crossbf.bridge import sampler as bridge
-from crossbf.bridge.modes import Chain, has_another_mode
+from crossbf.bridge.estimator import NOT_THE_POSTERIOR
+from crossbf.bridge.modes import Chain
+from crossbf.bridge.search import searched
 from crossbf.errors import InputError
-from crossbf.programs.pymc.posterior import PymcPosterior
+from crossbf.numerics.arrays import Floats
+from crossbf.programs.pymc.angles import OneTurn
+from crossbf.programs.pymc.posterior import PymcPosterior, statistics_of
 from crossbf.programs.pymc.priors import review
-from crossbf.records import ANOTHER_MODE, MarginalLikelihood
+from crossbf.programs.pymc.search import PymcSearch
+from crossbf.records import SAME_DATA, MarginalLikelihood
 
 # A sampler's own log densities may differ from the model's by a constant, and by this much more.
 _TOLERANCE = 0.02
@@ -32,6 +37,7 @@ class Target:
         self.name = str(given.formula.main) if self.is_bambi else model.name or "model"
         self.posterior, self.proposal = PymcPosterior(model), proposal
         self.findings = review(model, vouch) if priors == "check" else None
+        self.observations = None if SAME_DATA in vouch else self.posterior.observations()
 
     def of_new_fit(
         self, sampler: Sampler, goal: Precision | None, rng: np.random.Generator
@@ -42,7 +48,8 @@ class Target:
             return self.posterior.sample(replace(sampler, draws=length), rng)
 
         draws = sample(sampler.draws, 0)
-        return self._completed(bridged_to_precision(draws, self._bridge, sample, goal, rng))
+        estimate = bridged_to_precision(draws, self._bridge, sample, goal, rng, sampler.max_draws)
+        return self._completed(self._searched(estimate, draws, rng))
 
     def of_fit(self, fit: Any, sampler: Sampler, rng: np.random.Generator) -> MarginalLikelihood:
         """Bridge the draws that pm.sample gave.
@@ -57,22 +64,30 @@ class Target:
             return self.of_new_fit(
                 replace(sampler, chains=sizes["chain"], draws=sizes["draw"]), None, rng
             )
-        draws = self.posterior.draws_of(fit)
-        for name in {"lp", "logp"}.intersection(fit["sample_stats"]):
-            recorded = fit["sample_stats"][name].values
+        draws, statistics = self.posterior.draws_of(fit), statistics_of(fit)
+        for name in {"lp", "logp"}.intersection(statistics):
+            recorded = statistics[name].values
             # Some samplers record the energy, which is minus the log density.
             if not min(np.ptp(draws.recorded + sign * recorded) for sign in (1, -1)) < _TOLERANCE:
                 raise InputError(
                     "model does not give the densities that fit recorded. Pass the model, with "
                     "the data, that it was sampled from."
                 )
-        return self._completed(self._bridge(draws, rng))
+        estimate = self._bridge(draws, rng)
+        # Draws of a Hamiltonian sampler aim at the posterior, and so are merely unreliable.
+        if NOT_THE_POSTERIOR in estimate.problems and "diverging" not in statistics:
+            raise InputError(
+                "The draws of this fit do not follow the model's posterior, as variational draws "
+                "from pm.fit never quite do. Pass a fit from pm.sample, or give the model to "
+                "crossbf.marginal_likelihood."
+            )
+        return self._completed(self._searched(estimate, draws, rng))
 
     def _bridge(self, draws: Draws, rng: np.random.Generator) -> MarginalLikelihood:
-        density = self.posterior.log_density
-        estimate = bridge.estimate(
-            draws.unconstrained,
-            density,
+        turn = OneTurn.around(draws.unconstrained, self.posterior.angles)
+        return bridge.estimate(
+            turn.wrapped(draws.unconstrained),
+            turn.confined(self.posterior.log_density),
             rng,
             self.proposal,
             at_draws=draws.recorded,
@@ -80,11 +95,22 @@ class Target:
             divergences=draws.divergences,
             model=self.name,
         )
-        if has_another_mode(list(map(Chain, draws.unconstrained, draws.recorded)), [], density):
-            return replace(estimate, problems=(ANOTHER_MODE,))
-        return estimate
+
+    def _searched(
+        self, estimate: MarginalLikelihood, draws: Draws, rng: np.random.Generator
+    ) -> MarginalLikelihood:
+        turn = OneTurn.around(draws.unconstrained, self.posterior.angles)
+        search = PymcSearch(self.posterior, rng)
+
+        def within_the_turn(radius: int, variances: Floats) -> Chain | None:
+            run = search(radius, variances)
+            return None if run is None else Chain(turn.wrapped(run.points), run.log_densities)
+
+        chains = list(map(Chain, turn.wrapped(draws.unconstrained), draws.recorded))
+        return searched(estimate, chains, within_the_turn, self.posterior.log_density)
 
     def _completed(self, estimate: MarginalLikelihood) -> MarginalLikelihood:
+        estimate = replace(estimate, observations=self.observations)
         if (correction := self.findings) is None:
             return replace(estimate, remarks=(AS_WRITTEN, *estimate.remarks))
         log_ml, remarks = (

@@ -1,7 +1,7 @@
-"""Whether a PyMC model's priors integrate to one, by the rule that holds for Stan programs.
+"""Whether a PyMC model's densities integrate to one, by the rule that holds for Stan programs.
 
-PyMC's own distributions do, under their own transforms. What does not is corrected where it can be
-read in only one way. Anything else is a doubt, which all the models of a comparison must share.
+Those in distributions.py do. What does not is corrected where it can be read in only one way, and
+a sure mistake stops. Anything else is a doubt, which all the models of a comparison must share.
 """
 
 import hashlib
@@ -18,9 +18,9 @@ from pytensor.graph.basic import Constant
 from pytensor.graph.traversal import ancestors
 
 from crossbf.errors import InputError
-from crossbf.records import Doubt
-
-_IMPROPER = ("FlatRV", "HalfFlatRV", "ICARRV")
+from crossbf.programs.pymc.distributions import NotShown, lacking_constant, shape_of
+from crossbf.programs.pymc.ranges import cut_priors
+from crossbf.records import SAME_DATA, Doubt, refuse
 
 
 @dataclass
@@ -33,26 +33,30 @@ class PriorCorrection:
 
 
 def review(model: pm.Model, vouch: Collection[str]) -> PriorCorrection:
-    """Review each free variable and each potential, but those that the author vouches for."""
-    correction, parts = PriorCorrection(), [*model.free_RVs, *model.potentials]
-    if strangers := [name for name in vouch if name not in [part.name for part in parts]]:
-        listed = ", ".join(part.name for part in parts)
+    """Review each variable and each potential, but those that the author vouches for."""
+    correction, parts = PriorCorrection(), [*model.basic_RVs, *model.potentials]
+    names = [part.name for part in parts]
+    if strangers := [name for name in vouch if name not in (*names, SAME_DATA)]:
+        listed = ", ".join(names)
         raise InputError(f"vouch names {', '.join(strangers)}, and the model has: {listed}.")
-    problem: str | None
+    plain = []
     for part in (part for part in parts if part.name not in vouch):
-        if part in model.potentials:
-            problem = "is a potential, which may be a prior that lacks its constant"
-        elif count := _count_if_only_ordered(model, part):
-            correction.log_constant += (amount := math.lgamma(count + 1))
+        try:
+            amount, done = _completion(model, part)
+        except NotShown as problem:
+            problems, form = (f"{part.name} {problem}.",), _form(model, part)
+            correction.doubts[part.name] = Doubt("in PyMC", problems, problem.is_fault, form)
+            continue
+        if amount:
+            correction.log_constant += amount
             correction.remarks.append(
-                f"The prior of {part.name} was normalised for its order, which adds {amount:.4g} "
-                "to the log marginal likelihood."
+                f"{done}, which adds {amount:.4g} to the log marginal likelihood."
             )
-            continue
-        elif (problem := _problem_with(model, part)) is None:
-            continue
-        problems = (f"{part.name} {problem}.",)
-        correction.doubts[part.name] = Doubt("in PyMC", problems, form=_form(model, part))
+        elif part in model.free_RVs:
+            plain.append(part)
+    correction.doubts |= cut_priors(model, plain)
+    if faults := [(name, doubt) for name, doubt in correction.doubts.items() if doubt.is_fault]:
+        refuse("The marginal likelihood of this model would be wrong.", faults)
     if vouch:
         correction.remarks.append(
             f"The author vouched for these, so they were not checked: {', '.join(vouch)}."
@@ -65,62 +69,50 @@ def review(model: pm.Model, vouch: Collection[str]) -> PriorCorrection:
     return correction
 
 
-def _problem_with(model: pm.Model, variable: Any) -> str | None:
-    if problem := _problem_with_density(model, variable):
-        return problem
-    transform = model.rvs_to_transforms[variable]
-    if transform is not None and not _is_default(variable, transform):
-        return "has a transform that may cut its prior. To cut a prior, use pm.Truncated"
-    return None
-
-
-def _problem_with_density(model: pm.Model, variable: Any) -> str | None:
-    """Look at a distribution and at its unnamed parts, such as a random walk's start."""
-    others = [basic for basic in model.basic_RVs if basic is not variable]
-    parts = (
-        ancestor for ancestor in ancestors([variable], blockers=others) if ancestor not in others
-    )
-    kinds = [type(part.owner.op).__name__ for part in parts if part.owner]
-    if any(kind in _IMPROPER for kind in kinds):
-        return "has an improper prior"
-    return "has a prior that is written by hand" if any("Custom" in k for k in kinds) else None
-
-
-def _is_default(variable: Any, transform: Any) -> bool:
-    default = transforms._default_transform(variable.owner.op, variable)
-    if type(transform) is not type(default):
-        return False
-    # A distribution's own bounds all come from one function, and a user's from another.
-    is_bounded = isinstance(transform, transforms.Interval)
-    return not is_bounded or transform.args_fn.__code__ is default.args_fn.__code__
-
-
-def _count_if_only_ordered(model: pm.Model, variable: Any) -> int:
-    """The length of a vector whose elements are alike and independent but for their order, or 0."""
-    transform, op = model.rvs_to_transforms[variable], variable.owner.op
+def _completion(model: pm.Model, part: Any) -> tuple[float, str]:
+    """Give the log constant that a part lacks, and the words for adding it. Or raise `NotShown`."""
+    if part in model.potentials:
+        raise NotShown("is a potential, which may be a prior that lacks its constant")
+    transform = model.rvs_to_transforms[part]
     *others, last = getattr(transform, "transform_list", [transform])
-    if not isinstance(last, transforms.Ordered) or variable.ndim != 1:
-        return 0
-    default = transforms._default_transform(op, variable)
-    expected = [] if default is None else [type(default)]
-    if last.positive or list(map(type, others)) != expected:
-        return 0
-    are_alike = all(
-        all(parameter.type.broadcastable) for parameter in op.dist_params(variable.owner)
+    if _is_only_ordered(part, others, last):
+        lacking_constant(part, others[0] if others else None)
+        orders = math.lgamma(shape_of(part)[0] + 1)
+        return orders, f"The prior of {part.name} was normalised for its order"
+    amount = lacking_constant(part, transform, is_observed=part in model.observed_RVs)
+    return amount, f"The density of {part.name} was given the constant that PyMC leaves out"
+
+
+def _is_only_ordered(variable: Any, others: list[Any], last: Any) -> bool:
+    """Whether a vector's elements are alike and independent, but for a last transform's order."""
+    op = variable.owner.op
+    if type(last) is not transforms.Ordered or last.positive or variable.ndim != 1:
+        return False
+    if len(others) > 1 or transforms.circular in others or op.ndim_supp:
+        return False
+    if not getattr(op, "signature", None) and not getattr(op, "extended_signature", None):
+        return False  # its parameters cannot be told from its other inputs
+    return all(
+        all(given.type.broadcastable) or (isinstance(given, Constant) and np.ptp(given.data) == 0)
+        for given in op.dist_params(variable.owner)
     )
-    is_proper = op.ndim_supp == 0 and _problem_with_density(model, variable) is None
-    return int(model.eval_rv_shapes()[variable.name][0]) if are_alike and is_proper else 0
 
 
 def _form(model: pm.Model, part: Any) -> str:
-    """A digest that is the same only where two models state this part in the same way."""
-    term = part if part in model.potentials else model.logp(part)
-    text = pytensor.dprint(term, file="str", id_type="")
+    """A digest that is the same only where two models state this part in the same way.
+
+    That includes the priors of all that it depends on.
+    """
+    involved = set(ancestors([part]))
+    stated = sorted(involved.intersection(model.basic_RVs), key=str)
+    terms = [model.logp(variable) for variable in stated]
+    terms += [part] if part in model.potentials else []
+    text = pytensor.dprint(terms, file="str", id_type="")
     numbers = [
         ancestor.data if isinstance(ancestor, Constant) else ancestor.get_value()
-        for ancestor in ancestors([term])
+        for ancestor in ancestors(terms)
         if isinstance(ancestor, Constant | pytensor.tensor.sharedvar.TensorSharedVariable)
     ]
     arrays = [number.tobytes() for number in numbers if isinstance(number, np.ndarray)]
-    shape = model.eval_rv_shapes().get(part.name, ())
-    return hashlib.sha256(b"".join([f"{text}{tuple(shape)}".encode(), *arrays])).hexdigest()
+    shapes = list(map(shape_of, stated))
+    return hashlib.sha256(b"".join([f"{text}{shapes}".encode(), *arrays])).hexdigest()
