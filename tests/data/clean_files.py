@@ -127,12 +127,53 @@ def clean_file(rng, kind):
     return text, keys
 
 
-def stops(path, files, seed):
-    """How often each message stops so many clean files, by kind of response."""
+def _table(rng):
+    """Counts of 2 to 5 groups and outcomes, with 5 to 300 cases a group."""
+    rows, columns = rng.integers(2, 6, 2)
+    sizes = np.exp(rng.uniform(np.log(5), np.log(300))) * rng.choice([1, 1, 1, 2], rows)
+    shares = rng.dirichlet(rng.dirichlet([3] * columns) * 30, rows)
+    table = pd.DataFrame(rng.multinomial(sizes.astype(int), shares)).add_prefix("c")
+    return table.rename(index="g{}".format).rename_axis("g").reset_index()
+
+
+def finished(rng):
+    return _table(rng), {"test": "contingency", "wide": True}
+
+
+def cells(rng):
+    frame = _table(rng).melt("g", var_name="y", value_name="n")
+    return frame, {"test": "contingency", "rows": "g", "columns": "y", "counts": "n"}
+
+
+def cases_beside_n(rng):
+    """Single cases, with an unused column that is named like frequencies."""
+    frame, keys = groups(rng, KINDS[rng.integers(len(KINDS))])
+    frame["n"], frame["sex"] = rng.poisson(3, len(frame)), rng.choice(["f", "m"], len(frame))
+    return frame, keys | {"errors": "classical"}
+
+
+def studies(rng):
+    size = rng.integers(3, 30)
+    errors = 2 / np.sqrt(rng.lognormal(4.3, 0.8, size))
+    effects = rng.normal(0.3, np.hypot(errors, rng.choice([0, 0.1, 0.3])))
+    frame = pd.DataFrame({"d": effects, "se": errors}).round(rng.choice([2, 2, 3]))
+    return frame, {"test": "meta-analysis", "effects": "d", "errors": "se"}
+
+
+TABLES = [finished, cells, cases_beside_n, studies]
+
+
+def clean_table(rng, kind):
+    frame, keys = kind(rng)
+    return frame.to_csv(index=False), keys
+
+
+def stops(path, files, seed, kinds=KINDS, make=clean_file):
+    """How often each message stops so many clean files, by kind of response or of table."""
     found = Counter()
     for number in range(files):
-        kind = KINDS[number % len(KINDS)]
-        text, keys = clean_file(np.random.default_rng([seed, number]), kind)
+        kind = kinds[number % len(kinds)]
+        text, keys = make(np.random.default_rng([seed, number]), kind)
         path.write_text(text)
         settings = analysis_settings({"data": str(path)} | keys, "the test")
         try:

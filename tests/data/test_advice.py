@@ -258,12 +258,20 @@ def test_a_category_that_is_named_like_a_total(follow):
         ("Table 2//;outcome;/arm;well;ill/drug;30;10/placebo;15;25", []),
         ("arm,well,ill,n/drug,30,10,40/placebo,15,25,40/both,45,35,80", [0, 0]),
         ("arm,well,%,ill/drug,30,75,10/placebo,15,38,25", [0]),
+        ("well,ill,arm/30,10,drug/15,25,placebo", []),
         ("arm,10,20/drug,30,10/placebo,15,25", [0]),
     ],
 )
 def test_a_finished_table(follow, text, choices):
     Path("d.csv").write_text(text.replace("/", "\n"))
     assert follow("contingency d.csv --wide", *choices)["log_bf10"] == OF_CELLS
+
+
+def test_counts_have_no_decimals_and_label_no_rows(cli):
+    Path("d.csv").write_text("arm;well;ill\ndrug;1.030;910\nplacebo;15;25\n")
+    assert cli("contingency d.csv --wide --json")["n_used"] == 1980
+    Path("d.csv").write_text("well,same,ill\n30,4,10\n15,9,25\n")
+    assert "--rows NAME" in cli("contingency d.csv --wide", 2)
 
 
 @pytest.mark.parametrize("flags", ["--columns well", "--columns well --counts ill"])

@@ -61,11 +61,11 @@ class Columns:
         row = self.rows_by_file[i].numbers[index - self._starts[i]]
         return self.stack.parts[i].place(row, self.stack.reference(column))
 
-    def numbers(self, columns: list[int], kept: Bools) -> Floats:
+    def numbers(self, columns: list[int], kept: Bools, whole: bool = False) -> Floats:
         """Read some columns as numbers, of shape (columns, rows).
 
         A cell is NaN where it is missing, or where `kept`, of shape (rows,), is false. Within a
-        file, these columns share a decimal mark.
+        file, these columns share a decimal mark. `whole` says that they should hold whole numbers.
         """
         cells = [self._without_codes(j, kept) for j in columns]
         decimal = next(filter(None, (self.rules(j).decimal for j in columns)), None)
@@ -80,7 +80,7 @@ class Columns:
             delimiter = part.table.sheet.delimiter
             delimiter = "," if delimiter and len(part.table.names) == 1 else delimiter
             parts = cells if len(self.spans) == 1 else [column[span] for column in cells]
-            parsed = NumberFormat(decimal, delimiter).parse(_joined(parts), place)
+            parsed = NumberFormat(decimal, delimiter, whole).parse(_joined(parts), place)
             values[:, span] = parsed.reshape(len(columns), -1)
         for row, j in zip(values, columns, strict=True):
             row[np.isin(row, self.rules(j).missing_numbers)] = np.nan

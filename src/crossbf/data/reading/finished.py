@@ -13,15 +13,15 @@ from crossbf.data.reading.labels import likeness
 from crossbf.data.reading.numbers import is_number, typed_number
 from crossbf.data.reading.options import option
 from crossbf.data.reading.stack import Stack
-from crossbf.data.reading.totals import DoubtfulTotal, find_totals
+from crossbf.data.reading.totals import TOTAL, DoubtfulTotal, find_totals
 from crossbf.data.reading.where import Condition, excluding
 from crossbf.data.reading.wide import ID_NAME, ROW_NAMES, may_be_a_level
 from crossbf.data.source import File, Roles
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Bools, Floats
 
-# A column with such a name holds shares of the counts, or their sum.
-_NO_CATEGORY = re.compile(r".*(%|percent|pct|prozent).*|props?|proportions?|shares?|rates?|year")
+# A column with such a name holds shares of the counts, or describes the rows.
+_NO_CATEGORY = re.compile(r".*(%|percent|pct|prozent).*|props?|proportions?|shares?|rates?|year|age|dose")
 
 
 def read_finished(file: File, roles: Roles) -> Dataset:
@@ -38,7 +38,7 @@ def read_finished(file: File, roles: Roles) -> Dataset:
     columns = Columns(stack, [side, *counted, *tested], file)
     check_formulas(columns, counted)
     methods = select(columns, conditions)
-    counts = columns.numbers(counted, columns.kept)
+    counts = columns.numbers(counted, columns.kept, whole=True)
     used = ~np.isnan(counts).all(axis=0)
     groups = columns.labels(side, used, are_ids=False)
     used &= groups.notna()
@@ -62,13 +62,20 @@ def read_finished(file: File, roles: Roles) -> Dataset:
 
 
 def _side(stack: Stack) -> int:
-    """Find the column that labels the rows: the first, unless it only numbers them."""
-    first, *others = [j for j in range(len(stack.names)) if any(stack.sample(j))]
-    name = likeness(stack.names[first])
-    is_numbering = ROW_NAMES.fullmatch(name) or ID_NAME.fullmatch(name)
-    if is_numbering and others and not any(map(is_number, stack.sample(others[0]))):
-        return others[0]
-    return first
+    """Find the column that labels the rows: one of words, or else a first one that numbers them."""
+    filled = [j for j in range(len(stack.names)) if any(stack.sample(j))]
+    for column in filled:
+        labels = [cell for cell in stack.sample(column) if cell and not TOTAL.fullmatch(cell)]
+        are_words = 2 * sum(map(is_number, labels)) < len(labels)
+        if are_words and (column == filled[0] or may_be_a_level(stack, column, False)):
+            return column
+    numbers = np.array([typed_number(cell) for cell in stack.sample(filled[0]) if is_number(cell)])
+    if ROW_NAMES.fullmatch(likeness(stack.names[filled[0]])) or (np.diff(numbers) == 1).all():
+        return filled[0]
+    raise InputError(
+        f"No column has words that label the table's rows. Name the one that does with "
+        f"{option('rows', 'NAME')}."
+    )
 
 
 def _categories(stack: Stack, taken: list[int], file: File) -> list[str]:

@@ -299,7 +299,7 @@ def observations(columns: Columns, column: int, kept: Bools) -> Floats:
 
 def _counts(columns: Columns, column: int) -> Floats:
     """Read a column of counts. Any small number is ordinary there, so only 999 or so is doubted."""
-    values = columns.numbers([column], columns.kept)
+    values = columns.numbers([column], columns.kept, whole=True)
     doubts.check_codes(columns, [column], values, columns.kept, (values < 0) | (values > 900))
     return values[0]
 

@@ -67,10 +67,12 @@ class NumberFormat:
     """What is known of a column's numbers before it is read.
 
     `decimal` is the mark that the user gave, if any. `delimiter` is empty unless the file is text.
+    Counts are `whole`.
     """
 
     decimal: str | None
     delimiter: str
+    whole: bool = False
 
     def parse(self, cells: Sequence[Any], place: Callable[[int], Place]) -> Floats:
         """Read cells as numbers, of shape (cells,), with NaN where one is missing.
@@ -155,6 +157,8 @@ class NumberFormat:
         if present == ["."] and not european:
             return "."
         mark = present[-1]
+        if self.whole and _HUNDREDS.search(text):  # as in 1,030 beside 910
+            return _OTHER_MARK[mark]
         place, cell = cell_at(text.index(mark))
         raise InputError(
             f"{_holds(place, cell)}, and the column does not show whether {mark!r} is the decimal "
