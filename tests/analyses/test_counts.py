@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import from_r
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
 from scipy import stats
 
 import crossbf
@@ -172,6 +175,8 @@ def test_frequencies_under_any_name_and_of_pairs(cli):
     assert "--counts people " in cli("glm d.csv rating~arm --family ordinal", 2)
     pairs = pd.DataFrame({"pre": [1, 1, 2, 2, 3], "post": [1, 2, 2, 4, 3], "n": [4, 9, 3, 2, 5]})
     pairs.to_csv("d.csv", index=False)
+    assert "--columns pre post " in cli("anova d.csv --wide --within time", 2)
+    assert "--counts n " in cli("ttest d.csv --wide --paired --columns pre post", 2)
     found = cli("ttest d.csv --wide --paired --counts n --json")
     samples = (pairs[time].repeat(pairs["n"]).to_numpy() for time in ("pre", "post"))
     assert found["bf10"] == pytest.approx(crossbf.ttest(*samples, paired=True).bf10)
@@ -255,3 +260,17 @@ def test_a_bad_command_says_why(cli, command, message):
 def test_each_figure_is_drawn():
     for result in (proportion([1, 1, 0, 1]), contingency(CASES, rows="arm", columns="outcome")):
         assert all(plot.draw().axes for plot in result.plots())
+
+
+@given(
+    hnp.arrays(
+        int, hnp.array_shapes(min_dims=2, max_dims=2, min_side=2), elements=st.integers(1, 500)
+    )
+)
+def test_margins_change_no_table(counts):
+    table = pd.DataFrame(counts).rename(index="g{}".format, columns="c{}".format)
+    margins = table.assign(Sum=table.sum(axis=1))
+    margins.loc["Sum"] = margins.sum()
+    cells = margins.stack().rename_axis(["a", "b"]).reset_index(name="n")
+    found = contingency(cells, rows="a", columns="b", counts="n", independent=True)
+    np.testing.assert_array_equal(found.table, counts)

@@ -10,6 +10,7 @@ from crossbf.data.dataset import UncheckedTable, recurring
 from crossbf.data.reading.options import option
 from crossbf.data.reading.spare import FREQUENCY_NAME, MAX_ROWS_OF_A_TABLE
 from crossbf.data.reading.wide import is_counter
+from crossbf.data.source import Roles
 from crossbf.errors import InputError
 from crossbf.model.factors import cells_of
 
@@ -28,24 +29,29 @@ def refuse_frequencies(table: UncheckedTable) -> None:
     roles, others = table.roles, table.unused().reset_index(drop=True)
     used = table.data.frame[roles.names].reset_index(drop=True)
     named = [n for n in others if FREQUENCY_NAME.fullmatch(str(n)) and _may_be_counts(others[n])]
-    if roles.across_columns or (not named and len(used) > MAX_ROWS_OF_A_TABLE):
+    if not named and (roles.across_columns or len(used) > MAX_ROWS_OF_A_TABLE):
         return
+    numbers = roles.measures + roles.covariates
+    if roles.across_columns and roles.subject:
+        used, others = _by_subject(used, others, roles)
+        numbers = list(used.select_dtypes("number"))
     complete = used.notna().all(axis=1)
     used, others = used[complete], others[complete]
-    numbers = roles.measures + roles.covariates
     if len(used) < 2 or not all(_is_coarse(used[name]) for name in numbers):
         return
     if (cells := _told_apart(used, recurring(others.drop(columns=named)))) is None:
         return
     sizes = cells.nunique(dropna=False)
     filled = len(cells) / math.prod(map(float, sizes))
-    are_categories = roles.subject is None and sizes.max() <= _MOST_CATEGORIES
+    are_categories = roles.subject not in cells and sizes.max() <= _MOST_CATEGORIES
     if named:
-        is_table = filled > 0.5 or (are_categories and filled * len(cells) / 2 > _EQUAL_PAIRS)
+        is_no_chance = cells.shape == used.shape or filled * len(cells) / 2 > _EQUAL_PAIRS
+        is_table = filled > 0.5 or (are_categories and is_no_chance)
     else:
         named = [name for name in others if name not in cells and _may_be_counts(others[name])]
         if numbers or not are_categories:
-            is_table = filled == 1 and (sizes > 1).sum() > 1 and bool(named)
+            are_few = used[numbers].nunique().le(_MOST_CATEGORIES).all()
+            is_table = filled == 1 and (sizes > 1).sum() > 1 and bool(named) and are_few
         else:
             is_table = filled == 1 or (filled > 0.5 and cells.shape == used.shape)
     if is_table:
@@ -71,6 +77,16 @@ def frequencies_among(
     return None
 
 
+def _by_subject(
+    used: pd.DataFrame, others: pd.DataFrame, roles: Roles
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give a wide file's rows again, with the first response in a column for each cell."""
+    subjects, cells = used[roles.subject], cells_of(used, roles.across_columns)
+    wide = used[roles.response].groupby([subjects, cells], observed=True).first().unstack()
+    described = used[roles.between + roles.covariates].groupby(subjects, observed=True).first()
+    return wide.join(described), others.groupby(subjects, observed=True).first()
+
+
 def _as_numbers(column: pd.Series) -> np.ndarray:
     return pd.to_numeric(column.dropna().astype(object), errors="coerce").to_numpy(float)
 
@@ -81,7 +97,9 @@ def _may_be_counts(column: pd.Series) -> bool:
         return False
     values = _as_numbers(column)
     are_whole = np.isfinite(values).all() and ((values >= 0) & (values % 1 == 0)).all()
-    return bool(are_whole and np.unique(values).size > 1 and not is_counter(values))
+    return bool(
+        are_whole and np.unique(values).size > 1 and values.max() > 1 and not is_counter(values)
+    )
 
 
 def _is_coarse(column: pd.Series) -> bool:

@@ -21,7 +21,9 @@ from crossbf.errors import InputError
 from crossbf.numerics.arrays import Bools, Floats
 
 # A column with such a name holds shares of the counts, or describes the rows.
-_NO_CATEGORY = re.compile(r".*(%|percent|pct|prozent).*|props?|proportions?|shares?|rates?|year|age|dose")
+_NO_CATEGORY = re.compile(
+    r".*(%|percent|pct|prozent).*|props?|proportions?|shares?|rates?|year|age|dose"
+)
 
 
 def read_finished(file: File, roles: Roles) -> Dataset:

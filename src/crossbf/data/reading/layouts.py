@@ -28,7 +28,7 @@ from crossbf.data.reading.where import Condition
 from crossbf.data.source import File, Roles
 from crossbf.data.transforms import transform_account, transformed
 from crossbf.errors import InputError
-from crossbf.numerics.arrays import Bools, Floats
+from crossbf.numerics.arrays import Bools, Floats, Ints
 from crossbf.settings import EVERYWHERE, by_name
 
 _MOST_LABELS_LISTED = 30
@@ -50,7 +50,7 @@ class Reading:
         """The unused columns that may name clusters, as Categoricals on the dataset's index.
 
         Measurements with decimals are left out, and so are most columns in which no value recurs.
-        There are none for a wide file.
+        A wide file has only those that are named like frequencies.
         """
         return self.read_others()
 
@@ -72,7 +72,7 @@ class Reader:
     Columns are named by their positions in the `stack`. `measured` has a list of them for each
     response: one column, or in a wide file several. `described` gives the column of every other
     name, and `used` lists them all. Among those, `scales` are responses of ordered categories.
-    After `read`, `rows` has the rows that were kept.
+    After `read`, `rows` has the file's row for each of the table's.
     """
 
     def __init__(self, file: File, roles: Roles) -> None:
@@ -102,7 +102,7 @@ class Reader:
         needed = self.used + [stack.find(condition.column) for condition in self.conditions]
         needed += self.ordering
         stack.require(needed)
-        self.spare = spare_columns(stack, [] if self.wide else self.unused)
+        self.spare = spare_columns(stack, self.unused, only_counts=self.wide)
         self.columns = Columns(stack, needed + stack.weights, file, self.spare)
         doubts.check_formulas(self.columns, needed)
         self.subject_column = self.labelled.get(roles.subject or "")
@@ -161,7 +161,7 @@ class Reader:
             self.rows = sorted_rows(columns, column, self.rows)
 
         if self.wide:
-            frame = self._melt(values, described)
+            frame, self.rows = self._melt(values, described)
         else:
             frame = pd.DataFrame(described | dict(zip(self.measures, values[:, 0], strict=True)))
             if not np.array_equal(self.rows, frame.index):
@@ -173,7 +173,7 @@ class Reader:
         named = dict(measures) | self.covariates | self.labelled
         nominal = tuple(name for name, column in named.items() if stack.is_nominal(column))
         others = partial(recurring_labels, stack, self.spare, self.rows)
-        return Reading(dataset, nominal, (lambda: frame[[]]) if self.wide else others)
+        return Reading(dataset, nominal, others)
 
     @property
     def unused(self) -> list[int]:
@@ -259,8 +259,8 @@ class Reader:
             return f"{account} of {len(stack.parts):,} file{'s' if len(stack.parts) > 1 else ''}"
         return f"{account} of the sheet {name}" if (name := stack.first.sheet.name) else account
 
-    def _melt(self, values: Floats, described: dict[str, Any]) -> pd.DataFrame:
-        """Turn a wide file's columns into rows.
+    def _melt(self, values: Floats, described: dict[str, Any]) -> tuple[pd.DataFrame, Ints]:
+        """Turn a wide file's columns into rows, and give the file's row for each.
 
         `values` has the shape (responses, cells of the design, rows). `described` has the columns
         of labels and covariates, whose values each of a row's cells gets.
@@ -284,9 +284,8 @@ class Reader:
         for factor, levels in zip(roles.across_columns, by_factor, strict=True):
             given = list(dict.fromkeys(levels))
             frame[factor] = pd.Categorical(levels, given, ordered=bool(roles.columns))[cells]
-        return pd.DataFrame(
-            frame | dict(zip(roles.measures, values[:, cells, rows[case]], strict=True))
-        )
+        frame |= dict(zip(roles.measures, values[:, cells, rows[case]], strict=True))
+        return pd.DataFrame(frame), rows[case]
 
 
 def observations(columns: Columns, column: int, kept: Bools) -> Floats:

@@ -43,10 +43,12 @@ class HashedCells:
 SpareColumns = dict[int, CodedCells | HashedCells]
 
 
-def spare_columns(stack: Stack, unused: list[int]) -> SpareColumns:
-    """Make an empty store for each of the `unused` columns that may hold labels."""
+def spare_columns(stack: Stack, unused: list[int], only_counts: bool) -> SpareColumns:
+    """Make an empty store for each of the `unused` columns that may hold labels or counts."""
     stores: SpareColumns = {}
     for column in unused:
+        if only_counts and not FREQUENCY_NAME.fullmatch(stack.names[column]):
+            continue
         cells = stack.sample(column)
         if not _has_decimals(cells):
             # A column that starts without a repeat is nearly always a numbering of the rows.

@@ -116,6 +116,8 @@ def _odd_columns(stack: Stack, columns: list[int], file: File) -> dict[int, str]
         # "Average" is also a common name for a middle level, so only a last column is doubted.
         elif SUMMARY.fullmatch(name) and not any(stack.first.names[j + 1 :]):
             odd[j] = "may summarise the others"
+        elif name in ("n", "freq", "count") and not any(stack.first.names[j + 1 :]):
+            odd[j] = "is named like frequencies"
     judged = {j: v for j, v in numbers.items() if j not in odd and v.size >= _MIN_ROWS}
     for j, column in judged.items():
         if reason := _difference(column, [values for k, values in judged.items() if k != j]):
