@@ -43,7 +43,7 @@ COMMANDS = [
     "correlations d.csv --columns x y z",
     "contingency d.csv --rows g --columns cured",
     "proportion d.csv --response cured",
-    "meta-analysis d.csv --effects y --errors se",
+    "meta-analysis d.csv --effects y --errors se --independent",
 ]
 
 

@@ -50,9 +50,9 @@ def test_each_condition_says_what_it_removed(cli, trials, conditions):
         ("phaze == test", "Did you mean 'phase'"),
         ("phase != practise", "no row has 'practise'. Did you mean 'practice'"),
         ("rt > 5", "No row is left"),
-        ("rt > 0.1 and rt < 2", "needs a number after >"),
+        ("rt > slow", "needs a number after >"),
         ("phase > 1", "Row 2 of 'phase' holds 'practice'"),
-        ("__import__('os').mkdir('x')", "where cannot read"),
+        ("__import__('os').mkdir('x')", "no function '__import__'"),
     ],
 )
 def test_a_condition_that_cannot_be_met(cli, trials, condition, message):

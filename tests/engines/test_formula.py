@@ -38,8 +38,9 @@ def test_a_formula_means_what_it_does_in_lme4(typed, meant):
         ("y ~ a + `b", "character 9.*backticks"),
         ("a + b", "needs a response"),
         ("y ~ 0 + a", "every model has an intercept"),
-        ("y ~ log(x)", "at 'log.*computes nothing"),
-        ("cbind(hits, misses) ~ a", "out_of"),
+        ("y ~ poly(x)", "at 'poly.*a degree"),
+        ("y ~ log(x", "lacks a closing bracket"),
+        ("cbind(hits) ~ a", "the successes and the failures"),
         ("y ~ x^2", "For a square"),
         ("y ~ a + a:b", r"without b. Write a \* b"),
         ("y ~ a + y", "both sides"),
@@ -56,7 +57,7 @@ def test_a_mistake_is_pointed_at(typed, said):
 
 def test_a_call_is_never_made(tmp_path):
     target = tmp_path / "made"
-    with pytest.raises(InputError, match="computes nothing"):
+    with pytest.raises(InputError, match="no function 'open'"):
         parse_formula(f"y ~ open('{target}', 'w')")
     assert not target.exists()
 

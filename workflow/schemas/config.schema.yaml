@@ -23,6 +23,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
@@ -80,6 +81,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
@@ -118,6 +120,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
@@ -154,6 +157,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
@@ -193,6 +197,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
@@ -208,6 +213,8 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
+      wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
+      columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "which columns those are", "title": "Columns"}
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
       means: {"default": [], "description": "estimate the means of a factor, or of A:B", "items": {"minLength": 1, "type": "string"}, "title": "Means", "type": "array"}
       hypotheses: {"default": [], "description": "in level names: 'low < medium = high'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
@@ -246,6 +253,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
@@ -283,7 +291,7 @@ $defs:
       sds: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "their standard deviations", "title": "Sds"}
       events: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "their cases with the outcome", "title": "Events"}
       non_events: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "their other cases, in place of n1 and n2", "title": "Non Events"}
-      intervals: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "the columns with the ends of the ratios' 95% intervals", "title": "Intervals"}
+      intervals: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "the columns with the ends of the ratios' confidence intervals", "title": "Intervals"}
       moderators: {"default": [], "description": "columns that may explain the effects", "items": {"minLength": 1, "type": "string"}, "title": "Moderators", "type": "array"}
       categorical: {"default": [], "description": "moderators whose numbers name groups", "items": {"minLength": 1, "type": "string"}, "title": "Categorical", "type": "array"}
   ProportionSettings:
@@ -298,6 +306,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
@@ -335,6 +344,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
@@ -433,6 +443,7 @@ $defs:
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
       transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}

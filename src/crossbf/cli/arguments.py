@@ -48,7 +48,9 @@ class _NamedValues(argparse.Action):
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
         if all("=" in value for value in values):
-            pairs = [value.rsplit("=", 1) for value in values]
+            # A name may hold an =, but not where an expression follows, which may too.
+            split = str.split if self.dest == "compute" else str.rsplit
+            pairs = [split(value, "=", 1) for value in values]
             if len({key for key, _ in pairs}) < len(pairs):
                 parser.error(f"{option_string} names something twice")
             values = {key: text.split(",") if self.const is list else text for key, text in pairs}

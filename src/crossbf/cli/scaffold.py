@@ -14,7 +14,6 @@ from crossbf.cli.column_table import description, first_of
 from crossbf.data.reading.options import in_yaml
 from crossbf.data.reading.stack import naming
 from crossbf.data.reading.survey import ColumnKind, ColumnProfile, Survey
-from crossbf.data.reading.where import Condition
 from crossbf.data.source import File
 from crossbf.errors import InputError
 from crossbf.report.wording import printable
@@ -143,8 +142,9 @@ def _certain_roles(
     if not responses or subject_is_open or flags.keys() & {"between", "within", "group", "mu"}:
         return roles
     items = [flags["item"]] if "item" in flags else []
-    tested = [Condition.parse(text).column for text in flags.get("where", [])]
-    factors = survey.certain_factors([*responses, *flags.get("covariates", []), *items, *tested])
+    factors = survey.certain_factors(
+        [*responses, *flags.get("covariates", []), *items, *survey.tested]
+    )
     if "group" in fields and len(factors) == 1:
         roles["group"] = factors[0].name
     for factor in factors if "between" in fields else []:

@@ -34,7 +34,8 @@ class Dataset:
 
     def label(self, measure: str) -> str:
         """Name a response as it was analysed, such as log(rt)."""
-        return f"{self.transform}({measure})" if self.transform else measure
+        is_bare = self.transform and not measure.startswith(f"{self.transform}(")
+        return f"{self.transform}({measure})" if is_bare else measure
 
     @property
     def levels(self) -> dict[str, list[str]]:

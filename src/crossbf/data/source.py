@@ -35,6 +35,7 @@ MAX_REPLICATES = 100_000
 MAX_FILES = 10_000
 MAX_LOOKS = 200
 _DATA_HELP = "a data file; or several, as a list or a pattern such as 'raw/*.csv'"
+_MAX_COMPUTED = 200
 _MAX_CONDITIONS = 100
 _MAX_SIZES = 50
 RowNumber = Annotated[Whole, Field(ge=1)]
@@ -141,6 +142,12 @@ class File(Settings):
         "keep only rows that meet each: 'rt >= 0.25'",
         Flag("RULE", "+"),
         max_length=_MAX_CONDITIONS,
+    )
+    compute: dict[Name, Name] = key(
+        {},
+        "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'",
+        Flag("NAME=EXPRESSION", "+", pairs=str),
+        max_length=_MAX_COMPUTED,
     )
     counts: Name | None = key(None, "the column that says how many cases a row is", Flag("N"))
     transform: Literal["log", "sqrt", "inverse"] | None = key(
@@ -255,6 +262,12 @@ class RequiredFile(File):
     data: Files = key(..., _DATA_HELP)
 
 
+WideKey = Annotated[bool, key(False, "the file has a column for each level", Flag())]
+WideColumnsKey = Annotated[
+    WideColumns | None, key(None, "which columns those are", Flag("NAME", "+", pairs=list))
+]
+
+
 class Responses(File):
     """The source of a response in groups or conditions: a long file, a wide one or a simulation."""
 
@@ -273,10 +286,8 @@ class Responses(File):
     response: Annotated[One[Name] | Many[Names], BY_SHAPE] | None = key(
         None, "the column of measurements, or several", Flag("Y", "+")
     )
-    wide: bool = key(False, "the file has a column for each level", Flag())
-    columns: WideColumns | None = key(
-        None, "which columns those are", Flag("NAME", "+", pairs=list)
-    )
+    wide: WideKey
+    columns: WideColumnsKey
 
     def roles_of(self, between: list[str], within: list[str], paired: bool = False) -> Roles:
         """Give each column its role, with default names for those that no file names.
@@ -340,8 +351,8 @@ class Responses(File):
                 f"with replicates, n lists up to {_MAX_SIZES} different sizes to compare. "
                 "For one study with groups of 20 and 30, write [[20, 30]]."
             )
-        if self.where or self.transform or self.order_by or self.counts:
-            yield "where, transform, order_by and counts apply to a file, not to simulate."
+        if self.where or self.compute or self.transform or self.order_by or self.counts:
+            yield "where, compute, transform, order_by and counts apply to a file, not to simulate."
 
     def _column_conflicts(self, roles: Roles) -> Iterator[str]:
         """Say so if `columns` does not place each column in one cell of the design."""

@@ -12,12 +12,13 @@ from crossbf.model.design import Design
 from crossbf.model.factors import Factor
 from crossbf.model.families import ORDINAL
 from crossbf.model.terms import fixed_terms
-from crossbf.model.variables import Number, Variable, effect_columns, width
+from crossbf.model.variables import Number, Power, Variable, effect_columns, width
 from crossbf.numerics.arrays import Floats
 
 # A moderator that is a number is looked at so many SDs from its mean.
 SDS_FROM_MEAN = (-1, 0, 1)
 _NEGLIGIBLE = 1e-9
+_HALF_STEPS = np.full((1, 1), -0.5), np.full((1, 1), 0.5)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ def at_values(design: Design, values: Mapping[str, Floats]) -> Floats:
         name: np.zeros((count, width(variable))) for name, variable in design.variables.items()
     }
     columns |= values
+    for name, power in design.variables.items():
+        if isinstance(power, Power) and name not in values:
+            columns[name] = power.polynomial(columns[power.base])
     first = design.n_intercepts
     intercepts = np.full((count, first), -1 / first if design.family is ORDINAL else 1.0)
     effects = (effect_columns(effect, columns, count) for effect in design.fixed_effects)
@@ -124,6 +128,7 @@ def slopes_by_group(design: Design) -> Iterator[Contrast]:
             for places in product(*(places_to_look(design.variables[name]) for name in others)):
                 labels, columns = zip(*places, strict=True)
                 values = dict(zip(others, columns, strict=True))
-                moved = at_values(design, {**values, number.name: np.ones((1, 1))})
-                weights = (moved - at_values(design, values))[0] / number.unit
+                # Steps to both sides give a curve's slope at the mean.
+                low, high = (at_values(design, {**values, number.name: at}) for at in _HALF_STEPS)
+                weights = (high - low)[0] / number.unit
                 yield Contrast(number.name, ", ".join(labels), weights)

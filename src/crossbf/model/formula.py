@@ -1,11 +1,15 @@
 """A formula in lme4's notation, as its response, fixed terms and group terms."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 from crossbf.model.effects import Effect, Effects
+from crossbf.model.expressions import FUNCTIONS, parse_expression
 
 INTERCEPT: Effect = ()
+_TRANSFORMED = re.compile(r"(log|sqrt)\(([\w.]+|`[^`]+`)\)")
 
 
 @dataclass(frozen=True)
@@ -26,12 +30,20 @@ class Group:
 
 @dataclass(frozen=True)
 class Formula:
-    """`factors` are the columns that were written as factor(name)."""
+    """The parts of a formula, in which each variable goes by the name that it is written as.
+
+    `factors` were written as factor(name), and `derived` as functions of columns, such as log(rt).
+    `powers` has the number and the degree of each such as I(age^2), if it follows its lower powers.
+    `out_of` has the trials of a response that was written with cbind.
+    """
 
     response: str
     fixed: Effects
     groups: tuple[Group, ...] = ()
-    factors: frozenset[str] = field(default_factory=frozenset)
+    factors: frozenset[str] = frozenset()
+    derived: frozenset[str] = frozenset()
+    powers: Mapping[str, tuple[str, int]] = field(default_factory=dict, hash=False)
+    out_of: str | None = None
 
     @property
     def predictors(self) -> list[str]:
@@ -44,13 +56,29 @@ class Formula:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([self.response, *self.predictors, *self.grouping_columns]))
+        """Those of the table that it uses, directly or in a function. The response's come first."""
+        names = [self.response, self.out_of, *self.predictors, *self.grouping_columns]
+        sources = (
+            parse_expression(name).names if name in self.derived else [name]
+            for name in names
+            if name and name not in self.powers
+        )
+        return list(dict.fromkeys(chain.from_iterable(sources)))
+
+    @property
+    def transform(self) -> str | None:
+        """The name of the transformation, if the response is such as log(rt)."""
+        match = _TRANSFORMED.fullmatch(self.response)
+        return match[1] if match and self.response in self.derived else None
 
     @property
     def text(self) -> str:
         terms = [written(effect, self.factors) for effect in self.fixed]
         terms += [group.text(self.factors) for group in self.groups]
-        return f"{written((self.response,))} ~ {' + '.join(terms) or '1'}"
+        response = written((self.response,))
+        if self.out_of:
+            response = f"cbind({response}, {self.out_of.removeprefix(f'I({response} + ')}"
+        return f"{response} ~ {' + '.join(terms) or '1'}"
 
 
 def written(effect: Effect, factors: Collection[str] = ()) -> str:
@@ -58,6 +86,7 @@ def written(effect: Effect, factors: Collection[str] = ()) -> str:
     names = []
     for name in effect:
         is_plain = name[:1].isalpha() and name.replace(".", "_").isidentifier()
+        is_plain = is_plain or (name.endswith(")") and name.partition("(")[0] in FUNCTIONS)
         shown = name if is_plain and name not in ("True", "False", "None") else f"`{name}`"
         names.append(f"factor({shown})" if name in factors else shown)
     return ":".join(names) or "1"

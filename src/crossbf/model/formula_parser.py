@@ -1,9 +1,14 @@
 """The parser of formulas.
 
-The library formulae gives the syntax tree. Nothing in a formula is ever evaluated.
+The library formulae gives the syntax tree. A function such as log(rt) is an expression, which has a
+parser of its own. Nothing in a formula is ever run as code.
 """
 
+import ast
+import re
 from collections.abc import Collection
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from formulae import expr
@@ -12,15 +17,15 @@ from formulae.scanner import ScanError, Scanner
 
 from crossbf.errors import InputError
 from crossbf.model.effects import Effect, Effects, term_name
+from crossbf.model.expressions import parse_expression
 from crossbf.model.formula import INTERCEPT, Formula, Group, written
 
 _MAX_LENGTH, _MAX_TERMS, _MAX_PRODUCTS = 2000, 100, 200
 _PRODUCTS = ("COLON", "STAR", "SLASH", "STAR_STAR")
-_FUNCTION_ADVICE = {
-    "cbind": "name the column of successes as the response, and that of all trials as out_of.",
-    "scale": "leave scale() out, since every number is standardised.",
-    "offset": "an offset cannot be given. Add the log exposure as a predictor.",
-}
+_MAX_DEGREE = 5
+_CALL = re.compile(r"(?!(?:as\.)?factor\b)([^\W\d][\w.]*) *\(")
+_QUOTED_OR_SIGN = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|[][(),]""")
+_POWER = re.compile(r"I\((.+?) *(?:\^|\*\*) *([2-5])\)")
 
 
 def parse_formula(text: object) -> Formula:
@@ -38,10 +43,16 @@ def parse_terms(text: object) -> tuple[Effects, tuple[Group, ...]]:
 
 
 class _Scanner(Scanner):
-    """It also knows R's ^ and lme4's ||, and gives each token the place where it `starts`."""
+    """It also knows R's ^ and lme4's ||, and gives each token the place where it `starts`.
+
+    A function with its arguments is one token, as a name between backticks is.
+    """
 
     def scan_token(self) -> None:
-        if self.code.startswith("||", self.current):
+        if _CALL.match(self.code, self.current):
+            self.current += _places_in_call(self.code[self.current :])[-1] + 1
+            self.add_token("BQNAME")
+        elif self.code.startswith("||", self.current):
             self.current += 2
             self.add_token("PIPE")
         elif self.match("^"):
@@ -52,6 +63,18 @@ class _Scanner(Scanner):
     def add_token(self, kind: str, literal: Any = None) -> None:
         super().add_token(kind, literal)
         self.tokens[-1].starts = self.start
+
+
+def _places_in_call(text: str) -> list[int]:
+    """Find the brackets of the call with which a text starts, and the commas between them."""
+    depth, places = 0, []
+    for match in _QUOTED_OR_SIGN.finditer(text):
+        depth += (match[0] in "([") - (match[0] in ")]")
+        if (depth, match[0]) in ((1, "("), (1, ","), (0, ")")):
+            places.append(match.start())
+        if places and not depth:
+            return places
+    return [*places, len(text) - 1]
 
 
 def _union(*lists: Effects) -> Effects:
@@ -75,6 +98,7 @@ class _Parser:
         self.text, self.what = text, what
         self.groups: list[Group] = []
         self.factors: set[str] = set()
+        self.derived: set[str] = set()
         self.at = 0
 
     def error(self, problem: str, token: Any = None) -> InputError:
@@ -118,7 +142,7 @@ class _Parser:
         tree = self._tree()
         if not (isinstance(tree, expr.Binary) and tree.operator.kind == "TILDE"):
             raise self.error("it needs a response and a ~, as in rt ~ load.")
-        responses = self._effects(tree.left)
+        responses, out_of = self._response(tree.left)
         if len(responses) != 1 or len(responses[0]) != 1 or self.groups:
             raise self.error("one column, the response, comes before the ~.", tree.operator)
         effects = self._sum(tree.right, (INTERCEPT,))
@@ -127,9 +151,45 @@ class _Parser:
                 "every model has an intercept, so it cannot be removed.", tree.operator
             )
         fixed = tuple(sorted((effect for effect in effects if effect), key=len))
-        formula = Formula(responses[0][0], fixed, tuple(self.groups), frozenset(self.factors))
+        declared = frozenset(self.factors), frozenset(self.derived)
+        formula = Formula(responses[0][0], fixed, tuple(self.groups), *declared, out_of=out_of)
+        formula = _with_powers(formula)
         _check(formula)
         return formula
+
+    def _response(self, node: Any) -> tuple[Effects, str | None]:
+        """The response, and its trials if it is cbind(successes, failures)."""
+        if not (isinstance(node, expr.QuotedName) and node.expression.lexeme.startswith("cbind")):
+            return self._effects(node), None
+        _, *counts = _parts_of_call(node.expression.lexeme)
+        if len(counts) != 2:
+            raise self.error("cbind takes the successes and the failures.", node.expression)
+        successes = self._variable(counts[0])
+        return ((successes,),), self._variable(f"{written((successes,))} + {counts[1]}")
+
+    def _variable(self, text: str) -> str:
+        """Name the column or the expression that a text is."""
+        expression = parse_expression(text)
+        if isinstance(expression.tree, ast.Name):
+            return expression.tree.id
+        name = text if isinstance(expression.tree, ast.Call) and _CALL.match(text) else f"I({text})"
+        self.derived.add(name)
+        return name
+
+    def _function(self, token: Any) -> Effects:
+        function, *arguments = _parts_of_call(token.lexeme)
+        if function == "cbind":
+            raise self.error("cbind() belongs before the ~.", token)
+        if function != "poly":
+            if not parse_expression(token.lexeme).names:
+                raise self.error("this uses no column.", token)
+            return ((self._variable(token.lexeme.replace(f"{function} (", f"{function}(", 1)),),)
+        degree = re.sub(r"degree *= *", "", arguments[1]) if len(arguments) > 1 else ""
+        if degree not in map(str, range(1, _MAX_DEGREE + 1)):
+            raise self.error(f"poly takes a number and a degree of up to {_MAX_DEGREE}.", token)
+        number = self._variable(arguments[0])
+        powers = (f"I({written((number,))}^{power})" for power in range(2, int(degree) + 1))
+        return tuple((name,) for name in (number, *map(self._variable, powers)))
 
     def terms(self) -> tuple[Effects, tuple[Group, ...]]:
         effects = self._sum(self._tree(), ())
@@ -169,12 +229,16 @@ class _Parser:
         match node:
             case expr.Variable(level=None):
                 return ((node.name.lexeme,),)
-            case expr.QuotedName():
+            case expr.QuotedName() if node.expression.lexeme.startswith("`"):
                 return ((node.expression.lexeme[1:-1],),)
+            case expr.QuotedName():
+                return self._function(node.expression)
             case expr.Literal(value=1):
                 return (INTERCEPT,)
-            case expr.Call(callee=expr.Variable()):
-                return self._call(node)
+            case expr.Call(callee=expr.Variable(), args=[argument]):  # only factor() is left
+                effects = self._effects(argument)
+                self.factors.update(name for effect in effects for name in effect)
+                return effects
             case expr.Grouping() if not _is_group(node.expression):
                 before, effects = len(self.groups), self._sum(node.expression, ())
                 if len(self.groups) == before:
@@ -183,15 +247,6 @@ class _Parser:
                 return self._product(node)
         raise self.error("expected columns joined by +, *, : or /, or a group term: (1 | id).")
 
-    def _call(self, node: Any) -> Effects:
-        function = node.callee.name
-        if function.lexeme in ("factor", "as.factor") and len(node.args) == 1:
-            effects = self._effects(node.args[0])
-            self.factors.update(name for effect in effects for name in effect)
-            return effects
-        advice = "a formula computes nothing. Make this a column of the table first."
-        raise self.error(_FUNCTION_ADVICE.get(function.lexeme, advice), function)
-
     def _product(self, node: Any) -> Effects:
         self.at, kind, left = node.operator.starts, node.operator.kind, self._effects(node.left)
         if kind == "STAR_STAR":
@@ -199,7 +254,7 @@ class _Parser:
             if not isinstance(order, int) or order < 1 or len(left) < 2:
                 raise self.error(
                     "^ gives interactions up to an order, as in (a + b + c)^2. For a square, "
-                    "make a column of it.",
+                    "write I(x^2).",
                     node.operator,
                 )
             effects = left
@@ -209,8 +264,8 @@ class _Parser:
         right = self._effects(node.right)
         if len(left) == len(right) == 1 and (twice := set(left[0]) & set(right[0])):
             raise self.error(
-                f"{written((min(twice),))} cannot interact with itself. For its square, make a "
-                "column of that.",
+                f"{written((min(twice),))} cannot interact with itself. For its square, write "
+                f"I({written((min(twice),))}^2).",
                 node.operator,
             )
         if kind == "COLON":
@@ -229,6 +284,26 @@ class _Parser:
 
 def _is_group(node: Any) -> bool:
     return isinstance(node, expr.Binary) and node.operator.kind == "PIPE"
+
+
+def _parts_of_call(text: str) -> list[str]:
+    """Split a call into its function's name and its arguments."""
+    if not text.endswith(")") or text.count("(") > text.count(")") + text.count("`"):
+        raise InputError(f"In the formula, {text!r} lacks a closing bracket.")
+    return [text[start + 1 : end].strip() for start, end in pairwise([-1, *_places_in_call(text)])]
+
+
+def _with_powers(formula: Formula) -> Formula:
+    """Mark each power whose lower ones are terms too."""
+    bases = {written(effect): effect[0] for effect in formula.fixed if len(effect) == 1}
+    matches = filter(None, map(_POWER.fullmatch, sorted(formula.derived & set(bases.values()))))
+    found = {m[0]: (bases[m[1]], int(m[2])) for m in matches if m[1] in bases}
+    powers = {
+        name: (base, degree)
+        for name, (base, degree) in found.items()
+        if all((base, lower) in found.values() for lower in range(2, degree))
+    }
+    return replace(formula, derived=formula.derived - set(powers), powers=powers)
 
 
 def _check(formula: Formula) -> None:

@@ -10,6 +10,8 @@ import pandas as pd
 from crossbf.errors import InputError
 from crossbf.model.design import EXACT_FIT, MAX_GROUP_COLUMNS, NEGLIGIBLE, Design
 from crossbf.model.effects import Effect
+from crossbf.model.evaluation import FrameColumns, evaluate
+from crossbf.model.expressions import parse_expression
 from crossbf.model.factors import Factor, make_factor
 from crossbf.model.families import GAUSSIAN, Family
 from crossbf.model.formula import INTERCEPT, Formula, Group, written
@@ -17,11 +19,18 @@ from crossbf.model.response import make_response, usual_family
 from crossbf.model.specification import Model, Term
 from crossbf.model.stated_terms import default_terms, with_normal_priors
 from crossbf.model.terms import by_grouping, fixed_terms, group_terms
-from crossbf.model.variables import MAX_COLUMNS, Variable, make_variable
+from crossbf.model.variables import MAX_COLUMNS, Power, Variable, make_variable
 from crossbf.numerics.arrays import Bools
 
 # A trial's noise is too large a unit for an effect. Past this, no null result could reach 3 to 1.
 _MOST_SHRINKAGE = 4
+
+
+def with_derived(frame: pd.DataFrame, formula: Formula) -> pd.DataFrame:
+    """Add to a table what the formula derives from its columns, such as log(rt)."""
+    table = FrameColumns(frame)
+    derived = {name: evaluate(parse_expression(name), table).array for name in formula.derived}
+    return frame.assign(**derived) if derived else frame
 
 
 def design_of_formula(
@@ -33,14 +42,19 @@ def design_of_formula(
     scale: Any = None,
     priors: Mapping[str, str] | None = None,
 ) -> Design:
-    """Check a long table against a formula. The arguments are those of `crossbf.glm`."""
+    """Check a long table against a formula, `with_derived`. The rest is as in `crossbf.glm`."""
+    out_of = out_of or formula.out_of
     used = _complete_rows(frame, formula, out_of)
     rows = frame[used]
     family = family or usual_family(rows[formula.response], bool(out_of))
     response = make_response(rows[formula.response], family, rows[out_of] if out_of else None)
-    variables = {
-        name: make_variable(rows[name], name in formula.factors) for name in formula.predictors
-    }
+    variables: dict[str, Variable] = {}
+    for name in sorted(formula.predictors, key=formula.powers.__contains__):
+        if name in formula.powers:
+            base, degree = formula.powers[name]
+            variables[name] = Power.of_number(name, variables[base], degree)
+        else:
+            variables[name] = make_variable(rows[name], name in formula.factors)
     labels = {name: make_factor(name, rows[name].array) for name in formula.grouping_columns}
     fixed = default_terms(formula.fixed, variables, scale, 1.0)
     model = Model("", formula.response, tuple(fixed), family)
@@ -71,7 +85,12 @@ def _noise_of_a_mean(design: Design) -> float:
 def _complete_rows(frame: pd.DataFrame, formula: Formula, out_of: str | None) -> Bools:
     """Marks the rows that have the response and every predictor."""
     measured = [formula.response, *formula.predictors, *([out_of] if out_of else [])]
-    used = frame[measured].notna().all(axis=1).to_numpy()
+    used = (
+        frame[[name for name in measured if name not in formula.powers]]
+        .notna()
+        .all(axis=1)
+        .to_numpy()
+    )
     if out_of:
         used = used & ~((frame[out_of] == 0) & (frame[formula.response] == 0)).to_numpy(
             bool, na_value=False

@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 import pandas as pd
+from numpy.polynomial.polynomial import Polynomial, polyfit
 
 from crossbf.errors import InputError
 from crossbf.model.cells import contrasts
@@ -37,6 +38,28 @@ class Number:
 
 
 Variable = Factor | Number
+
+
+@dataclass(frozen=True)
+class Power(Number):
+    """A power of the number `base`, less what its lower powers explain, as in R's poly.
+
+    So each power has a test of its own, which does not depend on where the number's zero lies.
+    `polynomial` gives the `values` from the base's.
+    """
+
+    base: str
+    polynomial: Polynomial
+
+    @classmethod
+    def of_number(cls, name: str, base: Variable, degree: int) -> "Power":
+        if isinstance(base, Factor) or len(pd.unique(base.values)) <= degree:
+            raise InputError(f"{name} needs {base.name} to be numbers, with over {degree} values.")
+        lower = polyfit(base.values, base.values**degree, degree - 1)
+        polynomial = Polynomial([*-lower, 1])
+        sd = float(polynomial(base.values).std())
+        values = polynomial(base.values) / sd
+        return cls(name, values, 0, sd * base.unit**degree, base.name, polynomial / sd)
 
 
 def make_variable(column: pd.Series, as_factor: bool) -> Variable:

@@ -33,7 +33,8 @@ def glm(
         A row an observation. Rows that lack the response or a predictor are dropped and counted.
     formula
         As in lme4, such as "rt ~ load * age + (load | id) + (1 | word)". A column of numbers gets
-        a slope, unless it is written as factor(name). Nothing in a formula is evaluated.
+        a slope, unless it is written as factor(name). log(), I(), poly(), scale() and cbind()
+        work as in R.
     family
         "gaussian", "binomial", "ordinal", "poisson" or "negative_binomial". Left unset, it is
         binomial for a response with two values or with `out_of`, and otherwise Gaussian.

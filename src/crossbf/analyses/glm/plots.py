@@ -17,7 +17,7 @@ from crossbf.model.effects import Effect, contains
 from crossbf.model.factors import Factor, along_the_axis
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.terms import by_grouping, fixed_terms
-from crossbf.model.variables import Number, Variable
+from crossbf.model.variables import Number, Power, Variable
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.questions.curves import Curves
 from crossbf.report import figures
@@ -59,6 +59,9 @@ def plots(
 def _fit(fit: Fit, response: str, transform: str | None) -> Any:
     """Draw a panel for each term that is in no higher one."""
     effects = [term.columns for term in fixed_terms(fit.design.model)]
+    # A power bends the line of its base, and has no panel of its own.
+    powers = {name for name, each in fit.design.variables.items() if isinstance(each, Power)}
+    effects = [effect for effect in effects if powers.isdisjoint(effect)]
     highest = [
         effect for effect in effects if not any(contains(other, effect) for other in effects)
     ]

@@ -18,13 +18,14 @@ from crossbf.checks.robust.rules import Errors
 from crossbf.checks.scales import check_scale
 from crossbf.checks.slopes import refuse_categories
 from crossbf.data.dataset import Dataset, UncheckedTable
-from crossbf.data.source import RequiredFile, Roles
+from crossbf.data.source import RequiredFile, Roles, WideColumnsKey, WideKey
+from crossbf.errors import InputError
 from crossbf.model.design import Design
 from crossbf.model.factors import Factor
 from crossbf.model.families import FAMILIES
 from crossbf.model.formula import Formula, written
 from crossbf.model.formula_parser import parse_formula
-from crossbf.model.from_formula import design_of_formula
+from crossbf.model.from_formula import design_of_formula, with_derived
 from crossbf.model.response import is_numeric
 from crossbf.questions.keys import Questions
 from crossbf.settings import (
@@ -87,19 +88,28 @@ class GlmOptions(Settings):
         formula = parse_formula(self.formula)
         if not formula.fixed:
             yield "the formula has no fixed term, so there is nothing to test."
+        if formula.out_of and self.out_of:
+            yield "cbind gives the trials already. Leave out out_of."
 
     def roles_with(self, numbers: Collection[str]) -> Roles:
         """Give each column its part, once it is known which of them hold `numbers`."""
         formula = parse_formula(self.formula)
-        labels = {*formula.factors, *formula.grouping_columns, *self.levels}
+        labels, response = (
+            {*formula.factors, *formula.grouping_columns, *self.levels},
+            formula.columns[0],
+        )
         measured = [name for name in formula.columns if name in numbers and name not in labels]
         # A grouping of the rows is read as a subject's or an item's name is.
-        ids = [name for name in formula.grouping_columns if name not in formula.predictors]
+        ids = [
+            name
+            for name in formula.grouping_columns
+            if name not in {*formula.predictors, *formula.derived}
+        ]
         subject, item = (*ids, None, None)[:2]
         factors = [name for name in formula.columns if name not in (*measured, subject, item)]
-        covariates = [name for name in measured if name != formula.response]
+        covariates = [name for name in measured if name != response]
         return Roles(
-            [formula.response] if formula.response in measured else [],
+            [response] if response in measured else [],
             between=factors,
             subject=subject,
             item=item,
@@ -107,6 +117,12 @@ class GlmOptions(Settings):
             covariates=[*covariates, self.out_of] if self.out_of else covariates,
             ranked=self.family == "ordinal",
         )
+
+    def with_derived(self, data: Dataset) -> Dataset:
+        """Add what the formula derives from the columns. A response log(rt) is a transform."""
+        formula = parse_formula(self.formula)
+        frame, transform = with_derived(data.frame, formula), formula.transform or data.transform
+        return replace(data, frame=frame, transform=transform)
 
     def design(self, data: Dataset) -> Design:
         return design_of_formula(
@@ -119,11 +135,22 @@ class GlmOptions(Settings):
         )
 
 
+class GlmFile(RequiredFile):
+    """A formula's file, which may have a column for each level of some of its factors."""
+
+    wide: WideKey
+    columns: WideColumnsKey
+
+    def conflicts(self) -> Iterator[str]:
+        if self.columns is not None and not self.wide:
+            yield "columns needs wide."
+
+
 class GlmSettings(TableSettings):
     """A formula for the columns of a file."""
 
     test: Literal["glm"] = "glm"
-    source: KeysOf[RequiredFile]
+    source: KeysOf[GlmFile]
     options: KeysOf[GlmOptions]
 
     @property
@@ -136,7 +163,10 @@ class GlmSettings(TableSettings):
         return self.options.levels
 
     def conflicts(self) -> Iterator[str]:
-        has_link = self.options.out_of or self.options.family not in (None, "gaussian")
+        options, formula = self.options, parse_formula(self.options.formula)
+        has_link = options.out_of or formula.out_of or options.family not in (None, "gaussian")
+        if self.source.transform and formula.response in formula.derived:
+            yield "the formula computes its response already. Leave out transform."
         if self.source.transform and has_link:
             yield "transform is for the gaussian family. The others have a link of their own."
         yield from super().conflicts()
@@ -147,17 +177,41 @@ class GlmSettings(TableSettings):
         from crossbf.data.reading.stack import naming
         from crossbf.data.reading.survey import Survey
 
-        formula = parse_formula(self.options.formula)
-        with naming(self.source.name):
-            survey = Survey(self.source, formula.columns, None)
-            surveyed = {name: survey.columns[survey.stack.find(name)] for name in formula.columns}
-        response = surveyed[formula.response]
-        column = survey.stack.find(formula.response)
+        source, (name, *others) = self.source, parse_formula(self.options.formula).columns
+        with naming(source.name):
+            survey = Survey(source, [] if source.wide else [name, *others], None)
+            find, has = survey.stack.find, survey.stack.has
+            surveyed = {
+                each: survey.columns[find(each)]
+                for each in (filter(has, others) if source.wide else [name, *others])
+            }
+        numbers = [n for n, column in surveyed.items() if column.is_numeric or n in source.compute]
+        if source.wide:
+            return self._wide_roles(self.options.roles_with([name, *numbers]), surveyed)
+        response, column = surveyed[name], find(name)
         has_numbers = survey.stack.value_labels(column) or all(map(is_number, response.values))
         is_ranked = self.options.family == "ordinal" and survey.stack.is_ordered(column)
         is_scale = response.is_labelled and len(response.values) > 2 and (has_numbers or is_ranked)
-        numbers = [name for name, column in surveyed.items() if column.is_numeric]
-        return self.options.roles_with([*numbers, formula.response] if is_scale else numbers)
+        return self.options.roles_with([*numbers, name] if is_scale else numbers)
+
+    def _wide_roles(self, roles: Roles, in_file: Collection[str]) -> Roles:
+        """The factors that a wide file lacks lie across its columns. Its rows are the subjects."""
+        across = [name for name in roles.factors if name not in in_file]
+        if not across:
+            raise InputError("With wide, the formula needs a factor whose levels are the columns.")
+        if not roles.subject:
+            raise InputError(
+                "Each row of a wide file is a subject, so the formula needs a term such as "
+                "(1 | subject)."
+            )
+        return replace(
+            roles,
+            between=[name for name in roles.factors if name in in_file],
+            within=across,
+            columns_with_labels=[name for name in roles.columns_with_labels if name in in_file],
+            across_columns=across,
+            columns=self.source.columns,
+        )
 
     def roles_in_frame(self, frame: pd.DataFrame) -> Roles:
         """Return the roles in a caller's own table, which its columns' types settle."""
@@ -167,20 +221,26 @@ class GlmSettings(TableSettings):
 
     def screen(self, table: UncheckedTable) -> list[str]:
         """The checks see a response of numbers, whatever it was, and the predictors alone."""
-        response = parse_formula(self.options.formula).response
-        if table.roles.ranked and response not in self.options.levels:
-            check_scale(table, response, self.source)
-        data, design = table.data, self.options.design(table.data)
-        formula, frame = parse_formula(self.options.formula), data.frame.copy(deep=False)
+        formula, data = parse_formula(self.options.formula), self.options.with_derived(table.data)
+        if table.roles.ranked and formula.response not in {*self.options.levels, *formula.derived}:
+            check_scale(table, formula.response, self.source)
+        design = self.options.design(data)
+        frame = data.frame.copy(deep=False)
         factors = [name for name, each in design.variables.items() if isinstance(each, Factor)]
         numbers = [number.name for number in design.numbers]
         linear = Roles([formula.response], factors, covariates=numbers)
-        frame[formula.response] = float("nan")
-        frame.loc[design.used, formula.response] = design.response.values / design.response.trials
+        measured = {x.name: x.values for x in design.numbers if x.name in formula.powers}
+        measured[formula.response] = design.response.values / design.response.trials
+        for name, values in measured.items():
+            frame[name] = float("nan")
+            frame.loc[design.used, name] = values
         table = replace(table, roles=linear, data=replace(data, frame=frame))
         remarks = self.remarks_on_clusters(table)
         linear = replace(linear, subject=next(iter(formula.grouping_columns), None))
-        refuse_categories(replace(table, roles=linear), self.options.continuous, _as_factor)
+        # A curve is asked for, so the means need not lie on a line.
+        curved = [name for power, (base, _) in formula.powers.items() for name in (power, base)]
+        continuous = [*self.options.continuous, *curved]
+        refuse_categories(replace(table, roles=linear), continuous, _as_factor)
         return remarks
 
     def formula_of(self, roles: Roles) -> Formula:
@@ -191,7 +251,7 @@ class GlmSettings(TableSettings):
         return f"Use {shlex.quote(formula.text)} as the formula."
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
-        options = self.options
+        options, data = self.options, self.options.with_derived(data)
         return ByFormula(
             options.design, data, Errors(options.errors), options.drop, options.questions
         )

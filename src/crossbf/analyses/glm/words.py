@@ -24,12 +24,14 @@ from crossbf.model.terms import (
     fixed_terms,
     group_terms,
 )
-from crossbf.model.variables import Number
+from crossbf.model.variables import Number, Power
 from crossbf.model.within_between import LevelMean, Split, splits_in
 from crossbf.numerics.arrays import Ints
 from crossbf.report import wording
 
 CITED_FOR_SPLITS = "Mundlak, 1978"
+
+_SHAPES = {2: "quadratic", 3: "cubic", 4: "quartic", 5: "quintic"}
 
 
 def claim(terms: Sequence[Term], design: Design) -> str:
@@ -48,6 +50,9 @@ def claim(terms: Sequence[Term], design: Design) -> str:
         what = f"a linear effect of {name} between the levels of {written(variable.by)}"
         if isinstance(design.variables[name], Factor):
             what = f"an effect of the {term.name}, beyond that of {name} itself"
+    elif isinstance(variable, Power):
+        shape = _SHAPES[variable.polynomial.degree()]
+        what = f"a {shape} effect of {variable.base}"
     elif isinstance(variable, Number):
         what = f"a linear effect of {term.name}"  # codes of groups would show here
     what += within(term.columns, design)

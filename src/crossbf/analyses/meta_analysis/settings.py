@@ -122,7 +122,9 @@ class MetaSettings(TableSettings):
     events: Pair[Name] | None = _two("their cases with the outcome")
     non_events: Pair[Name] | None = _two("their other cases, in place of n1 and n2")
     intervals: Pair[Name] | None = key(
-        None, "the columns with the ends of the ratios' 95% intervals", Flag(("LOW", "HIGH"), 2)
+        None,
+        "the columns with the ends of the ratios' confidence intervals",
+        Flag(("LOW", "HIGH"), 2),
     )
     moderators: Distinct[Name] = key([], "columns that may explain the effects", Flag("X", "+"))
     categorical: Distinct[Name] = key([], "moderators whose numbers name groups", Flag("X", "+"))

@@ -43,7 +43,7 @@ class Columns:
         """Read these columns, in up to `max_rows` of each file. The `spare` stores fill too."""
         self.stack, self.file = stack, file
         self.rules: Callable[[int], Rules] = rules_by_column(file, stack.find)
-        self.cells: dict[int, list[Any]] = {column: [] for column in columns}
+        self.cells: dict[int, list[Any]] = {column: [] for column in stack.sources(columns)}
         spare = spare or {}
         stores = self.cells | {j: store for j, store in spare.items() if j not in self.cells}
         self.rows_by_file = [stack.read(part, stores, max_rows) for part in stack.parts]
@@ -55,11 +55,13 @@ class Columns:
         self.spans = [slice(start, end) for start, end in pairwise(self._starts)]
         self.kept = np.ones(self._starts[-1], dtype=bool)
 
-    def place(self, column: int, index: int) -> Place:
+    def place(self, column: int | None, index: int) -> Place:
         """Name the cell at this index of a column, by its row in its own file."""
         i = bisect_right(self._starts, index) - 1
         row = self.rows_by_file[i].numbers[index - self._starts[i]]
-        return self.stack.parts[i].place(row, self.stack.reference(column))
+        return self.stack.parts[i].place(
+            row, None if column is None else self.stack.reference(column)
+        )
 
     def numbers(self, columns: list[int], kept: Bools, whole: bool = False) -> Floats:
         """Read some columns as numbers, of shape (columns, rows).
@@ -79,6 +81,7 @@ class Columns:
             # A single column has no delimiter, and so no hint of a locale.
             delimiter = part.table.sheet.delimiter
             delimiter = "," if delimiter and len(part.table.names) == 1 else delimiter
+            delimiter = "" if self.stack.computed.keys() & columns else delimiter  # no text
             parts = cells if len(self.spans) == 1 else [column[span] for column in cells]
             parsed = NumberFormat(decimal, delimiter, whole).parse(_joined(parts), place)
             values[:, span] = parsed.reshape(len(columns), -1)
@@ -104,12 +107,12 @@ class Columns:
         texts = (tidy(*as_text([cell])) for cell in compress(self.cells[column], kept))
         return list(islice((text for text in texts if text not in missing), HEAD_ROWS))
 
-    def example_label(self, column: int, kept: Bools) -> str | None:
+    def example_label(self, column: int, kept: Bools, even_if_alone: bool = False) -> str | None:
         """Give one of a column's labels, if it holds several and nothing like a number."""
         cells = self.first_cells(column, kept)
         if any(LIKE_A_NUMBER.match(cell) or cell.lower() in TRUTH_VALUES for cell in cells):
             return None
-        return cells[0] if len(set(cells)) > 1 else None
+        return cells[0] if len(set(cells)) > 1 - even_if_alone else None
 
     def labels(
         self, column: int, used: Bools, are_ids: bool, rules: Rules | None = None

@@ -6,31 +6,46 @@ import numpy as np
 import pandas as pd
 
 from crossbf.data.reading.columns import Columns
+from crossbf.data.reading.computed import KeptColumns, compute
 from crossbf.data.reading.doubts import check_codes
 from crossbf.data.reading.labels import likeness, tidy
 from crossbf.data.reading.numbers import TRUTH_VALUES, has_decimal_commas, option_number
 from crossbf.data.reading.sheets import as_text
-from crossbf.data.reading.where import Condition
+from crossbf.data.reading.stack import Stack
+from crossbf.data.reading.where import Condition, columns_in, parse_condition
+from crossbf.data.source import File
 from crossbf.errors import InputError, suggestion
+from crossbf.model.evaluation import evaluate
+from crossbf.model.expressions import Expression
 from crossbf.numerics.arrays import Bools
 
 # With more groups, the account gives only the range of their losses.
 _GROUPS_LISTED = 12
 
 
-def select(
-    columns: Columns, conditions: Sequence[Condition], factors: Sequence[int] = ()
-) -> list[str]:
-    """Narrow `columns.kept` to the rows that meet the conditions.
+def conditions_of(file: File, stack: Stack) -> tuple[list[Condition | Expression], list[int]]:
+    """Read the conditions of `where`, and list the columns that they use."""
+    conditions = [parse_condition(text, stack.has) for text in file.where]
+    return conditions, [stack.find(n) for each in conditions for n in columns_in(each, stack.has)]
 
-    The result has a sentence for each condition, with the rows that it removed from each group. The
-    columns `factors` make the groups.
+
+def select(
+    columns: Columns,
+    conditions: Sequence[Condition | Expression],
+    factors: Sequence[int] = (),
+    subject: int | None = None,
+) -> list[str]:
+    """Narrow `columns.kept` to the rows that meet the conditions in turn, and compute the columns.
+
+    The result has a sentence for each condition, with the rows that it removed from each group, and
+    the subjects. The columns `factors` make the groups.
     """
+    subjects = None if subject is None else columns.categories(subject).codes
     groups = _groups(columns, factors) if conditions and factors else None
     accounts = []
     for condition in conditions:
         before = columns.kept
-        columns.kept = before & _meets(columns, condition, columns.stack.find(condition.column))
+        columns.kept = before & _meets(columns, condition)
         if not columns.kept.any():
             raise InputError(f"No row is left that meets the condition {condition.text!r}.")
         removed = before & ~columns.kept
@@ -39,12 +54,33 @@ def select(
         )
         if groups is not None and removed.any():
             account += _by_group(groups, removed, before)
+        if subjects is not None:
+            had, left = (
+                len(pd.unique(subjects[rows & (subjects >= 0)])) for rows in (before, columns.kept)
+            )
+            account += f", and with them {_share(had - left, had)} subjects" if left < had else ""
         accounts.append(f"{account}.")
+    compute(columns, columns.cells)
     return accounts
 
 
-def _meets(columns: Columns, condition: Condition, column: int) -> Bools:
-    """Mark the rows that meet a condition on this column."""
+def _is_true(columns: Columns, condition: Expression) -> Bools:
+    """Mark the rows in which an expression holds. Where it has no value, it does not."""
+    table = KeptColumns(columns)
+    values = evaluate(condition, table)
+    if not values.dropna().isin([0, 1]).all():
+        raise condition.error("there is no condition. Compare it with something, as in x > 0.")
+    met = values.isin([1]).reindex(range(columns.kept.size), fill_value=False).to_numpy(bool)
+    table.check(counted=met)
+    return met
+
+
+def _meets(columns: Columns, condition: Condition | Expression) -> Bools:
+    """Mark the rows that meet a condition."""
+    if isinstance(condition, Expression):
+        return _is_true(columns, condition)
+    column = columns.stack.find(condition.column)
+    compute(columns, [column])
     decimal = columns.rules(column).decimal
     if decimal == "," or has_decimal_commas(columns.first_cells(column, columns.kept)):
         condition.check_beside_decimal_commas()

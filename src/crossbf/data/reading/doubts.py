@@ -23,6 +23,8 @@ def check_codes(
     their numbers in the `kept` rows. A code that was not named matters only in a row that is
     `counted`.
     """
+    if columns.stack.computed.keys() >= set(together):
+        return  # the columns from which they come were checked
     labels = {k: v for j in together for k, v in columns.stack.value_labels(j).items()}
     real = [value for j in together for value in columns.rules(j).real_numbers]
     for value, reason in codes.suspects(values.ravel(), labels, real).items():

@@ -7,14 +7,14 @@ import pandas as pd
 
 from crossbf.data.dataset import Dataset
 from crossbf.data.reading.columns import Columns
-from crossbf.data.reading.conditions import select
+from crossbf.data.reading.conditions import conditions_of, select
 from crossbf.data.reading.doubts import check_formulas
 from crossbf.data.reading.labels import likeness
 from crossbf.data.reading.numbers import is_number, typed_number
 from crossbf.data.reading.options import option
 from crossbf.data.reading.stack import Stack
 from crossbf.data.reading.totals import TOTAL, DoubtfulTotal, find_totals
-from crossbf.data.reading.where import Condition, excluding
+from crossbf.data.reading.where import excluding
 from crossbf.data.reading.wide import ID_NAME, ROW_NAMES, may_be_a_level
 from crossbf.data.source import File, Roles
 from crossbf.errors import InputError
@@ -33,8 +33,7 @@ def read_finished(file: File, roles: Roles) -> Dataset:
     """
     stack = Stack(file, [*(roles.columns or ()), *roles.columns_with_labels])
     side = stack.find(roles.between[0]) if roles.columns_with_labels else _side(stack)
-    conditions = list(map(Condition.parse, file.where))
-    tested = [stack.find(condition.column) for condition in conditions]
+    conditions, tested = conditions_of(file, stack)
     counted = list(map(stack.find, roles.columns or _categories(stack, [side, *tested], file)))
     stack.require([side, *counted, *tested])
     columns = Columns(stack, [side, *counted, *tested], file)

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from crossbf.data.reading.columns import Columns
+from crossbf.data.reading.computed import compute, computed_account
 from crossbf.data.reading.layouts import Reader, observations
 from crossbf.data.reading.sheets import EXACT_IN_A_FLOAT
 from crossbf.data.reading.stack import naming
@@ -49,7 +50,7 @@ def read(path: PathLike | Sequence[PathLike], **options: object) -> pd.DataFrame
     path
         A file, a pattern such as "raw/*.csv", or a list.
     **options
-        A config's keys for a file, such as `where`, `transform`, `missing` and `wide`, and the
+        A config's keys for a file, such as `compute`, `where`, `missing` and `wide`, and the
         columns' roles: `response`, `between`, `within`, `subject` and `covariates`. Without
         `response`, every column of numbers is checked as one. With it, a column that has no role
         and holds a doubtful number stays text, so that no analysis can take it unchecked.
@@ -79,7 +80,9 @@ def read(path: PathLike | Sequence[PathLike], **options: object) -> pd.DataFrame
         if not settings.wide:
             others = Columns(reader.stack, reader.unused, reader.file)
             others.kept = reader.columns.kept
-            methods = tuple(dict.fromkeys([*methods, *reader.fill_labels(others)]))
+            further = [*reader.fill_labels(others), *computed_account(reader.stack, others.cells)]
+            methods = tuple(dict.fromkeys([*methods, *further]))
+            compute(others, others.cells)
             frame = _with_other_columns(frame, reader, others)
         frame = with_levels(frame, settings.levels, list(frame.select_dtypes("category")))
     frame.attrs = {"methods": methods, "remarks": dataset.remarks}

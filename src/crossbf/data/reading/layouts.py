@@ -12,7 +12,8 @@ import pandas as pd
 from crossbf.data.dataset import PERCENTAGES, Dataset
 from crossbf.data.reading import doubts
 from crossbf.data.reading.columns import Columns
-from crossbf.data.reading.conditions import select
+from crossbf.data.reading.computed import computed_account
+from crossbf.data.reading.conditions import conditions_of, select
 from crossbf.data.reading.finished import read_finished
 from crossbf.data.reading.footers import check_footer, check_pooled
 from crossbf.data.reading.grid import find_grid
@@ -24,7 +25,6 @@ from crossbf.data.reading.stack import Stack, naming
 from crossbf.data.reading.subject_labels import check_given_once, fill_from_subjects
 from crossbf.data.reading.totals import TOTAL
 from crossbf.data.reading.weights import weighted_rows
-from crossbf.data.reading.where import Condition
 from crossbf.data.source import File, Roles
 from crossbf.data.transforms import transform_account, transformed
 from crossbf.errors import InputError
@@ -77,7 +77,6 @@ class Reader:
 
     def __init__(self, file: File, roles: Roles) -> None:
         self.file, self.roles, self.wide = file, roles, bool(roles.across_columns)
-        self.conditions = list(map(Condition.parse, file.where))
         values = list(roles.columns or ()) if self.wide else roles.measures
         self.stack = stack = Stack(file, [*values, *roles.columns_with_labels, *roles.covariates])
 
@@ -99,12 +98,13 @@ class Reader:
             if self.used.count(column) > 1:
                 name = stack.names[column]
                 raise InputError(f"The column {name!r} is named twice; it can have only one role.")
-        needed = self.used + [stack.find(condition.column) for condition in self.conditions]
-        needed += self.ordering
+        self.conditions, tested = conditions_of(file, stack)
+        needed = self.used + tested + self.ordering
         stack.require(needed)
-        self.spare = spare_columns(stack, self.unused, only_counts=self.wide)
+        spare = sorted({*self.unused} - {*stack.computed})
+        self.spare = spare_columns(stack, spare, only_counts=self.wide)
         self.columns = Columns(stack, needed + stack.weights, file, self.spare)
-        doubts.check_formulas(self.columns, needed)
+        doubts.check_formulas(self.columns, stack.sources(needed))
         self.subject_column = self.labelled.get(roles.subject or "")
 
     def fill_labels(self, columns: Columns) -> list[str]:
@@ -129,7 +129,8 @@ class Reader:
         columns, roles, stack = self.columns, self.roles, self.stack
         factors = [j for name, j in self.labelled.items() if name in roles.factors]
         methods = self.fill_labels(columns)
-        methods += select(columns, self.conditions, factors)
+        methods += computed_account(stack, columns.cells)
+        methods += select(columns, self.conditions, factors, self.subject_column)
         if self.counts:
             methods += self._leave_out_bare_totals()
         values = self._values()

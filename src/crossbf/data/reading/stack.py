@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +18,7 @@ from crossbf.data.reading.sheets import MAX_BYTES, check_file
 from crossbf.data.reading.table import POSITION, CellStore, RowsRead, SheetTable, header_width
 from crossbf.data.source import File
 from crossbf.errors import InputError, suggestion
+from crossbf.model.expressions import Expression, parse_expression
 from crossbf.settings import EVERYWHERE, by_name
 
 FILE_COLUMN = "file"
@@ -58,8 +59,9 @@ class Part:
 class Stack:
     """The tables of all files, whose columns are matched by name.
 
-    `names` are the columns of all files. Several files get a last column, `file_column`, which
-    holds their own names. Throughout the reader, a column is named by its position in `names`.
+    `names` are the columns of all files. Several files get one more, `file_column`, which holds
+    their own names. After it come those that are `computed`. Throughout the reader, a column is
+    named by its position in `names`.
     """
 
     def __init__(self, file: File, wanted: Sequence[str]) -> None:
@@ -68,6 +70,7 @@ class Stack:
         self.names: list[str] = []
         self.parts: list[Part] = []
         self._columns: dict[tuple[str, int], int] = {}
+        wanted = [name for name in wanted if name not in file.compute]
         if file.is_several:
             wanted = [name for name in wanted if likeness(name) != FILE_COLUMN]
         labels = _short_names(paths) if file.is_several else [None]
@@ -82,6 +85,31 @@ class Stack:
         self.file_column = len(self.names) if file.is_several else None
         if file.is_several:
             self.names.append(FILE_COLUMN)
+        self.computed: dict[int, Expression] = {}
+        for name, text in file.compute.items():
+            self._add(name, parse_expression(text), later=list(file.compute)[len(self.computed) :])
+
+    def _add(self, name: str, expression: Expression, later: list[str]) -> None:
+        """Add a computed column, which may use those before it."""
+        if self.has(name):
+            raise InputError(f"compute makes {name!r}, which is a column already. Rename it there.")
+        for used in expression.names:
+            if likeness(used) in map(likeness, later):
+                raise expression.error(f"{used!r} is not computed yet. Put it earlier in compute.")
+        self.computed[len(self.names)] = expression
+        self.names.append(tidy(name))
+
+    def has(self, name: str) -> bool:
+        """Say whether a name is a column's, in any case or by position."""
+        return bool(POSITION.fullmatch(name)) or likeness(tidy(name)) in map(likeness, self.names)
+
+    def sources(self, columns: Iterable[int]) -> list[int]:
+        """List some columns, with all those from which any of them is computed."""
+        found = dict.fromkeys(columns)
+        for column, expression in reversed(self.computed.items()):
+            if column in found:
+                found |= dict.fromkeys(map(self.find, filter(self.has, expression.names)))
+        return list(found)
 
     def _match(self, table: SheetTable) -> dict[int, int]:
         """Add a table's new columns, and say where it has each of the stack's.
@@ -130,7 +158,7 @@ class Stack:
 
     def require(self, columns: Sequence[int]) -> None:
         """Stop at files that lack one of these columns."""
-        for column in set(columns) - {self.file_column}:
+        for column in set(self.sources(columns)) - {self.file_column, *self.computed}:
             lacking = [
                 str(path)
                 for path, part in zip(self.paths, self.parts, strict=True)

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 
 from crossbf.data.reading.columns import Columns
-from crossbf.data.reading.conditions import select
+from crossbf.data.reading.conditions import conditions_of, select
 from crossbf.data.reading.numbers import NO_NUMBER, TRUTH_VALUES, is_number, typed_number
 from crossbf.data.reading.stack import Stack
 from crossbf.data.reading.totals import TOTAL
-from crossbf.data.reading.where import Condition
 from crossbf.data.reading.wide import DATE, is_counter
 from crossbf.data.source import File
 from crossbf.numerics.arrays import Floats
@@ -165,15 +164,16 @@ class Survey:
     """A profile of each of a file's columns, in the rows that meet `where`.
 
     Of a large file only the first rows are seen, and then `is_whole` is false. `subjects` has the
-    columns that may name the subjects, with the likeliest first.
+    columns that may name the subjects, with the likeliest first. `tested` are those of `where`.
     """
 
     def __init__(self, file: File, named: list[str], subject: str | None) -> None:
         """Read the file. `named` are columns that its header has, and `subject` is the user's."""
-        conditions = list(map(Condition.parse, file.where))
         self.stack = stack = Stack(file, named)
         wanted = [j for j, name in enumerate(stack.names) if name]
-        wanted += [stack.find(condition.column) for condition in conditions]
+        conditions, tested = conditions_of(file, stack)
+        wanted += tested
+        self.tested = list(map(stack.reference, tested))
         max_rows = max(MAX_CELLS_SEEN // (max(len(wanted), 1) * len(stack.parts)), _VALUES_JUDGED)
         columns = Columns(stack, wanted, file, max_rows=max_rows)
         self.is_whole = all(

@@ -1,13 +1,15 @@
-"""The conditions of `where`, such as `rt >= 0.25`. They are parsed, and never run as code."""
+"""The conditions of `where`. A plain one, such as `RT (ms) >= 250`, needs no quotes."""
 
 import csv
 import math
 import operator
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from crossbf.data.reading.numbers import doubtful_mark, typed_number
 from crossbf.errors import InputError
+from crossbf.model.expressions import Expression, parse_expression
 from crossbf.numerics.arrays import Bools, Floats
 
 _INEQUALITIES = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -19,11 +21,38 @@ _CONDITION = re.compile(rf"({_QUOTED}|[^=<>]+?)\s*(==|!=|<=|>=|<|>|=)\s*(.+)", r
 _MEMBERSHIP = re.compile(rf"({_QUOTED}|[^=<>]+)\s(in)\s+(.+)", re.DOTALL)
 # In a list whose values are parted by a comma and a space, a bare comma is inside a number.
 _COMMA_IN_NUMBER = re.compile(r"(?<![\w\"'])\d+,\d+(?![\w\"'])")
+_JOINT = re.compile(r"[&|]+|\b(?:and|or)\b")
+_COMPARES = re.compile(r"[<>=(!]|\b(in|not)\b")
+_CALCULATES = re.compile(r"[(*/^+&|]|\s(-|and|or)\s|^\s*(!|not\s)|[<>][^<>]+[<>]|\w-\w.*[<>=]")
 
 
 def _unquoted(text: str) -> str:
     text = text.strip()
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'`" else text
+
+
+def parse_condition(text: str, has_column: Callable[[str], bool]) -> "Condition | Expression":
+    """Read a condition as a plain one if it compares a column with values, or else as a whole."""
+    try:
+        plain = Condition.parse(text)
+    except InputError:
+        if _CALCULATES.search(text[:MAX_CONDITION_LENGTH]):
+            return parse_expression(text)
+        raise
+    if has_column(plain.column):
+        # A second condition follows, and not the rest of a label such as R&D.
+        _, *rest = _JOINT.split(re.sub(_QUOTED, "", text))
+        is_whole = any(_COMPARES.search(part) or has_column(part) for part in rest if part.strip())
+    else:
+        is_whole = bool(_CALCULATES.search(text))
+    return parse_expression(text) if is_whole else plain
+
+
+def columns_in(condition: "Condition | Expression", has_column: Callable[[str], bool]) -> list[str]:
+    """Name the columns that a condition uses."""
+    if isinstance(condition, Condition):
+        return [condition.column]
+    return list(filter(has_column, condition.names))
 
 
 def excluding(column: str, labels: list[str]) -> str:
@@ -77,7 +106,7 @@ class Condition:
         if not values or (condition.is_numeric and math.isnan(typed_number(condition.values[0]))):
             raise InputError(
                 f"where needs {'a number' if values else 'a value'} after {relation} in {text!r}. "
-                "Give each condition on its own; a row must meet all of them."
+                "To compare two columns, put the whole condition in brackets."
             )
         if condition.is_numeric:
             condition._refuse_doubtful(",")
