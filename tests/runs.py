@@ -18,12 +18,16 @@ from pathlib import Path
 
 import pandas as pd
 import yaml
-from datasets import SIMULATE
+from datasets import ROOT, SIMULATE
 
 from crossbf import InputError
 from crossbf.cli import main
 
 ONE_WAY = {"simulate": SIMULATE, "effects": "random"}
+# The manual's two Snakefiles.
+OWN_RULE, LARGER_WORKFLOW = re.findall(
+    r"```python\n(.*?)```", (ROOT / "docs/workflow.md").read_text(), re.DOTALL
+)
 
 
 @dataclass
@@ -31,6 +35,7 @@ class Folder:
     path: Path
     environment: dict = field(default_factory=dict)
     launcher: tuple = (sys.executable, "-m", "crossbf")
+    is_plain: bool = False  # run_here then calls Snakemake itself, without crossbf's profile
 
     def command(self, *flags):
         return [*self.launcher, "run", "config.yaml", *map(str, flags)]
@@ -80,6 +85,11 @@ class Folder:
         hidden = {"work", "logs", "_run"}
         names = (file.relative_to(self.result("")) for file in files)
         return {str(n): self.result(n).read_bytes() for n in names if hidden.isdisjoint(n.parts)}
+
+    def on_disk(self):
+        """Every file and folder but Snakemake's own, with its date."""
+        paths = (path for path in self.path.rglob("*") if ".snakemake" not in path.parts)
+        return {str(path.relative_to(self.path)): path.stat().st_mtime_ns for path in paths}
 
     def start(self, *flags):
         """A run under way, in a process group of its own. It prints to printed.txt."""
@@ -140,6 +150,9 @@ class Folder:
                 sys.stdout, sys.stderr = (open(n, "w", 1, closefd=False) for n in (1, 2))  # noqa: SIM115
                 sys.modules["snakemake.shell"].STDOUT = None
                 sys.modules["snakemake.script"].PythonScript.execute_script = run_script
+                if self.is_plain:
+                    words = [*flags, "--configfile", "config.yaml", "--cores", "1"]
+                    return sys.modules["snakemake.cli"].main(words)
                 return main(["run", "config.yaml", "--cores", "1", *flags])
 
             status = in_a_fork(run)
@@ -150,7 +163,8 @@ class Folder:
         return json.loads(self.result(f"{name}/provenance.json".lstrip("/")).read_text())
 
 
-PRELOADED = [f"crossbf.study.{name}" for name in ("console", "planner", "plots", "calibration")]
+PRELOADED = [f"crossbf.study.{name}" for name in ("console", "checkpoints", "outcome", "plots")]
+PRELOADED += [f"crossbf.study.{name}" for name in ("calibration", "sweep", "config")]
 PRELOADED += [f"crossbf.report.figures.{name}" for name in ("data", "evidence", "sweep")]
 PRELOADED += ["snakemake.script", "crossbf.analyses.anova.analysis", "docx"]
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import crossbf
-from crossbf.study import planner
 
 SOURCE = Path(crossbf.__file__).parent
 PUBLIC = [getattr(crossbf, name) for name in crossbf.__all__]
@@ -28,8 +27,3 @@ def test_a_public_function_has_its_parameters_its_result_and_an_example(function
     parameters, _, rest = text.partition("Parameters\n---")[2].partition("Returns\n---")
     assert all(name in parameters for name in inspect.signature(function).parameters)
     assert ">>> " in rest.partition("Examples\n---")[2]
-
-
-def test_the_code_behind_each_stored_result_exists():
-    patterns = [*planner.FITTING, *planner.CALIBRATING, *planner.DESIGN]
-    assert [pattern for pattern in patterns if not list(SOURCE.glob(pattern))] == []

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from datasets import ROOT, SIMULATE
-from runs import Folder, wait_for
+from runs import LARGER_WORKFLOW, Folder, wait_for
 
 pytestmark = [pytest.mark.slurm, pytest.mark.stan, pytest.mark.xdist_group("slurm")]
 
@@ -111,3 +111,20 @@ def test_the_manuals_command_asks_for_its_resources(slurm, tmp_path):
     folder.configure(ANALYSES, seeds=1).run(*shlex.split(flags))
     assert folder.verdicts("a")["bridge"] == "agrees"
     assert "8000M|5:00:00" in queue(slurm, "--states=all", "--format=%m|%l")
+
+
+def test_the_manuals_larger_workflow_follows_its_raw_data(slurm, tmp_path):
+    recall = {"data": "clean.csv", "response": "Score", "between": "Rate", "routes": ["bridge"]}
+    folder = Folder(tmp_path, launcher=(*slurm, sys.executable, "-m", "crossbf"))
+    folder.configure({"recall": recall}, seeds=1)
+    (tmp_path / "Snakefile").write_text(LARGER_WORKFLOW)
+    raw, tables = (ROOT / "config/recall.csv").read_text() + "pilot,99\n", set()
+    for text in (raw, raw.replace("1 s,22", "1 s,12")):
+        (tmp_path / "raw.csv").write_text(text)
+        folder.run("--snakefile", "Snakefile", *ON_SLURM)
+        assert folder.verdicts("recall")["bridge"] == "agrees"
+        tables.add(table := (tmp_path / "paper/tests.csv").read_bytes())
+        assert table == folder.published()["recall/tests.csv"]
+    assert len(tables) == 2
+    submitted = " ".join(queue(slurm, "--states=all", "--format=%k"))
+    assert all(rule in submitted for rule in ("drop_pilots", "table_for_paper"))

@@ -9,13 +9,16 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import pandas as pd
+import pyreadstat
 import pytest
 from datasets import ROOT, SIMULATED
 from runs import Folder
 
 from crossbf import CrossbfError
-from crossbf.study import planner
+from crossbf.analyses.keys.table import TableSettings
 from crossbf.study.store import fingerprints
 
 RECALL = (ROOT / "config/recall.csv").read_text()
@@ -142,14 +145,17 @@ def test_a_file_counts_as_it_was_when_it_was_read(folder):
     assert "integrate_exactly" in folder.to_do()
 
 
-def test_a_job_checks_its_code_and_what_it_reads(folder):
+def test_a_job_checks_its_code_and_what_it_reads(folder, monkeypatch):
     def change_the_code(rule):
         sys.modules["crossbf.study.jobs"].package_fingerprint = lambda: "another"
 
     with pytest.raises(CrossbfError, match="code changed during the run"):
         folder.run_here(before=change_the_code)
-    with pytest.raises(CrossbfError, match=r"d\.csv changed during the run"):
-        folder.run_here(before=edit_before("read_data"))
+    load, edit = TableSettings.load, edit_before("reading")
+    with monkeypatch.context() as patch:
+        patch.setattr(TableSettings, "load", lambda self: edit("reading") or load(self))
+        with pytest.raises(CrossbfError, match=r"d\.csv changed during the run"):
+            folder.run_here()
     with pytest.raises(CrossbfError, match="is not of this config"):
         folder.run_here(f"results/a/work/integrate_exactly-{'0' * 16}/estimates.csv")
 
@@ -162,52 +168,81 @@ def test_results_from_a_clock_that_is_ahead_do_not_pass_for_current(folder):
     assert folder.exact("a") == pytest.approx(RANDOM, abs=1e-8)
 
 
-# These find files and tools, check arguments, or hold results and their wording.
-BOOKKEEPING = {"jobs", "run", "plan", "blocks", "files", "fingerprints", "summary", "verdicts"}
-BOOKKEEPING |= {"__init__", "bundle", "errors", "records", "estimates", "apa", "progress", "checks"}
-BOOKKEEPING |= {"route", "exact", "bayesfactor", "sampled", "specification", "priors"}
-BOOKKEEPING |= {"tools", "locks", "compile", "source", "model", "arrays", "sections"}
-
-
 @pytest.mark.parametrize(
-    ("module", "patterns"),
-    [("fitting", planner.FITTING), ("sweep", planner.FITTING + planner.BRIDGING)],
-)
-def test_a_fits_fingerprint_covers_every_module_that_it_loads(module, patterns):
-    code = f"import sys, crossbf.study.{module}; print(*(m.__file__ for n, m in sys.modules.items() if n[:8] == 'crossbf.'))"  # noqa: E501
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    covered = set(fingerprints.package_files(patterns))
-    assert len(loaded) > 10
-    assert {file.stem for file in set(map(Path, loaded)) - covered} <= BOOKKEEPING
-    assert {file.stem for file in covered}.isdisjoint({"balanced", "jzs", "design", "style", "apa"})
-    assert all(fingerprints.package_files([pattern]) for pattern in patterns)
-
-
-@pytest.mark.parametrize(
-    ("name", "old", "same", "other"),
+    ("old", "same", "other"),
     [
         (
-            "a.py",
-            'def f(x):\n    """Old."""\n    raise E(f"bad value {x}", 2 * x)',
-            'def f(x):  # why\n    raise E(\n"This is wrong.", 2 * x)',
-            'def f(x):\n    """Old."""\n    raise E(f"bad value {x}", 3 * x)',
-        ),
-        ("a.py", 'x = d["mu"]', "x = d['mu']", 'x = d["sigma"]'),
-        (
-            "a.stan",
             "model { x ~ normal(0, 1); }",
             "// Why\nmodel {\n  x ~ normal(0,1); /* a\nb */\n}",
             "model { x ~ normal(0, 1.5); }",
         ),
-        ("a.stan", 'print("//"); x = 1;', 'print("//");\nx = 1;', 'print("//"); x = 2;'),
+        ('print("//"); x = 1;', 'print("//");\nx = 1;', 'print("//"); x = 2;'),
     ],
 )
-def test_comments_and_wording_are_no_part_of_a_fits_logic(tmp_path, name, old, same, other):
+def test_comments_and_layout_are_no_part_of_a_program(tmp_path, old, same, other):
     def of(text):
-        (tmp_path / name).write_text(text)
-        return fingerprints.logic_fingerprint([tmp_path / name])
+        (tmp_path / "a.stan").write_text(text)
+        return fingerprints.program_fingerprint([tmp_path / "a.stan"])
 
     assert of(same) == of(old) != of(other)
+
+
+def test_a_file_that_arrives_after_the_start_is_in_the_key(folder):
+    (raw := folder.path / "raw").mkdir()
+    (raw / "1.csv").write_text(RECALL)
+
+    def arrive(rule):
+        if rule == "read_data":
+            (raw / "2.csv").write_text("Rate,Score\n" + "5 s,40\n5 s,43\n5 s,38\n")
+
+    folder.configure(
+        {"a": FILE | {"data": "raw/*.csv", "errors": "classical", "independent": True}}
+    )
+    assert folder.run_here(before=arrive).exact("a") > FIXED + 1
+    assert "raw/2.csv" in folder.provenance()["data_sha256"]["a"]
+    (raw / "2.csv").unlink()
+    assert folder.run_here().exact("a") == pytest.approx(FIXED, abs=1e-8)
+
+
+def test_a_sas_catalogue_is_an_input(folder, monkeypatch):
+    """No library writes a catalogue, so its reader is given the labels as JSON."""
+    frame = pd.read_csv(folder.path / "d.csv")
+    frame["Rate"] = frame["Rate"].str[0].astype(float)
+    pyreadstat.write_xport(frame, str(folder.path / "d.xpt"), variable_format={"Rate": "RATE"})
+    read = pyreadstat.read_xport
+
+    def with_format(*arguments, **options):
+        frame, meta = read(*arguments, **options)
+        meta.variable_to_label = {"Rate": "RATE"}
+        return frame, meta
+
+    def read_catalogue(path, **_):
+        labels = dict(zip((1.0, 2.0, 5.0), json.loads(Path(path).read_text()), strict=True))
+        return None, SimpleNamespace(value_labels={"RATE": labels})
+
+    monkeypatch.setattr(pyreadstat, "read_xport", with_format)
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", read_catalogue)
+    folder.configure({"a": FILE | {"data": "d.xpt"}}).run_here()
+    for labels in (["fast", "even", "slow"], ["quick", "even", "slow"]):
+        (folder.path / "formats.sas7bcat").write_text(json.dumps(labels))
+        os.utime(folder.path / "formats.sas7bcat", (0, 0))
+        assert set(folder.run_here().table("a/data.csv")["Rate"]) == set(labels)
+
+
+def test_without_its_work_a_folder_still_follows_its_config(folder):
+    shutil.rmtree(folder.run_here().result("a/work"))
+    folder.configure({"a": FILE | {"effects": "random"}}).run_here()
+    assert folder.exact("a") == pytest.approx(RANDOM, abs=1e-8)
+
+
+@pytest.mark.stan
+@pytest.mark.xdist_group("anova")
+def test_a_resumed_run_has_the_provenance_of_an_unbroken_one(folder):
+    whole = copied(folder.configure({"a": SWEPT}), "whole").run_here()
+    folder.run_here(jobs=whole.ran.index("aggregate_estimates"))
+    assert "fit_models" not in folder.run_here().ran
+    assert "fit_models" in folder.provenance()["computed_with"]["a"]
+    assert folder.provenance()["computed_with"] == whole.provenance()["computed_with"]
 
 
 def test_a_change_of_kind_leaves_no_old_file(folder):
@@ -304,17 +339,21 @@ def test_a_folder_of_format_version_1_is_brought_up_to_date(tmp_path):
 
 @pytest.mark.stan
 @pytest.mark.xdist_group("anova")
-def test_a_folder_of_format_version_2_is_taken_up(tmp_path):
-    # As commit 9b003d5 wrote it for two configs, with blank figures.
-    shutil.unpack_archive(Path(__file__).with_name("version2.zip"), tmp_path)
+@pytest.mark.parametrize("archive", ["version2.zip", "version2-4afce1c.zip"])
+def test_a_folder_of_format_version_2_is_taken_up(tmp_path, archive):
+    # As commits 9b003d5 and 4afce1c wrote it for two configs, with blank figures.
+    shutil.unpack_archive(Path(__file__).with_name(archive), tmp_path)
     folder, before = Folder(tmp_path), Folder(tmp_path).published()
     after = folder.run_here().published()
     assert before.keys() <= after.keys()
     for name, content in before.items():
         if name.startswith("earlier/") or name.endswith("data.csv"):
             assert after[name] == content
+        elif name == "recall/tests.csv":  # it has gained columns
+            assert after[name].startswith(content.splitlines()[0])
         elif name.endswith(".csv") and "draws/" not in name:
             assert after[name].splitlines()[0] == content.splitlines()[0]
     assert folder.exact("recall") == pytest.approx(RANDOM, abs=1e-8)
     assert "leaves out earlier" in after["report.html"].decode()
     assert not list(folder.result("recall").rglob("*.zip"))
+    assert not list(folder.result("recall").rglob("read_data-*"))

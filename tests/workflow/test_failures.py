@@ -52,6 +52,20 @@ def test_a_failed_analysis_is_named_once_and_leaves_the_others_complete(tmp_path
     assert "BF10 = 15.58" in folder.result("report.html").read_text()
 
 
+def test_an_analysis_that_now_fails_keeps_its_earlier_results_as_outdated(tmp_path, blank_figures):
+    (tmp_path / "a.csv").write_text("g,y\na,1\na,2\nb,4\n")
+    folder = Folder(tmp_path).configure({"good": ONE_WAY | EXACT, "a": from_file("a")}).run_here()
+    before = {name[2:]: content for name, content in folder.published().items() if name[:2] == "a/"}
+    (tmp_path / "a.csv").write_text("g,y\na,1\na,1\nb,1\n")
+    notice = "Its earlier results, now outdated, are in results/_outdated/a."
+    for _ in range(2):
+        with pytest.raises(CrossbfError, match=notice):
+            folder.run_here()
+        (kept,) = folder.result("_outdated/a").iterdir()
+        assert {file.name: file.read_bytes() for file in kept.iterdir()} == before
+    assert notice in folder.result("a/report.html").read_text()
+
+
 @pytest.mark.parametrize(
     ("top", "message"),
     [({"seedz": 3}, "Unknown key 'seedz'"), ({"seeds": 100_001}, "at most 100,000")],
@@ -176,7 +190,7 @@ def test_a_job_that_ends_beside_the_checkpoint_does_not_end_the_run(
     plans.mkdir()
 
     def before(rule):
-        if rule == "plan_fits":
+        if rule == "simulate_data":
             try:
                 (plans / "first").mkdir()
             except FileExistsError:
@@ -185,7 +199,9 @@ def test_a_job_that_ends_beside_the_checkpoint_does_not_end_the_run(
     def after(rule):
         if rule == lingering:
             has_lingered.touch()
-            wait_for(lambda: len(list(tmp_path.glob("results/*/work/plan_fits-*"))) == 2)
+            wait_for(
+                lambda: len(list(tmp_path.glob("results/*/work/simulate_data/plan.json"))) == 2
+            )
             time.sleep(1.5)
 
     folder.run_here("--cores", "4", before=before, after=after)

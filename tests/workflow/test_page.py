@@ -76,7 +76,7 @@ def test_snakemakes_own_report_builds(folder):
 def test_many_analyses_get_a_light_first_page_and_no_empty_cross_check(tmp_path):
     one = {"test": "proportion", "successes": 19, "n": 20, "routes": ["exact"]}
     folder = Folder(tmp_path).configure({f"a{i}": one for i in range(7)})
-    folder.run()
+    folder.run_here()
     first, own = (folder.result(name).read_text() for name in ("report.html", "a3/report.html"))
     assert "<img" not in first
     assert 'href="a3/report.html"' in first

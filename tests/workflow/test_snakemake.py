@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import ROOT
-from runs import ONE_WAY, Folder
+from runs import ONE_WAY, OWN_RULE, Folder
 
 from crossbf import CrossbfError
 
@@ -26,14 +26,13 @@ def edges(graph):
 
 
 @pytest.mark.r
-def test_the_manuals_rule_graph_is_the_demos_in_an_empty_folder(tmp_path):
+def test_the_manuals_rule_graph_is_the_demos(tmp_path):
     (tmp_path / "config.yaml").write_text("seeds: 50")
-    found = edges(Folder(tmp_path).run_here("--rulegraph").printed)
+    found = edges(Folder(tmp_path).run_here("--until", "plan_fits").run_here("--rulegraph").printed)
     drawn = re.findall(r"<title>(\d+)&#45;&gt;(\d+)<", svg := (ROOT / "docs/rules.svg").read_text())
     names = dict(re.findall(r"<title>(\d+)</title>.*?>(\w+)</text>", svg, re.DOTALL))
     assert found == {(names[a], names[b]) for a, b in drawn}
     assert {("compile_model", "fit_models"), ("fit_models", "bridge_sample")} < found
-    assert not (tmp_path / "results").exists()
 
 
 def test_a_file_as_the_target_builds_only_what_it_needs(tmp_path):
@@ -68,7 +67,6 @@ def test_until_stops_after_a_rule_and_its_work_is_kept(tmp_path):
     assert (folder.block_times("a"), folder.published()) == ({}, {})
     assert "fit_models" not in folder.run_here().ran
     assert folder.verdicts("a")["bridge"] == "agrees"
-    assert not list(folder.result("").rglob("*unplanned*/*"))
 
 
 def test_a_forced_rule_reruns_with_what_follows_it(tmp_path):
@@ -108,12 +106,47 @@ def test_draws_do_not_pile_up_even_beside_a_failed_analysis(tmp_path, others):
 
 
 def test_the_manuals_own_rule_gets_the_current_estimates(tmp_path):
-    (rule,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/workflow.md").read_text(), re.DOTALL)
-    (tmp_path / "mine.smk").write_text(rule)
+    (tmp_path / "mine.smk").write_text(OWN_RULE)
     folder = Folder(tmp_path)
     for seeds in (2, 3):
         folder.configure({"simulated": SWEPT}, seeds=seeds).run("--snakefile", "mine.smk")
         assert pd.read_csv(tmp_path / "spread/simulated.csv")["count"].tolist() == [seeds]
+
+
+def test_a_dry_run_changes_nothing_and_names_a_damaged_job(tmp_path):
+    folder = Folder(tmp_path).configure({"a": EXACT})
+    assert folder.run_here("--dry-run").on_disk().keys() == {"config.yaml"}
+    (estimates,) = folder.run_here().result("a/work").glob("integrate_exactly-*/estimates.csv")
+    estimates.write_text("edited")
+    before = folder.on_disk()
+    assert "rule integrate_exactly" in folder.run_here("--dry-run").printed
+    assert folder.on_disk() == before
+    assert folder.run_here().ran[0] == "integrate_exactly"
+
+
+def test_touch_runs_nothing_and_makes_no_old_result_current(tmp_path):
+    folder = Folder(tmp_path).configure({"a": SWEPT})
+    assert folder.run_here("--touch").published() == {}
+    before = folder.run_here().published()
+    folder.configure({"a": SWEPT | {"effects": "fixed"}})
+    for flags in (["--touch"], ["--touch", "--forceall"]):
+        assert (folder.run_here(*flags).ran, folder.published()) == ([], before)
+        assert "BF10" not in folder.printed
+    assert "fit_models" in folder.run_here().ran
+
+
+def test_delete_all_output_leaves_only_the_users_files(tmp_path):
+    folder = Folder(tmp_path).configure({"a": SWEPT}, keep_draws=True).run_here()
+    before = folder.published()
+    folder.result("a/notes.csv").write_text("mine")
+    assert folder.run_here("--delete-all-output").published() == {"a/notes.csv": b"mine"}
+    assert not list(folder.result("").rglob("estimates.csv"))
+    assert folder.run_here().published()["a/estimates.csv"] == before["a/estimates.csv"]
+
+
+def test_a_json_target_in_another_folder_is_no_config(tmp_path):
+    Folder(tmp_path).configure({"a": EXACT}).run_here("--output", "o", "o/a/provenance.json")
+    assert (tmp_path / "o/a/provenance.json").exists()
 
 
 def test_folders_of_the_user_change_no_profile(tmp_path):

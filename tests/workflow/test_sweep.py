@@ -98,7 +98,7 @@ def test_only_what_a_change_touches_is_refitted(tmp_path):
     assert folder.verdicts("a")["bridge"] == "disagrees"
     assert "An audit disagrees" in folder.result("report.html").read_text()
 
-    edit(checkout / "src/crossbf/numerics/sobol.py", "COPIES = 16", "COPIES = 32")
+    edit(checkout / "src/crossbf/study/planner.py", 'METHODS["bridge_sample"]', "None")
     folder.run("--until", "plan_fits")
     assert "rule bridge_sample" in folder.run("--dry-run")
 

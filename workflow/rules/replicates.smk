@@ -1,13 +1,7 @@
-localrules:
-    summarise_design,
-    judge_calibration,
-
-
 rule fit_design_block:
     """Simulate a block of studies from a design, and compute each one's Bayes factors."""
     input:
         plan=plan,
-        planned=jobs_stood_for("fit_design_block"),
     output:
         replicates="<results>/{analysis}/work/fit_design_block-{key}-{block}/replicates.csv",
     log:
@@ -31,6 +25,7 @@ rule summarise_design:
         files=shown_folder("<results>/{analysis}/work/summarise_design-{key}/publish"),
     log:
         "<results>/{analysis}/logs/summarise_design-{key}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:
@@ -43,8 +38,7 @@ rule fit_calibration_block:
     """Simulate a block of data sets from M0 and M1, and bridge both models to each."""
     input:
         plan=plan,
-        programs=programs_for("fit_calibration_block"),
-        planned=jobs_stood_for("fit_calibration_block"),
+        programs=programs_unless("fit_calibration_block"),
     output:
         replicates="<results>/{analysis}/work/fit_calibration_block-{key}-{block}/replicates.csv",
     log:
@@ -70,6 +64,7 @@ rule judge_calibration:
         figure_pdf="<results>/{analysis}/work/judge_calibration-{key}/publish/calibration.pdf",
     log:
         "<results>/{analysis}/logs/judge_calibration-{key}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     script:

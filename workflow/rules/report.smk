@@ -1,14 +1,8 @@
-localrules:
-    aggregate_estimates,
-    plot_histogram,
-    write_report,
-    publish_file,
-
-
 rule aggregate_estimates:
     """Pool the seeds, and judge each route's Bayes factor against the exact one."""
     input:
-        plan=made_by("plan_fits", "plan"),
+        plan=plan,
+        programs=programs_used,
         seeds=made_by("bridge_sample", "estimates"),
         exact=made_by("integrate_exactly", "estimates"),
         bayesfactor=made_by("run_bayesfactor", "estimates"),
@@ -18,6 +12,7 @@ rule aggregate_estimates:
         summary=shown("<results>/{analysis}/work/aggregate_estimates-{key}/publish/summary.csv"),
     log:
         "<results>/{analysis}/logs/aggregate_estimates-{key}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     script:
@@ -40,6 +35,7 @@ rule plot_histogram:
         posterior=shown("<results>/{analysis}/work/plot_histogram-{key}/publish/posterior.csv"),
     log:
         "<results>/{analysis}/logs/plot_histogram-{key}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     script:
@@ -51,8 +47,8 @@ rule plot_histogram:
 rule write_report:
     """Write the pages and the tables for a paper, and publish every analysis's files together."""
     input:
-        results=all_results,
-        outdated=if_report_is_outdated,
+        *for_each_analysis(results_of),
+        rerun_outdated_report,
     output:
         page=update("<results>/report.html"),
         word=update("<results>/tables.docx"),
@@ -61,8 +57,11 @@ rule write_report:
         provenance=update("<results>/provenance.json"),
     log:
         "<results>/_run/logs/write_report.log",
+    localrule: True
     conda:
         ENVIRONMENT
+    params:
+        run=RUN,
     script:
         "../scripts/write_report.py"
 
@@ -70,15 +69,19 @@ rule write_report:
 rule publish_file:
     """Publish one analysis's file on its own, when a target or another rule asks for it."""
     input:
+        rerun_outdated_file,
+        plan=plan,
         source=source_of_file,
-        outdated=if_file_is_outdated,
     output:
         file=update("<results>/{analysis}/{file}"),
     log:
         "<results>/{analysis}/logs/publish_file-{file}.log",
     wildcard_constraints:
-        file=r"\w+\.(csv|png|pdf|html|docx|tex|json)",
+        file=r"draws/seed-\d+/[\w-]+\.csv|\w+\.(csv|png|pdf|html|docx|tex|json)",
+    localrule: True
     conda:
         ENVIRONMENT
+    params:
+        run=RUN,
     script:
         "../scripts/publish_file.py"

@@ -1,47 +1,59 @@
-# The run that the config describes. The rules find it as RUN.
+# The run that the config describes, which the rules find as RUN; and its start and end.
+import os
+import shlex
 import sys
+from contextlib import contextmanager
 
 from crossbf.bundle import DEMO
 from crossbf.errors import CrossbfError
-from crossbf.study.run import Run
+from crossbf.study import outcome, slurm, start
+from crossbf.study.config import load_config, resolve_config
 
 ENVIRONMENT = ROOT / "environment.yml"
 
 if " " in sys.executable and '"' not in sys.executable:
     sys.executable = f'"{sys.executable}"'  # Snakemake hands it to a shell as it stands
 
-if workflow.is_main_process:
-    from crossbf.study import publish, slurm, start
-    from crossbf.study.console import Console
 
-    # The files are read again, as text: YAML's own guesses would turn a column 1.10 into 1.1.
-    given = list(workflow.config_settings.configfiles)
-    included = [file for file in workflow.configfiles if file not in [*given, DEMO]]
-    overrides = workflow.config_settings.config_args or ()
-    limits = workflow.resource_settings.cores, workflow.resource_settings.local_cores
-    cores = min(filter(None, limits), default=1)
+@contextmanager
+def plain_errors():
     try:
-        RUN = start.decide_run(included + given, overrides, cores)
+        yield
     except CrossbfError as error:
         sys.exit(f"crossbf: {error}")
-    CONSOLE = Console(RUN, workflow)
-    for handler in logger.handlers:
-        if handler.name == "DefaultStreamHandler":
-            handler.addFilter(CONSOLE)
-else:
-    # A cluster's node reads the Snakefile again, and follows what was decided at the start.
-    RUN = Run.current()
-
-config.clear()
-config.update(RUN.config)
 
 
-envvars:
-    "CROSSBF_RUN",
+def config_and_command():
+    """The checked config, and the command that repeats the run."""
+    given = list(workflow.config_settings.configfiles)
+    overrides = workflow.config_settings.config_args or ()
+    if workflow.modifier.is_main_snakefile():
+        # The files are read again, as text: YAML's own guesses would turn a column 1.10 into 1.1.
+        given = [file for file in workflow.configfiles if file not in [*given, DEMO]] + given
+        checked, words = load_config(given, overrides), ["crossbf", "run"]
+        words += ["--configfile"] * (len(given) > 1)
+    else:
+        checked = resolve_config(config)
+        words = ["snakemake", "--snakefile", os.path.relpath(workflow.main_snakefile)]
+        words += ["--configfile"] * bool(given)
+    words += map(os.path.relpath, given)
+    return checked, shlex.join([*words, "--config", *overrides] if overrides else words)
+
+
+with plain_errors():
+    CONFIG, COMMAND = config_and_command()
 
 
 pathvars:
-    results=RUN.output,
+    results=str(CONFIG.folder),
+
+
+with plain_errors():
+    if workflow.modifier.modify_path("results") != "results":
+        raise CrossbfError("A module's prefix is not supported. Set output in its config.")
+    RUN = start.describe_run(CONFIG, os.path.normpath(workflow.pathvars.get("results")), COMMAND)
+    if workflow.is_main_process:
+        start.check_results(RUN)
 
 
 wildcard_constraints:
@@ -49,10 +61,13 @@ wildcard_constraints:
 
 
 def start_run():
-    try:
+    with plain_errors():
         if hasattr(workflow.executor_settings, "status_command"):
             slurm.settle_polling(workflow.executor_settings)
         start.take_folder(RUN)
-    except CrossbfError as error:
-        sys.exit(f"crossbf: {error}")
-    CONSOLE.start()
+    outcome.watch_signals()
+
+
+def end_run():
+    if not workflow.touch:
+        outcome.conclude(RUN, workflow)

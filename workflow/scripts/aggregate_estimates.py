@@ -2,7 +2,7 @@ from crossbf import study
 
 with study.job(snakemake) as job:
     study.aggregate_estimates(
-        job.task,
+        job.plan,
         dict(snakemake.input.items()),
         snakemake.input.seeds,
         job.output.estimates,

@@ -2,7 +2,7 @@ from crossbf import study
 
 with study.job(snakemake) as job:
     study.judge_calibration(
-        snakemake.input.plan,
+        job.plan,
         snakemake.input.blocks,
         job.output.estimates,
         job.output.replicates,

@@ -1,4 +1,4 @@
 from crossbf import study
 
 with study.job(snakemake) as job:
-    study.plan_fits(job.task, snakemake.input.data, job.output.plan, job.output.stan_data)
+    study.plan_fits(snakemake.params.task, job.output.plan, job.output.stan_data)

@@ -2,7 +2,7 @@ from crossbf import study
 
 with study.job(snakemake) as job:
     study.plot_histogram(
-        job.task,
+        job.plan.task,
         snakemake.input.data,
         *snakemake.input.estimates,
         *snakemake.input.summary,

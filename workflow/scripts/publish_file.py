@@ -1,4 +1,9 @@
 from crossbf import study
 
-with study.job(snakemake) as job:
-    study.publish_file(job.run, job.task, snakemake.wildcards.file, snakemake.input.source)
+with study.logged(snakemake):
+    study.publish_file(
+        snakemake.params.run,
+        snakemake.wildcards.analysis,
+        snakemake.wildcards.file,
+        snakemake.input.source,
+    )

@@ -1,4 +1,4 @@
 from crossbf import study
 
 with study.job(snakemake, tool="r") as job:
-    study.run_bayesfactor(job.task, snakemake.input.data, job.output.estimates)
+    study.run_bayesfactor(job.plan.task, snakemake.input.data, job.output.estimates)

@@ -1,4 +1,4 @@
 from crossbf import study
 
-with study.job(snakemake) as job:
-    study.write_report(job.run, failures={})
+with study.logged(snakemake):
+    study.write_report(snakemake.params.run, failures={})

@@ -1,6 +1,7 @@
 """`crossbf run`: start Snakemake on the bundled workflow, in the current folder."""
 
 import os
+import sys
 from argparse import ArgumentParser
 from itertools import pairwise
 from pathlib import Path
@@ -9,8 +10,9 @@ from crossbf.backends import tools
 from crossbf.bundle import ROOT, SNAKEFILE
 from crossbf.cli.install import tools_launcher
 from crossbf.errors import InputError
-from crossbf.study.run import BRIEF_VARIABLE
+from crossbf.study.run import CHECKPOINTS, PLANNED
 from crossbf.study.store.files import check_writable
+from crossbf.study.store.folders import PROVENANCE
 from crossbf.study.yaml_text import read_config
 
 _CONFIG_ENDINGS = (".yaml", ".yml", ".json")
@@ -36,15 +38,22 @@ def run(flags: list[str]) -> int:
     """
     # Named here, since Snakemake would first look for a profile in the user's own folder.
     ours = ["--snakefile", str(SNAKEFILE), "--workflow-profile", str(ROOT / "profiles/default")]
-    words = [*ours, *_for_snakemake(_output_as_config(flags))]
+    words = ["--logger", "crossbf", *ours, *_for_snakemake(_output_as_config(flags))]
     check_writable(Path())
-    os.environ[BRIEF_VARIABLE] = "1"
     launcher = tools_launcher()
     if launcher and not (tools.is_installed("r") and tools.is_installed("stan")):
-        os.execv(launcher[0], [*launcher, "python", "-Pm", "snakemake", *words])
+        os.execv(launcher[0], [*launcher, "python", "-Pm", __name__, *words])
+    return _snakemake(words)
 
+
+def _snakemake(words: list[str]) -> int:
+    """Run Snakemake, with crossbf's short account among its logger plugins."""
     from snakemake.cli import main
+    from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
+    from crossbf.study import console
+
+    LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_crossbf", console)
     return main(words)
 
 
@@ -63,12 +72,16 @@ def _output_as_config(words: list[str]) -> list[str]:
 
 
 def _for_snakemake(words: list[str]) -> list[str]:
-    """Turn CONFIG into Snakemake's flag. What lies in results is a target, and stays as it is."""
-    flags, configs = [], []
+    """Turn CONFIG into Snakemake's flag, and leave the targets as they are."""
+    flags, configs, last_flag = [], [], ""
     for before, word in pairwise(["", *words]):
-        plain = not word.startswith(("-", "results/")) and "=" not in word
+        last_flag = word if word.startswith("-") else last_flag
+        is_target = last_flag == "--" or _is_result(Path(word))
+        plain = not (is_target or word.startswith("-") or "=" in word)
         if before == "--profile":
             flags.append(_bundled_profile(word))
+        elif last_flag in ("--until", "-U") and word in (*PLANNED, "plan_fits"):
+            flags.append(f"all_{word}")  # Snakemake's --until cannot see past a checkpoint
         elif before in _CONFIG_FLAGS or (
             plain
             and word.lower().endswith(_CONFIG_ENDINGS)
@@ -90,6 +103,16 @@ def _for_snakemake(words: list[str]) -> list[str]:
     return [*flags[:end], "--configfile", *configs, *flags[end:]]
 
 
+def _is_result(path: Path) -> bool:
+    """Whether a run writes this file, whichever its output folder."""
+    is_work = any(path.match(f"work/{rule}*/*") for rule in (*CHECKPOINTS, *PLANNED))
+    return path.parts[:1] == ("results",) or path.name == PROVENANCE or is_work
+
+
 def _bundled_profile(name: str) -> str:
     """Find a profile such as `profiles/slurm` in the package, unless it is here too."""
     return str(ROOT / name) if not Path(name).exists() and (ROOT / name).is_dir() else name
+
+
+if __name__ == "__main__":
+    sys.exit(_snakemake(sys.argv[1:]))

@@ -28,5 +28,13 @@ def matching_files(entry: str) -> list[Path]:
     return sorted(paths, key=lambda path: (_with_padded_numbers(str(path)), path))
 
 
+def sas_catalogue(path: Path) -> Path | None:
+    """Find the catalogue that has a SAS file's value labels, if one lies beside it."""
+    if path.suffix.lower() not in (".sas7bdat", ".xpt"):
+        return None
+    beside = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
+    return next(filter(Path.is_file, beside), None)
+
+
 def _with_padded_numbers(name: str) -> str:
     return re.sub(r"\d+", lambda number: number[0].zfill(_DIGITS), name)

@@ -1,10 +1,11 @@
-from .batches import analyse_batch as analyse_batch
 from .calibration import fit_calibration_block as fit_calibration_block
 from .calibration import judge_calibration as judge_calibration
+from .checkpoints import plan_fits as plan_fits
+from .checkpoints import write_data as write_data
 from .compiling import compile_model as compile_model
 from .fitting import fit_models as fit_models
 from .jobs import job as job
-from .planner import plan_fits as plan_fits
+from .jobs import logged as logged
 from .plots import plot_histogram as plot_histogram
 from .publish import publish_file as publish_file
 from .publish import write_report as write_report
@@ -12,6 +13,5 @@ from .replicates import fit_design_block as fit_design_block
 from .replicates import summarise_design as summarise_design
 from .steps import integrate_exactly as integrate_exactly
 from .steps import run_bayesfactor as run_bayesfactor
-from .steps import write_data as write_data
 from .summary import aggregate_estimates as aggregate_estimates
 from .sweep import bridge_sample as bridge_sample

@@ -12,7 +12,6 @@ from crossbf.engines.calibration import reliability
 from crossbf.report import figures
 from crossbf.study.fitting import planned_models
 from crossbf.study.plan import Plan
-from crossbf.study.run import Task
 from crossbf.study.store.files import write_table
 from crossbf.study.summary import read_seeds, write_estimates
 
@@ -22,10 +21,10 @@ _COLUMNS = [
 ]
 
 
-def fit_calibration_block(task: Task, plan_file: str, block: str, replicates: Path) -> None:
+def fit_calibration_block(plan: Plan, block: str, replicates: Path) -> None:
     """Simulate and bridge one block of replicates, and write a row for each."""
-    plan, settings = Plan.read(plan_file), task.settings
-    models, sampler = planned_models(plan, plan_file), Sampler(**settings["sampler"])
+    settings = plan.task.settings
+    models, sampler = planned_models(plan), Sampler(**settings["sampler"])
     rows = [
         fit_replicate(number, plan.calibration_seed, models, sampler, settings["proposal"])
         for number in plan.blocks["fit_calibration_block"].numbers[block]
@@ -34,12 +33,12 @@ def fit_calibration_block(task: Task, plan_file: str, block: str, replicates: Pa
 
 
 def judge_calibration(
-    plan_file: str, blocks: Sequence[str], estimates: Path, replicates: Path, figure: Path
+    plan: Plan, blocks: Sequence[str], estimates: Path, replicates: Path, figure: Path
 ) -> None:
     """Join the blocks, and write their table, their figure and the verdict."""
     table = read_seeds(blocks)
     write_table(table, replicates)
     (verdict, note), values = judge(table), usable(table)
     figures.save(figures.reliability({"": reliability(*values)} if values else {}), figure)
-    _, model, against = Plan.read(plan_file).rows[0]
+    _, model, against = plan.rows[0]
     write_estimates([Estimate(model, against, note=note, verdict=verdict)], estimates)

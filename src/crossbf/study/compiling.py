@@ -7,9 +7,9 @@ from crossbf.study.plan import Plan
 from crossbf.study.store.files import write_json
 
 
-def compile_model(plan_file: str, key: str, receipt: Path) -> None:
+def compile_model(plan: Plan, key: str, receipt: Path) -> None:
     """Compile a program, unless the cache has it, and write to `receipt` where it lies."""
-    program = Plan.read(plan_file).programs[key]
+    program = plan.programs[key]
     source, executable = Path(program["source"]), Path(program["executable"])
     if not executable.exists():
         from crossbf.backends.stan.compile import compile_program

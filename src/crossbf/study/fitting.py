@@ -10,29 +10,28 @@ from crossbf.backends.stan.fit import StoredFit, posterior_of, scratch_folder, s
 from crossbf.backends.stan.model import Sampler, StanModel
 from crossbf.backends.stan.streams import streams_of
 from crossbf.study.plan import Plan, is_first
-from crossbf.study.run import Task
 
 
-def planned_models(plan: Plan, plan_file: str) -> dict[str, StanModel]:
+def planned_models(plan: Plan) -> dict[str, StanModel]:
     """Read each planned model with its data, by its label."""
     models = {}
     for name, model in plan.models.items():
-        data = json.loads((Path(plan_file).parent / f"stan_data/{name}.json").read_bytes())
+        data = json.loads((plan.task.plan_file.parent / f"stan_data/{name}.json").read_bytes())
         fields: dict[str, Any] = model | {"source": Path(model["source"]), "data": data}
         models[name] = StanModel(**fields)
     return models
 
 
-def swept_models(plan: Plan, plan_file: str) -> dict[str, StanModel]:
+def swept_models(plan: Plan) -> dict[str, StanModel]:
     """Read the models that each seed fits, without a calibration's simulators."""
-    models = planned_models(plan, plan_file)
+    models = planned_models(plan)
     return {name: model for name, model in models.items() if not name.startswith("simulate")}
 
 
-def fit_models(task: Task, plan_file: str, block: str, draws: Path) -> None:
+def fit_models(plan: Plan, block: str, draws: Path) -> None:
     """Fit a block of seeds, and store the draws as seed-1/M1.npz and so on."""
-    plan, sampler = Plan.read(plan_file), Sampler(**task.settings["sampler"])
-    models, seeds = swept_models(plan, plan_file), plan.blocks["fit_models"].numbers[block]
+    sampler = Sampler(**plan.task.settings["sampler"])
+    models, seeds = swept_models(plan), plan.blocks["fit_models"].numbers[block]
     for seed in seeds:
         (draws / f"seed-{seed}").mkdir()
         for name, stream in streams_of(seed, models).items():
@@ -42,7 +41,7 @@ def fit_models(task: Task, plan_file: str, block: str, draws: Path) -> None:
                 if (name == "M1" and plan.audits) or (is_first(block) and seed == seeds[0]):
                     variables = dict(islice(fit.variables().items(), models[name].max_variables))
                 StoredFit(fit.draws, variables).save(draws / f"seed-{seed}/{name}.npz")
-                if task.repeats["keep_draws"]:
+                if plan.task.repeats["keep_draws"]:
                     _keep(fit.output_files, name, draws.parent / f"publish/draws/seed-{seed}")
         print(f"Seed {seed} is fitted.", flush=True)
 

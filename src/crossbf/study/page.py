@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from crossbf.audits import ROUTES, Calibration, Exact
 from crossbf.report import documents, tables
 from crossbf.report.symbols import styled_text
-from crossbf.study.run import Task
+from crossbf.study.plan import Plan
 from crossbf.study.store.files import read_table, stored_json, write_text
 from crossbf.study.summary import CLASSICAL, read_summary
 
@@ -52,9 +52,9 @@ class Figure:
 class Section:
     """An analysis's part of the page, from its files in `folder`."""
 
-    def __init__(self, task: Task, folder: Path) -> None:
-        self.name, self.rows = task.name, read_summary(folder / "summary.csv")
-        jobs = task.job_folders("integrate_exactly", "summarise_design", "aggregate_estimates")
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        self.name, self.rows = plan.task.name, read_summary(folder / "summary.csv")
+        jobs = plan.job_folders("integrate_exactly", "summarise_design", "aggregate_estimates")
         self.text = stored_json(jobs[0] / "section.json")
         audits = self.rows[self.rows["route"] != Exact.name]
         self.is_audited = bool((audits["verdict"] != "not run").any())
@@ -62,12 +62,12 @@ class Section:
         self.checks = [tables.route_table(self.rows)] if self.is_audited else []
         headings = dict(self.text.get("headings", {}))
         captions = self.text.get("captions", {}) | _CAPTIONS
-        if task.jobs("plot_histogram"):
+        if plan.jobs("plot_histogram"):
             estimates = read_table(folder / "estimates.csv", ["model", "against"])
             posterior = read_table(folder / "posterior.csv", ["model", "parameter"])
             self.checks += [tables.diagnostic_table(estimates), tables.posterior_table(posterior)]
             headings |= dict.fromkeys(("histogram.png", "trace.png"), _CROSS_CHECK)
-        if task.jobs("judge_calibration"):
+        if plan.jobs("judge_calibration"):
             headings["calibration.png"] = _CROSS_CHECK
         # A kind's first figure is its main one. The histogram of the seeds stands beside it.
         leading = {*list(headings)[:1], "histogram.png"}

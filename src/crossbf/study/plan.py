@@ -1,14 +1,16 @@
-"""An analysis's fits, as plan_fits writes them to plan.json once the data are known.
+"""An analysis's jobs, as its checkpoint writes them to plan.json once its files are read.
 
 Seeds and replicates go in blocks, a job each. No number depends on the blocks.
 """
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from crossbf.study.run import Task
+from crossbf.study.store.files import write_text
 from crossbf.study.store.fingerprints import fingerprint
 
 _FIRST, _LEAST, _MOST = 25, 10, 2000
@@ -29,15 +31,21 @@ class Blocks:
     most_seconds_each: float = 0
 
 
-@dataclass
+@dataclass(eq=False)
 class Plan:
-    """All that the sampled routes' jobs need, so that they do not open the analysis again.
+    """All that an analysis's later jobs need, so that a change of the config cannot reach them.
 
-    `blocks` is by rule, `programs` by their key in the cache, and `models` by label, as M1.
-    `audits` and `pairs` are those of a `Sweep`. Each seed gives a row for each of `rows`: a route,
-    a model and what it is against. `not_run` has those, and a reason.
+    `inputs` has the hashes of its files as they were read, and `fingerprint` covers everything.
+    A rule with one job has its key in `keys`, and a rule with many its `blocks`. `programs` are by
+    their key in the cache, and `models` by label, as M1. `audits` and `pairs` are those of a
+    `Sweep`. Each seed gives a row for each of `rows`: a route, a model and what it is against.
+    `not_run` has those and a reason, and `without_tool` the reason for a whole route.
     """
 
+    task: Task
+    inputs: dict[str, str] = field(default_factory=dict)
+    fingerprint: str = ""
+    keys: dict[str, str] = field(default_factory=dict)
     blocks: dict[str, Blocks] = field(default_factory=dict)
     programs: dict[str, dict[str, str]] = field(default_factory=dict)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -45,22 +53,42 @@ class Plan:
     pairs: list[tuple[str, str]] = field(default_factory=list)
     rows: list[tuple[str, str, str]] = field(default_factory=list)
     not_run: list[tuple[str, str, str, str]] = field(default_factory=list)
+    without_tool: dict[str, str] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
     calibration_seed: int = 0
 
+    @property
+    def rules(self) -> list[str]:
+        """The rules that leave work in the analysis's own folder."""
+        return [self.task.checkpoint, *self.keys, *self.blocks]
+
     def jobs(self, rule: str) -> list[dict[str, str]]:
-        """List the wildcards of each of a rule's jobs."""
+        """List the wildcards, besides the analysis, of each job that it needs of a rule."""
+        if rule in self.keys:
+            return [{"key": self.keys[rule]}]
+        if blocks := self.blocks.get(rule):
+            return [blocks.keys | {"block": block} for block in blocks.numbers]
         if rule == "compile_model":
             return [{"key": key} for key in self.programs]
-        if (blocks := self.blocks.get(rule)) is None:
-            return []
-        return [blocks.keys | {"block": block} for block in blocks.numbers]
+        return [{}] if rule == self.task.checkpoint else []
+
+    def job_folder(self, rule: str, wildcards: dict[str, str]) -> Path:
+        """Give the folder in which a job leaves its files. All analyses share the programs."""
+        owner = "_run" if rule == "compile_model" else self.task.name
+        return Path(self.task.output, owner, "work", "-".join([rule, *wildcards.values()]))
+
+    def job_folders(self, *rules: str) -> list[Path]:
+        """List the folders of all the jobs that it needs of these rules."""
+        return [self.job_folder(rule, job) for rule in rules for job in self.jobs(rule)]
+
+    def write(self, file: Path) -> None:
+        write_text(json.dumps(asdict(self)), file)
 
     @classmethod
     def read(cls, file: str | Path) -> "Plan":
         stored = json.loads(Path(file).read_bytes())
         blocks = {rule: Blocks(**blocks) for rule, blocks in stored["blocks"].items()}
-        return cls(**stored | {"blocks": blocks})
+        return cls(**stored | {"task": Task(**stored["task"]), "blocks": blocks})
 
 
 def in_blocks(numbers: Sequence[int], size: int | None, seconds_each: float) -> list[list[int]]:

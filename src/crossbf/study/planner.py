@@ -1,12 +1,10 @@
 """Plan an analysis's fits. Whether they are in reach, their blocks and their keys need its data.
 
-A fit's key holds only the programs, Stan's own data, the sampler, CmdStan's version and the logic
-that runs it. So new labels, another layout of the file or another wording never refit anything.
+A fit's key holds only the programs, Stan's own data, the sampler, and the versions of CmdStan and
+of the method. So new labels, another layout of the file or another wording never refit anything.
 """
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from crossbf.audits import Calibration, Route
@@ -17,59 +15,45 @@ from crossbf.backends.stan.compile import executable_of, is_compiled
 from crossbf.backends.stan.model import StanModel, data_as_json
 from crossbf.backends.stan.source import source_files, source_hash
 from crossbf.errors import ToolError
-from crossbf.planning.replicates import DesignSweep
 from crossbf.records import ANOTHER_MODE
 from crossbf.study import resources
+from crossbf.study.inputs import settings_of
 from crossbf.study.plan import Blocks, Plan, in_blocks, named
-from crossbf.study.run import Task
-from crossbf.study.steps import open_analysis, settings_of, unchanged_inputs
-from crossbf.study.store.files import write_text
-from crossbf.study.store.fingerprints import fingerprint, logic_fingerprint, package_files
+from crossbf.study.store.fingerprints import fingerprint, program_fingerprint
 
-# The code behind each kind of result. A test checks the first two against what a job loads.
-FITTING = ["study/fitting.py", "backends/stan/fit.py", "backends/stan/streams.py"]
-FITTING += ["backends/draws.py"]
-FITTING += ["backends/stan/*.hpp"]
-BRIDGING = ["study/sweep.py", "audits/sweep.py", "backends/extending.py"]
-BRIDGING += ["backends/stan/marginal.py", "backends/stan/search.py", "bridge/*.py"]
-BRIDGING += [f"numerics/{name}.py" for name in ("arrays", "sobol", "transport", "triangular")]
-MATHEMATICS = ["model/*.py", "engines/**/*.py", "checks/**/*.py", "numerics/*.py"]
-DESIGN = [*MATHEMATICS, "analyses/**/*.py", "results/*.py", "data/simulate.py"]
-DESIGN += ["planning/replicates.py", "study/replicates.py"]
-CALIBRATING = [*BRIDGING, "audits/calibration.py", "study/calibration.py"]
+# Raise a version whenever a change gives its rule other numbers, or files of another form. Stored
+# results are then computed again. tests/workflow/test_methods.py holds each one to fixed numbers.
+METHODS = {"fit_models": 1, "bridge_sample": 1, "fit_calibration_block": 1}
 
 
-def plan_fits(task: Task, data: Sequence[str], plan_file: Path, stan_data: Path) -> None:
-    """Write an analysis's plan, and the data of each of its Stan programs."""
-    with unchanged_inputs(task):
-        planner = _Planner(task, stan_data)
-        if "fit_design_block" in task.keys:
-            planner.add_design()
-        else:
-            routes = open_analysis(task, data).in_stan()
-            planner.add_sweep(routes)
-            for route in routes:
-                if isinstance(route, Calibration):
-                    planner.add_calibration(route)
-    write_text(json.dumps(asdict(planner.plan)), plan_file)
+class Planner:
+    """Adds the blocks of seeds or replicates to a plan, and writes each Stan program's data."""
 
-
-class _Planner:
-    def __init__(self, task: Task, stan_data: Path) -> None:
-        self.task, self.stan_data = task, stan_data
-        self.settings, self.plan = settings_of(task), Plan()
+    def __init__(self, plan: Plan, stan_data: Path) -> None:
+        self.plan, self.stan_data = plan, stan_data
+        self.task, self.settings = plan.task, settings_of(plan.task)
 
     def add_design(self) -> None:
+        """Plan a design's replicates. Each is a whole exact analysis, so all the code counts."""
+        from crossbf.planning.replicates import DesignSweep
+
         design = DesignSweep(self.settings)
         seconds = design.seconds_a_replicate()
         unused = {"replicates", "threshold", "routes", "sampler", "proposal"}
         used = {name: value for name, value in self.task.settings.items() if name not in unused}
-        key = fingerprint(used, _logic(DESIGN))
+        key = fingerprint(used, self.task.code)
         numbers = self._in_blocks(range(1, self.task.settings["replicates"] + 1), seconds)
         megabytes = resources.megabytes(rows=design.most_rows)
         self.plan.blocks["fit_design_block"] = Blocks({"key": key}, numbers, megabytes, seconds)
 
-    def add_sweep(self, routes: Sequence[Route]) -> None:
+    def add_routes(self, routes: Sequence[Route]) -> None:
+        """Plan the routes through Stan."""
+        self._add_sweep(routes)
+        for route in routes:
+            if isinstance(route, Calibration):
+                self._add_calibration(route)
+
+    def _add_sweep(self, routes: Sequence[Route]) -> None:
         plan, repeats = self.plan, self.task.repeats
         fits = Fits.of(routes, self.task.routes, self.settings.required)
         plan.not_run += [(route, *row.names, row.note) for route, row in fits.declined]
@@ -79,14 +63,12 @@ class _Planner:
         models, audits, programs = fits.stan_models(), fits.audits, fits.programs
         calls = [(a.estimate.__module__, a.estimate.__name__, a.arguments()) for a in audits]
         constants = [model.log_constant for model in models.values()]
-        code = _logic(BRIDGING + MATHEMATICS if audits else BRIDGING)
         # Audits need all of M1's variables to be kept, and the bridge needs none.
         keys = {"key": fingerprint(self._fit_key(models), repeats["keep_draws"], bool(audits))}
         # Seeds that found another mode are later known by those very words.
         goal = {name: self.task.settings.get(name, 0) for name in ("precision", "time_limit")}
-        method = fingerprint(
-            self.settings.proposal, goal, fits.pairs, calls, constants, code, ANOTHER_MODE
-        )
+        bridging = [METHODS["bridge_sample"], self.settings.proposal, goal, ANOTHER_MODE]
+        method = fingerprint(bridging, fits.pairs, calls, constants)
         seeds = repeats["seeds"]
         seeds = range(1, seeds + 1) if isinstance(seeds, int) else seeds
         blocks = {
@@ -95,7 +77,7 @@ class _Planner:
         }
         # A scheduler must allow the time that further draws may take.
         blocks["bridge_sample"].most_seconds_each = len(models) * goal["time_limit"]
-        if not self._can_fit(models, Plan(blocks)):
+        if not self._can_fit(models, Plan(self.task, blocks=blocks)):
             if self.settings.required:
                 raise ToolError(tools.missing_message("stan"))
             # One row a route says so: that of its first comparison.
@@ -106,7 +88,7 @@ class _Planner:
         plan.blocks, plan.audits, plan.pairs, plan.rows = blocks, calls, fits.pairs, fits.rows
         plan.remarks = list(dict.fromkeys(r for model in models.values() for r in model.remarks))
 
-    def add_calibration(self, route: Calibration) -> None:
+    def _add_calibration(self, route: Calibration) -> None:
         compared = {"M1": route.comparison.model, "M0": route.comparison.against}
         models = {label: route.programs.of(model) for label, model in compared.items()}
         models |= {
@@ -116,7 +98,8 @@ class _Planner:
         key = fingerprint(
             self._fit_key(models),
             [model.log_constant for model in models.values()],
-            [self.settings.proposal, route.seed, _logic(CALIBRATING)],
+            [self.settings.proposal, route.seed],
+            [METHODS["bridge_sample"], METHODS["fit_calibration_block"]],
         )
         self._add_models(models)
         self.plan.calibration_seed = route.seed
@@ -125,10 +108,11 @@ class _Planner:
         )
 
     def _fit_key(self, models: dict[str, StanModel]) -> str:
-        programs = {name: logic_fingerprint(source_files(m.source)) for name, m in models.items()}
+        programs = {n: program_fingerprint(source_files(m.source)) for n, m in models.items()}
         data = [data_as_json(model) for model in models.values()]
         sampler = self.settings.sampler.as_dict()
-        return fingerprint(programs, data, sampler, self.task.cmdstan, _logic(FITTING))
+        versions = [self.task.versions["CmdStan"], METHODS["fit_models"]]
+        return fingerprint(programs, data, sampler, versions)
 
     def _blocks_of_fits(
         self, programs: Programs, keys: dict[str, str], numbers: Sequence[int]
@@ -143,9 +127,9 @@ class _Planner:
 
     def _can_fit(self, models: dict[str, StanModel], sweep: Plan) -> bool:
         """Say whether the sweep can run. Cached programs and finished fits need no compiler."""
-        if tools.is_installed("stan"):
+        if "stan" in self.task.installed:
             return True
-        done = (self.task.job_folder("bridge_sample", job) for job in sweep.jobs("bridge_sample"))
+        done = sweep.job_folders("bridge_sample")
         compiled = (is_compiled(source_hash(model.source)) for model in models.values())
         return all((folder / "estimates.csv").exists() for folder in done) or all(compiled)
 
@@ -160,7 +144,3 @@ class _Planner:
                 "label": model.data_name,
             }
             (self.stan_data / f"{name}.json").write_bytes(data_as_json(model))
-
-
-def _logic(patterns: list[str]) -> str:
-    return logic_fingerprint(package_files(patterns))

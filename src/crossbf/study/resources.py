@@ -2,6 +2,8 @@
 
 import math
 
+from crossbf.study.plan import Blocks
+
 # The largest job of benchmarks/sweep.py holds 350 MB, nearly all of it imported libraries.
 _INTERPRETER_MEGABYTES = 500
 # Bytes held for each number that Stan draws, over all the copies that a bridge makes.
@@ -15,9 +17,10 @@ def megabytes(*, draws: int = 0, rows: int = 0) -> int:
     return _INTERPRETER_MEGABYTES + math.ceil((_BYTES_A_DRAW * draws + _BYTES_A_ROW * rows) / 1e6)
 
 
-def minutes(expected_seconds: float, limited_seconds: float = 0) -> int:
-    """Return the time: five times the cost for slower nodes, and five minutes for a cold disk.
+def minutes(blocks: Blocks, block: str) -> int:
+    """Return a block's time: five times its cost for slow nodes, and 5 minutes for a cold disk.
 
-    `limited_seconds` are for work that watches the clock itself, and so needs no such margin.
+    Further draws watch the clock themselves, and so need no such margin.
     """
-    return 5 + math.ceil((5 * expected_seconds + limited_seconds) / 60)
+    seconds_each = 5 * blocks.seconds_each + blocks.most_seconds_each
+    return 5 + math.ceil(len(blocks.numbers[block]) * seconds_each / 60)

@@ -1,44 +1,23 @@
-"""The steps that work on an analysis's table: making it, the exact route, and R."""
+"""The steps that work on an analysis's table: storing it, the exact route, and R."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from crossbf.analyses import analysis_settings
-from crossbf.analyses.keys.analysis import AnalysisSettings
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.audits.route import Estimate, run_routes
 from crossbf.backends import tools
 from crossbf.data.dataset import Dataset
-from crossbf.errors import InputError, ToolError
+from crossbf.errors import ToolError
+from crossbf.study.inputs import settings_of
 from crossbf.study.run import Task
 from crossbf.study.sections import store_report
-from crossbf.study.store.files import file_hash, read_table, stored_json, write_json, write_table
+from crossbf.study.store.files import read_table, stored_json, write_json, write_table
 from crossbf.study.summary import write_estimates
 
 
-def settings_of(task: Task) -> AnalysisSettings:
-    """Rebuild an analysis's settings, inside a job."""
-    return analysis_settings(task.settings, f"analysis {task.name!r}")
-
-
-@contextmanager
-def unchanged_inputs(task: Task) -> Iterator[None]:
-    """Fail if an input file is no longer the one that gave the job its key."""
-    yield
-    for file, digest in task.inputs.items():
-        if file_hash(file) != digest:
-            raise InputError(f"{file} changed during the run. Repeat the command.")
-
-
-def write_data(task: Task, table: Path, description: Path) -> None:
-    """Simulate or read the long table, and check that it can be analysed."""
-    settings = settings_of(task)
-    assert isinstance(settings, TableSettings)
-    with unchanged_inputs(task):
-        data = settings.load()
-    settings.open(data)
+def store_data(settings: TableSettings, data: Dataset, table: Path, description: Path) -> None:
+    """Write the long table, and all else that is needed to read it back as it is."""
     write_table(data.frame, table)
     described = {name: value for name, value in vars(data).items() if name != "frame"}
     # Which columns of a formula are labels depends on the file, and not on the settings alone.
@@ -47,7 +26,7 @@ def write_data(task: Task, table: Path, description: Path) -> None:
 
 
 def open_analysis(task: Task, data: Sequence[str]) -> Any:
-    """Open the analysis of the files that `write_data` wrote. Users' own programs have none."""
+    """Open the analysis of the files that `store_data` wrote. Users' own programs have none."""
     settings = settings_of(task)
     return settings.open(_read_data(data) if isinstance(settings, TableSettings) else None)
 

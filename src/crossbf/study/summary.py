@@ -12,7 +12,6 @@ from crossbf.audits.route import Estimate
 from crossbf.audits.verdicts import judge, mark_missed_modes, pool_seeds
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.study.plan import Plan
-from crossbf.study.run import Task
 from crossbf.study.sections import store_report
 from crossbf.study.store.files import PathLike, read_table, write_table
 
@@ -27,14 +26,14 @@ SEED_COLUMNS = [
 
 
 def aggregate_estimates(
-    task: Task,
+    plan: Plan,
     found_by: Mapping[str, Sequence[str]],
     blocks: Sequence[str],
     estimates: Path,
     summary: Path,
 ) -> None:
     """Join the blocks of seeds, and judge every route. `found_by` has the other routes' files."""
-    plan = task.plan or Plan()
+    task = plan.task
     seeds = read_seeds(blocks) if blocks else pd.DataFrame(columns=SEED_COLUMNS)
     # Fits outlive a change of labels, so their rows are named only here.
     names = plan.rows * seeds["seed"].nunique()
@@ -43,7 +42,7 @@ def aggregate_estimates(
     )
     seeds = seeds[SEED_COLUMNS]
     by_route = {route: read_estimates(found_by.get(route, ())) for route in task.routes}
-    for route, reason in task.not_run.items():
+    for route, reason in plan.without_tool.items():
         by_route[route].append(Estimate(*by_route[Exact.name][0].names, note=reason))
     for route, model, against, reason in plan.not_run:
         if route in by_route:
@@ -58,7 +57,8 @@ def aggregate_estimates(
     if Exact.name not in by_route:  # so the sweep itself is the result
         from crossbf.results.swept import of_sweep
 
-        report = of_sweep(judged, seeds, task.settings, task.cmdstan, plan.remarks).report
+        cmdstan = task.versions["CmdStan"]
+        report = of_sweep(judged, seeds, task.settings, cmdstan, plan.remarks).report
         store_report(report, summary.parent.parent / "section.json", summary.parent)
 
 

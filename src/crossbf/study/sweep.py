@@ -15,22 +15,19 @@ from crossbf.backends.stan.model import Sampler
 from crossbf.report.progress import say
 from crossbf.study.fitting import swept_models
 from crossbf.study.plan import Plan, is_first
-from crossbf.study.run import Task
 from crossbf.study.store.files import write_table
 from crossbf.study.summary import SEED_COLUMNS
 
 
-def bridge_sample(
-    task: Task, plan_file: str, block: str, draws: str, estimates: Path, first_seed: Path
-) -> None:
+def bridge_sample(plan: Plan, block: str, draws: str, estimates: Path, first_seed: Path) -> None:
     """Bridge a block of seeds. The first block keeps its first seed's draws, for the figures."""
-    plan, settings = Plan.read(plan_file), task.settings
+    settings = plan.task.settings
     rows: list[Row] = []
     audits = [
         partial(getattr(import_module(module), function), **arguments)
         for module, function, arguments in plan.audits
     ]
-    models, sampler = swept_models(plan, plan_file), Sampler(**settings["sampler"])
+    models, sampler = swept_models(plan), Sampler(**settings["sampler"])
     goal = None
     if settings.get("time_limit"):
         # A Bayes factor's error combines those of two models.

@@ -5,13 +5,16 @@ written first, so that neither a killed run nor a deleted file makes them look l
 """
 
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from crossbf.errors import InputError
-from crossbf.study.store.files import file_hash, remove, stored_json, write_json
+from crossbf.study.run import CHECKPOINTS
+from crossbf.study.store.files import file_hash, remove, replacing, stored_json, write_json
+from crossbf.study.store.fingerprints import fingerprint
 
 PROVENANCE = "provenance.json"
 # A job's folder or log, or an archive of format 2; and what a killed job left half written.
@@ -42,13 +45,17 @@ class ResultFolder:
         inside = file.parent.resolve().is_relative_to(self.path.resolve())
         return inside and file.is_file() and not file.is_symlink() and file_hash(file) in hashes
 
-    def files_of(self, fingerprint: str) -> dict[str, str]:
-        """The hashes of the files that were published under this fingerprint."""
-        return self.record["files"] if self.record.get("fingerprint") == fingerprint else {}
+    def intact(self) -> list[str]:
+        """List the files that crossbf wrote and that are unchanged."""
+        return sorted(name for name, hashes in self.own.items() if self._holds(name, hashes))
 
-    def is_current(self, fingerprint: str, name: str) -> bool:
+    def files_of(self, key: str) -> dict[str, str]:
+        """The hashes of the files that were published under this fingerprint."""
+        return self.record["files"] if self.record.get("fingerprint") == key else {}
+
+    def is_current(self, key: str, name: str) -> bool:
         """Whether this file was published under this fingerprint, and all beside it are intact."""
-        files = self.files_of(fingerprint)
+        files = self.files_of(key)
         return name in files and all(self._holds(path, [digest]) for path, digest in files.items())
 
     def in_the_way(self, names: Iterable[str]) -> list[Path]:
@@ -103,10 +110,19 @@ class ResultFolder:
                     with suppress(OSError):  # it is not empty
                         (self.path / parent).rmdir()
 
+    def copy_into(self, archive: Path) -> None:
+        """Copy the results into a folder of the `archive` that is named by their content."""
+        names = self.intact()
+        with replacing(archive / fingerprint([self.own[name] for name in names])[:8]) as copy:
+            for name in names + [PROVENANCE] * (self.path / PROVENANCE).exists():
+                (copy / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(self.path / name, copy / name)
+
     def prune(self, jobs: Iterable[Path]) -> None:
         """Delete the work that these jobs supersede. A rule that did not run keeps its own."""
         matches = filter(None, (_OF_A_JOB.fullmatch(job.name) for job in jobs))
-        current = {match[1]: match[2] for match in matches}
+        # The first rules had a key too, in earlier releases.
+        current = dict.fromkeys(CHECKPOINTS, "") | {match[1]: match[2] for match in matches}
         for path in [*self.private.glob("work/*"), *self.private.glob("logs/*")]:
             match = _OF_A_JOB.fullmatch(path.name)
             is_old = match and (match[3] == ".zip" or current.get(match[1], match[2]) != match[2])
