@@ -10,7 +10,7 @@ Ly, Verhagen and Wagenmakers (2016). Journal of Mathematical Psychology 72, 19-3
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +29,7 @@ PERFECT = 1 - 1e-13
 _SERIES_TERMS = 30
 # Pearson's likelihood is negligible this far out in z, even for three pairs.
 _REACH = 60.0
+_ROWS_AT_ONCE = 200
 
 
 def pearson(x: Floats, y: Floats, names: list[str]) -> float:
@@ -105,12 +106,15 @@ class ObservedCorrelations(ABC):
     def estimates(self, scale: float) -> Floats:
         """Each coefficient's posterior median and 95% interval, under the two-sided prior."""
         # Prior and likelihood are both close to normal in z, which places the grid.
-        precision, rows = self.n + 2 / scale, np.arange(self.r.size)[:, None]
+        precision = self.n + 2 / scale
         centre = np.arctanh(np.clip(self.r, -PERFECT, PERFECT)) * self.n / precision
-        z = medians_and_intervals(
-            lambda z: self._log_posterior(z, rows, scale), centre, precision**-0.5, _REACH
-        )
-        return self.coefficient(z)
+
+        def of_rows(rows: Ints) -> Floats:
+            log_density = partial(self._log_posterior, row=rows[:, None], scale=scale)
+            return medians_and_intervals(log_density, centre[rows], precision[rows] ** -0.5, _REACH)
+
+        batches = np.array_split(np.arange(self.r.size), math.ceil(self.r.size / _ROWS_AT_ONCE))
+        return self.coefficient(np.vstack(list(map(of_rows, batches))))
 
 
 class Pearson(ObservedCorrelations):
@@ -123,14 +127,19 @@ class Pearson(ObservedCorrelations):
     """
 
     @cached_property
+    def _observed(self) -> tuple[Floats, Floats]:
+        z = np.arctanh(self.r)
+        return z, _log_cosh(z)
+
+    @cached_property
     def _at_zero(self) -> Floats:
         return _hypergeometric(self.n - 0.5, np.full(self.n.shape, 0.5))
 
     def log_likelihood(self, z: Floats, row: Ints) -> Floats:
         r, n = self.r[row], self.n[row]
         series = _hypergeometric(n - 0.5, (1 + r * np.tanh(z)) / 2) / self._at_zero[row]
-        observed = np.arctanh(self.r)
-        gain = _log_cosh(observed)[row] - _log_cosh(z - observed[row])
+        observed, log_cosh = self._observed
+        gain = log_cosh[row] - _log_cosh(z - observed[row])
         return (n - 1.5) * gain - 0.5 * _log_cosh(z) + np.log(series)
 
     def coefficient(self, z: Floats) -> Floats:
