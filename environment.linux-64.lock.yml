@@ -203,12 +203,16 @@ dependencies:
     - PyYAML==6.0.5
     - Pygments==2.21.1
     - SQLAlchemy==2.0.59
+    - Sphinx==9.1.1
+    - accessible-pygments==0.0.5
+    - alabaster==1.0.0
     - annotated-types==0.9.0
     - argparse-dataclass==2.0.0
     - arviz-base==1.3.1
     - arviz-stats==1.3.3
     - ast_serialize==0.13.1
     - attrs==26.1.0
+    - babel==2.19.0
     - beautifulsoup4==4.15.0
     - black==26.12.0
     - build==1.6.1
@@ -226,26 +230,30 @@ dependencies:
     - fastjsonschema==2.22.3
     - filelock==4.7.0
     - formulae==0.9.0
+    - furo==2025.12.19
     - gitdb==4.0.12
     - greenlet==3.5.6
     - grimp==3.21
     - humanfriendly==10.1
     - hypothesis==6.179.0
     - idna==3.22
+    - imagesize==2.0.3
     - immutables==0.21
     - import-linter==2.18
     - iniconfig==2.3.1
     - joblib==1.6.0
-    - jsonschema==4.26.0
     - jsonschema-specifications==2025.9.1
+    - jsonschema==4.26.0
     - jupyter_core==5.9.1
     - lazy-loader==0.6
     - librt==0.17.0
-    - markdown-it-py==4.4.0
-    - mdurl==0.1.2
     - lxml==6.2.1
+    - markdown-it-py==4.4.0
+    - mdit-py-plugins==0.8.0
+    - mdurl==0.1.2
     - mypy==2.5.0
     - mypy_extensions==1.2.0
+    - myst-parser==5.2.1
     - nbformat==5.11.1
     - openpyxl==3.1.5
     - pandas-flavor==0.8.1
@@ -260,8 +268,8 @@ dependencies:
     - pydantic_core==2.50.5
     - pyproject_hooks==1.3.3
     - pyreadstat==1.3.9
-    - pytest==9.2.0
     - pytest-xdist==3.9.0
+    - pytest==9.2.0
     - python-calamine==0.12.0
     - python-docx==1.2.0
     - pytokens==0.4.1
@@ -269,6 +277,7 @@ dependencies:
     - referencing==0.37.0
     - requests==2.34.2
     - rich==15.0.0
+    - roman-numerals==4.1.0
     - rpds-py==2026.12.2
     - ruff==0.17.8
     - scikit-learn==1.10.0
@@ -276,17 +285,25 @@ dependencies:
     - smart_open==7.7.1
     - smmap==5.0.3
     - snakefmt==2.1.0
-    - snakemake==9.27.2
-    - snakemake-executor-plugin-slurm==2.8.0
     - snakemake-executor-plugin-slurm-jobstep==0.6.1
+    - snakemake-executor-plugin-slurm==2.8.0
     - snakemake-interface-common==1.23.0
     - snakemake-interface-executor-plugins==9.4.0
     - snakemake-interface-logger-plugins==2.1.0
     - snakemake-interface-report-plugins==1.3.0
     - snakemake-interface-scheduler-plugins==2.0.2
     - snakemake-interface-storage-plugins==4.4.1
+    - snakemake==9.27.2
+    - snowballstemmer==3.2.1
     - sortedcontainers==2.4.0
     - soupsieve==4.1.6
+    - sphinx-basic-ng==1.0.0b2
+    - sphinxcontrib-applehelp==2.0.0
+    - sphinxcontrib-devhelp==2.0.0
+    - sphinxcontrib-htmlhelp==2.1.0
+    - sphinxcontrib-jsmath==2.0.0
+    - sphinxcontrib-qthelp==2.0.0
+    - sphinxcontrib-serializinghtml==2.0.0
     - sqlmodel==0.0.37
     - tabulate==0.10.0
     - tenacity==9.2.1
@@ -295,7 +312,6 @@ dependencies:
     - traitlets==5.16.1
     - typing-inspection==0.4.5
     - urllib3==2.8.1
-    - xarray==2026.12.0
     - xarray-einstats==0.11.0
+    - xarray==2026.12.0
     - yte==1.9.4
-

@@ -107,6 +107,15 @@ def test_larger_clusters_are_found_beside_a_subject(analyse):
         analyse(frame)
 
 
+def test_larger_clusters_are_found_in_a_wide_file(cli):
+    frame = words(0).assign(y=lambda rows: rows["y"] + 4 * np.sin(rows["school"] ** 2))
+    frame.pivot_table("y", ["id", "school", "arm"], "type").to_csv("d.csv")
+    command = "anova d.csv --wide --columns a b --within type --between arm --subject id"
+    message = cli(command, status=2)
+    assert "only 8 larger clusters" in message
+    assert "8 levels of school" in " ".join(cli(advised(message, command)).split())
+
+
 def test_items_that_every_condition_shares_need_no_stop():
     frame = words(1)
     frame["type"] = np.where((frame["id"] + frame["word"]) % 2, "a", "b")

@@ -54,6 +54,8 @@ class _NamedValues(argparse.Action):
             if len({key for key, _ in pairs}) < len(pairs):
                 parser.error(f"{option_string} names something twice")
             values = {key: text.split(",") if self.const is list else text for key, text in pairs}
+            if isinstance(earlier := getattr(namespace, self.dest, None), dict):
+                values = earlier | values
         elif self.const is str and len(values) == 1:
             values = values[0]
         setattr(namespace, self.dest, values)

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Collection, Iterable
 
-from crossbf.data.source import File, Roles
+from crossbf.data.source import File, Responses, Roles
 from crossbf.model.effects import Effects
 
 # A call from Python has no file, so a command that it is advised has this word in its place.
@@ -71,3 +71,14 @@ def _reading_flags(file: File) -> list[str]:
             ]
             flags += [f"--{name.replace('_', '-')}", *words]
     return flags
+
+
+def layout_flags(source: File) -> list[str]:
+    """Write the flags by which a formula reads a wide file, or transforms its response."""
+    flags = ["--transform", source.transform] if source.transform else []
+    if not (isinstance(source, Responses) and source.wide):
+        return flags
+    columns = source.columns or []
+    if isinstance(columns, dict):
+        columns = [f"{name}={','.join(cell)}" for name, cell in columns.items()]
+    return [*flags, "--wide", *(["--columns", *columns] if columns else [])]

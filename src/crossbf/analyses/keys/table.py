@@ -16,7 +16,7 @@ from crossbf.audits import Exact
 from crossbf.checks.frequencies import refuse_frequencies
 from crossbf.checks.groupings import IdColumn
 from crossbf.checks.independence import linear_model, remarks_on_clusters, with_grouping
-from crossbf.data.advice import ANY_FILE, command
+from crossbf.data.advice import ANY_FILE, command, layout_flags
 from crossbf.data.counted import as_cases, without_totals
 from crossbf.data.dataset import SIMULATED, Dataset, UncheckedTable, from_frame
 from crossbf.data.source import MAX_LOOKS, File, Responses, Roles, Size
@@ -92,7 +92,7 @@ class TableSettings(AnalysisSettings):
             advice = f"Use {shlex.join(flags)}{instead} (the same in a config or Python)."
         else:
             words = [with_grouping(self.formula_of(roles), grouping.name).text]
-            words += ["--transform", self.source.transform] if self.source.transform else []
+            words += layout_flags(self.source)
             advice = f"Use {command('glm', self.source, words)} (the same in a config or Python)."
         if grouping.is_complete and set(within) & set(roles.between):
             advice += " If each group numbers its own people, first give each an ID of their own."

@@ -48,7 +48,7 @@ def read(path: PathLike | Sequence[PathLike], **options: object) -> pd.DataFrame
     Parameters
     ----------
     path
-        A file, a pattern such as "raw/*.csv", or a list.
+        A file, a pattern such as `raw/*.csv`, or a list.
     **options
         A config's keys for a file, such as `compute`, `where`, `missing` and `wide`, and the
         columns' roles: `response`, `between`, `within`, `subject` and `covariates`. Without

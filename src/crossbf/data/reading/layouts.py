@@ -50,7 +50,7 @@ class Reading:
         """The unused columns that may name clusters, as Categoricals on the dataset's index.
 
         Measurements with decimals are left out, and so are most columns in which no value recurs.
-        A wide file has only those that are named like frequencies.
+        A wide file of independent groups has only those that are named like frequencies.
         """
         return self.read_others()
 
@@ -102,7 +102,7 @@ class Reader:
         needed = self.used + tested + self.ordering
         stack.require(needed)
         spare = sorted({*self.unused} - {*stack.computed})
-        self.spare = spare_columns(stack, spare, only_counts=self.wide)
+        self.spare = spare_columns(stack, spare, only_counts=self.wide and not roles.subject)
         self.columns = Columns(stack, needed + stack.weights, file, self.spare)
         doubts.check_formulas(self.columns, stack.sources(needed))
         self.subject_column = self.labelled.get(roles.subject or "")
