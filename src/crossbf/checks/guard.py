@@ -11,11 +11,12 @@ from crossbf.checks.assumptions import Assumption, against_assumptions, named_fa
 from crossbf.checks.robust import rules
 from crossbf.checks.robust.assumptions import Assumed
 from crossbf.checks.robust.rules import Errors
+from crossbf.data.dataset import Dataset
 from crossbf.numerics.arrays import Ints, Value
 from crossbf.records import is_conclusive
 from crossbf.report import wording
 
-_ROBUST_INTERVALS = "Estimates in the data's units are least-squares ones, with robust intervals."
+_ROBUST_INTERVALS = "Estimates in {} are least-squares ones, with robust intervals."
 
 
 class Method(NamedTuple):
@@ -53,6 +54,7 @@ class Guardable(Protocol):
     """What the rules need of an analysis. `Guarded` explains each."""
 
     errors: Errors
+    data: Dataset
 
     @property
     def method(self) -> Method | None: ...
@@ -184,7 +186,8 @@ class Guard(Generic[Analysis]):
             sentences.insert(1, f"{method.detail}{cited}.")
         if method and method.name == SANDWICH.name and self.for_estimates:
             reason = [] if self.is_robust else against_assumptions(self.assumptions)
-            sentences += [*reason, _ROBUST_INTERVALS]
+            units = "normal scores" if self.analysis.data.is_ranked else "the data's units"
+            sentences += [*reason, _ROBUST_INTERVALS.format(units)]
         return replace(
             passage,
             on_assumptions=[*passage.on_assumptions, *sentences],

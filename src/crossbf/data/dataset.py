@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 
 from crossbf.data.source import Roles
+from crossbf.data.transforms import RANK, TRANSFORMS, normal_scores, transform_account, transformed
 from crossbf.errors import InputError, suggestion
 from crossbf.model.factors import is_ordered
+from crossbf.numerics.arrays import Floats
+from crossbf.numerics.checks import numeric_sample
 
 SIMULATED = "The data are simulated, not observed."
 PERCENTAGES = "Percentages were read as they are written: 10% is 10."
@@ -32,9 +35,18 @@ class Dataset:
     transform: str | None = None
     has_rows: bool = True
 
+    @property
+    def is_ranked(self) -> bool:
+        """Whether an analysis is to take the normal scores of its responses."""
+        return self.transform == RANK
+
+    def scored(self, values: Floats) -> Floats:
+        """Return a response's values as they are tested, given all that are analysed."""
+        return normal_scores(values) if self.is_ranked else values
+
     def label(self, measure: str) -> str:
         """Name a response as it was analysed, such as log(rt)."""
-        is_bare = self.transform and not measure.startswith(f"{self.transform}(")
+        is_bare = self.transform in TRANSFORMS and not measure.startswith(f"{self.transform}(")
         return f"{self.transform}({measure})" if is_bare else measure
 
     @property
@@ -62,6 +74,20 @@ def from_frame(frame: pd.DataFrame, roles: Roles) -> Dataset:
     transforms = {frame.attrs.get("transforms", {}).get(name) for name in roles.measures}
     transform = transforms.pop() if len(transforms) == 1 else None
     return Dataset(frame[names], methods, remarks, ", ".join(names), transform)
+
+
+def with_transform(data: Dataset, measures: list[str], transform: str | None) -> Dataset:
+    """Transform the measures of a caller's own table, as the reader does those of a file."""
+    if transform is None or transform == data.transform == RANK:
+        return data
+    if data.transform:
+        raise InputError(f"These data were read with transform {data.transform}. Use only one.")
+    frame = data.frame.copy(deep=False)
+    for name in measures:
+        values = numeric_sample(frame[name], f"The column {name!r}")
+        frame[name] = transformed(values, transform, lambda row: f"Row {frame.index[row]}")
+    methods = (*data.methods, transform_account(transform, measures))
+    return replace(data, frame=frame, methods=methods, transform=transform)
 
 
 def with_ranks(data: Dataset, roles: Roles) -> Dataset:

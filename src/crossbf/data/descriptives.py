@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -44,6 +44,7 @@ class Groups:
 
     `names` may cover the first groups only, as a design can have thousands. `design` describes the
     factors with their levels, and `noun` names them. `transform` was applied to the values.
+    For a test of ranks, `unranked` has them in their own units.
     """
 
     values: Floats
@@ -56,6 +57,17 @@ class Groups:
     subjects: Ints | None = None
     transform: str | None = None
     sample: Sample | None = None
+    unranked: Floats | None = None
+
+    @cached_property
+    def described(self) -> pd.DataFrame:
+        """The `table` for a reader. That of a test of ranks is in own units, and has quartiles."""
+        if self.unranked is None:
+            return self.table
+        by_group = pd.Series(self.unranked).groupby(self.codes)
+        quartiles = {"median": 0.5, "q1": 0.25, "q3": 0.75}
+        table = replace(self, values=self.unranked).table
+        return table.assign(**{name: by_group.quantile(p) for name, p in quartiles.items()})
 
     @property
     def account(self) -> str:

@@ -150,8 +150,10 @@ class File(Settings):
         max_length=_MAX_COMPUTED,
     )
     counts: Name | None = key(None, "the column that says how many cases a row is", Flag("N"))
-    transform: Literal["log", "sqrt", "inverse"] | None = key(
-        None, "of the measurements, but not of covariates or predictors", Flag("log|sqrt|inverse")
+    transform: Literal["log", "sqrt", "inverse", "rank"] | None = key(
+        None,
+        "of the measurements, but not of covariates or predictors",
+        Flag("log|sqrt|inverse|rank"),
     )
     order_by: Name | None = key(
         None, "a column of numbers or dates that says when each row came in", Flag("COLUMN")

@@ -1,17 +1,25 @@
-"""The transformations of a response that `transform` can name."""
+"""The transformations of a response that `transform` can name.
+
+Ranks have no inverse, and depend on which rows are analysed. So a table keeps its values, and each
+analysis takes their `normal_scores` once it has chosen its rows.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from crossbf import apa
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Bools, Floats
 
+RANK = "rank"
 # The reciprocal of a much smaller number overflows.
 _SMALLEST_INVERTED = 1e-300
+# Values whose relative difference is smaller share a rank.
+TIED = 1e-12
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,8 @@ TRANSFORMS = {
 
 def transformed(values: Floats, transform: str, place: Callable[[int], object]) -> Floats:
     """Transform values of shape (rows,). One outside the domain stops, named by its `place`."""
+    if transform == RANK:
+        return values
     chosen = TRANSFORMS[transform]
     outside = ~chosen.allows(values) & ~np.isnan(values)
     if outside.any():
@@ -67,5 +77,33 @@ def transformed(values: Floats, transform: str, place: Callable[[int], object]) 
 
 def transform_account(transform: str, names: list[str]) -> str:
     """Write the sentence for a paper that says how the columns of these names were transformed."""
+    if transform == RANK:
+        return (
+            f"The analysis of {apa.joined(names)} used the normal scores of ranks, so its "
+            "estimates are not in the original units."
+        )
     reversal = ", which reverses its direction" if transform == "inverse" else ""
     return f"We analysed the {TRANSFORMS[transform].name} of {apa.joined(names)}{reversal}."
+
+
+def normal_scores(values: Floats) -> Floats:
+    """Replace each value by the normal quantile of its rank. Ties share one, and NaN stays."""
+    scores, present = np.full(values.shape, np.nan), ~np.isnan(values)
+    scores[present] = ndtri(_shares_below(values[present]))
+    return scores
+
+
+def signed_scores(values: Floats) -> Floats:
+    """The normal scores of one sample, for its test against zero. A zero scores 0."""
+    return np.sign(values) * ndtri((1 + _shares_below(np.abs(values))) / 2)
+
+
+def _shares_below(values: Floats) -> Floats:
+    # Means and differences that are equal on paper can differ in their last digits.
+    order = np.argsort(values)
+    rising = values[order]
+    is_new = np.diff(rising, prepend=-np.inf) > TIED * np.abs(rising)
+    places, shares = is_new.cumsum() - 1, np.empty(values.size)
+    counts = np.bincount(places)
+    shares[order] = (counts.cumsum() - counts / 2)[places] / values.size
+    return shares

@@ -11,7 +11,7 @@ from crossbf.errors import InputError
 from crossbf.model.covariates import NEGLIGIBLE
 from crossbf.numerics.arrays import Floats, Ints, standard_columns
 
-Method = Literal["pearson", "kendall"]
+Method = Literal["pearson", "spearman", "kendall"]
 
 
 def pairs_of(count: int) -> tuple[Ints, Ints]:

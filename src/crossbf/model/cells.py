@@ -74,7 +74,7 @@ def marginal_weights(factors: Sequence[Factor], names: Sequence[str]) -> Floats:
         np.eye(len(factor)) if factor.name in names else np.full((1, len(factor)), 1 / len(factor))
         for factor in factors
     ]
-    return reduce(np.kron, parts)
+    return reduce(np.kron, parts or [np.ones((1, 1))])
 
 
 def check_cells(factors: Sequence[Factor]) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from crossbf.errors import InputError
 from crossbf.model.cells import check_cells
+from crossbf.model.effects import Effects
 from crossbf.model.factors import Factor
 from crossbf.model.hypothesis_parser import ZERO, HypothesisParser, Prediction, Relation
 from crossbf.model.priors import Region
@@ -70,13 +71,13 @@ class Constraints:
         return [cone for rows in failing for cone in simple_cones(rows)]
 
 
-def parse(text: str, factors: Sequence[Factor]) -> Constraints:
+def parse(text: str, factors: Sequence[Factor], slopes: Effects = ()) -> Constraints:
     """Read a hypothesis about the levels of these factors, such as "low < medium < high"."""
     if not isinstance(text, str) or len(text) > MAX_LENGTH:
         raise InputError(f"A hypothesis must be text of up to {MAX_LENGTH:,} characters.")
     check_cells(factors)
     text = text.strip()
-    parser = HypothesisParser(text, factors)
+    parser = HypothesisParser(text, factors, slopes)
     chains = parser.chains()
     relations = [relation for chain in chains for relation in chain.relations]
     # The constraints are checked after each relation, so that an error can point to it.
@@ -140,12 +141,14 @@ class Margins:
     ties: Mapping[str, Constraints]
 
 
-def parse_hypothesis(text: str, factors: Sequence[Factor]) -> Constraints | Margins:
-    """Read any hypothesis that a user may state about the levels of these factors."""
-    return parse_margins(text, factors) or parse(text, factors)
+def parse_hypothesis(
+    text: str, factors: Sequence[Factor], slopes: Effects = ()
+) -> Constraints | Margins:
+    """Read any hypothesis that a user may state about these factors' levels and these `slopes`."""
+    return parse_margins(text, factors, slopes) or parse(text, factors, slopes)
 
 
-def parse_margins(text: object, factors: Sequence[Factor]) -> Margins | None:
+def parse_margins(text: object, factors: Sequence[Factor], slopes: Effects = ()) -> Margins | None:
     """Read a difference that is compared with one or two numbers, not all 0. Otherwise, None."""
     if not isinstance(text, str) or len(text) > MAX_LENGTH:
         return None
@@ -164,7 +167,7 @@ def parse_margins(text: object, factors: Sequence[Factor]) -> Margins | None:
         case _:
             return None
     try:
-        order = parse(f"{difference} > 0", factors)
+        order = parse(f"{difference} > 0", factors, slopes)
     except InputError:
         return None  # the parser of other hypotheses says what is wrong with it
     if order.contrast is None or len(signs) > 1 or not any(numbers):

@@ -5,20 +5,22 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from crossbf.errors import InputError
 from crossbf.model.cells import contrasts
 from crossbf.model.design import Design
 from crossbf.model.factors import Factor
 from crossbf.model.families import ORDINAL
-from crossbf.model.terms import fixed_terms
 from crossbf.model.variables import Number, Power, Variable, effect_columns, width
 from crossbf.numerics.arrays import Floats
 
 # A moderator that is a number is looked at so many SDs from its mean.
-SDS_FROM_MEAN = (-1, 0, 1)
+_SDS_FROM_MEAN = np.array([-1, 0, 1])
+# In SDs. A central difference is exact up to a square, and good to six digits for a cube.
+_STEP = 2.0**-10
 _NEGLIGIBLE = 1e-9
-_HALF_STEPS = np.full((1, 1), -0.5), np.full((1, 1), 0.5)
+
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,36 @@ def at_values(design: Design, values: Mapping[str, Floats]) -> Floats:
 
 def at_cells(design: Design) -> Floats:
     """The linear predictor (cell, coefficient). The last factor's level changes fastest."""
+    return at_values(design, of_cells(design))
+
+
+def of_cells(design: Design) -> dict[str, Floats]:
+    """Each factor's columns (cell, column)."""
     factors = design.factors
     cells = np.array(list(product(*(range(len(factor)) for factor in factors))), dtype=np.int64)
-    values = {f.name: contrasts(f)[codes] for f, codes in zip(factors, cells.T, strict=True)}
-    return at_values(design, values)
+    return {f.name: contrasts(f)[codes] for f, codes in zip(factors, cells.T, strict=True)}
+
+
+def slope_at(design: Design, name: str, values: Mapping[str, Floats]) -> Floats:
+    """A number's slope per unit (point, coefficient), at values as `at_values` takes them."""
+    number = design.variables[name]
+    assert isinstance(number, Number)
+    here = values.get(name, np.zeros((max(map(len, values.values()), default=1), 1)))
+    above, below = (at_values(design, {**values, name: here + step}) for step in (_STEP, -_STEP))
+    return (above - below) / (2 * _STEP * number.unit)
+
+
+def columns_at(variable: Variable, values: ArrayLike) -> Floats:
+    """A variable's columns (point, column), at some of its levels or values in the data's units."""
+    if isinstance(variable, Number):
+        return (np.reshape(values, (-1, 1)) - variable.centre) / variable.unit
+    return contrasts(variable)[list(map(variable.levels.index, np.ravel(values)))]
+
+
+def usual_values(number: Number) -> Floats:
+    """The mean and an SD to each side of it or, of a number that has just two values, those."""
+    distinct = np.unique(number.values)
+    return number.centre + number.unit * (distinct if distinct.size == 2 else _SDS_FROM_MEAN)
 
 
 def cell_weights(design: Design, weights: Floats) -> Floats:
@@ -90,13 +118,13 @@ def _steps(variable: Variable, per_sd: bool) -> list[tuple[str, Floats]]:
 
 
 def places_to_look(variable: Variable) -> list[tuple[str, Floats]]:
-    """A moderator's levels, or three values of it, each with its columns (1, column)."""
+    """A moderator's levels, or its usual values, each with its columns (1, column)."""
     if isinstance(variable, Factor):
         rows = zip(variable.levels, contrasts(variable), strict=True)
         return [(f"{variable.name} = {level}", row[None]) for level, row in rows]
     return [
-        (f"{variable.name} = {variable.centre + sds * variable.unit:.4g}", np.full((1, 1), sds))
-        for sds in SDS_FROM_MEAN
+        (f"{variable.name} = {value:z.4g}", columns_at(variable, value))
+        for value in usual_values(variable)
     ]
 
 
@@ -120,15 +148,16 @@ def of_terms(design: Design, per_sd: bool) -> Iterator[Contrast]:
 
 def slopes_by_group(design: Design) -> Iterator[Contrast]:
     """The slope of each number in an interaction, at each value of what it interacts with."""
-    for term in fixed_terms(design.model):
+    for effect in design.fixed_effects:
         for number in design.numbers:
-            others = [name for name in term.columns if name != number.name]
-            if len(others) in (0, len(term.columns)):
+            if len(effect) < 2 or number.name not in effect:
                 continue
-            for places in product(*(places_to_look(design.variables[name]) for name in others)):
+            others = list(effect)
+            others.remove(number.name)  # a curve's slope depends on the number itself
+            moderators = dict.fromkeys(others)
+            for places in product(*(places_to_look(design.variables[name]) for name in moderators)):
                 labels, columns = zip(*places, strict=True)
-                values = dict(zip(others, columns, strict=True))
-                # Steps to both sides give a curve's slope at the mean.
-                low, high = (at_values(design, {**values, number.name: at}) for at in _HALF_STEPS)
-                weights = (high - low)[0] / number.unit
+                (weights,) = slope_at(
+                    design, number.name, dict(zip(moderators, columns, strict=True))
+                )
                 yield Contrast(number.name, ", ".join(labels), weights)

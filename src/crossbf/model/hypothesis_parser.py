@@ -1,12 +1,13 @@
 """The parser of hypotheses, such as `(low + high) / 2 > control`, in a design's own level names.
 
-It descends through this grammar. A level stands for its marginal mean.
+It descends through this grammar. A level stands for its marginal mean, and a number's name for
+its slope, at any levels that are joined to it.
 
     hypothesis = chain, then more after "," or "&" or ";"
     chain      = sum, then one or more after "<" or ">" or "="
     sum        = product, then more after "+" or "-"
     product    = atom, then more after "*" or "/"
-    atom       = "-" atom | "(" sum ")" | number | level, then more after ":"
+    atom       = "-" atom | "(" sum ")" | number | (level | slope), then more after ":"
     level      = name | factor "[" name "]"
 """
 
@@ -19,6 +20,7 @@ import numpy as np
 
 from crossbf.errors import InputError, suggestion
 from crossbf.model.cells import marginal_weights, n_cells
+from crossbf.model.effects import Effect
 from crossbf.model.factors import Factor, find_level
 from crossbf.numerics.arrays import Floats
 
@@ -36,7 +38,8 @@ _WORD = re.compile(r"[^\W\d][\w.]*|\S")
 class Relation(NamedTuple):
     """One comparison: where it starts in the text, its sign, and its left side minus its right.
 
-    The sign is "<", ">" or "=", and `weights` has one for each cell.
+    The sign is "<", ">" or "=", and `weights` has one for each cell's mean, and then for each slope
+    in each cell.
     """
 
     position: int
@@ -79,9 +82,9 @@ class _Expression:
 class HypothesisParser:
     """Reads one hypothesis from left to right. Every error quotes the place where it arose."""
 
-    def __init__(self, text: str, factors: Sequence[Factor]) -> None:
+    def __init__(self, text: str, factors: Sequence[Factor], slopes: Sequence[Effect] = ()) -> None:
         self.text = text.replace("\N{MINUS SIGN}", "-")
-        self.factors, self.position = factors, 0
+        self.factors, self.slopes, self.position = factors, slopes, 0
 
     def chains(self) -> list[Prediction]:
         """Read the whole text."""
@@ -128,7 +131,7 @@ class HypothesisParser:
     def _contrast(self, difference: _Expression, start: int) -> Floats:
         """The weights of a difference between two sides, which must be a contrast."""
         weights = difference.weights
-        size, total = np.abs(weights).sum(), weights.sum()
+        size, total = np.abs(weights).sum(), weights[: n_cells(self.factors)].sum()
         if not np.isfinite([*weights, difference.constant]).all() or size < ZERO:
             self.fail("both sides hold the same means.", start)
         if abs(total) > ZERO * size:
@@ -175,22 +178,36 @@ class HypothesisParser:
                 self.fail("expected a closing bracket.")
             return inner
         chosen: dict[str, int] = {}
-        while not chosen or self._take(":"):
+        numbers: list[str] = []
+        first, names = self.position, _any_of([name for slope in self.slopes for name in slope])
+        while not (chosen or numbers) or self._take(":"):
             start = self._skip_spaces()
+            if names and (number := self._take(rf"({names})(?![\w.\[])")):
+                numbers.append(number)
+                continue
             named = self._level_with_factor() or self._plain_level()
             if named is None:
-                return self._fail_for_unknown_level(start) if chosen else self._number(start)
+                return (
+                    self._fail_for_unknown_level(start)
+                    if chosen or numbers
+                    else self._number(start)
+                )
             factor, level = named
             if factor.name in chosen:
                 self.fail(f"a cell has one level of {factor.name}.", start)
             chosen[factor.name] = factor.levels.index(level)
-        return self._mean_at(chosen)
+        is_meant = [sorted(effect) == sorted(numbers) for effect in ((), *self.slopes)]
+        if not any(is_meant):
+            self.fail("the model has no such term.", first)
+        return _Expression(np.outer(is_meant, self._mean_at(chosen)).ravel())
 
-    def _mean_at(self, chosen: dict[str, int]) -> _Expression:
+    def _mean_at(self, chosen: dict[str, int]) -> Floats:
         """The mean of the cells that have the chosen level of each named factor."""
         factors = [factor for factor in self.factors if factor.name in chosen]
-        cell = np.ravel_multi_index([chosen[f.name] for f in factors], [len(f) for f in factors])
-        return _Expression(marginal_weights(self.factors, list(chosen))[cell])
+        cell = np.ravel_multi_index(
+            [0, *(chosen[f.name] for f in factors)], [1, *map(len, factors)]
+        )
+        return marginal_weights(self.factors, list(chosen))[cell]
 
     def _number(self, start: int) -> _Expression:
         number = self._take(_NUMBER)
@@ -202,7 +219,7 @@ class HypothesisParser:
             for factor in self.factors:
                 if number in factor.levels:
                     self.fail(f"write a level that is a number as {factor.name}[{number}].", start)
-        return _Expression(np.zeros(n_cells(self.factors)), float(number))
+        return _Expression(np.zeros(n_cells(self.factors) * (1 + len(self.slopes))), float(number))
 
     def _level_with_factor(self) -> tuple[Factor, str] | None:
         """Read `factor[level]`, if that comes next. A level's own name may hold a bracket."""
@@ -236,7 +253,9 @@ class HypothesisParser:
             for factor in self.factors
             for level in factor.levels
         ]
-        self.fail(f"expected a level. {suggestion(word.group() if word else '', known)}", start)
+        known += map(":".join, self.slopes)
+        wanted = "a level or a predictor" if self.slopes else "a level"
+        self.fail(f"expected {wanted}. {suggestion(word.group() if word else '', known)}", start)
 
 
 def _any_of(names: Sequence[str]) -> str:

@@ -1,23 +1,34 @@
-"""A fit, seen as the means of its factors' cells. That is all that follow-ups need."""
+"""A fit, seen as the means and slopes in its factors' cells, which is all that follow-ups need."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from crossbf.data.transforms import RANK
 from crossbf.engines.effect_size import EffectSize
 from crossbf.engines.fit import Fit
 from crossbf.engines.hypotheses import HypothesisEvidence
 from crossbf.errors import InputError
-from crossbf.model.cells import check_cells, marginal_weights
+from crossbf.model.cells import cell_codes, check_cells, contrasts, marginal_weights
 from crossbf.model.constraints import Constraints, Margins
-from crossbf.model.contrasts import at_cells, check_estimable
+from crossbf.model.contrasts import (
+    at_cells,
+    at_values,
+    check_estimable,
+    columns_at,
+    of_cells,
+    slope_at,
+)
 from crossbf.model.design import Design
+from crossbf.model.effects import Effect, Effects
 from crossbf.model.factors import Factor
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.hypothesis_parser import ZERO
+from crossbf.model.variables import Number, Power
 from crossbf.numerics.arrays import Bools, Floats, Value
 from crossbf.questions.hypothesis import Hypothesis
 
@@ -56,8 +67,6 @@ class Cells:
         response: str,
         transform: str | None,
     ) -> None:
-        if not design.factors:
-            raise InputError("Follow-ups are about factors, and this model has none.")
         self.design, self.fit, self.omnibus = design, fit, omnibus
         self.factors, self.response, self.transform = design.factors, response, transform
         self._weighed: dict[str, HypothesisEvidence] = {}
@@ -73,13 +82,46 @@ class Cells:
         check_cells(self.factors)
         return at_cells(self.design)
 
+    @property
+    def numbers(self) -> dict[str, Number]:
+        """The numbers that follow-ups can ask about, by name. A power follows its base."""
+        return {each.name: each for each in self.design.numbers if not isinstance(each, Power)}
+
+    @cached_property
+    def slopes(self) -> Effects:
+        """The effects that a hypothesis can name: those numbers, and their products."""
+        parts = (part for part in self._of_numbers if part and self.numbers.keys() >= set(part))
+        return tuple(dict.fromkeys(parts))
+
+    @cached_property
+    def _of_numbers(self) -> list[Effect]:
+        """The numbers in each of the design's effects."""
+        names = {number.name for number in self.design.numbers}
+        return [tuple(sorted(filter(names.__contains__, e))) for e in self.design.fixed_effects]
+
+    @cached_property
+    def _quantities(self) -> Floats:
+        """What a hypothesis weighs: each cell's mean, and then each of `slopes` in each cell."""
+        design, blocks = self.design, [self.coefficients]
+        widths = list(map(design.width, design.fixed_effects))
+        for slope in self.slopes:
+            units = {
+                name: np.full((len(blocks[0]), 1), 1 / self.numbers[name].unit) for name in slope
+            }
+            is_its = np.repeat([each == slope for each in self._of_numbers], widths)
+            kept = np.pad(is_its, (design.n_intercepts, 0))
+            blocks.append(kept * at_values(design, of_cells(design) | units))
+        return np.vstack(blocks)
+
     def estimate(self, weights: Floats) -> Floats:
         """Estimate means of cells, on the response's scale."""
         return self.fit.means(weights @ self.coefficients)
 
     def weigh(self, constraints: Constraints) -> HypothesisEvidence:
-        """Integrate a hypothesis about the cells."""
-        hypothesis = constraints.on(lambda rows: rows @ self.coefficients)
+        """Integrate a hypothesis about the cells' means and slopes."""
+        return self._weigh(constraints.on(lambda rows: rows @ self._quantities))
+
+    def _weigh(self, hypothesis: Constraints) -> HypothesisEvidence:
         for cone in hypothesis.cones:
             check_estimable(np.vstack([hypothesis.equal, cone]), hypothesis.text)
         return self.fit.weigh(hypothesis)
@@ -94,7 +136,9 @@ class Cells:
         return self._weighed[text]
 
     def _weigh_margins(self, margins: Margins) -> HypothesisEvidence:
-        contrast, region = margins.contrast @ self.coefficients, margins.region
+        if self.transform == RANK:
+            raise InputError("Margins are in the data's units, which a test of ranks has not.")
+        contrast, region = margins.contrast @ self._quantities, margins.region
         check_estimable(contrast[None], margins.text)
         difference = self.fit.difference(contrast)
         return HypothesisEvidence(
@@ -114,7 +158,7 @@ class Cells:
         # On another scale, the left side minus the right is not what was tested.
         if hypothesis.contrast is not None and self.design.family is GAUSSIAN:
             estimate = EffectSize(
-                *self.fit.effects(hypothesis.contrast[None] @ self.coefficients)[0]
+                *self.fit.effects(hypothesis.contrast[None] @ self._quantities)[0]
             )
         return Hypothesis(
             text=hypothesis.text,
@@ -136,36 +180,56 @@ class Cells:
         if not hypothesis.ties:
             return []
         *_, all_equal = hypothesis.ties.values()
-        weights = np.abs(all_equal.equal @ self.coefficients).sum(axis=0)
+        weights = np.abs(all_equal.equal @ self._quantities).sum(axis=0)
         return [term.name for term, at in self.design.places.items() if weights[at].sum() > ZERO]
 
-    def _test_means(self, weights: Floats) -> LevelTest:
-        """Test the model against itself with these means (mean, cell) equal."""
-        differences, none = weights[:-1] - weights[1:], weights[:0]
-        log_bf, error = self.weigh(Constraints("", differences, [none], none, None)).full
-        ends, ratio = weights[[0, -1]] @ self.coefficients, None
+    def _test_zero(self, rows: Floats, name: str) -> Value:
+        """Test the model against itself with these functions of the coefficients at zero."""
+        log_bf, error = self._weigh(Constraints(name, rows, [rows[:0]], rows[:0], None)).full
+        return -log_bf, error
+
+    def _test_means(self, means: Floats) -> LevelTest:
+        """Test whether some means (mean, coefficient) differ."""
+        ends, ratio = means[[0, -1]], None
         if self.design.family is not GAUSSIAN:
             ratio = EffectSize(*self.fit.effects(ends[:1] - ends[1:])[0])
-        return LevelTest(-log_bf, error, EffectSize(*self.fit.difference_of_means(ends)), ratio)
+        difference = EffectSize(*self.fit.difference_of_means(ends))
+        return LevelTest(*self._test_zero(means[:-1] - means[1:], ""), difference, ratio)
+
+    def test_at_value(self, name: str, by: str, value: str | float) -> LevelTest:
+        """Test a slope at a level or a value of `by`, or a factor at a value of it."""
+        variables = self.design.variables
+        there = columns_at(variables[by], value)
+        if isinstance(factor := variables[name], Factor):
+            values = {name: contrasts(factor), by: there.repeat(len(factor), axis=0)}
+            return self._test_means(at_values(self.design, values))
+        slope = slope_at(self.design, name, {by: there})
+        return LevelTest(*self._test_zero(slope, name), EffectSize(*self.fit.effects(slope)[0]))
+
+    def test_cells(self, names: Sequence[str], pair: tuple[int, int]) -> LevelTest:
+        """Test two of the cells of some factors, by their places."""
+        means = marginal_weights(self.factors, names)[list(pair)] @ self.coefficients
+        codes = cell_codes(list(map(self.factor, names)), self.design.n)
+        return replace(self._test_means(means), details={"n": self._count(np.isin(codes, pair))})
+
+    def predict(self, values: Mapping[str, ArrayLike]) -> Floats:
+        """Estimate the response's mean at some values of all predictors."""
+        variables = self.design.variables
+        columns = {name: columns_at(variables[name], each) for name, each in values.items()}
+        return self.fit.means(at_values(self.design, columns))
 
     def factor(self, name: str) -> Factor:
         """Return the factor of this name."""
         return next(factor for factor in self.factors if factor.name == name)
 
-    def count_at(self, name: str, levels: tuple[str, str]) -> int:
-        """Count the cases that have either of two levels of a factor."""
-        return int(self._is_at(name, levels).sum())
-
-    def _is_at(self, name: str, levels: tuple[str, str]) -> Bools:
-        factor = self.factor(name)
-        return np.isin(factor.codes, list(map(factor.levels.index, levels)))
+    def _count(self, rows: Bools) -> int:
+        """Count the cases that have these rows."""
+        return int(rows.sum())
 
     def test_pair(self, name: str, levels: tuple[str, str]) -> LevelTest:
         """Test two levels of a factor."""
-        check_cells(self.factors)
-        means, place_of = marginal_weights(self.factors, [name]), self.factor(name).levels.index
-        test = self._test_means(np.array([means[place_of(level)] for level in levels]))
-        return replace(test, details={"n": self.count_at(name, levels)})
+        first, second = map(self.factor(name).levels.index, levels)
+        return self.test_cells([name], (first, second))
 
     def test_at_level(self, name: str, by: str, level: str) -> LevelTest:
         """Test a factor at one level of another."""
@@ -173,10 +237,15 @@ class Cells:
         first, second = (factor for factor in self.factors if factor.name in (name, by))
         weights = marginal_weights(self.factors, [name, by]).reshape(len(first), len(second), -1)
         place = self.factor(by).levels.index(level)
-        return self._test_means(weights[place] if first.name == by else weights[:, place])
+        means = weights[place] if first.name == by else weights[:, place]
+        return self._test_means(means @ self.coefficients)
 
     def how_tested(self, part: str, is_paired: bool = False) -> str:
         """Return the sentence on how each `part`, such as a "pair", was tested."""
+        return self.in_full_model(part)
+
+    def in_full_model(self, part: str) -> str:
+        """Return that sentence for the tests that never take a part's rows alone."""
         method = f"Each {part} was tested and estimated within the full model of all the data."
         if self.design.family is GAUSSIAN:
             return method

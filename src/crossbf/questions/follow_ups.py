@@ -4,6 +4,7 @@ A table whose labels are a user's factors has them as its index, apart from the 
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,12 +18,20 @@ import pandas as pd
 from scipy.special import softmax
 
 from crossbf.checks.guard import Guard
+from crossbf.data.dataset import from_frame
+from crossbf.data.descriptives import named_level
+from crossbf.data.source import Roles
 from crossbf.data.transforms import TRANSFORMS
 from crossbf.errors import InputError, suggestion
-from crossbf.model.cells import cell_codes, check_cells, marginal_weights
-from crossbf.model.constraints import Margins, parse_hypothesis
-from crossbf.model.factors import Factor
+from crossbf.model.cells import cell_codes, check_cells, marginal_weights, n_cells
+from crossbf.model.constraints import Constraints, Margins, parse_hypothesis
+from crossbf.model.contrasts import columns_at, usual_values
+from crossbf.model.factors import Factor, find_level, make_factor
+from crossbf.model.hypothesis_parser import ZERO
+from crossbf.model.variables import Number, Power, Variable
+from crossbf.model.within_between import splits_in
 from crossbf.numerics.arrays import saturating_exp
+from crossbf.numerics.checks import numeric_sample
 from crossbf.questions import text
 from crossbf.questions.cells import Cells, LevelTest
 from crossbf.questions.hypothesis import Hypothesis
@@ -38,8 +47,10 @@ _CAPTIONS = {
     "means": "Estimated means, with 95% credible intervals.",
     "hypotheses": "Each hypothesis against the full model, the null, its complement and equality.",
     "posthoc": "Each pair of levels.",
-    "simple_effects": "An effect at each level of another factor.",
+    "simple_effects": "An effect at each level or value of another predictor.",
 }
+_NEEDS_A_FORMULA = "To ask about values of a covariate, use a formula such as y ~ group * x."
+_OF_SLOPES = "Each simple slope was tested and estimated within the full model of all the data."
 _INTERVAL = ["median", "lower", "upper"]
 Answer = TypeVar("Answer")
 Row = dict[str, float | int | str | bool]
@@ -104,35 +115,57 @@ class FollowUps:
     def _factor(self, name: Hashable, argument: str) -> Factor:
         factors = {factor.name: factor for factor in self.model.factors}
         if str(name) not in factors:
-            hint = suggestion(name, factors)
+            hint = suggestion(name, [*factors, *self.model.numbers])
+            if str(name) in self.model.design.variables and not self.model.numbers:
+                hint = _NEEDS_A_FORMULA
             raise InputError(f"{argument} names {name!r}, which is not a factor. {hint}")
         return factors[str(name)]
 
-    def _crossed(self, names: Sequence[Hashable]) -> list[Factor]:
+    def _crossed(self, names: Sequence[Hashable], argument: str = "means") -> list[Factor]:
         """Return the factors that are named, singly or as A:B, in the design's order."""
         known = {factor.name for factor in self.model.factors}
+        if not known:
+            raise InputError(f"{argument} needs a factor, and this model has none.")
         chosen = set()
         for name in map(str, names):
             parts = [name] if name in known else map(str.strip, name.split(":"))
-            chosen |= {self._factor(part, "means").name for part in parts}
+            chosen |= {self._factor(part, argument).name for part in parts}
         return [factor for factor in self.model.factors if factor.name in (chosen or known)]
 
-    def _two_factors(self, name: Hashable, by: Hashable) -> tuple[Factor, Factor]:
-        factor, other = self._factor(name, "simple_effects"), self._factor(by, "simple_effects")
-        if factor is other:
-            raise InputError(f"A simple effect of {name!r} is at the levels of another factor.")
-        return factor, other
+    def _two_predictors(self, name: Hashable, by: Hashable) -> tuple[Variable, Variable]:
+        """Return those of a simple effect. If one is a number, the two must interact."""
+        numbers = self.model.numbers
+        first, second = (
+            numbers.get(str(each)) or self._factor(each, "simple_effects") for each in (name, by)
+        )
+        if isinstance(first, Factor) and isinstance(second, Factor):
+            if first is second:
+                raise InputError(f"A simple effect of {name!r} is at the levels of another factor.")
+            return first, second
+        both, design = Counter([first.name, second.name]), self.model.design
+        squares = {p.name: [p.base] * 2 for p in design.numbers if isinstance(p, Power)}
+        crossed = ([n for name in e for n in squares.get(name, [name])] for e in design.fixed_effects)
+        if not any(both <= Counter(names) for names in crossed):
+            raise InputError(
+                f"The model has no interaction of {name} with {by}, so the effect of {name} is the "
+                f"same at every value of {by}. Add {name}:{by} to it."
+            )
+        return first, second
+
+    def _parse(self, statement: str) -> Constraints | Margins:
+        return parse_hypothesis(statement, self.model.factors, self.model.slopes)
 
     def check(self, questions: Questions) -> None:
         """Find what is wrong with these questions, before anything is computed."""
         for hypothesis in questions.hypotheses:
-            parse_hypothesis(hypothesis, self.model.factors)
+            self._parse(hypothesis)
         for name in questions.means:
             self._crossed([name])
         for name in questions.posthoc:
-            self._factor(name, "posthoc")
-        for name, by in questions.simple_pairs:
-            self._two_factors(name, by)
+            self._crossed([name], "posthoc")
+        moderators = [self._two_predictors(*pair)[1] for pair in questions.simple_pairs]
+        for name in questions.at.keys() - {by.name for by in moderators if isinstance(by, Number)}:
+            raise InputError(f"at names {name!r}, which is no number of a simple effect's A=B.")
 
     def means(self, names: Sequence[Hashable]) -> pd.DataFrame:
         """Estimate the mean of each cell of the named factors, or without names of all factors."""
@@ -142,8 +175,33 @@ class FollowUps:
         table = pd.DataFrame(self._for_estimates.estimate(weights), _cells_of(factors), _INTERVAL)
         observed = pd.Series(self.model.design.response.observed)
         by_cell = observed.groupby(cell_codes(factors, observed.size)).mean()
-        table["observed"] = by_cell.reindex(range(len(table))).to_numpy()
-        if self.model.transform is None:
+        return self._with_data_units(
+            table.assign(observed=by_cell.reindex(range(len(table))).to_numpy())
+        )
+
+    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Estimate the mean at each row's predictors. A row that lacks one gets none."""
+        design, values = self.model.design, {}
+        if design.numbers and not self.model.numbers:
+            raise InputError(_NEEDS_A_FORMULA)
+        if splits_in(design):
+            raise InputError("predict takes no model with separate slopes within and between.")
+        names = [*(factor.name for factor in design.factors), *self.model.numbers]
+        rows = from_frame(frame, Roles(names)).frame
+        complete = rows.notna().all(axis=1).to_numpy()
+        for number in self.model.numbers.values():
+            values[number.name] = numeric_sample(rows[number.name][complete], repr(number.name))
+        for factor in design.factors:
+            given = make_factor(factor.name, rows[factor.name].array[complete])
+            levels = [find_level(level, factor.levels, "frame") for level in given.levels]
+            values[factor.name] = np.array(levels)[given.codes]
+        table = pd.DataFrame(np.nan, frame.index, _INTERVAL)
+        if complete.any():
+            table.loc[complete] = self._for_estimates.predict(values)
+        return self._with_data_units(table)
+
+    def _with_data_units(self, table: pd.DataFrame) -> pd.DataFrame:
+        if self.model.transform not in TRANSFORMS:
             return table
         back = TRANSFORMS[self.model.transform].inverse(table)
         back[["lower", "upper"]] = np.sort(back[["lower", "upper"]])  # a reciprocal swaps them
@@ -151,7 +209,7 @@ class FollowUps:
 
     def weigh(self, statements: Sequence[str]) -> list[Hypothesis]:
         """Weigh hypotheses in the levels' names. They are rivals, so all have the same errors."""
-        parsed = [parse_hypothesis(statement, self.model.factors) for statement in statements]
+        parsed = list(map(self._parse, statements))
         answers = []
         for hypothesis in parsed:
             ask = methodcaller("test_hypothesis", hypothesis)
@@ -195,16 +253,22 @@ class FollowUps:
 
     def posthoc(self, name: Hashable) -> pd.DataFrame:
         """Test each pair of a factor's levels, with Westfall's prior odds for multiplicity."""
-        factor, rows = self._factor(name, "posthoc"), []
-        if len(factor) > _MAX_LEVELS_PAIRED:
-            raise InputError(f"posthoc takes a factor of up to {_MAX_LEVELS_PAIRED} levels.")
+        factors, rows = self._crossed([name], "posthoc"), []
+        names = [factor.name for factor in factors]
+        if n_cells(factors) > _MAX_LEVELS_PAIRED:
+            raise InputError(f"posthoc takes up to {_MAX_LEVELS_PAIRED} levels, or cells.")
+        name, levels = ":".join(names), factors[0].levels
+        if is_crossed := len(factors) > 1:
+            levels = tuple(":".join(map(named_level, names, cell)) for cell in _cells_of(factors))
         # These odds leave an even chance that all levels are equal.
-        odds = 0.5 ** (-2 / len(factor)) - 1
-        with progress_bar(f"Pairs of {factor.name}", math.comb(len(factor), 2)) as tick:
-            for a, b in combinations(factor.levels, 2):
-                with _at(factor, [a, b]):
-                    row = self._test_levels(methodcaller("test_pair", factor.name, (a, b)))
-                rows.append({"factor": factor.name, "a": a, "b": b} | row)
+        odds = 0.5 ** (-2 / len(levels)) - 1
+        with progress_bar(f"Pairs of {name}", math.comb(len(levels), 2)) as tick:
+            for (i, a), (j, b) in combinations(enumerate(levels), 2):
+                ask = methodcaller("test_pair", name, (a, b))
+                if is_crossed:
+                    ask = methodcaller("test_cells", names, (i, j))
+                with _at(name, [a, b]):
+                    rows.append({"factor": name, "a": a, "b": b} | self._test_levels(ask))
                 tick()
         table = pd.DataFrame(rows)
         after_the_test = list(table).index("median")
@@ -212,18 +276,31 @@ class FollowUps:
         table.insert(after_the_test, "prior_odds", odds)
         return table
 
-    def simple_effects(self, name: Hashable, by: Hashable) -> pd.DataFrame:
-        """Test a factor at each level of another, and estimate its first level minus its last."""
-        (factor, other), rows = self._two_factors(name, by), []
-        with progress_bar(f"Simple effects of {factor.name}", len(other)) as tick:
-            for level in other.levels:
-                with _at(other, [level]):
-                    ask = methodcaller("test_at_level", factor.name, other.name, level)
-                    row = self._test_levels(ask)
-                first, *_, last = factor.levels
-                rows.append({"effect": factor.name, "a": first, "b": last} | row)
+    def simple_effects(
+        self, name: Hashable, by: Hashable, at: Sequence[float] = ()
+    ) -> pd.DataFrame:
+        """Test a predictor at each level of another, or `at` values of it.
+
+        A factor's estimate is its first level minus its last, and a number's is its slope.
+        """
+        (tested, other), rows = self._two_predictors(name, by), []
+        places: Sequence[str | float] = (
+            other.levels if isinstance(other, Factor) else at or usual_values(other).tolist()
+        )
+        ends = {"a": tested.levels[0], "b": tested.levels[-1]} if isinstance(tested, Factor) else {}
+        test = "test_at_level" if ends and isinstance(other, Factor) else "test_at_value"
+        with progress_bar(f"Simple effects of {tested.name}", len(places)) as tick:
+            for place in places:
+                with _at(other.name, [str(place)]):
+                    row = self._test_levels(methodcaller(test, tested.name, other.name, place))
+                if isinstance(other, Number):
+                    standard = columns_at(other, place).item()
+                    row["extrapolated"] = not (
+                        other.values.min() - ZERO <= standard <= other.values.max() + ZERO
+                    )
+                rows.append({"effect": tested.name} | ends | row)
                 tick()
-        return pd.DataFrame(rows, _cells_of([other]))
+        return pd.DataFrame(rows, pd.MultiIndex.from_arrays([places], names=[other.name]))
 
 
 class Answers:
@@ -241,7 +318,10 @@ class Answers:
             "means": [ask.means([name]) for name in questions.means],
             "hypotheses": [ask.hypotheses(questions.hypotheses)] if questions.hypotheses else [],
             "posthoc": [ask.posthoc(name) for name in questions.posthoc],
-            "simple_effects": [ask.simple_effects(*pair) for pair in questions.simple_pairs],
+            "simple_effects": [
+                ask.simple_effects(name, by, questions.at.get(by, ()))
+                for name, by in questions.simple_pairs
+            ],
         }
 
     @property
@@ -268,7 +348,9 @@ class Answers:
             "means": partial(text.means_tables, adjusted=self.model.adjusted, transform=transform),
             "hypotheses": text.hypotheses_tables,
             "posthoc": partial(text.posthoc_tables, transform=transform),
-            "simple_effects": partial(text.simple_effects_tables, transform=transform),
+            "simple_effects": partial(
+                text.simple_effects_tables, design=self.model.design, transform=transform
+            ),
         }
         for frame in self.frames[name]:
             yield from show[name](frame)
@@ -279,13 +361,16 @@ class Answers:
         for means in self.frames["means"]:
             yield text.means_paragraph(means, model.response, model.adjusted, model.transform)
         if statements := self.questions.hypotheses:
-            yield text.hypotheses_paragraph(self.follow_ups.weigh(statements), term_tests)
+            noun = " or ".join(["means"] * bool(model.factors) + ["slopes"] * bool(model.slopes))
+            yield text.hypotheses_paragraph(self.follow_ups.weigh(statements), term_tests, noun)
         for posthoc in self.frames["posthoc"]:
-            method = model.how_tested("pair", bool(np.all(posthoc.get("paired", False))))
+            method = model.in_full_model("pair")
+            if posthoc["factor"][0] in model.design.variables:
+                method = model.how_tested("pair", bool(np.all(posthoc.get("paired", False))))
             yield text.posthoc_paragraph(posthoc, method, model.transform)
         for effects in self.frames["simple_effects"]:
-            method = model.how_tested("simple effect")
-            yield text.simple_effects_paragraph(effects, method, model.transform)
+            method = model.how_tested("simple effect") if "a" in effects else _OF_SLOPES
+            yield text.simple_effects_paragraph(effects, method, model.design, model.transform)
 
     @property
     def cited(self) -> list[str]:
@@ -308,9 +393,9 @@ def _cells_of(factors: Sequence[Factor]) -> pd.MultiIndex:
 
 
 @contextmanager
-def _at(factor: Factor, levels: Sequence[str]) -> Iterator[None]:
+def _at(name: str, levels: Sequence[str]) -> Iterator[None]:
     """Name the levels in an error about their rows."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"At {factor.name} = {' and '.join(levels)}: {error}") from None
+        raise InputError(f"At {name} = {' and '.join(levels)}: {error}") from None

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ import pandas as pd
 from crossbf import apa
 from crossbf.data.descriptives import named_level
 from crossbf.data.transforms import TRANSFORMS
+from crossbf.model.design import Design
+from crossbf.questions import slopes
 from crossbf.questions.hypothesis import Hypothesis
 from crossbf.records import Tested, format_bf, is_conclusive
 from crossbf.report import sizes, tables, wording
@@ -18,8 +21,8 @@ from crossbf.report.wording import UNEQUAL
 
 def _in_data_units(means: pd.DataFrame, transform: str | None) -> tuple[pd.DataFrame, str]:
     """Return the means on the scale of the file, and what such means are called."""
-    if transform is None:
-        return means, "means"
+    if transform not in TRANSFORMS:
+        return means, "mean normal scores" if transform else "means"
     back = means.filter(like="back_").rename(columns=lambda name: name.removeprefix("back_"))
     return back, f"{TRANSFORMS[transform].mean}s"
 
@@ -29,6 +32,8 @@ def _conditions(row: object) -> str:
     words = UNEQUAL if getattr(row, "variances", "equal") == "unequal" else ""
     if getattr(row, "errors", "classical") == "robust":
         words += ", with robust errors"
+    if getattr(row, "extrapolated", False):
+        words += ", which is beyond the data"
     if left_out := getattr(row, "left_out", ""):
         words += f", not adjusted for {left_out} (constant there)"
     return words
@@ -41,6 +46,21 @@ def _differences(table: pd.DataFrame, factor: str, transform: str | None) -> lis
         first, second = wording.named_levels(factor, [a, b])
         differences.append(sizes.difference(first, second, values, transform))
     return differences
+
+
+def _simple_sizes(effects: pd.DataFrame, design: Design, transform: str | None) -> list[Size]:
+    """Name each row's difference of a factor's levels, or its slope of a number."""
+    (name,) = set(effects["effect"])
+    if "a" in effects:
+        return _differences(effects, name, transform)
+    size, values = slopes.as_stated(effects, design, transform, "slope")
+    return [Size(slopes.per_unit(size, name), *row) for row in values]
+
+
+def _place(row: Any) -> str:
+    """Name the level or the value of a simple effect."""
+    (place,) = row.Index
+    return (place if isinstance(place, str) else f"{place:z.4g}") + _conditions(row)
 
 
 def means_paragraph(
@@ -62,13 +82,15 @@ def means_paragraph(
     )
 
 
-def hypotheses_paragraph(hypotheses: Sequence[Hypothesis], term_tests: Sequence[Tested]) -> str:
+def hypotheses_paragraph(
+    hypotheses: Sequence[Hypothesis], term_tests: Sequence[Tested], noun: str
+) -> str:
     """State the verdict on each hypothesis, and explain one that the `term_tests` seem to deny."""
     sentences = ["Hypotheses were tested under the full model's prior (Klugkist et al., 2005)."]
     if any(hypothesis.equality for hypothesis in hypotheses):
         sentences.append(
-            "A prediction had to beat both the other patterns of means and the equality of its own "
-            "means, and we report the weaker of those two Bayes factors."
+            f"A prediction had to beat both the other patterns of {noun} and the equality of its "
+            f"own {noun}, and we report the weaker of those two Bayes factors."
         )
     denied = {t.effect for t in term_tests if t.log_bf10 < 0 and is_conclusive(t.log_bf10)}
     for hypothesis in hypotheses:
@@ -77,7 +99,7 @@ def hypotheses_paragraph(hypotheses: Sequence[Hypothesis], term_tests: Sequence[
         if is_supported and hypothesis.effects and denied.issuperset(hypothesis.effects):
             sentences.append(
                 f"The overall test of {apa.joined(hypothesis.effects)} expects differences of "
-                "every kind among all the means, and so can miss the pattern that was predicted."
+                f"every kind among all the {noun}, and so can miss the pattern that was predicted."
             )
     return " ".join(sentences)
 
@@ -106,12 +128,16 @@ def posthoc_paragraph(posthoc: pd.DataFrame, how_tested: str, transform: str | N
     return " ".join(sentences)
 
 
-def simple_effects_paragraph(effects: pd.DataFrame, how_tested: str, transform: str | None) -> str:
+def simple_effects_paragraph(
+    effects: pd.DataFrame, how_tested: str, design: Design, transform: str | None
+) -> str:
     """State the evidence for an effect at each level of another factor, and its size there."""
     (by,), (name,), sentences = effects.index.names, set(effects["effect"]), [how_tested]
-    for row, size in zip(effects.itertuples(), _differences(effects, name, transform), strict=True):
+    for row, size in zip(
+        effects.itertuples(), _simple_sizes(effects, design, transform), strict=True
+    ):
         sentences.append(
-            f"At {by} = {', '.join(row.Index)}{_conditions(row)}, there was "
+            f"At {by} = {_place(row)}, there was "
             f"{wording.evidence_about(row.log_bf10, f'an effect of {name}')}, "
             f"{apa.factor(row.log_bf10)}; the {size.name} was {apa.interval(size.values)}."
         )
@@ -175,13 +201,13 @@ def posthoc_tables(posthoc: pd.DataFrame, transform: str | None) -> Iterator[tab
 
 
 def simple_effects_tables(
-    effects: pd.DataFrame, transform: str | None
+    effects: pd.DataFrame, design: Design, transform: str | None
 ) -> Iterator[tables.TextTable]:
     """Show an effect's size and Bayes factor at each level of another factor."""
     (by,), (name,) = effects.index.names, set(effects["effect"])
-    differences = _differences(effects, name, transform)
+    differences = _simple_sizes(effects, design, transform)
     columns = {
-        f"{by} ": [", ".join(row.Index) + _conditions(row) for row in effects.itertuples()],
+        f"{by} ": list(map(_place, effects.itertuples())),
         **tables.interval_columns(pd.DataFrame(differences)),
         "BF10": effects["log_bf10"].map(format_bf),
         "BF01": (-effects["log_bf10"]).map(format_bf),

@@ -25,7 +25,8 @@ def difference(first: str, second: str, values: Iterable[float], transform: str 
     """Name a difference of two means. One of logarithms becomes the ratio that it stands for."""
     if transform == "log":
         return Size(f"ratio of {first} to {second}", *np.exp(list(values)))
-    return Size(f"difference of {first} minus {second}", *values)
+    unit = " in normal scores" if transform == "rank" else ""
+    return Size(f"difference{unit} of {first} minus {second}", *values)
 
 
 def interaction(
@@ -46,6 +47,8 @@ def in_a_sentence(size: Size, adjusted: bool = False) -> str:
 def with_ratio(name: str, values: Iterable[float], transform: str | None) -> str:
     """State a slope or a contrast and, if it is one of logarithms, the ratio that it stands for."""
     values = list(values)
+    if transform == "rank":
+        return f"{apa.estimate(name, values)} in normal scores"
     if transform != "log":
         return apa.estimate(name, values)
     return f"{apa.estimate(name, values)}, which is a ratio of {apa.interval(np.exp(values))}"

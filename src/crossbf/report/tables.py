@@ -110,11 +110,14 @@ def text_first(table: pd.DataFrame) -> pd.DataFrame:
 
 def group_table(groups: Groups) -> TextTable:
     """Show each group's n, mean, SD and range."""
-    table = groups.table.head(_MAX_ROWS)
+    table = groups.described.head(_MAX_ROWS)
     labels = pd.DataFrame(map(groups.levels_of, range(len(table)))).fillna("").add_suffix(" ")
     columns = {**labels, "n": table["n"].map("{:,}".format)}
     spread = table["sd"][table["sd"] > 0].min()
-    for header, name in {"M": "mean", "SD": "sd", "Min": "min", "Max": "max"}.items():
+    shown = {"M": "mean", "SD": "sd"}
+    if groups.unranked is not None:
+        shown = {"Mdn": "median", "Q1": "q1", "Q3": "q3"}
+    for header, name in (shown | {"Min": "min", "Max": "max"}).items():
         columns[header] = [beside_spread(value, spread) for value in table[name]]
     title = "Descriptive statistics"
     if back := TRANSFORMS.get(groups.transform or ""):

@@ -127,11 +127,14 @@ def describe_groups(groups: Groups) -> list[str]:
     if len(groups.table) > MAX_GROUPS_IN_A_SENTENCE:
         return ["The table of descriptive statistics gives the observed values."]
     parts, back = [], TRANSFORMS.get(groups.transform or "")
-    table = replace(groups, values=back.inverse(groups.values)).table if back else groups.table
+    table = replace(groups, values=back.inverse(groups.values)).table if back else groups.described
     for row, analysed in zip(table.itertuples(), groups.table["mean"], strict=True):
         numbers = [f"M = {apa.number(row.mean, row.sd)}"]
         if row.n > 1:
             numbers.append(f"SD = {apa.number(row.sd, row.sd)}")
+        if groups.unranked is not None:
+            median, q1, q3 = (apa.number(q, row.q3 - row.q1) for q in (row.median, row.q1, row.q3))
+            numbers = [f"Mdn = {median}", f"quartiles {q1} and {q3}"]
         if back:
             numbers.append(f"{back.mean} = {apa.number(back.inverse(analysed), row.sd)}")
         parts.append(f"{groups.in_words(row.Index)} ({', '.join(numbers)}, n = {row.n:,})")

@@ -94,13 +94,18 @@ class LinearResult(Result):
         return [test.claim for test in self.tested]
 
     @property
+    def _whole_claims(self) -> list[str]:
+        is_ranked = self.analysis and self.analysis.data.is_ranked
+        return [f"{claim} in the ranks" for claim in self.claims] if is_ranked else self.claims
+
+    @property
     def basis(self) -> str | None:
         return wording.EACH_EFFECT if len(self.tested) > 1 else None
 
     @property
     def findings(self) -> list[str]:
         findings = []
-        for test, claim in zip(self.tested, self.claims, strict=True):
+        for test, claim in zip(self.tested, self._whole_claims, strict=True):
             finding = wording.sentence(wording.evidence_about(test.log_bf10, claim))
             number = f": BF10 = {wording.either_way(test.log_bf10)}" if self.basis else ""
             findings.append(finding + number + self.condition)
@@ -142,15 +147,30 @@ class LinearResult(Result):
         return self.follow_ups.hypotheses(asked or [""])
 
     def posthoc(self, factor: str) -> pd.DataFrame:
-        """Test each pair of levels. A row has the test, Westfall's odds, and `a` minus `b`."""
+        """Test each pair of levels, or of cells of "A:B". A row has its test, and `a` - `b`."""
         return self.follow_ups.posthoc(factor)
 
-    def simple_effects(self, factor: str, by: str) -> pd.DataFrame:
-        """Test `factor` at each level of `by`, with a row a level, which has `a` minus `b`."""
-        return tables.with_labels(self.follow_ups.simple_effects(factor, by))
+    def simple_effects(
+        self, factor: str, by: str, at: float | Sequence[float] = ()
+    ) -> pd.DataFrame:
+        """Test a predictor at each level of `by` or, if that is a number, `at` some values of it.
+
+        A row has a factor's level `a` minus `b`, or a number's slope.
+        """
+        keys = {"simple_effects": {factor: by}, "at": {by: at} if np.size(at) else {}}
+        answers = self._answers_to(Questions.checked(keys))
+        assert answers is not None
+        return tables.with_labels(answers.frames["simple_effects"][0])
+
+    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Estimate the mean for each row of predictors, in a typical subject and item.
+
+        Each has the `median`, and the 95% interval of that mean from `lower` to `upper`.
+        """
+        return self.follow_ups.predict(frame)
 
     def _answers_to(self, questions: Questions | None) -> "Answers | None":
-        if questions is None or not questions.asked:
+        if questions is None or not (questions.asked or questions.at):
             return None
         from crossbf.questions.follow_ups import Answers
 
@@ -162,11 +182,16 @@ class LinearResult(Result):
 
     @property
     def tables(self) -> list[Table]:
+        return self.tables_asked_for
+
+    @property
+    def tables_asked_for(self) -> list[Table]:
+        """Those of the follow-ups."""
         return self._answers.tables if self._answers else []
 
     def _main_passage(self, words: Words) -> apa.Passage:
         sentences = []
-        for place, (test, claim) in enumerate(zip(self.tested, self.claims, strict=True)):
+        for place, (test, claim) in enumerate(zip(self.tested, self._whole_claims, strict=True)):
             parts = [wording.evidence_about(test.log_bf10, claim), apa.factor(test.log_bf10)]
             parts += filter(None, [words.sizes.get(test.effect)])
             opening = "There was" if place else words.opening

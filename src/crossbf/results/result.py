@@ -18,7 +18,7 @@ from crossbf.data.descriptives import Groups
 from crossbf.errors import InputError, suggestion
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.records import BayesFactor, Tested, error_in_words, format_bf, is_against
-from crossbf.report import wording
+from crossbf.report import figures, wording
 from crossbf.report.report import Plot, Report, Table
 from crossbf.report.sizes import Size
 from crossbf.report.tables import TextTable, group_table
@@ -217,7 +217,7 @@ class Result(BayesFactor):
     @property
     def groups(self) -> pd.DataFrame | None:
         """Each group's n, mean, SD and range."""
-        return self.measured.table.dropna(subset="group") if self.measured else None
+        return self.measured.described.dropna(subset="group") if self.measured else None
 
     @property
     def descriptives(self) -> TextTable | None:
@@ -260,18 +260,18 @@ class Result(BayesFactor):
         Parameters
         ----------
         **follow_ups
-            For an ANOVA or a formula, any of `means`, `hypotheses`, `posthoc` and `simple_effects`,
+            For a linear model, any of `means`, `hypotheses`, `posthoc`, `simple_effects` and `at`,
             as a config gives them.
         """
         return str(self._whole_passage(**follow_ups))
 
-    def plot(self, name: str = "posterior") -> Any:
-        """Draw one of the report's figures, and return it as a Matplotlib figure."""
+    def plot(self, name: str = "posterior", ax: Any = None) -> Any:
+        """Draw one of the report's figures, in any Matplotlib axes `ax`, and return its figure."""
         plots = {plot.name: plot for plot in self.plots()}
         if name not in plots:
             hint = suggestion(name, plots) if plots else ""
             raise InputError(f"This result has no figure {name!r}. {hint}".strip())
-        return plots[name].draw()
+        return plots[name].draw() if ax is None else figures.in_axes(ax, plots[name].draw)
 
     def as_json(self) -> dict[str, Any]:
         """Return what --json prints."""

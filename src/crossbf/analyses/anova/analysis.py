@@ -162,7 +162,7 @@ class Anova(LinearAnalysis, Replicable):
         )
 
     def wild_rows(self) -> Ints:
-        if self.design.item:
+        if self.design.item and self.has_values:
             return rules.wild_rows(conditional_residuals(self.design)[:, None])
         return super().wild_rows()
 
@@ -244,6 +244,7 @@ class Anova(LinearAnalysis, Replicable):
     def _remarks_on_the_design(self) -> list[str]:
         design, seen = self.design, self.observations
         remarks = [*seen.methods, *self.data.remarks, *single_row_levels(design.factors)]
+        remarks += self.remarks_on_ranks
         if not self.options.slopes and design.within and design.counts.max() > 1:
             remarks.append(_WITHOUT_SLOPES)
         if not seen.shows_inclusion:

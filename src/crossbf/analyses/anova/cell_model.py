@@ -21,7 +21,8 @@ from crossbf.engines.effect_size import EffectSize
 from crossbf.engines.fit import Fit
 from crossbf.model.cell_design import CellDesign
 from crossbf.model.factors import make_factor
-from crossbf.numerics.arrays import Value
+from crossbf.model.variables import Number
+from crossbf.numerics.arrays import Bools, Value
 from crossbf.questions.cells import Cells, Details, LevelTest
 
 
@@ -49,7 +50,7 @@ class AnovaCells(Cells):
             design = part
         variances = "unequal" if design.unequal_variances else "equal"
         details: Details = {
-            "n": self.count_at(name, levels),
+            "n": self._count(np.isin(factor.codes, list(map(factor.levels.index, levels)))),
             "variances": variances,
             "paired": paired,
         }
@@ -62,10 +63,14 @@ class AnovaCells(Cells):
         part, (first, *_, last) = self._design_of_part(by, [level]), self.factor(name).levels
         return replace(self._test_in(part, name, (first, last)), details=self._left_out(part))
 
-    def count_at(self, name: str, levels: tuple[str, str]) -> int:
-        if self.design.subject is None:
-            return super().count_at(name, levels)
-        return np.unique(self.design.subject.codes[self._is_at(name, levels)]).size
+    @property
+    def numbers(self) -> dict[str, Number]:
+        """None: a covariate only adjusts the means, which hold at its own mean."""
+        return {}
+
+    def _count(self, rows: Bools) -> int:
+        subject = self.design.subject
+        return np.unique(subject.codes[rows]).size if subject else super()._count(rows)
 
     def how_tested(self, part: str, is_paired: bool = False) -> str:
         if not self.is_complete:

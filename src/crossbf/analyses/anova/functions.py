@@ -34,6 +34,7 @@ def anova(
     levels: Mapping[str, Sequence[object]] | None = None,
     covariates: str | Sequence[str] = (),
     item: str | None = None,
+    transform: str | None = None,
     errors: str = "auto",
     variances: str = "equal",
     inclusion: bool = False,
@@ -73,6 +74,8 @@ def anova(
         Columns of numbers that every model holds. Rows that lack one are dropped and counted.
     item
         The column of stimuli, which then have random effects as subjects do. Trials are kept.
+    transform
+        "log", "sqrt" or "inverse" of the response, or "rank" for its ranks (Kruskal-Wallis).
     errors
         "auto" reports the classical test, unless the one with robust errors differs from it.
         "classical" and "robust" always report that one.

@@ -1,5 +1,6 @@
 """An ANOVA's data as a design, and what can be said of them whatever the result."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -18,7 +19,7 @@ from crossbf.engines.cells.fit import CellFit
 from crossbf.engines.model_comparison import ModelEvidence
 from crossbf.engines.variances import Spreads
 from crossbf.errors import InputError
-from crossbf.model.anova_rows import select_rows, treat_trials
+from crossbf.model.anova_rows import AnovaRows, select_rows, treat_trials
 from crossbf.model.cell_design import CellDesign
 from crossbf.model.cells import MAX_CELLS, n_cells
 from crossbf.model.effects import count_marginal_models, tested_models
@@ -40,7 +41,9 @@ class Observations:
 
     def __init__(self, options: AnovaOptions, roles: Roles, data: Dataset) -> None:
         self.options, self.roles, self.data = options, roles, data
-        self.design = self.design_of(data.frame, roles, options.scale)
+        rows = self._rows_of(data.frame, roles)
+        self.design = self._design_of(rows, options.scale)
+        self._unranked = rows.values if data.is_ranked else None
         for factor in self.design.factors:
             if factor.name not in options.categorical:
                 refuse_measurement(factor)
@@ -51,6 +54,9 @@ class Observations:
 
     def design_of(self, frame: pd.DataFrame, roles: Roles, scale: Any) -> CellDesign:
         """Make the design of any rows, as the options ask."""
+        return self._design_of(self._rows_of(frame, roles), scale)
+
+    def _rows_of(self, frame: pd.DataFrame, roles: Roles) -> AnovaRows:
         options = self.options
         rows = select_rows(
             frame,
@@ -62,9 +68,12 @@ class Observations:
             covariates=roles.covariates,
             incomplete=options.incomplete,
         )
-        rows = treat_trials(
+        return treat_trials(
             rows, slopes=options.slopes, keep=options.trials == "keep" or roles.item is not None
         )
+
+    def _design_of(self, rows: AnovaRows, scale: Any) -> CellDesign:
+        options, rows = self.options, replace(rows, values=self.data.scored(rows.values))
         design = design_of_factors(
             rows, effects=options.effects, scale=scale, slopes=options.slopes
         )
@@ -119,6 +128,7 @@ class Observations:
             design.subject.codes if design.subject and design.counts.max() == 1 else None,
             self.data.transform,
             Sample.of(design.used, self.data.frame.get(self.roles.subject)),
+            self._unranked,
         )
 
     def _design_in_words(self) -> str:

@@ -101,6 +101,9 @@ def _design(seen: Observations) -> str:
         named = apa.joined(f"{f.name} ({listed(f.levels)})" for f in design.factors)
         roles = [f"the factor{'s' if len(design.factors) > 1 else ''} {named}"]
     name = "ANCOVA" if design.covariates else "ANOVA"
+    if seen.data.is_ranked:
+        is_plain = len(design.factors) == 1 and not (design.subject or design.covariates)
+        name += " of ranks (a Kruskal-Wallis test)" if is_plain else " of ranks"
     items = f", and {len(design.item):,} items" if design.item else ""
     return f"We ran a Bayesian {size} {kind} {name}, with {' and '.join(roles)}{items}."
 

@@ -20,6 +20,7 @@ from crossbf.checks.guard import JACKKNIFE, Guard, Method
 from crossbf.checks.robust.correlation import RobustPair
 from crossbf.checks.robust.rules import Errors
 from crossbf.data.dataset import Dataset
+from crossbf.data.transforms import RANK
 from crossbf.engines.correlation import Correlation, pearson
 from crossbf.engines.correlation_matrix import residuals_of
 from crossbf.errors import InputError
@@ -29,6 +30,25 @@ from crossbf.questions.curves import Curves, affordable_sizes, title_of
 from crossbf.report import figures
 from crossbf.report.plots import DATA
 from crossbf.report.report import Plot
+
+_OF_SCORES = (
+    "We correlated the normal scores of the ranks, whose r is close to Spearman's coefficient but "
+    "not the same."
+)
+
+
+def for_method(data: Dataset, method: str) -> Dataset:
+    """Mark the columns of Spearman's correlation as ranked."""
+    if method != "spearman" or data.is_ranked:
+        return data
+    return replace(data, methods=(*data.methods, _OF_SCORES), transform=RANK)
+
+
+def errors_of(data: Dataset, errors: Errors) -> Errors:
+    """Return the errors that a correlation gets. Ranks assume no shape, and so need no guard."""
+    if data.is_ranked and errors is Errors.ROBUST:
+        raise InputError("errors: robust needs method: pearson.")
+    return Errors.CLASSICAL if data.is_ranked else errors
 
 
 class Pairs(OfColumns, Guarded):
@@ -49,8 +69,11 @@ class Pairs(OfColumns, Guarded):
         controls: Floats | None = None,
     ) -> None:
         super().__init__(columns, subjects, data)
-        self.prior, self.errors, (self.x, self.y) = prior, errors, self.rows.T
         self.controls = np.empty((self.n, 0)) if controls is None else controls
+        if data.is_ranked:
+            both = np.apply_along_axis(data.scored, 0, np.hstack([self.rows, self.controls]))
+            self.rows, self.controls = np.hsplit(both, [2])
+        self.prior, self.errors, (self.x, self.y) = prior, errors_of(data, errors), self.rows.T
         if self.controls.size:
             self.x, self.y = residuals_of(self.rows, self.controls).T
         self.sample = Correlation(self._first(self.n).r, self.n - self.controls.shape[1])
@@ -62,7 +85,7 @@ class Pairs(OfColumns, Guarded):
         return make_result(
             tested,
             self.prior,
-            "the correlation of {} with {}".format(*self.labels),
+            "the {}correlation of {} with {}".format("rank " * self.data.is_ranked, *self.labels),
             r=self.sample.r,
             n=self.n,
             n_dropped=self.cases.n_dropped,
@@ -128,7 +151,8 @@ class Pairs(OfColumns, Guarded):
 
     def scatter_plot(self) -> Plot:
         """Show the pairs, with their least-squares line."""
-        shown = self.x, self.y, self.sample.r, self.labels
+        labels = [name + " (normal scores)" * self.data.is_ranked for name in self.labels]
+        shown = self.x, self.y, self.sample.r, labels
         return Plot(
             "data", DATA, "The test assumes a straight line.", lambda: figures.pairs(*shown)
         )

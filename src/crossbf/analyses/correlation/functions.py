@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from crossbf.analyses.correlation.analysis import Pairs
+from crossbf.analyses.correlation.analysis import Pairs, for_method
 from crossbf.analyses.correlation.result import CorrelationResult
 from crossbf.analyses.correlation.settings import CorrelationOptions, PublishedR
 from crossbf.checks.robust.rules import Errors
@@ -20,18 +20,21 @@ def correlation(
     x: Any,
     y: Any,
     *,
+    method: str = "pearson",
     subject: Any = None,
     counts: Any = None,
     alternative: str = "two-sided",
     scale: float | str = "medium",
     errors: str = "auto",
 ) -> CorrelationResult:
-    """Compute the Bayes factor for Pearson's correlation.
+    """Compute the Bayes factor for Pearson's or Spearman's correlation.
 
     Parameters
     ----------
     x, y
         The pairs' values. A pair with a NaN is dropped. Series are matched by their index.
+    method
+        "pearson", or "spearman" for a test of ranks.
     subject
         Whose each pair is, in the order of `x`. Each subject's pairs are averaged.
     counts
@@ -70,6 +73,7 @@ def correlation(
         columns = {name: values[rows] for name, values in columns.items()}
         subjects = None if subjects is None else subjects.iloc[rows]
         data = Dataset(data.frame, (account,))
+    data = for_method(data, options.method)
     return Pairs(options.prior.rho_prior, Errors(options.errors), columns, subjects, data).result
 
 

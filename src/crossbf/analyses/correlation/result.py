@@ -52,8 +52,9 @@ class CorrelationResult(OneEffect):
         return super().facts | {"Rho": f"{self.effect_size}; r = {self.r:.4g}, n = {self.n:,}"}
 
     def passage(self) -> apa.Passage:
+        name = "Spearman" if self.analysis and self.analysis.data.is_ranked else "Pearson"
         method = [
-            f"We ran a Bayesian test of Pearson's correlation (N = {self.n:,}), with a "
+            f"We ran a Bayesian test of {name}'s correlation (N = {self.n:,}), with a "
             f"{self.prior} ({_CITED})."
         ]
         estimate = apa.estimate(_RHO, self.effect_size, bounded=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import permutations
 from typing import Literal
 
-from crossbf.analyses.correlation.analysis import Pairs
+from crossbf.analyses.correlation.analysis import Pairs, for_method
 from crossbf.analyses.correlation.result import CorrelationResult, make_result
 from crossbf.analyses.keys.analysis import Kind, Published
 from crossbf.analyses.keys.common import ContinuousKey, ErrorsKey, SubjectKey
@@ -32,6 +32,9 @@ class CorrelationOptions(Settings):
 
     prior: KeysOf[CorrelationPriorKeys]
     errors: ErrorsKey
+    method: Literal["pearson", "spearman"] = key(
+        "pearson", "the coefficient", Flag("pearson|spearman")
+    )
 
 
 class CorrelationSettings(TableSettings):
@@ -58,6 +61,7 @@ class CorrelationSettings(TableSettings):
         return remarks
 
     def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
+        data = for_method(data, self.options.method)
         columns = {data.label(name): data.frame[name].to_numpy() for name in roles.measures}
         subjects = data.frame[roles.subject] if roles.subject else None
         return Pairs(

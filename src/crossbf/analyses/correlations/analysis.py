@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crossbf.analyses.correlation.analysis import Pairs
+from crossbf.analyses.correlation.analysis import Pairs, errors_of
 from crossbf.analyses.correlations.controls import columns_of_control
 from crossbf.analyses.correlations.guard import PairsGuard
 from crossbf.analyses.correlations.result import CorrelationsResult
@@ -60,7 +60,7 @@ class AllPairs(ExactAnalysis):
         as_factor: Mapping[str, bool],
     ) -> None:
         """`as_factor` has the controls of which the user said whether they are factors."""
-        self.errors = errors if method == "pearson" else Errors.CLASSICAL  # ranks assume no shape
+        self.errors = Errors.CLASSICAL if method == "kendall" else errors_of(data, errors)
         self.prior, self.method, frame = prior, method, data.frame
         self.names = list(map(data.label, roles.measures))
         numbers = pd.DataFrame(
@@ -86,7 +86,12 @@ class AllPairs(ExactAnalysis):
         self.columns, self.held = np.hsplit(rows.to_numpy(float), [count])
         if controls:
             checked_numbers(list(rows)[count:], self.held, np.zeros(len(rows), int), "control")
-        self.coefficients, self.n = pairwise(self.columns, self.names, self.held, self.method)
+        scored = np.apply_along_axis(data.scored, 0, np.hstack([self.columns, self.held]))
+        columns, held_scores = np.hsplit(scored, [count])
+        self.coefficients, self.n = pairwise(columns, self.names, held_scores, self.method)
+        if data.is_ranked and method != "kendall":  # a pair is ranked among its own rows
+            for place in np.flatnonzero(self.n < len(rows)).tolist():
+                self.coefficients.r[place] = self.pair(place).sample.r
 
     @cached_property
     def result(self) -> CorrelationsResult:
@@ -132,7 +137,8 @@ class AllPairs(ExactAnalysis):
         codes, rows = np.nonzero(~np.isnan(self.columns.T))
         design = f"{len(self.names):,} columns, of {len(self.columns):,} cases"
         counts = self.n_used, self.n_dropped
-        return Groups(self.columns[rows, codes], codes, self.names, *counts, design, "Column")
+        groups = Groups(self.columns[rows, codes], codes, self.names, *counts, design, "Column")
+        return replace(groups, unranked=groups.values) if self.data.is_ranked else groups
 
     def plots(self) -> list[Plot]:
         return []
@@ -201,16 +207,15 @@ class AllPairs(ExactAnalysis):
         return routes
 
     def _ask_r(self, comparison: Comparison) -> float:
-        pair = [side[self._pair_of(comparison.model)] for side in pairs_of(len(self.names))]
-        both = ~np.isnan(self.columns[:, pair]).any(axis=1)
-        design = np.column_stack([np.ones(both.sum()), standard_columns(self.held[both])])
+        pair = self.pair(self._pair_of(comparison.model))
+        design = np.column_stack([np.ones(pair.n), standard_columns(pair.controls)])
         session = r.session()
         in_r = session.r["matrix"](session.FloatVector(design.T.ravel()), len(design))
 
         def without_controls(column: Floats) -> Floats:
             return np.array(session.r(_WITHOUT_CONTROLS_IN_R)(session.FloatVector(column), in_r))
 
-        x, y = map(without_controls, standard_columns(self.columns[both][:, pair]).T)
+        x, y = map(without_controls, standard_columns(pair.rows).T)
         return ask_r(x, y, self.prior)
 
 

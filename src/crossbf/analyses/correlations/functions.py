@@ -38,7 +38,7 @@ def correlations(
     categorical
         Controls whose numbers name groups.
     method
-        "pearson", or "kendall" for a test of ranks.
+        "pearson", or "spearman" or "kendall" for a test of ranks.
     subject
         The column that says whose row it is. Each subject's rows are averaged.
     alternative, scale, errors

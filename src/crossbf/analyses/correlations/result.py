@@ -94,19 +94,22 @@ class CorrelationsResult(Result):
         return np.where(np.less(self.log_bf10, 0), other, -math.inf)
 
     @property
-    def _is_of_ranks(self) -> bool:
+    def _is_kendall(self) -> bool:
         return isinstance(self.sample, Kendall)
 
     @property
     def _symbols(self) -> tuple[str, str]:
         """The observed coefficient's symbol, and the population's."""
-        return ("τb", "τ") if self._is_of_ranks else ("r", "\u03c1")
+        return ("τb", "τ") if self._is_kendall else ("r", "\u03c1")
 
     @property
     def _noun(self) -> str:
-        if self.controls:
-            return "partial correlation"
-        return "rank correlation" if self._is_of_ranks else "correlation"
+        noun = "rank correlation" if self._is_kendall or self._is_spearman else "correlation"
+        return f"partial {noun}" if self.controls else noun
+
+    @property
+    def _is_spearman(self) -> bool:
+        return bool(self.analysis and self.analysis.data.is_ranked)
 
     @cached_property
     def effects_in_words(self) -> list[str]:
@@ -198,20 +201,21 @@ class CorrelationsResult(Result):
     def _method(self, cited: list[str]) -> list[str]:
         sizes = " to ".join(f"{n:,}" for n in np.unique([self.n.min(), self.n.max()]))
         tests = "a Bayesian test" if self.n.size == 1 else "Bayesian tests"
-        what = "Kendall's τb" if self._is_of_ranks else f"Pearson's {self._noun}"
+        name = "Spearman" if self._is_spearman else "Pearson"
+        what = "Kendall's τb" if self._is_kendall else f"{name}'s {self._noun}"
         given = f", controlling for {apa.joined(self.controls)}" if self.controls else ""
         method = [
             f"We ran {tests} of {what} (N = {sizes}){given}, with a {self.prior} "
             f"({'; '.join(cited)})."
         ]
-        if self._is_of_ranks:
+        if self._is_kendall:
             method.append("The variance of τb was corrected for any ties.")
         if self.n.min() < self.n.max():
             method.append("Each pair used the cases that had both values.")
         return [*method, *(self.analysis.data.methods if self.analysis else ())]
 
     def passage(self) -> apa.Passage:
-        cited = ["van Doorn et al., 2018"] if self._is_of_ranks else ["Ly et al., 2016"]
+        cited = ["van Doorn et al., 2018"] if self._is_kendall else ["Ly et al., 2016"]
         if self.controls:
             cited.insert(0, "Kucharský et al., 2023")
         method = [*self._method(cited), *wording.left_out(self.n_dropped)]

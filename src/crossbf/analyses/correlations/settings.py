@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
+from crossbf.analyses.correlation.analysis import for_method
 from crossbf.analyses.correlations.analysis import AllPairs
 from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.common import ContinuousKey, ErrorsKey, SubjectKey
@@ -45,12 +46,12 @@ class CorrelationsOptions(Settings):
         [], "columns to take out of all the others", Flag("Z", "+"), max_length=MAX_COLUMNS
     )
     categorical: Distinct[Name] = key([], "controls whose numbers name groups", Flag("Z", "+"))
-    method: Method = key("pearson", "the coefficient", Flag("pearson|kendall"))
+    method: Method = key("pearson", "the coefficient", Flag("pearson|spearman|kendall"))
     subject: SubjectKey
 
     def conflicts(self) -> Iterator[str]:
         if self.controls and self.method == "kendall":
-            yield "controls need method: pearson. Kendall's tau has no partial test."
+            yield "controls need method: pearson or spearman. Kendall's tau has no partial test."
         for name in set(self.categorical) - set(self.controls):
             yield f"categorical names {name!r}, which is no control."
         if self.errors == "robust" and self.method == "kendall":
@@ -108,7 +109,7 @@ class CorrelationsSettings(TableSettings):
         as_factor = dict.fromkeys(options.continuous, False) | dict.fromkeys(
             options.categorical, True
         )
-        data = with_ranks(data, roles)
+        data = for_method(with_ranks(data, roles), options.method)
         return AllPairs(options.prior.rho_prior, options.method, errors, roles, data, as_factor)
 
 

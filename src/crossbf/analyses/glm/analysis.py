@@ -11,6 +11,7 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.analyses.glm import words
+from crossbf.analyses.glm.icc import intraclass_correlations
 from crossbf.analyses.glm.result import GlmResult
 from crossbf.analyses.glm.term_tests import FormulaTests
 from crossbf.analyses.shared.linear import LinearAnalysis
@@ -68,7 +69,13 @@ class ByFormula(LinearAnalysis):
         splits: Sequence[Split] | None = None,
     ) -> None:
         self.design_of, self.data, self.splits = design_of, data, splits
-        self.design = _with(design_of(data), splits or ())
+        design, self._unranked = design_of(data), None
+        if data.is_ranked and design.family is GAUSSIAN:
+            self._unranked, frame = design.response.observed, data.frame.copy(deep=False)
+            frame[design.response.name] = math.nan
+            frame.loc[design.used, design.response.name] = data.scored(self._unranked)
+            design = design_of(replace(data, frame=frame))
+        self.design = _with(design, splits or ())
         self.errors, self.drop, self.questions = errors, drop, questions
         self.as_written = FormulaTests(SampledFit(self.design), drop)
         self.response = words.mean_of(self.design, data.label(self.design.response.name))
@@ -157,8 +164,8 @@ class ByFormula(LinearAnalysis):
         return "With classical errors, the fitted model"
 
     def wild_rows(self) -> Ints:
-        if isinstance(self.robust, IndependentRows):
-            return self.robust.wild_rows()
+        if isinstance(self.robust, IndependentRows) or not self.has_values:
+            return super().wild_rows()
         return formula.wild_rows(self.fitted.sampled)
 
     def without(self, rows: Ints) -> Self:
@@ -220,7 +227,7 @@ class ByFormula(LinearAnalysis):
         fitted, is_extended = self.fitted, self.fitted is not self.as_written
         remarks = [self.why_extended] if is_extended else []
         others = [*self.data.methods, *self.data.remarks, *words.separation(self.design)]
-        others += self.how_to_read(evidence)
+        others += [*self.remarks_on_ranks, *self.how_to_read(evidence)]
         return GlmResult(
             prior=words.priors(fitted.design),
             n_used=self.design.n,
@@ -235,6 +242,10 @@ class ByFormula(LinearAnalysis):
     def group_sds(self) -> dict[GroupTerm, Floats]:
         """Estimate each group term's SD between levels."""
         return self.reported.for_questions.sampled.posterior.spreads()
+
+    def icc(self) -> dict[str, Floats]:
+        """Estimate each grouping's intraclass correlation."""
+        return intraclass_correlations(self.reported.for_questions.sampled)
 
     @cached_property
     def bare_result(self) -> LinearResult:
@@ -267,6 +278,7 @@ class ByFormula(LinearAnalysis):
             words.design(design),
             ", ".join(factor.name for factor in factors) or "Rows",
             transform=self.data.transform,
+            unranked=self._unranked,
         )
 
     def plots(self) -> list[Plot]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.analyses.glm import estimates, words
+from crossbf.analyses.glm import words
 from crossbf.checks.omitted_terms import Addition
 from crossbf.checks.robust.fit import RobustFit
 from crossbf.engines.fit import Evidence, Fit
@@ -18,6 +18,7 @@ from crossbf.model.families import BINOMIAL, GAUSSIAN
 from crossbf.model.terms import GroupTerm, group_terms
 from crossbf.model.within_between import Split, splits_in
 from crossbf.numerics.arrays import Floats, saturating_exp
+from crossbf.questions import slopes
 from crossbf.report import tables, wording
 from crossbf.report.report import Table
 from crossbf.report.tables import TextTable
@@ -43,6 +44,7 @@ class FormulaAnalysis(Analysed, Protocol):
     def why_extended(self) -> apa.Remark: ...
     def further_tests(self, texts: Sequence[str]) -> Evidence: ...
     def group_sds(self) -> dict[GroupTerm, Floats]: ...
+    def icc(self) -> dict[str, Floats]: ...
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -83,7 +85,7 @@ class GlmResult(LinearResult):
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """Each term's differences from its first level, or its slope per unit."""
-        return estimates.coefficients(self.analysis.estimates)
+        return slopes.coefficients(self.analysis.estimates)
 
     def excluding_null(self) -> list[str]:
         null = 0 if self.design.family is GAUSSIAN else 1
@@ -92,7 +94,7 @@ class GlmResult(LinearResult):
     @cached_property
     def slopes(self) -> pd.DataFrame:
         """The slope of each number that is in an interaction, at each value of its moderators."""
-        return estimates.slopes(self.analysis.estimates)
+        return slopes.simple_slopes(self.analysis.estimates)
 
     @cached_property
     def group_sds(self) -> pd.DataFrame:
@@ -103,6 +105,22 @@ class GlmResult(LinearResult):
         )
         table.insert(0, "term", [term.name for term in sds])
         return table
+
+    @cached_property
+    def icc(self) -> pd.DataFrame:
+        """Each grouping's intraclass correlation, given the fixed terms. Counts have none."""
+        shares = self.analysis.icc()
+        table = pd.DataFrame(
+            np.reshape(list(shares.values()), (-1, 3)), columns=["median", "lower", "upper"]
+        )
+        table.insert(0, "grouping", list(shares))
+        return table
+
+    @property
+    def _icc_name(self) -> str:
+        return "given the fixed effects" + ", on the latent scale" * (
+            self.design.family is not GAUSSIAN
+        )
 
     @property
     def facts(self) -> dict[str, str]:
@@ -122,6 +140,8 @@ class GlmResult(LinearResult):
             titles["slopes"] = f"{size}s per unit, by group"
         if group_terms(self.design.model):
             titles["group_sds"] = f"SDs between the groups' levels, {unit}"
+        if group_terms(self.design.model) and not self.icc.empty:
+            titles["icc"] = f"Intraclass correlations, {self._icc_name}"
         return [*(self._table(name, title) for name, title in titles.items()), *super().tables]
 
     def _table(self, name: str, title: str) -> Table:
@@ -135,18 +155,20 @@ class GlmResult(LinearResult):
 
     def words(self, answers: "Answers | None") -> Words:
         design, transform = self.design, self.analysis.data.transform
-        closing = list(estimates.by_group(design, self.slopes, transform))
+        closing = list(slopes.by_group(design, self.slopes, transform))
         if self.measured and design.factors and design.family is BINOMIAL:
             closing += words.observed_shares(self.measured, design.response)
         elif self.measured and design.factors:
             closing += wording.describe_groups(self.measured)
+        if each := [f"{apa.interval(row, bounded=True)}, for {by}" for by, *row in self.icc.values]:
+            closing.append(f"The intraclass correlation, {self._icc_name}, was {'; '.join(each)}.")
         is_extended = self.analysis.design is not design
         return Words(
             self._method(answers),
             [_CITED, words.CITED_FOR_SPLITS] if splits_in(design) else [_CITED],
             on_assumptions=self.analysis.why_extended.sentences if is_extended else (),
             estimates={
-                term.name: estimates.of_term(term, design, self.coefficients, transform)
+                term.name: slopes.of_term(term, design, self.coefficients, transform)
                 for term in design.places
             },
             closing=closing,

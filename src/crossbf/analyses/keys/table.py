@@ -18,7 +18,7 @@ from crossbf.checks.groupings import IdColumn
 from crossbf.checks.independence import linear_model, remarks_on_clusters, with_grouping
 from crossbf.data.advice import ANY_FILE, command, layout_flags
 from crossbf.data.counted import as_cases, without_totals
-from crossbf.data.dataset import SIMULATED, Dataset, UncheckedTable, from_frame
+from crossbf.data.dataset import SIMULATED, Dataset, UncheckedTable, from_frame, with_transform
 from crossbf.data.source import MAX_LOOKS, File, Responses, Roles, Size
 from crossbf.errors import InputError
 from crossbf.model.effects import all_terms
@@ -200,6 +200,7 @@ class TableSettings(AnalysisSettings):
         """Take a caller's own table, and screen it."""
         read = self._with_counts(roles)
         data, frame = from_frame(frame, read), frame.rename(columns=str)
+        data = with_transform(data, roles.measures, self.source.transform)
         nominal = [name for name in roles.names if is_nominal(frame[name])]
         unordered = frame.attrs.get("nominal", ())  # as crossbf.read found them in the file
         nominal += [name for name in roles.names if name in unordered and is_ordered(frame[name])]

@@ -14,17 +14,21 @@ from crossbf.audits.sampled import Bridge, Programs
 from crossbf.backends import r
 from crossbf.backends.stan.model import StanModel
 from crossbf.engines.dense import DenseFit
+from crossbf.engines.effect_size import EffectSize
 from crossbf.engines.fit import Evidence
 from crossbf.model.covariates import Covariates
 from crossbf.model.effects import NULL_NAME, model_name, quoted, term_name
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.specification import Comparison, Model, Prior, Term, term_comparison
 from crossbf.model.terms import SharedSlopes
+from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL
 from crossbf.report import wording
 
 # Where R is right: benchmarks/r_region.py maps it.
 _MAX_ROWS_IN_R = 100_000
 _ACCURACY_IN_R = 0.01
+# The ends of an interval are then good to about 1% of its width.
+_DRAWS = 10_000
 
 
 class Regression(Observed):
@@ -64,11 +68,37 @@ class Regression(Observed):
     def held(self) -> list[str]:
         return [name for name in self.names if name in self.options.held]
 
+    def r_squared_change(self) -> EffectSize:
+        """Estimate what the other predictors add to the R² of those that are held.
+
+        The predictors' covariance is drawn as well, since they too are a sample.
+        """
+        from scipy.stats import wishart  # slow to load
+
+        fit, rng, size = self.fit, np.random.default_rng(0), len(self.names)
+        points, mass = fit.nodes
+        rows, draws = fit.own_columns(np.eye(size + 1)[1:]), []
+        held, shape = list(self.options.prior_over_models.held), fit.gram[:-1, :-1] / fit.df
+        for given in fit.given(points[rng.choice(len(mass), _DRAWS, p=mass)], rows):
+            count, _, width = given.spread.shape
+            noise = given.ss / rng.chisquare(fit.df, count)
+            normal = np.sqrt(noise)[:, None, None] * rng.standard_normal((count, width, 1))
+            slopes = given.mean[..., None] + given.spread @ normal
+            spread = wishart.rvs(fit.df, shape, count, rng).reshape(count, size, size)
+            shared = spread @ slopes
+            of_held = shared[:, held].mT @ np.linalg.solve(
+                spread[:, held][..., held], shared[:, held]
+            )
+            of_all = (slopes.mT @ shared).ravel()
+            draws.append((of_all - of_held.ravel()) / (of_all + fit.df * noise))
+        return EffectSize(*np.quantile(np.concatenate(draws), MEDIAN_AND_INTERVAL).tolist())
+
     def result_of(self, evidence: Evidence) -> SubsetsResult:
         return SubsetsResult(
             prior=f"Zellner-Siow Cauchy prior on standardised slopes, scale {self.scale:.3g}",
             correlations=self.fit.correlations,
             model_prior=self.options.prior_over_models,
+            estimate_change=lambda: self.reported.r_squared_change(),
             **self.result_fields(evidence),
         )
 

@@ -19,6 +19,7 @@ def regression(
     model_prior: str = "uniform",
     subject: str | None = None,
     scale: float | str = "medium",
+    transform: str | None = None,
     errors: str = "auto",
     counts: str | None = None,
     independent: bool = False,
@@ -44,6 +45,8 @@ def regression(
         The column that says whose row it is. Each subject's rows are averaged.
     scale
         Of the prior on standardised slopes: "medium" (0.354), "wide", "ultrawide" or a number.
+    transform
+        "log", "sqrt" or "inverse" of the response, or "rank" for a test of its ranks.
     errors
         "auto" reports the classical test, unless the one with robust errors differs from it.
         "classical" and "robust" always report that one.

@@ -33,6 +33,8 @@ from crossbf.model.specification import Model
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.checks import is_rounding_noise, numeric_sample
 from crossbf.questions.curves import CURVE_SECONDS, Curves, most_evident, title_of_terms
+from crossbf.questions.fitted import fit_plot
+from crossbf.questions.keys import Questions
 from crossbf.report import figures
 from crossbf.report.plots import DATA, posterior_plot, residual_plot
 from crossbf.report.report import Plot
@@ -57,6 +59,7 @@ class Observed(OfColumns, LinearAnalysis):
         self.terms = (*((name,) for name in self.names), *options.products)
         self.fit = self.fit_first(self.n)
         self.design, self._fitted = self.fit.design, self.tests_of(self.fit)
+        self.questions = Questions.checked(options.questions.as_dict())
 
     @abstractmethod
     def full_model(self, scale: float) -> Model:
@@ -95,7 +98,7 @@ class Observed(OfColumns, LinearAnalysis):
     @property
     def remarks(self) -> list[str]:
         """What a reader must know of the predictors, under any model of the errors."""
-        remarks = [*self.data.methods, *self.data.remarks]
+        remarks = [*self.data.methods, *self.data.remarks, *self.remarks_on_ranks]
         if len(self.terms) > len(self.names):
             return [*remarks, _AT_THE_MEANS]
         shared = 1 - 1 / np.diag(np.linalg.inv(self.fit.correlations[:-1, :-1]))
@@ -114,6 +117,7 @@ class Observed(OfColumns, LinearAnalysis):
             "remarks": (*self.remarks, *self.how_to_read(evidence)),
             "design": self.design,
             "estimate": self.slopes,
+            "reported_fit": lambda: self.estimates,
         }
 
     @cached_property
@@ -179,13 +183,19 @@ class Observed(OfColumns, LinearAnalysis):
             )
             return figures.slopes(list(map(term_name, self.terms)), standard, self.response)
 
-        return [*self.data_plots(), *self.curves().plots(), posterior_plot(slopes)]
+        fit = [fit_plot(lambda: self.estimates, self.response, self.data.transform)]
+        return [
+            *(fit if self.options.products else ()),
+            *self.data_plots(),
+            *self.curves().plots(),
+            posterior_plot(slopes),
+        ]
 
     def _response_in(self, n: int) -> Floats:
         y = self.rows[:n, -1]
         if is_rounding_noise(np.ptp(y), y):
             raise InputError(f"The response {self.response!r} is constant.")
-        return y
+        return self.data.scored(y)
 
     @property
     def design_in_words(self) -> str:

@@ -9,7 +9,8 @@ from crossbf.engines.subsets import ModelPrior, PriorOverModels
 from crossbf.errors import InputError
 from crossbf.model.covariates import MAX_COLUMNS
 from crossbf.model.effects import Effect, Effects
-from crossbf.settings import Distinct, Flag, Name, Settings, key
+from crossbf.questions.keys import SlopeQuestions
+from crossbf.settings import Distinct, Flag, KeysOf, Name, Settings, key
 
 
 class RegressionOptions(Settings):
@@ -28,6 +29,7 @@ class RegressionOptions(Settings):
     subject: SubjectKey
     scale: ScaleKey
     continuous: ContinuousKey
+    questions: KeysOf[SlopeQuestions]
 
     @property
     def roles(self) -> Roles:

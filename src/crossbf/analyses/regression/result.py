@@ -1,15 +1,17 @@
 """The result of a regression."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
 
 from crossbf import apa
+from crossbf.engines.fit import Fit
 from crossbf.model.design import Design
 from crossbf.model.effects import term_name
 from crossbf.numerics.arrays import Floats
+from crossbf.questions.slopes import by_group, simple_slopes
 from crossbf.report import sizes, tables, wording
 from crossbf.report.report import Table
 from crossbf.report.tables import TextTable
@@ -25,6 +27,12 @@ class RegressionResult(LinearResult):
 
     design: Design
     estimate: Callable[[], Floats]
+    reported_fit: Callable[[], Fit]
+
+    @cached_property
+    def simple_slopes(self) -> pd.DataFrame:
+        """The slope of each predictor in an interaction, `at` usual values of its moderators."""
+        return simple_slopes(self.reported_fit())
 
     @cached_property
     def slopes(self) -> pd.DataFrame:
@@ -51,18 +59,28 @@ class RegressionResult(LinearResult):
             columns = {"Term": self.slopes["effect"], **tables.intervals_by_row(self.slopes, "b")}
             return [tables.text_table("Slopes, under the full model", columns)]
 
-        caption = "Each term's slope."
+        def show_simple() -> list[TextTable]:
+            table = self.simple_slopes
+            columns = {"Slope of": table["effect"], "At": table["at"]}
+            return [
+                tables.text_table("Simple slopes", columns | tables.intervals_by_row(table, "b"), 2)
+            ]
+
+        caption, of_simple = "Each term's slope.", "Each slope at values of what it interacts with."
         return [
             Table("slopes", caption, lambda: self.slopes, show),
             Table("coefficients", caption, lambda: self.coefficients),
+            Table("simple_slopes", of_simple, lambda: self.simple_slopes, show_simple),
+            *self.tables_asked_for,
         ]
 
     def _words(self, prior: str, cited: str, how_tested: Sequence[str]) -> Words:
         assert self.analysis is not None
         data, effects = self.analysis.data, self.design.fixed_effects
+        ranks = "the ranks of " if data.is_ranked else ""
         design = (
             f"We ran a Bayesian linear regression (N = {self.design.n:,}) of "
-            f"{self.design.response.name} on {apa.joined(map(apa.crossed, effects))}, with "
+            f"{ranks}{self.design.response.name} on {apa.joined(map(apa.crossed, effects))}, with "
             f"{prior} ({cited})."
         )
         slopes = {
@@ -74,7 +92,9 @@ class RegressionResult(LinearResult):
 
     def words(self, answers: object) -> Words:
         how = "Each term was tested by comparing the full model with the same model without it."
-        return self._words(self.prior, "Rouder et al., 2012", [how])
+        assert self.analysis is not None
+        closing = list(by_group(self.design, self.simple_slopes, self.analysis.data.transform))
+        return replace(self._words(self.prior, "Rouder et al., 2012", [how]), closing=closing)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row a term, with its test and its slope."""

@@ -1,5 +1,6 @@
 """The result of a regression without interactions, which also has JASP's tables."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ from scipy.special import expit
 
 from crossbf import apa
 from crossbf.analyses.regression.result import RegressionResult
+from crossbf.engines.effect_size import EffectSize
 from crossbf.engines.model_comparison import model_table
 from crossbf.engines.subsets import ModelPrior, Subsets
 from crossbf.model.covariates import Covariates
@@ -41,6 +43,12 @@ class SubsetsResult(RegressionResult):
 
     correlations: Floats
     model_prior: ModelPrior
+    estimate_change: Callable[[], EffectSize]
+
+    @cached_property
+    def r_squared_change(self) -> EffectSize:
+        """The share of the response's variance that the predictors add to those that are held."""
+        return self.estimate_change()
 
     @cached_property
     def subsets(self) -> Subsets:
@@ -132,6 +140,8 @@ class SubsetsResult(RegressionResult):
     @property
     def facts(self) -> dict[str, str]:
         facts = {name: text for name, text in super().facts.items() if name not in ("M1", "M0")}
+        if self.held:
+            facts["Step"] = f"R² rises by {self.r_squared_change}"
         return facts | (
             {"Models": self._prior_over_models} if self.subsets.prior != ModelPrior() else {}
         )
@@ -157,6 +167,7 @@ class SubsetsResult(RegressionResult):
                 "effects", "JASP's inclusion factors.", lambda: self.effects, self._show_inclusion
             ),
             Table("models", "JASP's best models.", lambda: self.best_models, best_models),
+            *self.tables_asked_for,
         ]
 
     def _show_slopes(self) -> list[TextTable]:
@@ -201,9 +212,18 @@ class SubsetsResult(RegressionResult):
         fit = apa.number(1 - self.subsets.unexplained[-1], bounded=True)
         rows = " in all the data" if self.classical and self.guard and self.guard.wild.size else ""
         closing = f"{'With all predictors, ' if has_others else ''}R² was {fit}{rows}."
+        if self.held:
+            before, after = self.subsets.unexplained[[self.model_prior.null, -1]]
+            observed, estimate = before - after, apa.interval(self.r_squared_change, bounded=True)
+            closing += (
+                f" The step beyond {apa.joined(self.held)} added ΔR² = "
+                f"{apa.number(observed, bounded=True)}{rows}, which in the population was "
+                f"estimated as {estimate}."
+            )
         return replace(
             self._words(f"a {self.prior}", "Rouder & Morey, 2012", how), closing=[closing]
         )
 
     def values(self) -> dict[str, Any]:
-        return super().values() | {"log_bf_any": self.log_bf_any}
+        step = {"r_squared_change": self.r_squared_change.as_json()} if self.held else {}
+        return super().values() | {"log_bf_any": self.log_bf_any} | step

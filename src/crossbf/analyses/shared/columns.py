@@ -52,6 +52,6 @@ class OfColumns(ExactAnalysis):
         """Each column, as a group of its own."""
         codes = np.repeat(np.arange(len(self.labels)), self.n)
         counts = self.cases.n_used, self.cases.n_dropped
-        return Groups(
-            self.rows.T.ravel(), codes, self.labels, *counts, self.design_in_words, "Column"
-        )
+        values = self.cases.rows.T.ravel()
+        groups = Groups(values, codes, self.labels, *counts, self.design_in_words, "Column")
+        return replace(groups, unranked=values) if self.data.is_ranked else groups

@@ -111,14 +111,19 @@ class Guarded(ExactAnalysis):
             return [(math.nan, math.nan)] * len(self.classical_tests)
         return self.test_robustly(self.robust, multiple)
 
+    @property
+    def has_values(self) -> bool:
+        """Whether rows are analysed by their values, and not by their ranks or in summary."""
+        return self.data.has_rows and not self.data.is_ranked
+
     def rank_tests(self) -> list[Value]:
         """Return each test of the data's normal scores, or none if they have no ranks."""
-        ranks = self.robust.of_ranks() if self.robust and self.data.has_rows else None
+        ranks = self.robust.of_ranks() if self.robust and self.has_values else None
         return self.test_robustly(ranks, 1.0) if ranks else []
 
     def wild_rows(self) -> Ints:
         """Find the isolated rows that the robust test leaves out."""
-        return self.robust.wild_rows() if self.data.has_rows else np.zeros(0, np.int64)
+        return self.robust.wild_rows() if self.has_values else np.zeros(0, np.int64)
 
     def without_if_possible(self, rows: Ints) -> Self | None:
         """Leave out some rows, unless nothing would be left to test."""
@@ -133,7 +138,7 @@ class Guarded(ExactAnalysis):
         return [
             Assumption(name, log_bf, not rules.fails(log_bf), self.in_words(name))
             for name, log_bf in log_bfs.items()
-            if self.data.has_rows or name != Assumed.TAILS
+            if self.has_values or name != Assumed.TAILS
         ]
 
     # The result

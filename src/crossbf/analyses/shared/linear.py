@@ -22,6 +22,10 @@ from crossbf.records import Integral, Tested
 from crossbf.report.progress import progress_bar
 from crossbf.results.linear import LinearResult, how_to_read
 
+_RANKS_INTERACT = (
+    "Beside strong main effects, the ranks can interact where the values do not, and the reverse."
+)
+
 
 @dataclass
 class TermTests:
@@ -110,6 +114,12 @@ class LinearAnalysis(Guarded):
             is_one_effect = not (others or first.grouping or isinstance(first, SharedSlopes))
             log_bfs[first.columns if is_one_effect else (test.name,)] = evidence[test].log_bf10
         return how_to_read(log_bfs, {factor.name: len(factor) for factor in self.design.factors})
+
+    @property
+    def remarks_on_ranks(self) -> list[str]:
+        """Warn where ranks can make or hide an interaction."""
+        is_crossed = any(len(effect) > 1 for effect in self.design.fixed_effects)
+        return [_RANKS_INTERACT] if self.data.is_ranked and is_crossed else []
 
     def roughly_tested(self) -> list[Tested]:
         tests = self.fitted.tests

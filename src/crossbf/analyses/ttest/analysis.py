@@ -51,14 +51,19 @@ class TTest(Guarded, Replicable):
         self.effect = " minus ".join(observations.terms)
         if self.mu:
             self.effect += f" minus {self.mu:g}"
+        self.mean = "the mean"
+        if self.data.is_ranked:
+            self.mean += " rank" if observations.design == "two-sample" else " signed rank"
         self.methods = [*observations.data.methods, *observations.on_trials]
         self.samples = self.samples_of(math.inf)
         self.nuisance = self.nuisance_of(self.samples)
 
     def samples_of(self, first: float) -> Samples:
         """Return the samples of the first so many subjects."""
-        seen = self.observations
-        return make_samples(seen.by_group(first), seen.paired, self.mu, " and ".join(seen.terms))
+        seen, name = self.observations, " and ".join(self.observations.terms)
+        if self.data.is_ranked:
+            return make_samples(seen.scores(self.mu, first), False, 0, name)
+        return make_samples(seen.by_group(first), seen.paired, self.mu, name)
 
     def truths_in(self, population: "Population") -> list[TrueEffect]:
         means = dict(zip(population.levels[0], population.means, strict=True))
@@ -94,7 +99,7 @@ class TTest(Guarded, Replicable):
                 "condition": wording.UNEQUAL,
             }
         sizes = list(map(np.array, samples.sizes))
-        return make_result(prior, f"the mean of {self.effect}", (t, n, df), sizes, **given)
+        return make_result(prior, f"{self.mean} of {self.effect}", (t, n, df), sizes, **given)
 
     @property
     def unequal(self) -> bool:
@@ -135,7 +140,7 @@ class TTest(Guarded, Replicable):
         return Difference.of_t(*samples.statistic, scale, samples.unit)
 
     def _estimate_difference(self) -> EffectSize | None:
-        if self.prior.informed or self.nuisance != Nuisance():
+        if self.prior.informed or self.nuisance != Nuisance() or self.data.is_ranked:
             return None
         return self.difference(self.samples, self.prior.scale).estimate()
 
@@ -153,7 +158,7 @@ class TTest(Guarded, Replicable):
             tested.samples,
             self.prior,
             robust,
-            means=samples.observed_means,
+            means=() if self.data.is_ranked else samples.observed_means,
             mu=self.mu,
             n_dropped=self.groups.n_dropped // (1 + seen.paired),
             remarks=(*self.methods, *self.data.remarks),
@@ -178,7 +183,11 @@ class TTest(Guarded, Replicable):
             return t_statistic(source.robust) if source and source.robust else None
 
         def difference() -> EffectSize | None:
-            if (source := guard.for_estimates) is None or source.robust is None:
+            if (
+                (source := guard.for_estimates) is None
+                or source.robust is None
+                or self.data.is_ranked
+            ):
                 return classical.difference
             (in_sds,) = source.robust.intervals(source.robust.each[-1:])
             return EffectSize(*(source.samples.unit * in_sds).tolist())
@@ -197,7 +206,7 @@ class TTest(Guarded, Replicable):
             terms = (effect,) if regions else ()
             return Model(name, self.observations.response, terms, variances=spread)
 
-        m1, m0 = self.prior.describe(f"the mean of {self.effect}")
+        m1, m0 = self.prior.describe(f"{self.mean} of {self.effect}")
         return Comparison(
             self.effect, model(m1, self.prior.alternative), model(m0, self.prior.nulls)
         )
@@ -218,8 +227,9 @@ class TTest(Guarded, Replicable):
             design,
             seen.factor,
             whose,
-            self.data.transform,
+            None if self.data.is_ranked else self.data.transform,
             seen.sample,
+            np.concatenate(parts) if self.data.is_ranked else None,
         )
 
     def arrivals(self) -> Ints:
@@ -295,6 +305,11 @@ class TTest(Guarded, Replicable):
     def in_r(self) -> list[OneCallInR]:
         def ask(comparison: Comparison) -> float:
             seen = self.observations
+            if self.data.is_ranked:
+                scores = seen.scores(self.mu)
+                groups = np.repeat(range(len(scores)), list(map(len, scores)))
+                values = np.concatenate(scores)
+                return in_r.ttest_bf(values, np.arange(values.size), groups, 0, self.prior)
             return in_r.ttest_bf(seen.values, seen.subjects, seen.groups, self.mu, self.prior)
 
         accuracy, limit = in_r.accuracy(self.samples), in_r.limit(self.samples, self.prior)

@@ -17,6 +17,7 @@ from crossbf.engines.effect_size import EffectSize
 from crossbf.engines.equivalence import Bounded, Difference, outside
 from crossbf.engines.ttest.hypotheses import Hypotheses
 from crossbf.engines.ttest.samples import Samples, TStatistic
+from crossbf.errors import InputError
 from crossbf.model.priors import Region
 from crossbf.model.specification import Comparison, Model
 from crossbf.numerics.arrays import Ints, Value
@@ -186,4 +187,6 @@ class Equivalence(TTest):
 
 def open_test(options: TTestOptions, observations: SampleRows) -> TTest:
     """Return the t-test that these options ask for."""
+    if options.equivalence and observations.data.is_ranked:
+        raise InputError("A test of ranks has no units for margins. Use null_interval, in SDs.")
     return (Equivalence if options.equivalence else TTest)(options, observations)

@@ -13,6 +13,7 @@ from crossbf.analyses.ttest.result import TTestResult
 from crossbf.analyses.ttest.settings import TTestSettings
 from crossbf.checks.measurements import refuse_two_valued_samples
 from crossbf.data.advice import ANY_FILE
+from crossbf.data.source import File
 from crossbf.errors import InputError
 from crossbf.model.factors import is_ordered, make_factor
 
@@ -32,6 +33,7 @@ def ttest(
     scale: float | str = "medium",
     null_interval: tuple[float, float] | None = None,
     equivalence: tuple[float, float] | None = None,
+    transform: str | None = None,
     errors: str = "auto",
     variances: str = "equal",
     prior_location: float = 0,
@@ -65,6 +67,9 @@ def ttest(
         Makes M0 an interval, in effect-size units. M1 is then what lies outside it.
     equivalence
         The same, with margins in the data's units.
+    transform
+        "log", "sqrt" or "inverse" of the response, or "rank" for a test of its ranks (Mann-Whitney,
+        or Wilcoxon's signed ranks).
     errors
         "auto" reports the classical test, unless the one with robust errors differs from it.
         "classical" and "robust" always report that one.
@@ -92,13 +97,15 @@ def ttest(
     options = TTestOptions.of_call(locals())
     of_frame = {"group": group, "subject": subject, "order": order, "counts": counts}
     if isinstance(x, pd.DataFrame):
-        keys = of_frame | {"independent": independent, "looks": looks}
+        keys = of_frame | {"independent": independent, "looks": looks, "transform": transform}
         return _of_frame(x, y, options.as_dict() | keys)
     if group or subject or order or counts is not None or independent:
         raise InputError("group, subject, order, counts and independent need a DataFrame as x.")
     if np.size(looks):
         raise InputError("looks need a DataFrame as x, whose rows say who came first.")
-    observations = from_arrays(x, y, options.paired, ("x", "y"))
+    observations = from_arrays(
+        x, y, options.paired, ("x", "y"), File.of_call({"transform": transform}).transform
+    )
     if options.errors != "classical":
         refuse_two_valued_samples(observations.by_group(), options.paired, options.mu)
     return cast(TTestResult, open_test(options, observations).result)

@@ -10,6 +10,13 @@ import pandas as pd
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Sample
 from crossbf.data.source import Roles
+from crossbf.data.transforms import (
+    TIED,
+    normal_scores,
+    signed_scores,
+    transform_account,
+    transformed,
+)
 from crossbf.engines.ttest.samples import given_samples
 from crossbf.errors import InputError
 from crossbf.model.factors import find_level, is_ordered, make_factor, sorted_labels
@@ -59,6 +66,15 @@ class SampleRows:
         """Return each group's values, one for each of the `first` subjects, pairs in one order."""
         means, subjects, groups = self._means
         return [means[(groups == i) & (subjects < first)] for i in range(len(self.names))]
+
+    def scores(self, mu: float, first: float = np.inf) -> list[Floats]:
+        """Return two groups' normal scores, or the signed ones of the differences from `mu`."""
+        x, *others = self.by_group(first)
+        if self.design == "two-sample":
+            return np.split(normal_scores(np.concatenate([x - mu, *others])), [x.size])
+        y = mu + sum(others)
+        # What rounding leaves of a zero would count as a rank with a sign.
+        return [signed_scores(np.where(np.isclose(x, y, rtol=TIED, atol=0), 0, x - y))]
 
     @property
     def arrivals(self) -> list[Ints]:
@@ -112,7 +128,9 @@ class SampleRows:
         return "two-sample" if len(self.names) == 2 else "one-sample"
 
 
-def from_arrays(x: Any, y: Any, paired: bool, names: tuple[str, str]) -> SampleRows:
+def from_arrays(
+    x: Any, y: Any, paired: bool, names: tuple[str, str], transform: str | None = None
+) -> SampleRows:
     """Take the one or two samples that a caller gave. Series' own names replace `names`."""
     given, response = given_samples(x, y, paired, names), "value"
     values, sizes, terms = np.concatenate(given), list(map(len, given)), list(names[: len(given)])
@@ -122,7 +140,10 @@ def from_arrays(x: Any, y: Any, paired: bool, names: tuple[str, str]) -> SampleR
             terms = list(map(str, labels))
         if len(set(labels)) == 1:
             response = str(labels[0])
-    groups = np.repeat(np.arange(len(given)), sizes)
+    groups, data = np.repeat(np.arange(len(given)), sizes), Dataset(pd.DataFrame())
+    if transform:
+        values = transformed(values, transform, lambda row: terms[groups[row]])
+        data = Dataset(data.frame, (transform_account(transform, terms),), transform=transform)
     # Without a file's order, the samples are taken to have grown side by side.
     place = np.concatenate([np.arange(size) / size for size in sizes])
     # Complex numbers sort by their real part first, so the group only breaks ties.
@@ -131,9 +152,7 @@ def from_arrays(x: Any, y: Any, paired: bool, names: tuple[str, str]) -> SampleR
     rows = values[seen], subjects[seen], groups[seen]
     counted = "pairs" if paired else "observations"
     counts = values.size, int(subjects.max(initial=-1)) + 1
-    return SampleRows(
-        *rows, paired, terms, terms, response, *counts, counted, Dataset(pd.DataFrame())
-    )
+    return SampleRows(*rows, paired, terms, terms, response, *counts, counted, data)
 
 
 def from_table(data: Dataset, roles: Roles, order: list[str] | None, paired: bool) -> SampleRows:

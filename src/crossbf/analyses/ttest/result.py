@@ -104,7 +104,12 @@ class TTestResult(OfGroups, OneEffect):
         seen = self.observations
         if seen is None or len(seen.terms) < 2 or self.mu or self.claims[0] != "nonzero":
             return None
-        return f"a difference between {' and '.join(seen.terms)}"
+        what = "a difference in ranks" if self._is_of_ranks else "a difference"
+        return f"{what} between {' and '.join(seen.terms)}"
+
+    @property
+    def _is_of_ranks(self) -> bool:
+        return bool(self.observations and self.observations.data.is_ranked)
 
     @property
     def evidence(self) -> str:
@@ -152,6 +157,8 @@ class TTestResult(OfGroups, OneEffect):
 
     @property
     def _unit(self) -> str:
+        if self._is_of_ranks:
+            return "SDs of the normal scores"
         is_paired = len(self.means) > len(self.n)
         return "SDs of the differences" if is_paired else "SDs"
 
@@ -173,8 +180,12 @@ class TTestResult(OfGroups, OneEffect):
             design = seen.design
         else:
             size = f" (N = {self.n_used:,})"
+        test = f"{design} t test"
+        if self._is_of_ranks:
+            name = "Mann-Whitney" if len(self.n) > 1 else "Wilcoxon signed-rank"
+            test = f"{name} test, as a {test} of normal scores"
         return (
-            f"We ran a {sides}Bayesian {design} t test{purpose}{size}, with a "
+            f"We ran a {sides}Bayesian {test}{purpose}{size}, with a "
             f"{self.prior.replace('; ', ', and ')} ({'; '.join(self._cited)})."
         )
 

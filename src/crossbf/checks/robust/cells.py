@@ -17,6 +17,7 @@ from crossbf.checks.robust.hypotheses import Shrinkage
 from crossbf.checks.robust.sandwich import ClusteredRows
 from crossbf.checks.robust.terms import MAX_COEFFICIENTS, MAX_NUMBERS, TermSandwich
 from crossbf.checks.robust.whitening import fill_gaps, whiten_cells
+from crossbf.data.transforms import normal_scores
 from crossbf.engines.cells.covariate_tests import CovariateTests
 from crossbf.model.cell_design import CellDesign
 from crossbf.model.cells import cell_codes, contrasts, n_cells
@@ -68,8 +69,8 @@ class SubjectRows:
         """The normal scores of the response and of each covariate."""
         covariates = self.covariates.copy()
         for place in range(covariates.shape[2]):
-            covariates[..., place] = rules.normal_scores(covariates[..., place])
-        return replace(self, y=rules.normal_scores(self.y), covariates=covariates)
+            covariates[..., place] = normal_scores(covariates[..., place])
+        return replace(self, y=normal_scores(self.y), covariates=covariates)
 
     @cached_property
     def levels(self) -> Floats:

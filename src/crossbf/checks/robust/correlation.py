@@ -7,6 +7,7 @@ import numpy as np
 
 from crossbf.checks.robust import assumptions, rules, sandwich
 from crossbf.checks.robust.evidence import NEGLIGIBLE
+from crossbf.data.transforms import normal_scores
 from crossbf.engines.correlation import PERFECT, Correlation
 from crossbf.engines.correlation_matrix import pairs_of
 from crossbf.numerics.arrays import Bools, Floats, Ints, standard_columns
@@ -75,7 +76,7 @@ class RobustPair:
     def of_ranks(self) -> "RobustPair":
         """The same of all columns' normal scores."""
         every = np.hstack([self.columns, self.controls])
-        scores = np.apply_along_axis(rules.normal_scores, 0, every)
+        scores = np.apply_along_axis(normal_scores, 0, every)
         return RobustPair(scores[:, :2], scores[:, 2:], self.forced)
 
     def assumptions(self) -> dict[str, float]:

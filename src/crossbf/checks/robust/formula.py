@@ -24,6 +24,7 @@ from crossbf.checks.robust.terms import (
     default_scales,
     independent_rows,
 )
+from crossbf.data.transforms import normal_scores
 from crossbf.engines.sampled.assembly import assemble, group_places
 from crossbf.engines.sampled.fit import SampledFit
 from crossbf.engines.sampled.system import System
@@ -137,11 +138,11 @@ class Grouped(TermSandwich):
         design = self.design
         variables = dict(design.variables)
         for number in design.numbers:
-            scores = rules.normal_scores(number.values)
+            scores = normal_scores(number.values)
             variables[number.name] = Number(
                 number.name, (scores - scores.mean()) / scores.std(), 0, 1
             )
-        response = replace(design.response, values=rules.normal_scores(design.response.values))
+        response = replace(design.response, values=normal_scores(design.response.values))
         return Grouped(
             self.fit, self.forced, replace(design, response=response, variables=variables)
         )

@@ -10,7 +10,6 @@ from enum import StrEnum
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
 
 from crossbf.numerics.arrays import Bools, Floats, Ints
 
@@ -93,20 +92,3 @@ def _wild_in(residuals: Floats) -> list[int]:
         if (sizes[wild] >= least).all() and sizes[wild].all():
             return wild.tolist()
     return []
-
-
-def normal_scores(values: Floats) -> Floats:
-    """Replace each value by the normal quantile of its rank. Ties share one, and NaN stays."""
-    scores, present = np.full(values.shape, np.nan), ~np.isnan(values)
-    scores[present] = ndtri(_shares_below(values[present]))
-    return scores
-
-
-def signed_scores(values: Floats) -> Floats:
-    """The normal scores of one sample, for its test against zero."""
-    return np.sign(values) * ndtri((1 + _shares_below(np.abs(values))) / 2)
-
-
-def _shares_below(values: Floats) -> Floats:
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[places] / values.size

@@ -10,6 +10,7 @@ from crossbf.checks.robust import assumptions, rules
 from crossbf.checks.robust.evidence import Statistic
 from crossbf.checks.robust.hypotheses import weigh_hypothesis
 from crossbf.checks.robust.sandwich import ClusteredRows, Sandwich
+from crossbf.data.transforms import normal_scores, signed_scores
 from crossbf.engines.equivalence import Difference
 from crossbf.engines.hypotheses import HypothesisEvidence
 from crossbf.model.constraints import Constraints
@@ -124,9 +125,9 @@ class IndependentRows(TermSandwich):
         """The same fit of the normal scores of the response and of the numeric predictors."""
         columns = self.columns.copy()
         for place in self.numbers:
-            scores = rules.normal_scores(columns[:, place])
+            scores = normal_scores(columns[:, place])
             columns[:, place] = (scores - scores.mean()) / scores.std()
-        y = (rules.signed_scores if columns.shape[1] == 1 else rules.normal_scores)(self.y)
+        y = (signed_scores if columns.shape[1] == 1 else normal_scores)(self.y)
         return type(self)(columns, y, self.terms, self.scales, self.forced, self.groups)
 
     def assumptions(self) -> dict[str, float]:

@@ -17,6 +17,7 @@ from .planning import chances as chances
 from .planning import design_chances as design_chances
 from .predictors import scatter as scatter
 from .predictors import slopes as slopes
+from .style import in_axes as in_axes
 from .style import notice as notice
 from .style import save as save
 from .sweep import histogram as histogram

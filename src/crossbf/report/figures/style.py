@@ -1,12 +1,13 @@
 """What all figures share."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from os.path import commonprefix
 from pathlib import Path
 from textwrap import fill
-from typing import Any
+from typing import Any, cast
 
 import matplotlib as mpl
 import numpy as np
@@ -14,8 +15,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
+from crossbf.errors import InputError
 from crossbf.records import format_bf
 from crossbf.report.figures.fonts import families, known_characters
+from crossbf.report.figures.given_axes import GivenAxes
 from crossbf.report.wording import printable
 
 # Okabe and Ito's colours. Lines also differ by dash and marker, so that colour is never alone.
@@ -30,6 +33,7 @@ _MARKERS = "os^Dv"
 _DPI = 150
 # In natural logs, roughly. A shorter axis of Bayes factors has ticks at 3 as well as at 10.
 _FOUR_DECADES = 9
+_GIVEN_AXES: ContextVar[Axes | None] = ContextVar("axes", default=None)
 
 _SETTINGS: dict[Any, Any] = {
     **dict.fromkeys(("text.color", "xtick.color", "ytick.color"), INK),
@@ -62,7 +66,21 @@ def styled() -> Iterator[None]:
 
 def new_figure(height: float = 3.8) -> Figure:
     """Make an empty figure of the common width, and of this height in inches."""
+    if (axes := _GIVEN_AXES.get()) is not None:
+        return cast(Figure, GivenAxes(axes))
     return Figure(figsize=(WIDTH, height), layout="constrained")
+
+
+def in_axes(axes: Axes, draw: Callable[[], object]) -> Any:
+    """Draw a figure in a caller's own axes, and return the figure that those are in."""
+    if not isinstance(axes, Axes):
+        raise InputError(f"ax must be one Matplotlib Axes; got {type(axes).__name__}.")
+    token = _GIVEN_AXES.set(axes)
+    try:
+        draw()
+    finally:
+        _GIVEN_AXES.reset(token)
+    return axes.figure
 
 
 @styled()

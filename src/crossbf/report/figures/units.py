@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from crossbf.data.transforms import TRANSFORMS
+from crossbf.data.transforms import RANK, TRANSFORMS
 from crossbf.report.figures.style import short
 
 # Past this ratio of the axis's ends, even steps would crowd at one of them.
@@ -22,6 +22,8 @@ def in_data_units(axis: Axis, response: str, transform: str | None, width: int =
     """
     if transform is None:
         return short(response, width)
+    if transform == RANK:
+        return f"{short(response, width)} (normal scores of the ranks)"
     chosen, ends = TRANSFORMS[transform], np.array(axis.get_view_interval())
     inside = np.array(axis.get_data_interval())
     low, high = np.sort(chosen.inverse(np.where(ends > 0, ends, inside)))

@@ -1,4 +1,4 @@
-"""A formula's estimates, as tables and as sentences for a paper."""
+"""A fit's coefficients and simple slopes, as tables and as sentences for a paper."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,6 +12,7 @@ from crossbf.model.design import Design
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.specification import Term
 from crossbf.model.variables import Number
+from crossbf.numerics.arrays import Floats
 
 _MOST_IN_A_SENTENCE = 6
 _INTERVAL = ["median", "lower", "upper"]
@@ -27,9 +28,9 @@ def of_term(
         return []
     if len(rows) > _MOST_IN_A_SENTENCE:
         return ["The table gives its estimates."]
-    size, values = _as_stated(rows, design, transform, "slope" if has_number else "difference")
+    size, values = as_stated(rows, design, transform, "slope" if has_number else "difference")
     if has_number:
-        return [f"The estimated {_per_unit(size, term.name)} was {values[0]}."]
+        return [f"The estimated {per_unit(size, term.name)} was {apa.interval(values[0])}."]
     if len(term.columns) > 1:
         size = f"{'difference' if size == 'difference' else 'ratio'} of {size}s"
     # "2 vs 1" needs its factor's name.
@@ -40,26 +41,28 @@ def of_term(
 def by_group(design: Design, slopes: pd.DataFrame, transform: str | None) -> Iterator[str]:
     """State each slope at each value of what it interacts with."""
     for name, rows in slopes.groupby("effect", sort=False):
-        size, values = _as_stated(rows, design, transform, "slope")
-        yield f"The estimated {_per_unit(size, name)} was {_each(values, rows['at'])}."
+        size, values = as_stated(rows, design, transform, "slope")
+        yield f"The estimated {per_unit(size, name)} was {_each(values, rows['at'])}."
 
 
-def _as_stated(
+def as_stated(
     rows: pd.DataFrame, design: Design, transform: str | None, if_gaussian: str
-) -> tuple[str, list[str]]:
-    """Name the quantity, and format its values. Those of logarithms become ratios."""
+) -> tuple[str, Floats]:
+    """Name the quantity, and give its values. Those of logarithms become ratios."""
     size, values = design.family.link.effect, rows[_INTERVAL].to_numpy()
     if design.family is GAUSSIAN:
         size, values = ("ratio", np.exp(values)) if transform == "log" else (if_gaussian, values)
-    return size, list(map(apa.interval, values))
+    return size, values
 
 
-def _per_unit(size: str, number: str) -> str:
+def per_unit(size: str, number: str) -> str:
     return f"slope of {number}" if size == "slope" else f"{size} per unit of {number}"
 
 
-def _each(values: list[str], labels: pd.Series) -> str:
-    return "; ".join(f"{value}, for {label}" for value, label in zip(values, labels, strict=True))
+def _each(values: Floats, labels: pd.Series) -> str:
+    return "; ".join(
+        f"{apa.interval(value)}, for {label}" for value, label in zip(values, labels, strict=True)
+    )
 
 
 def coefficients(fit: Fit, per_sd: bool = False) -> pd.DataFrame:
@@ -67,9 +70,11 @@ def coefficients(fit: Fit, per_sd: bool = False) -> pd.DataFrame:
     return _table(fit, of_terms(fit.design, per_sd), "contrast")
 
 
-def slopes(fit: Fit) -> pd.DataFrame:
+def simple_slopes(fit: Fit) -> pd.DataFrame:
     """Return a row for each slope at each value of what it interacts with."""
-    return _table(fit, slopes_by_group(fit.design), "at")
+    return _table(fit, slopes_by_group(fit.design), "at").drop_duplicates(
+        ["effect", "at"], ignore_index=True
+    )
 
 
 def _table(fit: Fit, contrasts: Iterable[Contrast], label: str) -> pd.DataFrame:
