@@ -25,7 +25,7 @@ $defs:
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
@@ -51,10 +51,11 @@ $defs:
       scale: {"anyOf": [{"oneOf": [{"anyOf": [{"type": "number"}, {"type": "string"}]}, {"additionalProperties": {"anyOf": [{"type": "number"}, {"type": "string"}]}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "of the prior, or by term: A=0.5 A:B=wide", "title": "Scale"}
       errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       variances: {"default": "equal", "description": "of independent groups", "enum": ["equal", "unequal"], "title": "Variances", "type": "string"}
+      hypotheses: {"default": [], "description": "of levels or slopes: 'low < medium = high', 'age > 0'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
+      simple_effects: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "test A at each level of B, or at values of it", "propertyNames": {"minLength": 1}, "title": "Simple Effects", "type": "object"}
+      at: {"additionalProperties": {"items": {"type": "number"}, "type": "array"}, "default": {}, "description": "those values, if not the mean and an SD to each side", "propertyNames": {"minLength": 1}, "title": "At", "type": "object"}
       means: {"default": [], "description": "estimate the means of a factor, or of A:B", "items": {"minLength": 1, "type": "string"}, "title": "Means", "type": "array"}
-      hypotheses: {"default": [], "description": "in level names: 'low < medium = high'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
-      posthoc: {"default": [], "description": "compare each pair of a factor's levels", "items": {"minLength": 1, "type": "string"}, "title": "Posthoc", "type": "array"}
-      simple_effects: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "test A at each level of B", "propertyNames": {"minLength": 1}, "title": "Simple Effects", "type": "object"}
+      posthoc: {"default": [], "description": "compare each pair of levels of A, or of A:B", "items": {"minLength": 1, "type": "string"}, "title": "Posthoc", "type": "array"}
       between: {"default": [], "description": "factors on which subjects differ", "items": {"minLength": 1, "type": "string"}, "title": "Between", "type": "array"}
       within: {"default": [], "description": "factors that vary within a subject", "items": {"minLength": 1, "type": "string"}, "title": "Within", "type": "array"}
       covariates: {"default": [], "description": "measurements to adjust for", "items": {"minLength": 1, "type": "string"}, "maxItems": 20, "title": "Covariates", "type": "array"}
@@ -83,7 +84,7 @@ $defs:
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
@@ -103,6 +104,8 @@ $defs:
       fixed: {"default": "rows", "description": "the totals that the design set", "enum": ["rows", "columns", "total", "none", "both"], "title": "Fixed", "type": "string"}
       concentration: {"default": 1, "description": "of the prior: a higher one expects a weaker association", "maximum": 1000000.0, "minimum": 1, "title": "Concentration", "type": "number"}
       alternative: {"default": "two-sided", "description": "a 2 x 2 table's odds ratio, compared with 1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
+      paired: {"default": false, "description": "rows and columns are two occasions: did the share change?", "title": "Paired", "type": "boolean"}
+      equivalence: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null for the risk difference, as shares", "title": "Equivalence"}
       levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of the categories: Arm=drug,placebo", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
       independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
@@ -122,7 +125,7 @@ $defs:
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
@@ -139,6 +142,7 @@ $defs:
       alternative: {"default": "two-sided", "description": "the sign of the correlation under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
       errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
+      method: {"default": "pearson", "description": "the coefficient", "enum": ["pearson", "spearman"], "title": "Method", "type": "string"}
       independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       columns: {"description": "the two columns of measurements", "items": {"minLength": 1, "type": "string"}, "maxItems": 2, "minItems": 2, "title": "Columns", "type": "array"}
@@ -159,7 +163,7 @@ $defs:
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
@@ -180,7 +184,7 @@ $defs:
       columns: {"description": "the columns to correlate", "items": {"minLength": 1, "type": "string"}, "maxItems": 300, "minItems": 2, "title": "Columns", "type": "array"}
       controls: {"default": [], "description": "columns to take out of all the others", "items": {"minLength": 1, "type": "string"}, "maxItems": 20, "title": "Controls", "type": "array"}
       categorical: {"default": [], "description": "controls whose numbers name groups", "items": {"minLength": 1, "type": "string"}, "title": "Categorical", "type": "array"}
-      method: {"default": "pearson", "description": "the coefficient", "enum": ["pearson", "kendall"], "title": "Method", "type": "string"}
+      method: {"default": "pearson", "description": "the coefficient", "enum": ["pearson", "spearman", "kendall"], "title": "Method", "type": "string"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "whose row it is; a subject's rows are averaged", "title": "Subject"}
       independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
@@ -199,7 +203,7 @@ $defs:
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
@@ -216,10 +220,11 @@ $defs:
       wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
       columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "which columns those are", "title": "Columns"}
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
+      hypotheses: {"default": [], "description": "of levels or slopes: 'low < medium = high', 'age > 0'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
+      simple_effects: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "test A at each level of B, or at values of it", "propertyNames": {"minLength": 1}, "title": "Simple Effects", "type": "object"}
+      at: {"additionalProperties": {"items": {"type": "number"}, "type": "array"}, "default": {}, "description": "those values, if not the mean and an SD to each side", "propertyNames": {"minLength": 1}, "title": "At", "type": "object"}
       means: {"default": [], "description": "estimate the means of a factor, or of A:B", "items": {"minLength": 1, "type": "string"}, "title": "Means", "type": "array"}
-      hypotheses: {"default": [], "description": "in level names: 'low < medium = high'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
-      posthoc: {"default": [], "description": "compare each pair of a factor's levels", "items": {"minLength": 1, "type": "string"}, "title": "Posthoc", "type": "array"}
-      simple_effects: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "test A at each level of B", "propertyNames": {"minLength": 1}, "title": "Simple Effects", "type": "object"}
+      posthoc: {"default": [], "description": "compare each pair of levels of A, or of A:B", "items": {"minLength": 1, "type": "string"}, "title": "Posthoc", "type": "array"}
       errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       formula: {"description": "as in lme4: 'rt ~ load * age + (load | id)'", "minLength": 1, "title": "Formula", "type": "string"}
       family: {"anyOf": [{"enum": ["gaussian", "binomial", "ordinal", "poisson", "negative_binomial"], "type": "string"}, {"type": "null"}], "default": null, "description": "gaussian, binomial, ordinal, poisson, negative_binomial; two values make it binomial", "title": "Family"}
@@ -255,7 +260,7 @@ $defs:
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
@@ -308,7 +313,7 @@ $defs:
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
@@ -322,14 +327,14 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
-      p: {"default": 0.5, "description": "the chance of a success under the null", "gt": 0, "lt": 1, "title": "P", "type": "number"}
+      p: {"default": 0.5, "description": "the chance of a success under the null; or several categories' ratios, as red=3 blue=1", "oneOf": [{"gt": 0, "lt": 1, "type": "number"}, {"items": {"gt": 0, "type": "number"}, "type": "array"}, {"additionalProperties": {"gt": 0, "type": "number"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "P"}
       alternative: {"default": "two-sided", "description": "the chance under M1, compared with p", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
       success: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the value to count, if not 1, yes or true", "title": "Success"}
       independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       response: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column of outcomes", "title": "Response"}
-      successes: {"anyOf": [{"ge": 0, "type": "integer"}, {"type": "null"}], "default": null, "description": "the number of successes", "title": "Successes"}
+      successes: {"anyOf": [{"items": {"ge": 0, "le": 100000000000, "type": "integer"}, "type": "array"}, {"type": "null"}], "default": null, "description": "the number of successes; or each category's count", "title": "Successes"}
       n: {"anyOf": [{"ge": 1, "le": 100000000000, "type": "integer"}, {"type": "null"}], "default": null, "description": "the number of trials", "title": "N"}
   RegressionSettings:
     additionalProperties: false
@@ -346,7 +351,7 @@ $defs:
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
@@ -369,6 +374,9 @@ $defs:
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "whose row it is; a subject's rows are averaged", "title": "Subject"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
+      hypotheses: {"default": [], "description": "of levels or slopes: 'low < medium = high', 'age > 0'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
+      simple_effects: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "test A at each level of B, or at values of it", "propertyNames": {"minLength": 1}, "title": "Simple Effects", "type": "object"}
+      at: {"additionalProperties": {"items": {"type": "number"}, "type": "array"}, "default": {}, "description": "those values, if not the mean and an SD to each side", "propertyNames": {"minLength": 1}, "title": "At", "type": "object"}
       independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
   SamplerSettings:
@@ -445,7 +453,7 @@ $defs:
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
-      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
       order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
       sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
       decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}

@@ -22,7 +22,6 @@ _STEP = 2.0**-10
 _NEGLIGIBLE = 1e-9
 
 
-
 @dataclass(frozen=True)
 class Contrast:
     """A difference or a slope of the linear predictor: that of `effect` which `label` describes."""

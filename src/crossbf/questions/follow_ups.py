@@ -144,7 +144,9 @@ class FollowUps:
             return first, second
         both, design = Counter([first.name, second.name]), self.model.design
         squares = {p.name: [p.base] * 2 for p in design.numbers if isinstance(p, Power)}
-        crossed = ([n for name in e for n in squares.get(name, [name])] for e in design.fixed_effects)
+        crossed = (
+            [n for name in e for n in squares.get(name, [name])] for e in design.fixed_effects
+        )
         if not any(both <= Counter(names) for names in crossed):
             raise InputError(
                 f"The model has no interaction of {name} with {by}, so the effect of {name} is the "

@@ -1,5 +1,6 @@
 """Results as sentences."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +15,10 @@ WIDER_ESTIMATES = (
     "had."
 )
 EACH_EFFECT = "Each BF10 compares the full model with the same model without that one effect."
+NOT_RULED_OUT = (
+    "The 95% interval reaches beyond the margins. So the data speak against the large differences "
+    "that the prior expects there, and do not rule out one that is just beyond a margin."
+)
 UNEQUAL = ", with unequal variances"
 MAX_GROUPS_IN_A_SENTENCE, _MOST_CLAIMS_NAMED = 9, 6
 # What a response is called when no column names it.
@@ -191,3 +196,13 @@ def how_to_read(
             f"the data {format_bf(other_side, 3)} times better than the null hypothesis does."
         ]
     return inconclusive(log_bf10)
+
+
+def claims_of_margins(lower: float, upper: float) -> tuple[str, str]:
+    """Word what M1 and M0 say that a difference is, in a test of equivalence."""
+    if math.isinf(upper):
+        return f"below {lower:g}", f"above {lower:g}"
+    if math.isinf(lower):
+        return f"above {upper:g}", f"below {upper:g}"
+    ends = f"{lower:g} and {upper:g}"
+    return f"below {lower:g} or above {upper:g}", f"between {ends}"

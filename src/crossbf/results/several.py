@@ -183,8 +183,8 @@ class SeveralResults(Result):
         """Return a row for each response and effect."""
         return self.table
 
-    def plot(self, name: str = "overview") -> Any:
-        return super().plot(name)
+    def plot(self, name: str = "overview", ax: Any = None) -> Any:
+        return super().plot(name, ax)
 
     def passage(self, **follow_ups: Any) -> apa.Passage:
         each = {name: result.passage(**follow_ups) for name, result in self.results.items()}

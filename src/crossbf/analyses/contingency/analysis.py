@@ -20,6 +20,7 @@ from crossbf.data.dataset import Dataset
 from crossbf.data.tally import Tally
 from crossbf.engines import contingency
 from crossbf.engines.contingency import Fixed
+from crossbf.engines.shares import log_bf_of_margins
 from crossbf.errors import InputError
 from crossbf.model.factors import Factor
 from crossbf.model.priors import Region
@@ -83,6 +84,8 @@ def _check_categories(factor: Factor, totals: Floats) -> None:
 class CrossTable(Guarded):
     """The counts of two factors, with what the design `fixed`."""
 
+    margins: Region | None = None
+
     def __init__(
         self,
         tally: Tally,
@@ -115,6 +118,7 @@ class CrossTable(Guarded):
             error=error,
             log_bf_other_side=test(-self.side)[0] if self.side and log_bf10 < 0 else -np.inf,
             prior=prior,
+            margins=self.margins,
             fixed=self.fixed,
             concentration=self.concentration,
             remarks=(*self.data.methods, *self.data.remarks),
@@ -224,3 +228,27 @@ class CrossTable(Guarded):
         return r.first_value(
             "contingencyTableBF", table, priorConcentration=self.concentration, **_IN_R[self.fixed]
         )
+
+
+class RiskMargins(CrossTable):
+    """A 2 x 2 table, with the margins within which its risk difference counts as none."""
+
+    margins: Region
+
+    def __init__(
+        self, tally: Tally, fixed: Fixed, concentration: float, margins: Region, data: Dataset
+    ) -> None:
+        super().__init__(tally, fixed, concentration, 0, Errors.CLASSICAL, data)
+        self.margins = margins
+        if self.counts.shape != (2, 2):
+            raise InputError("equivalence needs a 2 x 2 table.")
+
+    def _integral(self, counts: Floats, side: int) -> Integral:
+        by_group = counts.T if self.fixed == "columns" else counts
+        return Integral(*log_bf_of_margins(by_group, self.concentration, self.margins))
+
+    def in_stan(self) -> list[Bridge]:
+        return []
+
+    def in_r(self) -> list[OneCallInR]:
+        return []

@@ -27,6 +27,8 @@ def contingency(
     fixed: str = "rows",
     concentration: float = 1,
     alternative: str = "two-sided",
+    paired: bool = False,
+    equivalence: tuple[float, float] | None = None,
     errors: str = "auto",
     rows: str | None = None,
     columns: str | None = None,
@@ -49,6 +51,10 @@ def contingency(
         Of the Dirichlet prior, from 1. A higher one expects a weaker association.
     alternative
         "two-sided" or, for a 2 x 2 table, an odds ratio that is "greater" or "less" than 1.
+    paired
+        The rows and the columns are one yes or no on two occasions. The test is then McNemar's.
+    equivalence
+        Makes M0 an interval of a 2 x 2 table's risk difference. One margin may be infinite.
     errors
         "auto" reports Gunel and Dickey's Bayes factor, unless the robust one differs from it.
         "classical" and "robust" always report that one.
@@ -64,8 +70,8 @@ def contingency(
     Returns
     -------
     Result
-        The evidence for an association in `bf10`, with `shares` and any `odds_ratio`. A stack of
-        tables gives arrays.
+        The evidence for an association in `bf10`, with `shares` and any `odds_ratio` and
+        `risk_difference`. A stack of tables gives arrays.
 
     Examples
     --------
@@ -96,6 +102,8 @@ def contingency(
 
 
 def _of_stack(stack: ArrayLike, options: ContingencyOptions) -> Batch:
+    if options.paired or options.equivalence:
+        raise InputError("paired and equivalence take one table at a time.")
     tables = whole_counts(stack, "table")
     check_tables(tables, options.fixed, options.side)
     value, error = log_bf10(tables, options.fixed, options.concentration, options.side)

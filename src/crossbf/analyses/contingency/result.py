@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,11 @@ from crossbf.data.tally import Tally
 from crossbf.engines import contingency
 from crossbf.engines.contingency import Fixed
 from crossbf.engines.effect_size import EffectSize
+from crossbf.engines.shares import risk_difference
 from crossbf.model.factors import Factor
+from crossbf.model.priors import Region
 from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats
-from crossbf.records import Tested
+from crossbf.records import Tested, is_against
 from crossbf.report import figures, tables, wording
 from crossbf.report.plots import posterior_plot
 from crossbf.report.report import Plot, Table
@@ -51,6 +53,7 @@ class ContingencyResult(Result):
     """The evidence for an association, with the `table` of counts and each group's `shares`.
 
     A 2 x 2 table also has an `odds_ratio`. With a `side`, M1 says that it is above or below 1.
+    With `margins`, M0 says that its `risk_difference` lies within them.
     """
 
     tally: Tally
@@ -58,6 +61,7 @@ class ContingencyResult(Result):
     concentration: float
     side: int
     log_bf_other_side: float
+    margins: Region | None = None
 
     @classmethod
     def of(cls, tally: Tally, side: int, **fields: Any) -> Self:
@@ -67,7 +71,10 @@ class ContingencyResult(Result):
         effect, claims = result._claims
         remarks = [*result._empty_categories(), *result.remarks]
         remarks += wording.how_to_read(result.log_bf10, result.log_bf_other_side)
-        verb = "is" if side else "are"
+        if (margins := result.margins) and is_against(result.log_bf10):
+            _, lower, upper = cast(EffectSize, result.risk_difference)
+            remarks += [wording.NOT_RULED_OUT] * (lower < margins.lower or upper > margins.upper)
+        verb = "is" if side or margins else "are"
         model, against = (f"{effect} {verb} {claim}" for claim in claims)
         return replace(result, model=model, against=against, remarks=tuple(remarks))
 
@@ -97,6 +104,8 @@ class ContingencyResult(Result):
     @property
     def _claims(self) -> tuple[str, tuple[str, str]]:
         """What is spoken of, and what M1 and M0 say of it."""
+        if margins := self.margins:
+            return self._risks_in_words, wording.claims_of_margins(margins.lower, margins.upper)
         if not self.side:
             return self._factors, ("associated", "independent")
         outcome, first, second = self._contrast
@@ -123,8 +132,18 @@ class ContingencyResult(Result):
         posterior = contingency.log_odds_ratio_posterior(self.tally.table(), self.concentration)
         return EffectSize(*map(math.exp, posterior.summary))
 
+    @cached_property
+    def risk_difference(self) -> EffectSize | None:
+        """The first group's chance of the first outcome minus the second's, in a 2 x 2 table."""
+        _, _, counts = self._by_group
+        return risk_difference(counts + self.concentration) if counts.shape == (2, 2) else None
+
+    @property
+    def _risks_in_words(self) -> str:
+        return "the chance of {} for {} minus that for {}".format(*self._contrast)
+
     def excluding_null(self) -> list[str]:
-        if self.odds_ratio is None or self.log_bf_other_side > 0:
+        if self.odds_ratio is None or self.margins or self.log_bf_other_side > 0:
             return []
         return [] if self.odds_ratio.lower < 1 < self.odds_ratio.upper else [self.tested[0].effect]
 
@@ -155,7 +174,7 @@ class ContingencyResult(Result):
     @property
     def evidence(self) -> str:
         """The finding, as a clause."""
-        if self.side:
+        if self.side or self.margins:
             return wording.evidence_that(self.log_bf10, *self._claims, self.log_bf_other_side)
         return wording.evidence_about(self.log_bf10, self._association)
 
@@ -166,7 +185,8 @@ class ContingencyResult(Result):
     @property
     def tested(self) -> list[Tested]:
         effect = ":".join(factor.name for factor in self.tally.factors)
-        return [Tested(effect, self._association, self.log_bf10, self.error)]
+        claim = "a risk difference beyond the margins" if self.margins else self._association
+        return [Tested(effect, claim, self.log_bf10, self.error)]
 
     @property
     def _odds_in_words(self) -> str:
@@ -175,7 +195,10 @@ class ContingencyResult(Result):
     @property
     def facts(self) -> dict[str, str]:
         if self.odds_ratio:
-            return super().facts | {"OR": f"{self.odds_ratio}: {self._odds_in_words}"}
+            return super().facts | {
+                "OR": f"{self.odds_ratio}: {self._odds_in_words}",
+                "RD": f"{self.risk_difference}: {self._risks_in_words}",
+            }
         return super().facts | {"Size": f"Cramér's V = {self.cramers_v:.3g}, as observed"}
 
     @property
@@ -204,8 +227,9 @@ class ContingencyResult(Result):
         return [Table("shares", caption, lambda: self.shares)]
 
     def values(self) -> dict[str, Any]:
-        odds_ratio = self.odds_ratio.as_json() if self.odds_ratio else None
-        return super().values() | {"odds_ratio": odds_ratio, "cramers_v": self.cramers_v}
+        sizes = {"odds_ratio": self.odds_ratio, "risk_difference": self.risk_difference}
+        values = {name: size and size.as_json() for name, size in sizes.items()}
+        return super().values() | values | {"cramers_v": self.cramers_v}
 
     def plots(self) -> list[Plot]:
         groups, outcomes, counts = self._by_group
@@ -227,16 +251,19 @@ class ContingencyResult(Result):
             *(self.analysis.data.methods if self.analysis else ()),
             *wording.left_out(self.n_dropped),
         ]
+        if self.margins:
+            method.append("Each hypothesis had that prior, cut to its own side of the margins.")
         results = [
             f"There was {self.evidence}, {apa.factor(self.log_bf10)}, Cramér's V = "
             f"{apa.number(self.cramers_v, bounded=True)}."
         ]
-        if self.odds_ratio:
+        if self.odds_ratio and self.risk_difference:
             median, lower, upper = (apa.ratio(math.log(value)) for value in self.odds_ratio)
             clause = (
                 f"{self._odds_in_words} were estimated as OR = {median}, 95% CrI [{lower}, {upper}]"
             )
-            results.append(wording.unrestricted(clause, self.side))
+            clause += f", and the risk difference as {apa.interval(self.risk_difference, True)}"
+            results.append(wording.unrestricted(clause, self.side or self.margins))
         if self.table.size <= _MAX_CELLS_IN_WORDS:
             results.append(self._counts_in_words())
         passage = apa.Passage(method, [" ".join(results)], self.notes, self.error, _CITED)

@@ -1,11 +1,13 @@
 """A contingency table's keys."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
 import pandas as pd
 
-from crossbf.analyses.contingency.analysis import CrossTable
+from crossbf.analyses.contingency.analysis import CrossTable, RiskMargins
+from crossbf.analyses.contingency.paired import Paired, refuse_occasions
 from crossbf.analyses.contingency.typed import COUNT, UNNAMED, TypedTable, as_frame, as_rows
 from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.common import ErrorsKey, OneName
@@ -21,7 +23,18 @@ from crossbf.data.tally import Tally
 from crossbf.engines.contingency import Fixed
 from crossbf.errors import InputError
 from crossbf.model.priors import Alternative, Region
-from crossbf.settings import Distinct, Finite, Flag, KeysOf, Listed, Name, Settings, key
+from crossbf.settings import (
+    Distinct,
+    Finite,
+    Flag,
+    KeysOf,
+    Listed,
+    Name,
+    Number,
+    Pair,
+    Settings,
+    key,
+)
 
 _EXAMPLES = """\
 The rows are the groups, and the columns the outcomes. With --alternative greater, M1 says that the
@@ -32,6 +45,7 @@ examples:
   crossbf contingency cells.csv --rows Arm --columns Outcome --counts n a row a cell
   crossbf contingency table.csv --wide                                  a finished table
   crossbf contingency --table 30,10 15,25                               a word a row
+  crossbf contingency data.csv --rows Before --columns After --paired   McNemar's question
 """
 
 
@@ -52,6 +66,10 @@ class ContingencyOptions(Settings):
     alternative: Alternative = key(
         "two-sided", "a 2 x 2 table's odds ratio, compared with 1", Flag("two-sided|greater|less")
     )
+    paired: bool = key(False, "rows and columns are two occasions: did the share change?", Flag())
+    equivalence: Pair[Number] | None = key(
+        None, "an interval null for the risk difference, as shares", Flag(("LOW", "HIGH"), 2)
+    )
     levels: dict[Name, Listed[Name]] = key(
         {}, "the order of the categories: Arm=drug,placebo", Flag("A=a,b", "+", pairs=list)
     )
@@ -59,6 +77,21 @@ class ContingencyOptions(Settings):
     @property
     def side(self) -> int:
         return Region.of(self.alternative).side
+
+    def conflicts(self) -> Iterator[str]:
+        if self.paired and (self.equivalence or self.fixed != "rows" or self.concentration != 1):
+            yield "paired takes no equivalence, fixed or concentration."
+        if (self.paired or self.equivalence) and self.errors == "robust":
+            yield "paired and equivalence have no robust errors."
+        if self.equivalence:
+            ends = [end for end in self.equivalence if not math.isinf(end)]
+            if not (self.equivalence[0] < self.equivalence[1] and ends and max(map(abs, ends)) < 1):
+                yield (
+                    "equivalence must be a lower margin and then a higher one, as shares: -0.1 for "
+                    "ten points. One may be inf."
+                )
+            if self.side or self.fixed == "both":
+                yield "equivalence takes no alternative, and not fixed: both."
 
 
 class ContingencySettings(TableSettings):
@@ -100,6 +133,8 @@ class ContingencySettings(TableSettings):
 
     @property
     def applicable(self) -> list[type[Route]]:
+        if self.options.equivalence:
+            return [Exact]
         # With both margins fixed there is only a finite sum, and nothing for Stan to integrate.
         return [Exact, InR] if self.options.fixed == "both" else [Exact, Bridge, InR]
 
@@ -142,8 +177,15 @@ class ContingencySettings(TableSettings):
                 f"the categories across its top. {IF_SINGLE_CASES} Otherwise {fitting}"
             )
 
-    def analysis(self, roles: Roles, data: Dataset) -> CrossTable:
+    def analysis(self, roles: Roles, data: Dataset) -> CrossTable | Paired:
         options, tally = self.options, Tally.of(data.frame, roles)
+        if options.paired:
+            return Paired(tally, options.side, data)
+        if not self.independent:
+            refuse_occasions(tally)
+        if options.equivalence:
+            margins = Region(*options.equivalence)
+            return RiskMargins(tally, options.fixed, options.concentration, margins, data)
         return CrossTable(
             tally, options.fixed, options.concentration, options.side, Errors(options.errors), data
         )

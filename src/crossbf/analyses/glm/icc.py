@@ -39,7 +39,9 @@ def intraclass_correlations(fit: SampledFit) -> dict[str, Floats]:
         posterior = replace(posterior, mass=posterior.mass * weights)
     whole = sum(parts.values()) + (1 if design.family is GAUSSIAN else _LOGISTIC_VARIANCE)
     shares = np.column_stack([parts[term.name] / whole for term in intercepts])
-    return dict(zip((str(t.grouping) for t in intercepts), posterior.quantiles(shares), strict=True))
+    return dict(
+        zip((str(t.grouping) for t in intercepts), posterior.quantiles(shares), strict=True)
+    )
 
 
 def _variances(posterior: Posterior) -> dict[str, Floats]:

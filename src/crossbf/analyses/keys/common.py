@@ -30,12 +30,12 @@ ContinuousKey = Annotated[
 ]
 
 
-def _only_item(given: object) -> object:
+def only_item(given: object) -> object:
     return given[0] if isinstance(given, list) and len(given) == 1 else given
 
 
 # `crossbf init` has one flag for the keys of one name, and other kinds take a list under it.
-OneName = Annotated[Name, BeforeValidator(_only_item)]
+OneName = Annotated[Name, BeforeValidator(only_item)]
 
 
 def variance_conflicts(errors: ErrorsKey, variances: VariancesKey) -> Iterator[str]:

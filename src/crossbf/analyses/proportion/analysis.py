@@ -1,6 +1,7 @@
 """A proportion, on each route and in the figures."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -59,27 +60,32 @@ class Successes(ExactAnalysis):
 
     @cached_property
     def result(self) -> ProportionResult:
-        effect, claims = "the chance of a success", claims_about(self.null, self.prior.side)
+        effect = "the chance of a success"
         if self.data.columns:
             effect = f"the chance of {self.outcome.name} being {self.success}"
+        return ProportionResult(**self.fields_about(effect)).with_advice()
+
+    def fields_about(self, effect: str) -> dict[str, Any]:
+        """Return the fields of a result, whose sentences call the chance by this name."""
+        claims = claims_about(self.null, self.prior.side)
         log_bf10, error = self.sample.log_bf10(self.prior.scale, self.prior.side)
-        return ProportionResult(
-            log_bf10=log_bf10.item(),
-            error=error.item(),
-            model=f"{effect} is {claims[0]}",
-            against=f"{effect} is {claims[1]}",
-            effect=effect,
-            claims=claims,
-            prior=prior_in_words(self.prior.scale),
-            n_used=int(self.sample.n.item()),
-            n_dropped=self.tally.n_dropped,
-            remarks=(*self.data.methods, *self.data.remarks),
-            analysis=self,
-            sample=self.sample,
-            scale=self.prior.scale,
-            side=self.prior.side,
-            tally=self.tally,
-        ).with_advice()
+        return {
+            "log_bf10": log_bf10.item(),
+            "error": error.item(),
+            "model": f"{effect} is {claims[0]}",
+            "against": f"{effect} is {claims[1]}",
+            "effect": effect,
+            "claims": claims,
+            "prior": prior_in_words(self.prior.scale),
+            "n_used": int(self.sample.n.item()),
+            "n_dropped": self.tally.n_dropped,
+            "remarks": (*self.data.methods, *self.data.remarks),
+            "analysis": self,
+            "sample": self.sample,
+            "scale": self.prior.scale,
+            "side": self.prior.side,
+            "tally": self.tally,
+        }
 
     @property
     def headline(self) -> Comparison:

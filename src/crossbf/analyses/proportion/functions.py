@@ -1,10 +1,11 @@
 """The test of a proportion, from Python."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from crossbf.analyses.proportion.settings import ProportionOptions, ProportionSettings
 from crossbf.data.dataset import beside
@@ -19,7 +20,7 @@ def proportion(
     successes: Any,
     n: Any = None,
     *,
-    p: float = 0.5,
+    p: float | Sequence[float] | Mapping[str, float] = 0.5,
     alternative: str = "two-sided",
     scale: float | str = "medium",
     success: object = None,
@@ -34,7 +35,8 @@ def proportion(
         The successes in so many independent trials. Arrays give a Bayes factor for each entry.
         Without `n`, `successes` is a column with each trial's outcome.
     p
-        The chance under the null.
+        The chance under the null. The ratios of several categories make it a test of goodness of
+        fit: `successes` is then a count for each of them, or a column of labels that `p` names.
     alternative
         "two-sided", or "greater" or "less" than `p`.
     scale
@@ -59,6 +61,9 @@ def proportion(
     """
     success = None if success is None else str(success)
     arguments = locals() | {"counts": None}
+    if n is None and _are_counts(successes, p, counts):
+        settings = ProportionSettings.of_call(arguments | _by_label(successes, p))
+        return settings.open(settings.load()).result
     if n is None:
         # A column alone has nothing that could show clusters or frequencies.
         keys = arguments | {"successes": None, "independent": True}
@@ -69,6 +74,24 @@ def proportion(
         return _of_arrays(successes, n, ProportionOptions.of_call(arguments))
     settings = ProportionSettings.of_call(arguments)
     return settings.open(settings.load()).result
+
+
+def _are_counts(values: Any, p: Any, counts: Any) -> bool:
+    """Say whether these are as many numbers as `p` has categories."""
+    if counts is not None or not is_list_like(p) or np.ndim(values) != 1:
+        return False
+    return len(values) == len(p) and np.asarray(values).dtype.kind in "iuf"
+
+
+def _by_label(values: Any, p: Any) -> dict[str, Any]:
+    """Match a Series of counts to `p` by its labels, since `value_counts` sorts by size."""
+    if not isinstance(values, pd.Series) or isinstance(values.index, pd.RangeIndex):
+        return {}
+    if not isinstance(p, Mapping | pd.Series) and len(set(p)) == 1:
+        p = dict(zip(values.index, p, strict=True))
+    if not isinstance(p, Mapping | pd.Series) or set(dict(p)) != set(values.index):
+        raise InputError("These counts have labels, so p must be a mapping with the same ones.")
+    return {"p": dict(p), "successes": values[list(dict(p))].tolist()}
 
 
 def _of_column(outcomes: Any, counts: Any, settings: ProportionSettings) -> Result:
@@ -84,6 +107,8 @@ def _of_column(outcomes: Any, counts: Any, settings: ProportionSettings) -> Resu
 
 
 def _of_arrays(successes: Any, n: Any, options: ProportionOptions) -> Batch:
+    if not isinstance(options.p, float):
+        raise InputError("With several categories under p, give their counts and no n.")
     successes, n = whole_counts(successes, "successes"), whole_counts(n, "n")
     try:
         successes, n = np.broadcast_arrays(successes, n)

@@ -1,14 +1,18 @@
 """A proportion's keys."""
 
 from collections.abc import Iterator
-from typing import Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 import pandas as pd
+from pydantic import Field, field_validator
 
 from crossbf.analyses.keys.analysis import Kind
-from crossbf.analyses.keys.common import OneName, ScaleKey
+from crossbf.analyses.keys.common import OneName, ScaleKey, only_item
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.analyses.proportion.analysis import Successes
+from crossbf.analyses.proportion.categories import Categories
+from crossbf.audits import Exact, Route
 from crossbf.checks.counts import screen_cases
 from crossbf.data.advice import command
 from crossbf.data.dataset import Dataset, UncheckedTable
@@ -17,7 +21,21 @@ from crossbf.data.tally import MAX_COUNT, Tally, is_yes_or_no
 from crossbf.engines.proportion import SCALES
 from crossbf.model.priors import Alternative, Region, resolve_scale
 from crossbf.model.specification import Prior
-from crossbf.settings import Flag, KeysOf, Name, Probability, Settings, Whole, key
+from crossbf.settings import (
+    BY_SHAPE,
+    Flag,
+    Keyed,
+    KeysOf,
+    Listed,
+    Many,
+    Name,
+    One,
+    Positive,
+    Probability,
+    Settings,
+    Whole,
+    key,
+)
 
 _TYPED = Flag(group="from counts, without FILE")
 _EXAMPLES = """\
@@ -25,18 +43,47 @@ examples:
   crossbf proportion --successes 19 --n 20                           against one half
   crossbf proportion --successes 31 --n 80 --p 0.25 --alternative greater
   crossbf proportion data.csv --response Choice --success left       a row a case
+  crossbf proportion --successes 20 35 65 --p 1 1 1                  goodness of fit
+  crossbf proportion data.csv --response Colour --p red=3 blue=1
 """
 
 
 class ProportionOptions(Settings):
     """The null's chance, the prior under M1, and what counts as a success."""
 
-    p: Probability = key(0.5, "the chance of a success under the null", Flag("P"))
+    p: Annotated[
+        One[Probability] | Many[Listed[Positive]] | Keyed[dict[Name, Positive]], BY_SHAPE
+    ] = key(
+        0.5,
+        "the chance of a success under the null; or several categories' ratios, as red=3 blue=1",
+        Flag("P", "+"),
+    )
     alternative: Alternative = key(
         "two-sided", "the chance under M1, compared with p", Flag("two-sided|greater|less")
     )
     scale: ScaleKey
     success: Name | None = key(None, "the value to count, if not 1, yes or true", Flag("LABEL"))
+
+    @field_validator("p", mode="before")
+    @classmethod
+    def _from_words(cls, given: Any) -> Any:
+        """The flag gives a list, of one chance, of ratios, or of words such as red=3."""
+        if isinstance(given, list) and given and all("=" in str(word) for word in given):
+            return dict(word.rsplit("=", 1) for word in given)
+        return only_item(given)
+
+    @property
+    def is_of_fit(self) -> bool:
+        """Whether `p` has the ratios of several categories."""
+        return isinstance(self.p, list | dict)
+
+    def conflicts(self) -> Iterator[str]:
+        if isinstance(self.p, list | dict) and len(self.p) < 2:
+            yield "p needs one chance, or the ratios of at least two categories."
+        if self.is_of_fit and (
+            self.alternative != "two-sided" or self.scale != "medium" or self.success
+        ):
+            yield "with several categories under p, there is no alternative, scale or success."
 
     @property
     def shift_prior(self) -> Prior:
@@ -49,7 +96,11 @@ class ProportionSettings(TableSettings):
     test: Literal["proportion"] = "proportion"
     options: KeysOf[ProportionOptions]
     response: OneName | None = key(None, "the column of outcomes", Flag("Y"))
-    successes: Whole | None = key(None, "the number of successes", _TYPED, ge=0)
+    successes: Listed[Annotated[Whole, Field(ge=0, le=MAX_COUNT)]] | None = key(
+        None,
+        "the number of successes; or each category's count",
+        replace(_TYPED, metavar="K", count="+"),
+    )
     n: Whole | None = key(None, "the number of trials", _TYPED, ge=1, le=MAX_COUNT)
 
     @property
@@ -60,15 +111,29 @@ class ProportionSettings(TableSettings):
 
     def typed(self) -> pd.DataFrame:
         assert self.successes is not None
-        assert self.n is not None
-        counts = [self.successes, self.n - self.successes]
-        return pd.DataFrame({"outcome": ["success", "failure"], "count": counts})
+        counts, p = self.successes, self.options.p
+        names = [f"category {place + 1}" for place in range(len(counts))]
+        if self.n:
+            names, counts = ["success", "failure"], [counts[0], self.n - counts[0]]
+        names = list(p) if isinstance(p, dict) else names
+        return pd.DataFrame(
+            {"outcome": pd.Categorical(names, names, ordered=True), "count": counts}
+        )
+
+    @property
+    def applicable(self) -> list[type[Route]]:
+        return [Exact] if self.options.is_of_fit else super().applicable
 
     def conflicts(self) -> Iterator[str]:
-        given = self.as_dict().keys() & {"data", "response", "successes", "n"}
-        if given not in ({"data", "response"}, {"successes", "n"}):
-            yield "give either a file and its response, or successes and n."
-        if self.n and (self.successes or 0) > self.n:
+        given, p = self.as_dict().keys() & {"data", "response", "successes", "n"}, self.options.p
+        typed = {"successes"} if self.options.is_of_fit else {"successes", "n"}
+        if given not in ({"data", "response"}, typed):
+            yield "give either a file and its response, or successes and n, or counts and p."
+        if self.successes is not None and len(self.successes) != (
+            1 if isinstance(p, float) else len(p)
+        ):
+            yield "successes and p need as many numbers as each other."
+        if self.n and sum(self.successes or []) > self.n:
             yield "successes cannot be more than n."
         if self.n and self.options.success:
             yield "success applies only to a file."
@@ -81,12 +146,16 @@ class ProportionSettings(TableSettings):
         self.analysis(table.roles, table.data)  # a column of no categories is the plainer fault
         return screen_cases(table, self._command_for_clusters)
 
-    def analysis(self, roles: Roles, data: Dataset) -> Successes:
+    def analysis(self, roles: Roles, data: Dataset) -> Successes | Categories:
         options, tally = self.options, Tally.of(data.frame, roles)
+        if not isinstance(options.p, float):
+            return Categories(options.p, tally, data)
         return Successes(options.shift_prior, options.p, tally, options.success, data)
 
     def _command_for_clusters(self, tally: Tally, subject: str) -> str:
         (outcome,) = tally.factors
+        if self.options.is_of_fit:
+            return f"one case for each {subject}, or a t-test of each one's share of a category."
         flags = ["--response", outcome.name, "--subject", subject, "--mu", f"{self.options.p:g}"]
         words = f"{command('ttest', self.source, flags)} (a test of each subject's share"
         if is_yes_or_no(outcome.levels) and outcome.levels[-1] == "0":

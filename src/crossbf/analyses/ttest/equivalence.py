@@ -27,24 +27,10 @@ from crossbf.report.report import Plot
 # With this share of the draws on the rarer side, a seed has an error of a few percent.
 _LEAST_SHARE = 0.02
 _MAX_SIZES = 40
-_NOT_RULED_OUT = (
-    "The 95% interval reaches beyond the margins. So the data speak against the large differences "
-    "that the prior expects there, and do not rule out one that is just beyond a margin."
-)
 _METHOD = (
     "Both hypotheses were stated in the data's units, and for each value of the SD that prior was "
     "cut to the hypothesis's own side of the margins."
 )
-
-
-def _claims(margins: Region) -> tuple[str, str]:
-    """Word what M1 and M0 say that the difference is."""
-    if math.isinf(margins.upper):
-        return f"below {margins.lower:g}", f"above {margins.lower:g}"
-    if math.isinf(margins.lower):
-        return f"above {margins.upper:g}", f"below {margins.upper:g}"
-    ends = f"{margins.lower:g} and {margins.upper:g}"
-    return f"below {margins.lower:g} or above {margins.upper:g}", f"between {ends}"
 
 
 def _log_bf10(difference: Bounded, margins: Region) -> tuple[float, float]:
@@ -78,7 +64,7 @@ class EquivalenceResult(TTestResult):
             return result
         if margins.lower < self.difference.lower and self.difference.upper < margins.upper:
             return result
-        return replace(result, remarks=(*result.remarks, _NOT_RULED_OUT))
+        return replace(result, remarks=(*result.remarks, wording.NOT_RULED_OUT))
 
     @property
     def facts(self) -> dict[str, str]:
@@ -120,7 +106,10 @@ class Equivalence(TTest):
         if robust:
             difference = Difference.of_t(*robust, prior.scale, samples.unit)
         log_bf10, error = _log_bf10(difference, self.margins)
-        usual, claims = super().test(samples, prior, robust, **given), _claims(self.margins)
+        usual, claims = (
+            super().test(samples, prior, robust, **given),
+            wording.claims_of_margins(self.margins.lower, self.margins.upper),
+        )
         changed: dict[str, Any] = {
             field.name: getattr(usual, field.name) for field in fields(usual)
         }
@@ -151,7 +140,7 @@ class Equivalence(TTest):
             replace(
                 self._unrestricted, name=f"the mean of {self.effect} is {claim}", constraints=claim
             )
-            for claim in _claims(self.margins)
+            for claim in wording.claims_of_margins(self.margins.lower, self.margins.upper)
         )
         return Comparison(self.effect, beyond, within)
 

@@ -78,8 +78,10 @@ class SavageDickeyResult(SampledResult):
             plt.show()
         return figure
 
-    def plot(self, name: str = "trace") -> Any:
-        return self.plot_trace() if name == "trace" else super().plot(name)
+    def plot(self, name: str = "trace", ax: Any = None) -> Any:
+        if name == "trace" and ax is not None:
+            raise InputError("The trace needs a figure of its own. Leave out ax.")
+        return self.plot_trace() if name == "trace" else super().plot(name, ax)
 
 
 def savage_dickey_t_test(

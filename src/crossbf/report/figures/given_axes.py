@@ -31,7 +31,8 @@ class GivenAxes:
         grid = np.array(self.axes).reshape(rows, columns)
         return grid.squeeze()[()] if squeeze else grid
 
-    def legend(self, *entries: Any, loc: str = "", **keys: Any) -> Any:
+    def legend(self, *entries: Any, loc: str = "", ncols: int = 1, **keys: Any) -> Any:
+        """Put it inside the axes, wherever a whole figure would have it."""
         return self.whole.legend(*(entries or self.axes[0].get_legend_handles_labels()), **keys)
 
     def colorbar(self, image: Any, **keys: Any) -> Any:
