@@ -431,3 +431,28 @@ def test_the_curves_pass_through_the_reported_value(make, analyse):
         for name in ("prior_scale", "sequential"):
             heights = np.concatenate([line.get_ydata() for line in own.plot(name).axes[0].lines])
             assert np.isclose(heights, own.log_bf10, atol=1e-3).any()
+
+
+def test_ranks_take_robust_errors_and_leave_out_no_row():
+    fewer = groups(3 + 4 * noise(10), noise(60))
+    for analyse in (partial(crossbf.ttest, group="x"), partial(crossbf.anova, between="x")):
+        row = checked_test_of_x(analyse(fewer, "y", transform="rank"))
+        assert row["log_bf10"] < np.log(3) < STRONG < row["log_bf10_classical"]
+        result = analyse(SLIPS["a slip in a group"][0](), "y", transform="rank")
+        assert result.log_bf10 > STRONG
+        assert "far from the rest" not in result.summary()
+
+
+@pytest.mark.parametrize("entry", ["moderation", "mixed formula"])
+def test_questions_about_slopes_are_guarded(entry):
+    assert OF_LINES[entry](fan()).hypothesis("x > 0").log_bf_rival < STRONG
+    assert OF_LINES[entry](fan()).classical.hypothesis("x > 0").log_bf_rival > STRONG
+
+
+def test_simple_slopes_and_pairs_of_cells_are_guarded():
+    for result, ask in (
+        (OF_LINES["moderation"](fan()), methodcaller("simple_effects", "x", "z", at=0)),
+        (OF_GROUPS["factorial"](small_noisy_group()), methodcaller("posthoc", "x:other")),
+    ):
+        assert ask(result)["log_bf10"].max() < STRONG < ask(result.classical)["log_bf10"].max()
+        assert set(ask(result)["errors"]) == {"robust"}

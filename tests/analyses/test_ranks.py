@@ -40,7 +40,7 @@ def test_pairs_take_signed_ranks_of_their_differences_with_ties_as_on_paper(mu):
     assert same(paired, expected)
     assert same(crossbf.ttest(np.round(X - Y, 1), mu=mu, transform="rank"), expected)
     assert "Wilcoxon signed-rank" in paired.summary()
-    assert "signed rank" in paired.findings[0]
+    assert "signed rank" in paired.model
 
 
 def test_only_the_rows_that_are_analysed_are_ranked(tmp_path):

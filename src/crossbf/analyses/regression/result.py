@@ -63,7 +63,9 @@ class RegressionResult(LinearResult):
             table = self.simple_slopes
             columns = {"Slope of": table["effect"], "At": table["at"]}
             return [
-                tables.text_table("Simple slopes", columns | tables.intervals_by_row(table, "b"), 2)
+                tables.text_table(
+                    "Simple slopes", {**columns, **tables.intervals_by_row(table, "b")}, 2
+                )
             ]
 
         caption, of_simple = "Each term's slope.", "Each slope at values of what it interacts with."
