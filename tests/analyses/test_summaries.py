@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossbf import InputError, anova, regression_from_r2, ttest, ttest_from_summary
+from crossbf.analyses import analysis_settings
 
 
 def summaries(groups):
@@ -65,3 +66,28 @@ def test_r_squared_gives_the_value_of_r(cli):
 def test_bad_summaries_say_why(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"test": "ttest", "t": 2.5, "n1": 20, "n2": 24, "alternative": "greater"},
+        {"test": "ttest", "means": [5.1, 4.2], "sds": [1.2, 3.3], "ns": [40, 8]},
+        {"test": "anova", "f": 3.2, "n_per_group": 10, "groups": 3},
+        {"test": "anova", "group_means": [5, 4, 4], "sds": [1, 1, 1], "ns": [20, 24, 22]},
+        {"test": "correlation", "r": 0.31, "n": 80},
+        {"test": "regression", "r_squared": 0.2, "n": 80, "n_predictors": 3},
+    ],
+)
+def test_a_configs_keys_give_what_the_flags_do(cli, keys):
+    flags = [
+        word
+        for key, value in list(keys.items())[1:]
+        for word in (f"--{key.replace('_', '-')}", *map(str, np.atleast_1d(value)))
+    ]
+    # A job gets its settings as plain keys.
+    settings = analysis_settings(analysis_settings(keys, "a").as_dict(), "a")
+    found = settings.open(settings.load()).result.log_bf10
+    assert found == pytest.approx(cli([keys["test"], *flags, "--json"])["log_bf10"])
+    with pytest.raises(InputError, match="either data or a published"):
+        analysis_settings(keys | {"data": "d.csv"}, "a")

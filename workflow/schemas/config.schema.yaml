@@ -9,7 +9,7 @@ properties:
   block_size: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "seeds or replicates a job; else by their cost", "title": "Block Size"}
   keep_draws: {"default": false, "description": "keep CmdStan's files for every seed", "title": "Keep Draws", "type": "boolean"}
   output: {"default": "results", "description": "the folder for results", "minLength": 1, "title": "Output", "type": "string"}
-  analyses: {"additionalProperties": {"anyOf": [{"$ref": "#/$defs/AnovaSettings"}, {"$ref": "#/$defs/TTestSettings"}, {"$ref": "#/$defs/StanSettings"}, {"$ref": "#/$defs/CorrelationSettings"}, {"$ref": "#/$defs/RegressionSettings"}, {"$ref": "#/$defs/GlmSettings"}, {"$ref": "#/$defs/CorrelationsSettings"}, {"$ref": "#/$defs/ProportionSettings"}, {"$ref": "#/$defs/ContingencySettings"}, {"$ref": "#/$defs/MetaSettings"}]}, "description": "by name", "minProperties": 1, "title": "Analyses", "type": "object"}
+  analyses: {"additionalProperties": {"anyOf": [{"$ref": "#/$defs/AnovaSettings"}, {"$ref": "#/$defs/TTestSettings"}, {"$ref": "#/$defs/StanSettings"}, {"$ref": "#/$defs/CorrelationSettings"}, {"$ref": "#/$defs/RegressionSettings"}, {"$ref": "#/$defs/GlmSettings"}, {"$ref": "#/$defs/CorrelationsSettings"}, {"$ref": "#/$defs/ProportionSettings"}, {"$ref": "#/$defs/ContingencySettings"}, {"$ref": "#/$defs/MetaSettings"}, {"$ref": "#/$defs/PublishedF"}, {"$ref": "#/$defs/PublishedGroups"}, {"$ref": "#/$defs/PublishedT"}, {"$ref": "#/$defs/PublishedMeans"}, {"$ref": "#/$defs/PublishedR"}, {"$ref": "#/$defs/PublishedFit"}]}, "description": "by name", "minProperties": 1, "title": "Analyses", "type": "object"}
 $defs:
   AnovaSettings:
     additionalProperties: false
@@ -336,6 +336,241 @@ $defs:
       response: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column of outcomes", "title": "Response"}
       successes: {"anyOf": [{"items": {"ge": 0, "le": 100000000000, "type": "integer"}, "type": "array"}, {"type": "null"}], "default": null, "description": "the number of successes; or each category's count", "title": "Successes"}
       n: {"anyOf": [{"ge": 1, "le": 100000000000, "type": "integer"}, {"type": "null"}], "default": null, "description": "the number of trials", "title": "N"}
+  PublishedF:
+    additionalProperties: false
+    description: "A published F of a one-way design with equal groups."
+    required: ["test", "f", "n_per_group", "groups"]
+    title: "PublishedF"
+    type: "object"
+    properties:
+      test: {"title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
+      where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
+      sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
+      decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
+      encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
+      header_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the row of column names, counted from 1", "title": "Header Row"}
+      last_row: {"anyOf": [{"oneOf": [{"ge": 1, "type": "integer"}, {"additionalProperties": {"ge": 1, "type": "integer"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the last row of data", "title": "Last Row"}
+      skip_rows: {"default": [], "description": "rows to leave out", "oneOf": [{"items": {"ge": 1, "type": "integer"}, "type": "array"}, {"additionalProperties": {"items": {"ge": 1, "type": "integer"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Skip Rows"}
+      skip_files: {"default": [], "description": "files to leave out, of several", "items": {"minLength": 1, "type": "string"}, "title": "Skip Files", "type": "array"}
+      missing: {"default": [], "description": "more codes for missing, such as age=-99", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing"}
+      missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "oneOf": [{"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing Labels"}
+      real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
+      weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
+      similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
+      effects: {"default": "fixed", "description": "random widens the default scale from 0.5 to 1", "enum": ["fixed", "random"], "title": "Effects", "type": "string"}
+      scale: {"anyOf": [{"oneOf": [{"anyOf": [{"type": "number"}, {"type": "string"}]}, {"additionalProperties": {"anyOf": [{"type": "number"}, {"type": "string"}]}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "of the prior, or by term: A=0.5 A:B=wide", "title": "Scale"}
+      f: {"description": "the statistic", "title": "F", "type": "number"}
+      n_per_group: {"description": "the size of each group", "title": "N Per Group", "type": "integer"}
+      groups: {"description": "the number of groups", "title": "Groups", "type": "integer"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
+  PublishedFit:
+    additionalProperties: false
+    description: "A published R squared, with the sizes of its sample and its model."
+    required: ["test", "r_squared", "n", "n_predictors"]
+    title: "PublishedFit"
+    type: "object"
+    properties:
+      test: {"title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
+      where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
+      sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
+      decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
+      encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
+      header_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the row of column names, counted from 1", "title": "Header Row"}
+      last_row: {"anyOf": [{"oneOf": [{"ge": 1, "type": "integer"}, {"additionalProperties": {"ge": 1, "type": "integer"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the last row of data", "title": "Last Row"}
+      skip_rows: {"default": [], "description": "rows to leave out", "oneOf": [{"items": {"ge": 1, "type": "integer"}, "type": "array"}, {"additionalProperties": {"items": {"ge": 1, "type": "integer"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Skip Rows"}
+      skip_files: {"default": [], "description": "files to leave out, of several", "items": {"minLength": 1, "type": "string"}, "title": "Skip Files", "type": "array"}
+      missing: {"default": [], "description": "more codes for missing, such as age=-99", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing"}
+      missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "oneOf": [{"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing Labels"}
+      real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
+      weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
+      similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
+      r_squared: {"description": "the plain one, not the adjusted", "title": "R Squared", "type": "number"}
+      n: {"description": "the number of observations", "title": "N", "type": "integer"}
+      n_predictors: {"description": "the number of slopes", "title": "N Predictors", "type": "integer"}
+      scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
+  PublishedGroups:
+    additionalProperties: false
+    description: "The means, SDs and sizes of independent groups, with the prior and any follow-ups."
+    required: ["test", "sds", "ns", "group_means"]
+    title: "PublishedGroups"
+    type: "object"
+    properties:
+      test: {"title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
+      where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
+      sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
+      decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
+      encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
+      header_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the row of column names, counted from 1", "title": "Header Row"}
+      last_row: {"anyOf": [{"oneOf": [{"ge": 1, "type": "integer"}, {"additionalProperties": {"ge": 1, "type": "integer"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the last row of data", "title": "Last Row"}
+      skip_rows: {"default": [], "description": "rows to leave out", "oneOf": [{"items": {"ge": 1, "type": "integer"}, "type": "array"}, {"additionalProperties": {"items": {"ge": 1, "type": "integer"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Skip Rows"}
+      skip_files: {"default": [], "description": "files to leave out, of several", "items": {"minLength": 1, "type": "string"}, "title": "Skip Files", "type": "array"}
+      missing: {"default": [], "description": "more codes for missing, such as age=-99", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing"}
+      missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "oneOf": [{"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing Labels"}
+      real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
+      weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
+      similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
+      effects: {"default": "fixed", "description": "random widens the default scale from 0.5 to 1", "enum": ["fixed", "random"], "title": "Effects", "type": "string"}
+      scale: {"anyOf": [{"oneOf": [{"anyOf": [{"type": "number"}, {"type": "string"}]}, {"additionalProperties": {"anyOf": [{"type": "number"}, {"type": "string"}]}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "of the prior, or by term: A=0.5 A:B=wide", "title": "Scale"}
+      errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
+      variances: {"default": "equal", "description": "of independent groups", "enum": ["equal", "unequal"], "title": "Variances", "type": "string"}
+      hypotheses: {"default": [], "description": "of levels or slopes: 'low < medium = high', 'age > 0'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
+      simple_effects: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "test A at each level of B, or at values of it", "propertyNames": {"minLength": 1}, "title": "Simple Effects", "type": "object"}
+      at: {"additionalProperties": {"items": {"type": "number"}, "type": "array"}, "default": {}, "description": "those values, if not the mean and an SD to each side", "propertyNames": {"minLength": 1}, "title": "At", "type": "object"}
+      means: {"default": [], "description": "estimate the means of a factor, or of A:B", "items": {"minLength": 1, "type": "string"}, "title": "Means", "type": "array"}
+      posthoc: {"default": [], "description": "compare each pair of levels of A, or of A:B", "items": {"minLength": 1, "type": "string"}, "title": "Posthoc", "type": "array"}
+      sds: {"description": "each one's SD, not its standard error", "items": {"gt": 0, "type": "number"}, "title": "Sds", "type": "array"}
+      ns: {"description": "each one's size", "items": {"ge": 2, "type": "integer"}, "title": "Ns", "type": "array"}
+      names: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"type": "null"}], "default": null, "description": "each one's name", "title": "Names"}
+      group_means: {"description": "each group's mean", "items": {"type": "number"}, "maxItems": 200, "minItems": 1, "title": "Group Means", "type": "array"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
+  PublishedMeans:
+    additionalProperties: false
+    description: "The summaries of one sample or of two independent ones, with the prior."
+    required: ["test", "sds", "ns", "means"]
+    title: "PublishedMeans"
+    type: "object"
+    properties:
+      test: {"title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
+      where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
+      sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
+      decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
+      encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
+      header_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the row of column names, counted from 1", "title": "Header Row"}
+      last_row: {"anyOf": [{"oneOf": [{"ge": 1, "type": "integer"}, {"additionalProperties": {"ge": 1, "type": "integer"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the last row of data", "title": "Last Row"}
+      skip_rows: {"default": [], "description": "rows to leave out", "oneOf": [{"items": {"ge": 1, "type": "integer"}, "type": "array"}, {"additionalProperties": {"items": {"ge": 1, "type": "integer"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Skip Rows"}
+      skip_files: {"default": [], "description": "files to leave out, of several", "items": {"minLength": 1, "type": "string"}, "title": "Skip Files", "type": "array"}
+      missing: {"default": [], "description": "more codes for missing, such as age=-99", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing"}
+      missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "oneOf": [{"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing Labels"}
+      real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
+      weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
+      similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
+      alternative: {"default": "two-sided", "description": "the sign of the effect under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
+      null_interval: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in SDs", "title": "Null Interval"}
+      scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
+      prior_location: {"default": 0, "description": "the centre of an informed prior, in SDs", "maximum": 100, "minimum": -100, "title": "Prior Location", "type": "number"}
+      prior_df: {"default": 1, "description": "its degrees of freedom: 1 is a Cauchy, inf a normal", "minimum": 1, "title": "Prior Df", "type": "number"}
+      original: {"anyOf": [{"items": {"type": "number"}, "maxItems": 3, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "the study that this one replicates: T N1 [N2]", "title": "Original"}
+      errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
+      variances: {"default": "equal", "description": "of independent groups", "enum": ["equal", "unequal"], "title": "Variances", "type": "string"}
+      paired: {"default": false, "description": "in a wide file, each row is a pair", "title": "Paired", "type": "boolean"}
+      mu: {"default": 0, "description": "the mean, or the difference, under the null", "title": "Mu", "type": "number"}
+      equivalence: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in the data's units", "title": "Equivalence"}
+      sds: {"description": "each one's SD, not its standard error", "items": {"gt": 0, "type": "number"}, "title": "Sds", "type": "array"}
+      ns: {"description": "each one's size", "items": {"ge": 2, "type": "integer"}, "title": "Ns", "type": "array"}
+      names: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"type": "null"}], "default": null, "description": "each one's name", "title": "Names"}
+      means: {"description": "each group's mean", "items": {"type": "number"}, "maxItems": 200, "minItems": 1, "title": "Means", "type": "array"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
+  PublishedR:
+    additionalProperties: false
+    required: ["test", "r", "n"]
+    title: "PublishedR"
+    type: "object"
+    properties:
+      test: {"title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
+      where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
+      sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
+      decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
+      encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
+      header_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the row of column names, counted from 1", "title": "Header Row"}
+      last_row: {"anyOf": [{"oneOf": [{"ge": 1, "type": "integer"}, {"additionalProperties": {"ge": 1, "type": "integer"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the last row of data", "title": "Last Row"}
+      skip_rows: {"default": [], "description": "rows to leave out", "oneOf": [{"items": {"ge": 1, "type": "integer"}, "type": "array"}, {"additionalProperties": {"items": {"ge": 1, "type": "integer"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Skip Rows"}
+      skip_files: {"default": [], "description": "files to leave out, of several", "items": {"minLength": 1, "type": "string"}, "title": "Skip Files", "type": "array"}
+      missing: {"default": [], "description": "more codes for missing, such as age=-99", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing"}
+      missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "oneOf": [{"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing Labels"}
+      real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
+      weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
+      similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
+      alternative: {"default": "two-sided", "description": "the sign of the correlation under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
+      scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
+      r: {"description": "the correlation", "exclusiveMaximum": 1, "exclusiveMinimum": -1, "title": "R", "type": "number"}
+      n: {"description": "the number of pairs", "maximum": 1000000000, "minimum": 3, "title": "N", "type": "integer"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
+  PublishedT:
+    additionalProperties: false
+    description: "A published t, with its sample sizes."
+    required: ["test", "t", "n1"]
+    title: "PublishedT"
+    type: "object"
+    properties:
+      test: {"title": "Test", "type": "string"}
+      routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
+      sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
+      proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
+      data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
+      where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
+      compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
+      counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
+      transform: {"anyOf": [{"enum": ["log", "sqrt", "inverse", "rank"], "type": "string"}, {"type": "null"}], "default": null, "description": "of the measurements, but not of covariates or predictors", "title": "Transform"}
+      order_by: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a column of numbers or dates that says when each row came in", "title": "Order By"}
+      sheet: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "a workbook's sheet or an R file's data frame, by name or number", "title": "Sheet"}
+      decimal: {"anyOf": [{"oneOf": [{"enum": [".", ","], "type": "string"}, {"additionalProperties": {"enum": [".", ","], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the decimal mark: . or ,", "title": "Decimal"}
+      encoding: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "if not UTF-8, UTF-16 or Windows-1252", "title": "Encoding"}
+      header_row: {"anyOf": [{"ge": 1, "type": "integer"}, {"type": "null"}], "default": null, "description": "the row of column names, counted from 1", "title": "Header Row"}
+      last_row: {"anyOf": [{"oneOf": [{"ge": 1, "type": "integer"}, {"additionalProperties": {"ge": 1, "type": "integer"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "the last row of data", "title": "Last Row"}
+      skip_rows: {"default": [], "description": "rows to leave out", "oneOf": [{"items": {"ge": 1, "type": "integer"}, "type": "array"}, {"additionalProperties": {"items": {"ge": 1, "type": "integer"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Skip Rows"}
+      skip_files: {"default": [], "description": "files to leave out, of several", "items": {"minLength": 1, "type": "string"}, "title": "Skip Files", "type": "array"}
+      missing: {"default": [], "description": "more codes for missing, such as age=-99", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing"}
+      missing_labels: {"default": "stop", "description": "for a label that is empty or NA", "oneOf": [{"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "drop", "keep", "fill"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Missing Labels"}
+      real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
+      weights: {"default": "stop", "description": "for SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
+      similar_labels: {"default": "stop", "description": "for labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
+      alternative: {"default": "two-sided", "description": "the sign of the effect under M1", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
+      null_interval: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in SDs", "title": "Null Interval"}
+      scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "of the prior: medium, wide, ultrawide or a number", "title": "Scale"}
+      prior_location: {"default": 0, "description": "the centre of an informed prior, in SDs", "maximum": 100, "minimum": -100, "title": "Prior Location", "type": "number"}
+      prior_df: {"default": 1, "description": "its degrees of freedom: 1 is a Cauchy, inf a normal", "minimum": 1, "title": "Prior Df", "type": "number"}
+      original: {"anyOf": [{"items": {"type": "number"}, "maxItems": 3, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "the study that this one replicates: T N1 [N2]", "title": "Original"}
+      t: {"description": "the statistic", "title": "T", "type": "number"}
+      n1: {"description": "the sample size, the number of pairs, or the first group's size", "title": "N1", "type": "integer"}
+      n2: {"anyOf": [{"type": "integer"}, {"type": "null"}], "default": null, "description": "the second group's size", "title": "N2"}
+      independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
+      looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
   RegressionSettings:
     additionalProperties: false
     description: "A regression of a file's columns."

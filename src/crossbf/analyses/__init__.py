@@ -35,4 +35,12 @@ def analysis_settings(given: object, where: str) -> "AnalysisSettings":
     if not isinstance(test, str) or test not in MODULES:
         hint = suggestion(test, MODULES)
         raise InputError(f"The value of test in {where} cannot be {test!r}. {hint}")
-    return kind_named(test).settings.checked(given, where)
+    kind = kind_named(test)
+    keys = dict(given) if isinstance(given, Mapping) else {}
+    of_statistic = keys.keys() - kind.settings.flat_keys().keys()
+    forms = [form for form in kind.published if of_statistic.intersection(form.required_keys())]
+    if not forms:
+        return kind.settings.checked(given, where)
+    from crossbf.analyses.keys.published import settings_of_form
+
+    return settings_of_form(forms[0]).checked({"test": test} | keys, where)

@@ -1,7 +1,7 @@
 """A kind's own command: the exact route, straight from a file or a published statistic."""
 
 from crossbf.analyses import kind_named
-from crossbf.analyses.keys.analysis import Kind, Published
+from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.errors import InputError
 from crossbf.results.result import Result
@@ -37,18 +37,14 @@ def _from_statistic(kind: Kind, flags: dict[str, object]) -> Result | None:
     of_statistic = flags.keys() - kind.settings.flat_keys().keys()
     if not kind.published or ("data" in flags and not of_statistic):
         return None
-    complete = [form for form in kind.published if flags.keys() >= set(_needed(form))]
+    complete = [form for form in kind.published if flags.keys() >= set(form.required_keys())]
     if "data" in flags or not complete:
-        forms = "; or with all of ".join(_as_flags(_needed(form)) for form in kind.published)
+        forms = "; or with all of ".join(_as_flags(form.required_keys()) for form in kind.published)
         raise InputError(f"Give either a FILE, or a published result with all of {forms}.")
     if unused := [key for key in flags if key not in complete[0].flat_keys()]:
         fits = "another form of result" if unused[0] in of_statistic else "a FILE"
         raise InputError(f"{_as_flags(unused)} applies only to {fits}.")
     return complete[0].checked(flags, _WHERE).result()
-
-
-def _needed(form: type[Published]) -> list[str]:
-    return [name for name, field in form.flat_keys().items() if field.is_required()]
 
 
 def _as_flags(keys: list[str]) -> str:

@@ -94,7 +94,11 @@ def resolve_config(given: dict[str, Any]) -> Config:
 
 def schema() -> str:
     """Write the config's JSON schema as YAML, with a key a line, so that a change shows as such."""
-    models = [_flattened(kinds.kind_named(test).settings) for test in kinds.MODULES]
+    from crossbf.analyses.keys.published import settings_of_form
+
+    every = list(map(kinds.kind_named, kinds.MODULES))
+    published = [settings_of_form(form) for kind in every for form in kind.published]
+    models = [*(_flattened(kind.settings) for kind in every), *map(_flattened, published)]
     wanted: Any = [(model, "validation") for model in (Config, *models)]
     references, whole = models_json_schema(wanted)
     definitions = whole["$defs"]

@@ -81,6 +81,11 @@ class AnalysisSettings(Settings):
 class Published(Settings):
     """A published statistic in place of data, with the keys of the prior."""
 
+    @classmethod
+    def required_keys(cls) -> list[str]:
+        """Name the keys that make up the statistic."""
+        return [name for name, field in cls.flat_keys().items() if field.is_required()]
+
     @abstractmethod
     def result(self) -> Result:
         """Compute its Bayes factor."""
@@ -88,7 +93,7 @@ class Published(Settings):
 
 @dataclass(frozen=True)
 class Kind:
-    """A kind's keys, and the forms of `published` statistic that its command takes for a file.
+    """A kind's keys, and the forms of `published` statistic that it takes in place of a file.
 
     A kind with a `summary` is also a command, whose help ends in `examples`.
     """
