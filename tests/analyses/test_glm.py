@@ -173,12 +173,21 @@ def test_a_directed_prior_names_its_level_and_is_in_the_responses_units():
         classical(plants, "weight ~ group", priors={"group": "normal(0.5, 0.5)"})
 
 
-def test_separation_gives_a_sound_value_and_a_remark():
-    group = np.repeat([0, 1], 20)
-    y = np.where(group == 1, 1, np.arange(40) % 2)
-    found = classical(pd.DataFrame({"g": group, "y": y}), "y ~ factor(g)")
-    value = logistic_by_quadrature((group - 0.5) * math.sqrt(2), y, *cauchy_masses(0.5))
-    assert found.log_bf10 == pytest.approx(value, abs=0.1)
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        (np.repeat([0, 1], 20), np.append(np.arange(20) % 2, np.ones(20, int))),
+        (np.repeat([0, 1], 20), np.repeat([0, 1], 20)),
+        (np.repeat([0, 1], 4), np.repeat([0, 1], 4)),
+        (np.arange(30), np.repeat([0, 1], [12, 18])),
+    ],
+    ids=["one cell", "both cells", "eight rows", "by a number"],
+)
+def test_separation_gives_an_honest_error_and_a_remark(x, y):
+    is_factor = x.max() == 1
+    found = classical(pd.DataFrame({"x": x, "y": y}), "y ~ factor(x)" if is_factor else "y ~ x")
+    column, scale = ((x - 0.5) * math.sqrt(2), 0.5) if is_factor else (stats.zscore(x), 8**-0.5)
+    assert_matches(found, logistic_by_quadrature(column, y, *cauchy_masses(scale)))
     assert "no limit to the size" in found.remarks[0]
     assert not any("no limit" in remark for remark in herds().remarks)
 

@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import betaln, gammaln
 
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Bools, Floats
 
 # exp of this is finite in single precision, and far beyond any probability or count.
 _LARGEST_PREDICTOR = 60.0
@@ -42,18 +42,29 @@ class Likelihood(ABC):
 
     has_dispersion: ClassVar[bool] = False
 
+    counts: Floats
+
     @property
     @abstractmethod
-    def largest_count(self) -> float:
-        """The size of a row's terms, which sets the precision that they need."""
+    def sizes(self) -> Floats:
+        """The rough size of each row's cumulant, which sets the precision that it needs."""
+
+    @property
+    @abstractmethod
+    def open_ends(self) -> tuple[Bools, Bools]:
+        """The rows whose likelihood never falls as their predictor rises, and as it falls."""
 
     @abstractmethod
     def first_sites(self) -> Sites:
         """A rough working model from each row alone, as iterated least squares starts with."""
 
     @abstractmethod
+    def cumulants(self, eta: Floats, log_dispersion: Floats | None) -> Floats:
+        """What `log_rows` takes from each row's count times its predictor."""
+
     def log_rows(self, eta: Floats, log_dispersion: Floats | None) -> Floats:
         """The part of each row's log likelihood that depends on its linear predictor."""
+        return _column(self.counts, eta) * eta - self.cumulants(eta, log_dispersion)
 
     @abstractmethod
     def log_rest(self, log_dispersion: Floats | None) -> Floats | float:
@@ -74,9 +85,17 @@ class Binomial(Likelihood):
     between: Floats
     log_constant: float
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "counts", np.pad(self.successes, (0, self.between.size)))
+
     @property
-    def largest_count(self) -> float:
-        return float(self.trials.max())
+    def sizes(self) -> Floats:
+        return np.append(self.trials, self.between)
+
+    @property
+    def open_ends(self) -> tuple[Bools, Bools]:
+        gaps = np.ones(self.between.size, bool)
+        return np.append(self.successes == self.trials, gaps), np.append(self.successes == 0, ~gaps)
 
     def first_sites(self) -> Sites:
         share = (self.successes + 0.5) / (self.trials + 1)
@@ -88,20 +107,23 @@ class Binomial(Likelihood):
             np.append(precision, self.between / gap**2), np.append(shift, 2 * self.between / gap)
         )
 
-    def log_rows(self, eta: Floats, log_dispersion: Floats | None) -> Floats:
-        logit, gap = eta[: self.trials.size], eta[self.trials.size :]
+    def cumulants(self, eta: Floats, log_dispersion: Floats | None) -> Floats:
         # Most of a fit's time goes here, so the work is done in place.
-        softplus = np.minimum(logit, _LARGEST_PREDICTOR)
-        np.exp(softplus, out=softplus)
-        softplus += 1
-        np.maximum(np.log(softplus, out=softplus), logit, out=softplus)
-        softplus *= _column(self.trials, eta)
-        rows = _column(self.successes, eta) * logit
-        rows -= softplus
-        if not gap.size:
-            return rows
-        inside = -np.expm1(-np.maximum(gap, _SMALLEST_PROBABILITY))
-        return np.vstack([rows, _column(self.between, eta) * np.log(inside)])
+        is_huge = not eta.max() < _LARGEST_PREDICTOR
+        values = np.exp(np.minimum(eta, _LARGEST_PREDICTOR) if is_huge else eta)
+        values += 1
+        np.log(values, out=values)
+        if is_huge:
+            np.maximum(values, eta, out=values)
+        gaps = slice(self.trials.size, None)
+        values[gaps] = -np.log(-np.expm1(-np.maximum(eta[gaps], _SMALLEST_PROBABILITY)))
+        if self._weights is not None:
+            values *= _column(self._weights, eta)
+        return values
+
+    @cached_property
+    def _weights(self) -> Floats | None:
+        return None if (self.sizes == 1).all() else self.sizes
 
     def log_rest(self, log_dispersion: Floats | None) -> float:
         return self.log_constant
@@ -114,15 +136,19 @@ class Poisson(Likelihood):
     counts: Floats
 
     @property
-    def largest_count(self) -> float:
-        return float(self.counts.max())
+    def sizes(self) -> Floats:
+        return self.counts + 1
+
+    @property
+    def open_ends(self) -> tuple[Bools, Bools]:
+        return np.zeros(self.counts.size, bool), self.counts == 0
 
     def first_sites(self) -> Sites:
         mean = self.counts + 0.5
         return Sites(mean, mean * np.log(mean))
 
-    def log_rows(self, eta: Floats, log_dispersion: Floats | None) -> Floats:
-        return _column(self.counts, eta) * eta - np.exp(np.minimum(eta, _LARGEST_PREDICTOR))
+    def cumulants(self, eta: Floats, log_dispersion: Floats | None) -> Floats:
+        return np.exp(np.minimum(eta, _LARGEST_PREDICTOR))
 
     def log_rest(self, log_dispersion: Floats | None) -> Floats | float:
         return self._log_factorials
@@ -143,11 +169,11 @@ class NegativeBinomial(Poisson):
         precision = mean / (1 + mean)
         return Sites(precision, precision * np.log(mean))
 
-    def log_rows(self, eta: Floats, log_dispersion: Floats | None) -> Floats:
+    def cumulants(self, eta: Floats, log_dispersion: Floats | None) -> Floats:
         assert log_dispersion is not None
         shape, counts = np.exp(-2 * log_dispersion).astype(eta.dtype), _column(self.counts, eta)
         mean = np.exp(np.minimum(eta, _LARGEST_PREDICTOR))
-        return counts * eta - (counts + shape) * np.log1p(mean / shape)
+        return (counts + shape) * np.log1p(mean / shape)
 
     def log_rest(self, log_dispersion: Floats | None) -> Floats:
         assert log_dispersion is not None

@@ -36,16 +36,9 @@ class LogIntegral:
     value: float
     deviations: Floats
 
-    @classmethod
-    def exact(cls, value: float) -> "LogIntegral":
-        return cls(value, np.zeros(COPIES))
-
     @property
     def error(self) -> float:
         return standard_error(self.deviations)
-
-    def __sub__(self, other: "LogIntegral") -> "LogIntegral":
-        return LogIntegral(self.value - other.value, self.deviations - other.deviations)
 
 
 class Visits(NamedTuple):
@@ -98,9 +91,9 @@ class ImportanceSample:
         """Add so many points to each copy."""
         self.visits = self.visits.joined(self._visit(count))
 
-    def refit(self, count: int) -> None:
+    def refit(self, count: int, stretches: bool = False) -> None:
         """Fit the proposal to the points so far, and start again with so many in each copy."""
-        self.proposal = MapProposal.of_weighted(self.points, self.log_weights().ravel())
+        self.proposal = MapProposal.of_weighted(self.points, self.log_weights().ravel(), stretches)
         self.sobol = SharedSobol(self.sobol.dimension, self.sobol.rng)
         self.visits = self._visit(count)
 

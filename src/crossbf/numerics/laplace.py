@@ -21,6 +21,8 @@ def find_mode(log_density: LogDensity, start: Floats) -> Floats:
     """The density's highest point near `start`. Both have shape (dimensions,)."""
     from scipy.optimize import minimize  # slow to import, and most exact results never need it
 
+    if not start.size:
+        return start
     steps = _GRADIENT_STEP * np.eye(start.size)
     offsets = np.vstack([np.zeros(start.size), steps, -steps])
     (height,) = log_density(start[None])

@@ -6,13 +6,13 @@ misses. With few subjects, an effect's g and its slope's g trade off along a ben
 is fitted to the points so far.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 from scipy.special import exprel, ndtri, softmax
 
-from crossbf.numerics.arrays import LOG_2PI, Bools, Floats, LogDensity
+from crossbf.numerics.arrays import LOG_2PI, Bools, Floats, Ints, LogDensity
 from crossbf.numerics.laplace import normal_approximation
 from crossbf.numerics.transport import Transport
 
@@ -22,7 +22,7 @@ _LOG_G_LIMITS = (-40.0, 60.0)
 _NODES = np.sinh(np.linspace(-1, 1, 49) * np.arcsinh(30 / 1.5)) * 1.5
 # A slice is followed until the log density has fallen by this much.
 _FAITHFUL_DEPTH = 3.0
-_MOST_FITTING_POINTS = 6000
+_MOST_FITTING_POINTS = 3000
 
 
 class Proposal(Protocol):
@@ -77,12 +77,41 @@ class SliceProposal:
 
 
 @dataclass(frozen=True)
+class StretchedNormal:
+    """So many nearly standard normal scores, whose tails a sinh has stretched.
+
+    A single score is stretched from `start` on. Each one's misfit falls as the fourth power of
+    that, so with more of them it moves out, and their sum stays the same.
+    """
+
+    size: int
+    start: float = 2.0
+
+    @property
+    def _width(self) -> float:
+        return self.start * max(self.size, 1) ** 0.25
+
+    def transform(self, uniform: Floats) -> tuple[Floats, Floats]:
+        scores = self._width * np.sinh(ndtri(uniform) / self._width)
+        return scores, self.log_density(scores)
+
+    def log_density(self, scores: Floats) -> Floats:
+        stretched = scores / self._width
+        z = self._width * np.arcsinh(stretched)
+        return -(np.square(z) + LOG_2PI + np.log1p(np.square(stretched))).sum(axis=1) / 2
+
+
+@dataclass(frozen=True)
 class MapProposal:
-    """The bridge's triangular map, of points less their `centre` and over their `spread`."""
+    """The bridge's triangular map, of points less their `centre` and over their `spread`.
+
+    A map of weighted points has not seen the tails that they missed, so it `stretches` its own.
+    """
 
     centre: Floats
     spread: Floats
     transport: Transport
+    stretches: bool = False
 
     @classmethod
     def of_draws(cls, draws: Floats, efficiency: float) -> "MapProposal":
@@ -94,24 +123,53 @@ class MapProposal:
         return cls(centre, spread, TriangularMap.fit((draws - centre) / spread, efficiency))
 
     @classmethod
-    def of_weighted(cls, points: Floats, log_weights: Floats) -> "MapProposal":
+    def of_weighted(cls, points: Floats, log_weights: Floats, stretches: bool) -> "MapProposal":
         """Fit it to a systematic resample, in which no few points outweigh all the others."""
-        weights = softmax(np.minimum(log_weights, _highest_weight(log_weights)))
-        count = min(weights.size, _MOST_FITTING_POINTS)
-        chosen = np.searchsorted(weights.cumsum(), (np.arange(count) + 0.5) / count)
-        return cls.of_draws(points[chosen], min(1 / np.square(weights).sum() / count, 1))
+        capped = np.minimum(log_weights, _highest_weight(log_weights))
+        count, weights = min(capped.size, _MOST_FITTING_POINTS), softmax(capped)
+        chosen = resampled(capped, count)
+        fitted = cls.of_draws(points[chosen], min(1 / np.square(weights).sum() / count, 1))
+        return replace(fitted, stretches=stretches)
 
+    @np.errstate(all="ignore")
     def transform(self, uniform: Floats) -> tuple[Floats, Floats]:
-        z = ndtri(uniform)
-        with np.errstate(all="ignore"):
-            standard, log_det = self.transport.from_normal(z)
+        scores = StretchedNormal(self.centre.size)
+        z = scores.transform(uniform)[0] if self.stretches else ndtri(uniform)
+        standard, log_det = self.transport.from_normal(z)
         return self.centre + self.spread * standard, self._log_density(z, log_det)
 
     def log_density(self, points: Floats) -> Floats:
         return self._log_density(*self.transport.to_normal((points - self.centre) / self.spread))
 
     def _log_density(self, z: Floats, log_det: Floats) -> Floats:
-        return log_det - (np.square(z) + LOG_2PI).sum(axis=1) / 2 - np.log(self.spread).sum()
+        log_det = log_det - np.log(self.spread).sum()
+        if self.stretches:
+            return log_det + StretchedNormal(self.centre.size).log_density(z)
+        return log_det - (np.square(z) + LOG_2PI).sum(axis=1) / 2
+
+
+@dataclass(frozen=True)
+class WithScores:
+    """The coordinates of a `first` proposal, if there is one, and then independent `scores`."""
+
+    first: SliceProposal | MapProposal | None
+    scores: StretchedNormal
+
+    def transform(self, uniform: Floats) -> tuple[Floats, Floats]:
+        for_first, for_scores = np.hsplit(uniform, [uniform.shape[1] - self.scores.size])
+        points, of_points = self.first.transform(for_first) if self.first else (for_first, 0)
+        scores, of_scores = self.scores.transform(for_scores)
+        return np.hstack([points, scores]), of_points + of_scores
+
+    def log_density(self, points: Floats) -> Floats:
+        assert isinstance(self.first, MapProposal)
+        first, scores = np.hsplit(points, [self.first.centre.size])
+        return self.first.log_density(first) + self.scores.log_density(scores)
+
+
+def resampled(log_weights: Floats, count: int) -> Ints:
+    """The indices of a systematic resample."""
+    return np.searchsorted(softmax(log_weights).cumsum(), (np.arange(count) + 0.5) / count)
 
 
 def _highest_weight(log_weights: Floats) -> float:

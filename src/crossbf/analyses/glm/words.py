@@ -235,7 +235,6 @@ def separation(design: Design) -> list[apa.Remark]:
         apa.Remark(
             f"At some values of {apa.joined(names)} the response was always at its lowest or its "
             "highest, so the data set no limit to the size of that effect, and the far end of its "
-            "interval comes from the prior.",
-            "Its Bayes factor is then less exact than the stated error says.",
+            "interval comes from the prior."
         )
     ]

@@ -10,7 +10,6 @@ from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.engines.sampled.assembly import groupings
 from crossbf.engines.sampled.fit import SampledFit
-from crossbf.engines.sampled.working_model import split_dense
 from crossbf.model import contrasts
 from crossbf.model.design import Design
 from crossbf.model.families import BINOMIAL, FAMILIES, GAUSSIAN, ORDINAL
@@ -98,9 +97,9 @@ def _shift(fit: SampledFit) -> dict[str, Any]:
     system = fit.system
     widest = max((grouping.width for grouping in system.groupings), default=0)
     curvatures, gradients = [np.zeros((0, widest))], [np.zeros((0, 1 + system.fixed.width))]
-    sites = fit.chains.approximation.sites
-    by_level, dense = fit.chains.typical_coefficients()
-    typical = [by_level, *split_dense(system, dense)]
+    sites = fit.approximation.sites
+    by_level, dense = fit.typical_coefficients()
+    typical = [by_level, *system.split(dense)]
     parts = [
         grouping.matrix @ means.ravel()
         for grouping, means in zip(system.groupings, typical, strict=False)

@@ -28,7 +28,6 @@ from crossbf.data.transforms import normal_scores
 from crossbf.engines.sampled.assembly import assemble, group_places
 from crossbf.engines.sampled.fit import SampledFit
 from crossbf.engines.sampled.system import System
-from crossbf.engines.sampled.working_model import precisions
 from crossbf.model.design import Design
 from crossbf.model.effects import Effect
 from crossbf.model.families import GAUSSIAN, Outcome
@@ -74,7 +73,7 @@ def wild_rows(fit: SampledFit) -> Ints:
     """The rows whose residuals are wild, given the groups' effects; or else a wild group's rows."""
     design = fit.design
     if design.family.outcome is Outcome.COUNTS:
-        approximation = fit.chains.approximation
+        approximation = fit.approximation
         mean, log_dispersion = np.exp(approximation.eta), approximation.log_dispersion
         variance = mean + (0 if log_dispersion is None else np.exp(2 * log_dispersion) * mean**2)
         return rules.wild_rows(((design.response.values - mean) / np.sqrt(variance))[:, None])
@@ -179,7 +178,7 @@ class Generalised(Grouped):
     """
 
     def _clusters(self, system: System) -> ClusteredRows:
-        sites, columns = self.fit.chains.approximation.sites, system.fixed.columns
+        sites, columns = self.fit.approximation.sites, system.fixed.columns
         plain = columns.T @ (sites.precision[:, None] * columns)
         if system.groupings:
             x, y = _with_response(_whitened_grams(self.fit, system, sites))
@@ -218,9 +217,9 @@ def _whitened_grams(fit: SampledFit, system: System, sites: Sites) -> Floats:
 
     The groupings' coefficients are integrated out, from the innermost, at their fitted covariances.
     """
-    point = np.mean(fit.chains.history, axis=(0, 1))
     order = [list(group_places(fit.design)).index(by) for by in fit.design.nested_groupings]
-    of_groupings, (each, _) = [system.groupings[i] for i in order], precisions(system, point[None])
+    of_groupings = [system.groupings[i] for i in order]
+    each = system.priors(fit.typical_point[None]).precisions
     columns = [*(grouping.columns for grouping in of_groupings), system.fixed.columns]
     root = np.sqrt(sites.precision)[:, None]
     rows = np.hstack([*(root * column for column in columns), sites.shift[:, None] / root])

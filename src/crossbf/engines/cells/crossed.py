@@ -3,7 +3,7 @@
 import numpy as np
 
 from crossbf.engines.cells.noise import CrossProducts, Noise, loading_matrix
-from crossbf.engines.kernel.groupings import Eliminated, GroupedRows, Grouping
+from crossbf.engines.kernel.groupings import Eliminated, GroupedRows, Grouping, Plan
 from crossbf.errors import InputError
 from crossbf.model.cell_design import CellDesign
 from crossbf.model.cells import cell_basis, cell_codes, n_cells, term_loading
@@ -37,13 +37,9 @@ def _groupings(design: CellDesign) -> list[tuple[Grouping, dict[Effect, Floats]]
 
 
 def seconds_per_point(design: CellDesign) -> float:
-    """The rough cost of one evaluation of the full model.
-
-    The constants are nanoseconds for the operations of `Crossed`: see benchmarks/models.py.
-    """
-    large, *small = (grouping.size for grouping, _ in _groupings(design))
-    dense = sum(small) + n_cells(design.factors)
-    return 1e-9 * (2e4 + large * dense * (5 + 0.03 * dense) + dense**2 * (10 + 0.015 * dense))
+    """The rough cost of one evaluation of the full model."""
+    groupings = [grouping for grouping, _ in _groupings(design)]
+    return 2e-5 + Plan.at_worst(groupings, n_cells(design.factors)).seconds_per_point
 
 
 class Crossed(Noise):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,9 +22,9 @@ _DIGITS = 11
 # The most numbers in a table of products. It is dense unless that takes ten times as many.
 _MOST_IN_TABLE, _SPARSE_SHARE = 10_000_000, 0.1
 # Nanoseconds: for a number in a dense and in a sparse table, and for a row of either to be made.
-_A_NUMBER, _A_SPARSE_NUMBER, _A_ROW = 0.3, 1.5, 20_000
+_A_NUMBER, _A_SPARSE_NUMBER, _A_ROW = 0.2, 1.5, 10_000
 # A table's making is spread over about this many points.
-_POINTS_A_TABLE = 500
+_POINTS_A_TABLE = 1000
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,44 @@ class Grouping:
         """Each level's weighted cross-products: (level, column, column)."""
         products = self.transposed @ (weights[:, None] * self.columns)
         return products.reshape(self.levels, self.width, self.width)
+
+
+class Plan(NamedTuple):
+    """The quickest way to eliminate the largest grouping, and the rough cost of `Eliminated`.
+
+    That paces the work without a clock. Either each point updates the dense products level by
+    level, or it weighs a table of what each pattern of levels takes from them.
+    """
+
+    seconds_per_point: float
+    method: Literal["updates", "table", "sparse table"]
+
+    @classmethod
+    def of(
+        cls, largest: Grouping, n_patterns: int, nonzeros: Ints, n_others: int, size: int
+    ) -> "Plan":
+        """Each level has so many `nonzeros` among its products with the `size` dense columns."""
+        width, making = largest.width, n_patterns * _A_ROW / _POINTS_A_TABLE
+        in_dense, in_sparse = n_patterns * (width * size) ** 2, np.square(nonzeros).sum()
+        a_level = (80 if width > 1 else 10) + width * size * (0.5 + 0.02 * size)
+        plans = [cls(5000 + largest.levels * a_level, "updates")]
+        if in_dense < _MOST_IN_TABLE:
+            plans.append(cls(making + _A_NUMBER * in_dense, "table"))
+        if in_sparse < min(_MOST_IN_TABLE, _SPARSE_SHARE * in_dense):
+            plans.append(cls(20 * making + _A_SPARSE_NUMBER * in_sparse, "sparse table"))
+        nanoseconds, method = min(plans)
+        nanoseconds += 5 * n_patterns * width**3
+        nanoseconds += 3000 + size**2 * (3 + 0.008 * size) if n_others else 0
+        return cls(1e-9 * nanoseconds, method)
+
+    @classmethod
+    def at_worst(cls, groupings: Sequence[Grouping], n_columns: int) -> "Plan":
+        """That of some groupings and columns, before any product is computed."""
+        largest, *others = groupings
+        n_others, n_rows = sum(other.size for other in others), np.bincount(largest.codes)
+        met = sum(other.width * np.minimum(n_rows, other.levels) for other in others)
+        nonzeros = np.broadcast_to(largest.width * (met + n_columns), largest.levels)
+        return cls.of(largest, largest.levels, nonzeros, n_others, n_others + n_columns)
 
 
 class GroupedRows:
@@ -102,25 +141,9 @@ class GroupedRows:
         self.patterns, self.pattern_sizes = grams[first], np.bincount(self.pattern)
 
     @cached_property
-    def _method(self) -> tuple[float, str]:
-        """The quickest way to eliminate the largest grouping, with its nanoseconds a point."""
-        width, size, n_patterns = self.largest.width, len(self.gram), len(self.patterns)
-        in_dense = n_patterns * (width * size) ** 2
+    def plan(self) -> Plan:
         by_level = np.count_nonzero(self.cross.reshape(self.largest.levels, -1), axis=1)
-        in_sparse, making = np.square(by_level).sum(), n_patterns * _A_ROW / _POINTS_A_TABLE
-        costs = [(5000 + self.cross.size * (width + 0.025 * size), "updates")]
-        if in_dense < _MOST_IN_TABLE:
-            costs.append((making + _A_NUMBER * in_dense, "table"))
-        if in_sparse < min(_MOST_IN_TABLE, _SPARSE_SHARE * in_dense):
-            costs.append((20 * making + _A_SPARSE_NUMBER * in_sparse, "sparse table"))
-        return min(costs)
-
-    @property
-    def seconds_per_point(self) -> float:
-        """The rough cost of `Eliminated`, which paces the work without a clock."""
-        size, width = len(self.gram), self.largest.width
-        of_others = 3000 + size**2 * (3 + 0.008 * size) if self.n_others else 0
-        return 1e-9 * (self._method[0] + 5 * len(self.patterns) * width**3 + of_others)
+        return Plan.of(self.largest, len(self.patterns), by_level, self.n_others, len(self.gram))
 
     @property
     def numbers_per_point(self) -> int:
@@ -130,7 +153,7 @@ class GroupedRows:
     def _table(self) -> Floats | sparse.csr_array:
         """For each pattern and pair of its columns, what its levels take from `gram`, flattened."""
         width, size = self.largest.width, len(self.gram)
-        is_sparse = self._method[1] == "sparse table"
+        is_sparse = self.plan.method == "sparse table"
         cross = self.cross.reshape(self.largest.levels, -1)[self.pattern.argsort(kind="stable")]
         rows = []
         for of_pattern in np.split(cross, self.pattern_sizes.cumsum()[:-1]):
@@ -147,7 +170,7 @@ class GroupedRows:
         """
         largest, count = self.largest, roots.shape[2]
         # A table does not pay for one point.
-        if self._method[1] != "updates" and (count > 1 or "_table" in vars(self)):
+        if self.plan.method != "updates" and (count > 1 or "_table" in vars(self)):
             inverses = np.einsum("ecpj,edpj->pjcd", roots, roots).reshape(count, -1)
             taken = (inverses @ self._table).reshape(count, *self.gram.shape)
             return np.subtract(self.gram, taken, order="C")
@@ -222,31 +245,33 @@ class Eliminated:
         self.log_det += 2 * np.log(diagonals(self._roots)).sum(axis=1)
 
     def dense(self, fixed: Floats, noise: Floats) -> Floats:
-        """The dense coefficients, given the `fixed` ones. All are (point, draw, coefficient).
+        """The dense coefficients, given the `fixed` ones. All are (draw, coefficient).
 
-        The other groupings' are drawn with `noise`, which is sigma times standard normal.
+        There is a draw for each point, or any number for a single point. The other groupings'
+        coefficients are drawn with `noise`, which is sigma times standard normal.
         """
-        values = np.concatenate([noise, fixed, np.full((*fixed.shape[:2], 1), -1.0)], axis=2)
+        values = np.hstack([noise, fixed, np.full((len(fixed), 1), -1.0)])
         if self.rows.n_others:
-            for root, of_point in zip(self._roots, values, strict=True):
+            by_point = values.reshape(len(self._roots), -1, values.shape[1])
+            for root, of_point in zip(self._roots, by_point, strict=True):
                 dtrtrs(root.T, of_point.T, overwrite_b=True)
-        return values[:, :, :-1]
+        return values[:, :-1]
 
     @cached_property
-    def _by_level(self) -> Floats:
+    def by_level(self) -> Floats:
         return self.level_roots[..., self.rows.pattern]
 
     def level_means(self, dense: Floats) -> Floats:
-        """The largest grouping's means (point, level, column), given dense (point, coefficient)."""
+        """The largest grouping's means (draw, level, column), given the `dense` coefficients."""
         cross, largest = self.rows.cross, self.rows.largest
         pull = cross[:, -1] - dense @ cross[:, :-1].T
         pull = pull.reshape(len(dense), largest.levels, largest.width).transpose(2, 0, 1).copy()
-        return self.level_deviations(np.einsum("cdpj,dpj->pjc", self._by_level, pull))
+        return self.level_deviations(np.einsum("cdpj,dpj->pjc", self.by_level, pull))
 
     def level_deviations(self, noise: Floats) -> Floats:
-        """Deviations from `level_means`, for `noise` (point, level, column) as in `dense`."""
+        """Deviations from `level_means`, for `noise` (draw, level, column) as in `dense`."""
         by_column = np.ascontiguousarray(noise.transpose(2, 0, 1))
-        return np.einsum("cdpj,cpj->dpj", self._by_level, by_column).transpose(1, 2, 0)
+        return np.einsum("cdpj,cpj->dpj", self.by_level, by_column).transpose(1, 2, 0)
 
 
 def _inverse_roots(matrices: Floats) -> Floats:

@@ -21,7 +21,8 @@ from crossbf.model.terms import GroupTerm, NormalTerm, by_grouping
 from crossbf.model.variables import combinations_of
 from crossbf.numerics.arrays import Floats, Ints
 
-MAX_SECONDS_PER_POINT = 0.05
+# The cost of a point past which a model is refused. Chains need more points.
+_MOST_SECONDS, _MOST_IN_CHAINS = 0.15, 0.05
 
 
 def group_places(design: Design) -> dict[Effect, dict[GroupTerm, Ints]]:
@@ -100,11 +101,13 @@ def assemble(design: Design) -> System:
         np.hstack([intercepts, columns]), np.zeros(len(columns), np.int64), tuple(covariances)
     )
     system = System(tuple(by_group), fixed, location, precision, response)
-    if system.seconds_per_point() > MAX_SECONDS_PER_POINT:
-        sizes = " and ".join(f"{coefficients.size:,}" for coefficients in (*by_group, fixed))
+    if system.seconds_per_point() > (_MOST_IN_CHAINS if system.needs_chains else _MOST_SECONDS):
+        sizes = " and ".join(f"{coefficients.size:,}" for coefficients in system.sets)
+        has_slopes = any(grouping.width > 1 for grouping in by_group)
+        advice = "Leave out some slopes" if has_slopes else "Leave out the levels with few rows"
         raise InputError(
             f"The model is too large: it has {design.n:,} rows, and sets of {sizes} coefficients. "
-            "Leave out some slopes, or average over the rows of a cell."
+            f"{advice}, or average over the rows of a cell."
         )
     return system
 

@@ -6,6 +6,7 @@ Under the prior those elements are independent, which is Bartlett's decompositio
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,12 +59,28 @@ class Covariance:
         coordinates[:, : self.size] = np.log(coordinates[:, : self.size])
         return coordinates
 
-    def log_prior(self, coordinates: Floats) -> Floats:
-        log_diagonal, below = coordinates[:, : self.size], coordinates[:, self.size :]
-        df = self.size - np.arange(self.size)
-        constant = ((df / 2 - 1) * math.log(2) + gammaln(df / 2)).sum()
-        squares = np.exp(2 * log_diagonal).sum(axis=1) + (np.square(below) + LOG_2PI).sum(axis=1)
-        return log_diagonal @ df - squares / 2 - constant
+    @property
+    def df(self) -> Floats:
+        """Those of each diagonal element's chi distribution, and zeros for the normal elements."""
+        return np.pad(self.size - np.arange(float(self.size)), (0, self.dimensions - self.size))
+
+    @property
+    def log_constant(self) -> float:
+        """Of the coordinates' prior density."""
+        half = self.df[: self.size] / 2
+        of_normals = (self.dimensions - self.size) * LOG_2PI / 2
+        return -float(((half - 1) * math.log(2) + gammaln(half)).sum()) - of_normals
+
+    def elements(self, start: int) -> Floats:
+        """Four rows: where each element of each copy lies in its set, its coordinate and scale."""
+        rows, columns = (self.columns[place] for place in self._places)
+        coordinates = start + np.arange(self.dimensions)[:, None]
+        return np.reshape(np.broadcast_arrays(rows, columns, coordinates, self.scale), (4, -1))
+
+    @property
+    def above(self) -> Ints:
+        """For each element below the diagonal, the coordinate of its column's diagonal element."""
+        return self._places[1][self.size :]
 
     def draw_root(self, effects: Floats, rng: np.random.Generator) -> Floats:
         """From the conjugate posterior, given coefficients (point, level, column)."""
@@ -114,3 +131,36 @@ class Covariance:
         log_density = log_prior + step * (slope - step * bend / 2)
         chosen = (log_density + rng.gumbel(size=step.shape)).argmax(axis=0)
         return step[chosen, np.arange(count)]
+
+
+@dataclass(frozen=True)
+class Shear:
+    """Coordinates for sampling, in which a posterior that lies around some root is straight.
+
+    The data tell a root's columns better in direction than in length, so the elements `below` the
+    diagonal follow the exponential of the coordinate `above` them. The shear takes that part out of
+    them, with the `slopes` of the typical root. It keeps volumes.
+    """
+
+    below: Ints
+    above: Ints
+    slopes: Floats
+
+    @classmethod
+    def around(cls, covariances: Sequence[tuple[Covariance, slice]], point: Floats) -> "Shear":
+        below = [
+            i for each, place in covariances for i in range(place.start + each.size, place.stop)
+        ]
+        above = [place.start + i for each, place in covariances for i in each.above]
+        return cls(np.array(below, int), np.array(above, int), point[below] / np.exp(point[above]))
+
+    def points(self, coordinates: Floats) -> Floats:
+        return self._moved(coordinates, self.slopes)
+
+    def coordinates(self, points: Floats) -> Floats:
+        return self._moved(points, -self.slopes)
+
+    def _moved(self, values: Floats, slopes: Floats) -> Floats:
+        moved = values.copy()
+        moved[..., self.below] += slopes * np.exp(values[..., self.above])
+        return moved

@@ -1,12 +1,12 @@
 """Bayes factors of a design's model: for dropped terms, and against another model.
 
 Without a fixed term, a model is a slice of the full one. So its Bayes factor is the posterior's
-density at that slice over the prior's, and one set of chains serves every term that is not far
-from zero. Another gets chains of its own.
+density at that slice over the prior's, and one sample serves every term that is not far from
+zero. Another gets a sample of its own.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -17,25 +17,34 @@ from scipy.special import gammaln, log_ndtr
 from crossbf.engines.fit import Evidence, Fit, Tick, response_means
 from crossbf.engines.hypotheses import HypothesisEvidence, hypothesis_evidence, log_prior_mass
 from crossbf.engines.sampled.assembly import assemble
-from crossbf.engines.sampled.chains import Chains
 from crossbf.engines.sampled.posterior import Posterior
 from crossbf.engines.sampled.restrictions import Restriction
-from crossbf.engines.sampled.sample import ImportanceSample, LogIntegral
+from crossbf.engines.sampled.sample import ModelSample
+from crossbf.engines.sampled.sites import Approximation
+from crossbf.engines.sampled.start import Start
 from crossbf.engines.sampled.units import for_estimates
-from crossbf.engines.sampled.weights import linear_predictors
+from crossbf.engines.sampled.working_model import Conditional
 from crossbf.model.constraints import Constraints
 from crossbf.model.design import Design
 from crossbf.model.specification import Comparison, Term
 from crossbf.model.terms import NormalTerm
 from crossbf.numerics.arrays import LOG_2PI, Floats, Value
+from crossbf.numerics.importance import LogIntegral
 from crossbf.records import Integral
 
-# The error that is good enough once so many seconds' worth of points have been spent.
-Tolerances = Sequence[tuple[float, float]]
-PRECISE: Tolerances = ((0, 0.005), (0.1, 0.01), (0.3, 0.015), (1, 0.02), (5, 0.05), (20, math.inf))
-ROUGH: Tolerances = ((0, 0.05), (0.2, 0.1), (2, 0.3), (10, math.inf))
-# Of a log Bayes factor. At 40, where this passes the tolerances, no conclusion hangs on the error.
-_RELATIVE_TOLERANCE = 0.0005
+# Once so many seconds' worth of points have been spent, this error is good enough, and so is this
+# share of a log Bayes factor. Where that is the larger, no conclusion hangs on the error.
+Tolerances = Sequence[tuple[float, float, float]]
+PRECISE: Tolerances = (
+    (0, 0.005, 0),
+    (0.03, 0.01, 0),
+    (0.1, 0.015, 0),
+    (1, 0.02, 0.0005),
+    (5, 0.03, 0.003),
+    (10, 0.05, 0.003),
+    (20, math.inf, 0),
+)
+ROUGH: Tolerances = ((0, 0.05, 0.005), (0.2, 0.1, 0.02), (2, 0.3, 0.02), (10, math.inf, 0))
 # A restriction whose effective sample is a smaller share than this of the full model's is far.
 _LEAST_OVERLAP = 0.2
 _SAMPLED = "Integrated by importance sampling, with a fixed seed: the same on every run."
@@ -45,42 +54,58 @@ _DENIED = 0.1
 
 @dataclass(frozen=True)
 class Estimator:
-    """A log value that is read off some samples, and so improves as they grow."""
+    """A constant plus some samples' log integrals. Each part is a sign, a sample and an index."""
 
-    read: Callable[[], LogIntegral]
-    samples: tuple[ImportanceSample, ...] = ()
+    parts: tuple[tuple[int, ModelSample, int], ...]
+    constant: float = 0.0
+
+    @classmethod
+    def of(cls, sample: ModelSample, index: int = 0) -> "Estimator":
+        return cls(((1, sample, index),))
 
     def __sub__(self, other: "Estimator") -> "Estimator":
-        return Estimator(lambda: self.read() - other.read(), self.samples + other.samples)
+        negated = ((-sign, sample, index) for sign, sample, index in other.parts)
+        return Estimator((*self.parts, *negated), self.constant - other.constant)
 
     def less(self, constant: float) -> "Estimator":
-        return self - Estimator(lambda: LogIntegral.exact(constant))
+        return replace(self, constant=self.constant - constant)
+
+    def read(self) -> tuple[LogIntegral, list[ModelSample]]:
+        """Its present value, and the samples that cause most of its error."""
+        value, deviations = self.constant, dict[ModelSample, Floats]()
+        for sign, sample, index in self.parts:
+            integral = sample.log_integral(index)
+            value += sign * integral.value
+            deviations[sample] = deviations.get(sample, 0) + sign * integral.deviations
+        largest = max(each.std() for each in deviations.values())
+        causes = [sample for sample, each in deviations.items() if each.std() >= largest / 2]
+        return LogIntegral(value, np.sum([*deviations.values()], axis=0)), causes
 
 
 def refine(estimators: Sequence[Estimator], tolerances: Tolerances) -> list[LogIntegral]:
     """Grow the samples until every estimate is good enough for the work that it took."""
-    every = dict.fromkeys(sample for each in estimators for sample in each.samples)
+    every = {sample for each in estimators for _, sample, _ in each.parts}
     while True:
-        spent = sum(sample.seconds for sample in every)
-        tolerance = max(error for seconds, error in tolerances if seconds <= spent)
-        integrals = [each.read() for each in estimators]
-        wanting = dict.fromkeys(
+        spent = math.fsum(sample.target.seconds for sample in every)
+        _, error, share = max(row for row in tolerances if row[0] <= spent)
+        readings = [each.read() for each in estimators]
+        wanting = {
             sample
-            for each, integral in zip(estimators, integrals, strict=True)
-            if integral.error > max(tolerance, _RELATIVE_TOLERANCE * abs(integral.value))
-            for sample in each.samples
-        )
+            for integral, causes in readings
+            if integral.error > max(error, share * abs(integral.value))
+            for sample in causes
+        }
         if not wanting:
-            return integrals
+            return [integral for integral, _ in readings]
         # Samples of equal length share most of their random numbers.
-        shortest = min(sample.n_steps for sample in wanting)
+        shortest = min(sample.count for sample in wanting)
         for sample in wanting:
-            if sample.n_steps < 1.5 * shortest:
+            if sample.count < 1.5 * shortest:
                 sample.grow()
 
 
 class SampledFit(Fit):
-    """The fit of any design, by importance sampling from chains that have this `seed`."""
+    """The fit of any design, by importance sampling with this `seed`."""
 
     def __init__(self, design: Design, seed: int = 0) -> None:
         self.design, self.seed = design, seed
@@ -88,35 +113,59 @@ class SampledFit(Fit):
         self.unrestricted = Restriction.none(self.system.fixed.width)
 
     @cached_property
-    def chains(self) -> Chains:
-        return Chains(self.system, self.unrestricted, self.seed)
+    def _start(self) -> Start:
+        return Start.guessed(self.system).found(self.unrestricted, self.seed)
+
+    @cached_property
+    def _first_sample(self) -> ModelSample:
+        """It stays as it is, so that no answer depends on what was asked before."""
+        return self._start.sample(self.unrestricted, self.seed)
+
+    @property
+    def approximation(self) -> Approximation:
+        return self._start.approximation
+
+    @cached_property
+    def typical_point(self) -> Floats:
+        """The rough posterior mean of the covariances' coordinates."""
+        sample = self._first_sample
+        return sample.mass @ sample.target.points(sample.points)
+
+    def typical_coefficients(self) -> tuple[Floats, Floats]:
+        """Rough posterior means of the largest grouping's coefficients, and of the dense ones."""
+        zeros = np.zeros((1, self.system.n_coefficients))
+        conditional = Conditional(self.approximation.model, self.typical_point[None])
+        return conditional.coefficients(self.unrestricted, zeros)
 
     def residuals(self) -> Floats:
         """What the fixed and the group effects leave of a standardised Gaussian response."""
-        fitted = linear_predictors(self.system, *self.chains.typical_coefficients())
+        fitted = self.system.linear_predictors(*self.typical_coefficients())
         return self.design.response.values - fitted[:, 0]
 
     def integrals(self, restrictions: Sequence[Restriction]) -> list[Estimator]:
         """The log integral of prior times likelihood: without a restriction, and under each."""
-        shared = ImportanceSample(self.chains.copy(), [self.unrestricted, *restrictions])
-        least = _LEAST_OVERLAP * shared.effective_share(0)
-        is_near = [shared.effective_share(i) >= least for i in range(len(shared.restrictions))]
+        if not restrictions:
+            return [Estimator.of(self._first_sample.copy())]
+        every = [self.unrestricted, *restrictions]
+        shared = self._first_sample.under(every)
+        least = _LEAST_OVERLAP * shared.efficiency()
+        is_near = [shared.efficiency(i) >= least for i in range(len(every))]
         samples = [
             shared if near else self._own_sample(restriction, shared)
-            for restriction, near in zip(shared.restrictions, is_near, strict=True)
+            for restriction, near in zip(every, is_near, strict=True)
         ]
         shared.keep(is_near)
         return [
-            _estimator(sample, sum(is_near[:i]) if sample is shared else 0)
+            Estimator.of(sample, sum(is_near[:i]) if sample is shared else 0)
             for i, sample in enumerate(samples)
         ]
 
-    def _own_sample(self, restriction: Restriction, shared: ImportanceSample) -> ImportanceSample:
-        """From chains at its equalities, and at the edge of any inequality that the data deny."""
-        is_denied = shared.mass @ (shared.flat("fixed") @ restriction.greater.T > 0) < _DENIED
+    def _own_sample(self, restriction: Restriction, shared: ModelSample) -> ModelSample:
+        """It starts at its equalities, and at the edge of any inequality that the data deny."""
+        is_denied = shared.mass @ (shared.draws @ restriction.greater.T > 0) < _DENIED
         equal = np.vstack([restriction.equal, restriction.greater[is_denied]])
         anchor = replace(restriction, equal=equal, greater=restriction.greater[:0])
-        return ImportanceSample(Chains(self.system, anchor, self.seed), [restriction])
+        return self._start.found(anchor, self.seed).sample(restriction, self.seed)
 
     def _restriction(self, dropped: Sequence[Term]) -> tuple[Restriction, float]:
         """That of the model without these terms, and the log of the prior's mass under it."""
@@ -181,7 +230,7 @@ class SampledFit(Fit):
     @cached_property
     def posterior_of_tests(self) -> Posterior:
         """Under the tests' own priors."""
-        return Posterior.of(self.design, ImportanceSample(self.chains.copy(), [self.unrestricted]))
+        return Posterior.of(self.design, self._first_sample.copy())
 
     @cached_property
     def _for_estimates(self) -> Design:
@@ -209,10 +258,6 @@ class SampledFit(Fit):
 
     def difference_of_means(self, both: Floats) -> Floats:
         return self.posterior.quantiles(self._draws_of_means(both) @ np.array([[1.0], [-1.0]]))[0]
-
-
-def _estimator(sample: ImportanceSample, index: int) -> Estimator:
-    return Estimator(lambda: sample.log_integral(index), (sample,))
 
 
 def _log_prior_at_zero(term: Term, size: int) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from crossbf.engines.sampled.assembly import group_places
-from crossbf.engines.sampled.sample import ImportanceSample
+from crossbf.engines.sampled.sample import ModelSample
 from crossbf.engines.sampled.system import System
 from crossbf.model.design import Design
 from crossbf.model.specification import Term
@@ -30,12 +30,14 @@ class Posterior:
     mass: Floats
 
     @classmethod
-    def of(cls, design: Design, sample: ImportanceSample) -> "Posterior":
-        while sample.effective_size < _EFFECTIVE_DRAWS and sample.seconds < _MOST_SECONDS:
+    def of(cls, design: Design, sample: ModelSample) -> "Posterior":
+        target = sample.target
+        while (
+            1 / np.square(sample.mass).sum() < _EFFECTIVE_DRAWS and target.seconds < _MOST_SECONDS
+        ):
             sample.grow()
-        return cls(
-            design, sample.chains.system, sample.flat("fixed"), sample.flat("points"), sample.mass
-        )
+        system, points = target.approximation.system, target.points(sample.points)
+        return cls(design, system, sample.draws, points, sample.mass)
 
     def quantiles(self, values: Floats) -> Floats:
         """The median and the 95% interval (quantity, 3), of values (draw, quantity)."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
-from crossbf.numerics.arrays import LOG_2PI, Floats
+from crossbf.numerics.arrays import LOG_2PI, Floats, diagonals
 
 
 @dataclass(frozen=True)
@@ -32,39 +32,43 @@ class Restriction:
 class Restricted:
     """A normal distribution of fixed coefficients, at each of some points, under a restriction.
 
-    The coefficients are sigma solve(root', centre + z) for standard normal z. `root` is lower
-    triangular (point, column, column), and `centre` is (point, column).
+    The coefficients are sigma (centre + z) @ spread, for standard normal z. `spread` is (point,
+    column, column), and `centre` is (point, column).
     """
 
-    def __init__(self, restriction: Restriction, root: Floats, centre: Floats, sigma: Floats):
-        self.n_equal, rows = len(restriction.equal), restriction.rows
-        self.centre, self.log_density = centre, np.zeros(len(root))
-        self.axes = np.zeros((*centre.shape, 0))
-        if not len(rows):
-            return
+    def __init__(self, restriction: Restriction, spread: Floats, centre: Floats, sigma: Floats):
+        self.n_equal, self.centre = len(restriction.equal), centre
         # Along these axes, each row in turn depends on one more coordinate.
-        axes, triangle = np.linalg.qr(np.linalg.solve(root, rows.T))
-        signs = np.sign(np.diagonal(triangle, axis1=1, axis2=2))
-        self.axes, self.triangle = axes * signs[:, None, :], triangle * signs[:, :, None]
-        self.mean = np.einsum("pc,pck->pk", centre, self.axes)
-        spread = np.diagonal(self.triangle, axis1=1, axis2=2)[:, : self.n_equal]
-        at_zero = -(np.square(self.mean[:, : self.n_equal]) + LOG_2PI) / 2 - np.log(spread)
+        self.axes, self.triangle = _orthonormalised(restriction.rows @ spread.mT)
+        self.mean = np.matvec(self.axes, centre)
+        sds, means = diagonals(self.triangle)[:, : self.n_equal], self.mean[:, : self.n_equal]
+        at_zero = -(np.square(means) + LOG_2PI) / 2 - np.log(sds)
         self.log_density = at_zero.sum(axis=1) - restriction.in_own_units * np.log(sigma)
 
-    def free(self, z: Floats) -> Floats:
-        """The part of `z` (point, column) that the restriction leaves alone."""
-        return z - np.einsum("pk,pck->pc", np.einsum("pc,pck->pk", z, self.axes), self.axes)
-
-    def draw(self, z: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def draw(self, z: Floats) -> tuple[Floats, Floats]:
         """`centre + z` made to meet the restriction, and the log weight of its inequalities.
 
         Each inequality is drawn given those before it, so the weight's mean is their probability.
         """
-        along = np.zeros((len(z), self.axes.shape[2]))
-        log_mass = np.zeros(len(z))
+        scores, log_mass = np.matvec(self.axes, z), np.zeros(len(z))
+        along = np.zeros_like(scores)
         for k in range(self.n_equal, along.shape[1]):
-            edge = -(along * self.triangle[:, :, k]).sum(axis=1) / self.triangle[:, k, k]
+            edge = -np.vecdot(along, self.triangle[:, k]) / self.triangle[:, k, k]
             above = log_ndtr(self.mean[:, k] - edge)
-            along[:, k] = self.mean[:, k] - ndtri_exp(above - rng.standard_exponential(len(z)))
+            along[:, k] = self.mean[:, k] - ndtri_exp(above + log_ndtr(-scores[:, k]))
             log_mass += above
-        return self.free(self.centre + z) + np.einsum("pk,pck->pc", along, self.axes), log_mass
+        return self.centre + z + np.vecmat(along - self.mean - scores, self.axes), log_mass
+
+
+def _orthonormalised(rows: Floats) -> tuple[Floats, Floats]:
+    """Orthonormal axes and a lower triangle whose product is `rows` (point, row, column).
+
+    For thousands of tiny matrices, Gram and Schmidt's method across all is faster than LAPACK's.
+    """
+    axes, triangle = rows.copy(), np.zeros((*rows.shape[:2], rows.shape[1]))
+    for k in range(rows.shape[1]):
+        triangle[:, k, k] = np.sqrt(np.vecdot(axes[:, k], axes[:, k]))
+        axes[:, k] /= triangle[:, k, k, None]
+        triangle[:, k + 1 :, k] = np.matvec(axes[:, k + 1 :], axes[:, k])
+        axes[:, k + 1 :] -= triangle[:, k + 1 :, k, None] * axes[:, k, None]
+    return axes, triangle

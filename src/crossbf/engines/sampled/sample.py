@@ -1,161 +1,187 @@
-"""A growing importance sample of a model, and the integrals that it gives."""
+"""A model's importance sample, and how it grows."""
 
-import math
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from itertools import compress
+from typing import Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit
 
-from crossbf.engines.sampled.chains import BATCHES, UNSETTLED, Chains, Visits
-from crossbf.engines.sampled.proposal import Proposal
+from crossbf.engines.sampled.chains import UNSETTLED, Chains, gibbs_step
 from crossbf.engines.sampled.restrictions import Restriction
+from crossbf.engines.sampled.target import ModelTarget
+from crossbf.engines.sampled.working_model import Conditional
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
+from crossbf.numerics.importance import (
+    ImportanceSample,
+    LogIntegral,
+    Visits,
+    efficiency_of,
+)
+from crossbf.numerics.proposals import (
+    MapProposal,
+    Proposal,
+    SliceProposal,
+    WithScores,
+    within_limits,
+)
+from crossbf.numerics.sobol import COPIES, SharedSobol
 
-_FIRST_POINTS = 768
+# The first points of each copy take about this long, within these limits.
+_FIRST_SECONDS, _FIRST_POINTS = 0.02, (16, 256)
+# Below this efficiency, a better proposal is cheaper than more points, and the error is in doubt.
+_GOOD, _MOST_PILOTS = 0.4, 3
+# With less than this share of the working model's efficiency, the chains misplace the posterior.
+_LEAST_SHARE = 0.35
 # Two log densities that differ by this much have nothing in common.
 _FAR = 30
-# With less than this share of the working model's effective sample, the proposal follows the
-# weights.
-_LEAST_SHARE, _MOST_PILOTS = 0.35, 2
-# The spread of so few batches is itself uncertain: Student's 97.7% point, over the normal's 2.
-_SMALL_SAMPLE_FACTOR = 1.04
 
 
-@dataclass(frozen=True)
-class LogIntegral:
-    """A log integral, with each batch of chains' own deviation from it.
+class ModelSample(ImportanceSample):
+    """Sobol points from a proposal, which is refitted to the weights if they are uneven."""
 
-    Batches are independent, so their spread gives the error, also of a difference.
-    """
+    target: ModelTarget
 
-    value: float
-    deviations: Floats
+    def __init__(self, target: ModelTarget, proposal: Proposal, stream: int = 0) -> None:
+        dimensions = target.approximation.system.dimensions + target.scores.size + target.n_uniforms
+        sobol = SharedSobol(dimensions, np.random.default_rng([target.seed, stream]))
+        count = first_count(target.seconds_per_point)
+        super().__init__(target, proposal, sobol, count, target.n_uniforms)
 
     @classmethod
-    def exact(cls, value: float) -> "LogIntegral":
-        return cls(value, np.zeros(BATCHES))
+    def of(cls, target: ModelTarget, of_points: SliceProposal | MapProposal | None) -> Self:
+        """From a proposal for the working model's points."""
+        return cls(target, WithScores(of_points, target.scores)).adapted()
 
-    @property
-    def error(self) -> float:
-        return float(_SMALL_SAMPLE_FACTOR * self.deviations.std(ddof=1) / np.sqrt(BATCHES))
-
-    def __sub__(self, other: "LogIntegral") -> "LogIntegral":
-        return LogIntegral(self.value - other.value, self.deviations - other.deviations)
-
-
-class ImportanceSample:
-    """The visits of some chains, weighed for each of `restrictions`.
-
-    If a first round shows that the working model misplaces the posterior, that round only serves to
-    fit a better proposal, and the proposal `follows_weights` from then on.
-    """
-
-    def __init__(self, chains: Chains, restrictions: Sequence[Restriction]) -> None:
-        self.chains, self.restrictions = chains, list(restrictions)
-        self.rounds: list[Visits] = []
-        self.follows_weights = False
-        self.grow()
+    def adapted(self) -> Self:
         for _ in range(_MOST_PILOTS):
-            if not self._working_model_misleads():
-                break
-            self.follows_weights = True
-            proposal, self.rounds = self._proposal(), []
-            self._add_round(2 * self._fewest_steps, proposal)
+            if self._is_misplaced():
+                self.grow()
+        return self
 
-    def _working_model_misleads(self) -> bool:
-        """Whether the weights are uneven, and for another reason than the proposal's misfit."""
-        of_working_model = _effective_share(self.joined("log_chain") - self._log_mixture)
-        return self.effective_share(0) < _LEAST_SHARE * of_working_model
+    def _is_misplaced(self) -> bool:
+        """Whether a working model has led the proposal astray. A Gaussian one is the model."""
+        return bool(self.target.scores.size) and self.efficiency() < _GOOD
 
-    def _proposal(self) -> Proposal:
-        if not self.follows_weights:
-            return Proposal.of_draws(np.vstack(self.chains.history))
-        return Proposal.of_weighted(self.flat("points"), self.flat("deviations"), self.mass)
+    def grow(self) -> None:
+        if self._is_misplaced():
+            self.refit(2 * 2 ** int(np.log2(self.count)), stretches=True)
+        else:  # by a power of two, in which Sobol points are balanced
+            self.add(2 ** int(np.log2(self.count)) // 2)
 
-    def flat(self, name: str) -> Floats:
-        """One of the `Visits`' arrays, with a row a point."""
-        values = self.joined(name)
-        return values.reshape(math.prod(values.shape[:-1]), values.shape[-1])
+    def copy(self) -> Self:
+        """A sample that grows from here, and leaves this one as it is."""
+        other = copy.copy(self)
+        other.target, other.sobol = copy.copy(self.target), copy.deepcopy(self.sobol)
+        return other
 
-    @property
-    def _fewest_steps(self) -> int:
-        return max(_FIRST_POINTS // (2 * self.chains.count), 4)
-
-    @property
-    def n_steps(self) -> int:
-        return sum(len(visits.points) for visits in self.rounds)
-
-    @property
-    def seconds(self) -> float:
-        """The rough cost so far."""
-        chains = self.chains
-        a_point = chains.system.seconds_per_point(chains.n_nodes * len(self.restrictions))
-        return 2 * self.n_steps * chains.count * a_point
+    def under(self, restrictions: Sequence[Restriction]) -> "ModelSample":
+        """A new sample from the same proposal."""
+        return ModelSample(self.target.under(restrictions), self.proposal, stream=1)
 
     def keep(self, chosen: Sequence[bool]) -> None:
         """Forget all restrictions but the chosen ones."""
-        self.restrictions = list(compress(self.restrictions, chosen))
-        self.rounds = [replace(v, log_target=v.log_target[..., chosen]) for v in self.rounds]
+        self.target = self.target.under(list(compress(self.target.restrictions, chosen)))
+        self.visits = self.visits._replace(log_target=self.visits.log_target[..., chosen])
+
+
+class BridgedSample(ModelSample):
+    """Half of the points are the chains', and the others come from a map that is fitted to those.
+
+    The map's density is known, so bridging between the two gives the chains' constant. Together
+    they are an importance sample with safe tails, however poor the map. A chain also tries to jump
+    to each point of the map. `log_proposal` has the map's density, and then the chains'.
+    """
+
+    proposal: WithScores | MapProposal
+
+    def __init__(
+        self, target: ModelTarget, chains: Chains, proposal: WithScores | MapProposal | None = None
+    ) -> None:
+        self.target, self.chains = target, chains
+        super().__init__(target, proposal or self._of_chains())
+
+    def _of_chains(self) -> WithScores:
+        return WithScores(self.chains.as_proposal(self.target.shear), self.target.scores)
+
+    def under(self, restrictions: Sequence[Restriction]) -> "BridgedSample":
+        return BridgedSample(self.target.under(restrictions), self.chains, self.proposal)
+
+    def _is_misplaced(self) -> bool:
+        """Whether the weights are uneven, and for another reason than the map's misfit."""
+        of_working_model = efficiency_of(self.visits.log_proposal[..., 1] - self._bridge()[1])
+        return self.efficiency() < _LEAST_SHARE * of_working_model
 
     def grow(self) -> None:
-        """Take about half as many steps again."""
-        self._add_round(max(self.n_steps // 2, self._fewest_steps), self._proposal())
+        if self._is_misplaced():
+            return self.refit(2 * self.count, stretches=True)
+        follows_weights = isinstance(self.proposal, MapProposal)
+        self.proposal = self._of_weights() if follows_weights else self._of_chains()
+        return self.add(self.count // 2)
 
-    def _add_round(self, n_steps: int, proposal: Proposal) -> None:
-        self.rounds.append(self.chains.sample(n_steps, self.restrictions, proposal))
-        self._bridge()
+    def _of_weights(self) -> MapProposal:
+        return MapProposal.of_weighted(self.points, self.log_weights().ravel(), stretches=True)
 
-    def joined(self, name: str) -> Floats:
-        """One of the `Visits`' arrays, over all rounds."""
-        return np.concatenate([getattr(visits, name) for visits in self.rounds])
+    def _visit(self, count: int) -> Visits:
+        n_steps = max(count * COPIES // (2 * len(self.chains.history[0])), 4)
+        steps = [self._step() for _ in range(n_steps)]
+        parts = map(np.vstack, zip(*steps, strict=True))
+        return Visits(*(part.reshape(-1, COPIES, part.shape[1]).swapaxes(0, 1) for part in parts))
 
-    def _bridge(self) -> None:
-        """Find the chains' constant, by which each source accounts for half of the points."""
-        log_chain, log_proposal = self.joined("log_chain"), self.joined("log_proposal")
-        log_ratio = log_chain - log_proposal
-        of_chains, of_proposal = log_ratio[:, 0], log_ratio[:, 1]
-        if not np.isfinite(of_chains).all() or of_proposal.max() < of_chains.min() - _FAR:
+    def _step(self) -> Visits:
+        """Weigh the chains' points and as many of the map's, and move each chain on."""
+        target, anchor, here = self.target, self.chains.anchor, self.chains.history[-1]
+        # A step's own stream keeps two models' chains in step, whatever each has drawn before.
+        rng = np.random.default_rng([target.seed, len(self.chains.history)])
+        count, size = here.shape
+        scores, _ = target.scores.transform(rng.random((count, target.scores.size)))
+        here = np.hstack([target.shear.coordinates(here), scores])
+        tried, _ = self.proposal.transform(rng.random(here.shape))
+        is_lost = np.append(np.zeros(count, bool), ~within_limits(tried))
+        points, parts = np.vstack([here, np.where(is_lost[count:, None], here, tried)]), []
+        uniform = rng.random((2 * count, target.n_uniforms))
+        for at in target.pieces(2 * count):
+            conditional = Conditional(target.rungs[0], target.points(points[at]))
+            moved = gibbs_step(conditional, anchor, *rng.spawn(1))
+            weighed = target.weigh(points[at], uniform[at], conditional)
+            parts.append((moved, conditional.log_density_under(anchor), *weighed))
+        moved, log_chain, log_target, draws = map(np.concatenate, zip(*parts, strict=True))
+        log_chain += target.scores.log_density(points[:, size:])
+        log_chain[is_lost], log_target[is_lost] = -np.inf, -np.inf
+        log_map = self.proposal.log_density(points)
+
+        staying, leaving = (log_chain - log_map).reshape(2, -1)
+        jumps = leaving - staying > -rng.standard_exponential(count)
+        self.chains = self.chains.moved_to(np.where(jumps[:, None], moved[count:], moved[:count]))
+        return Visits(points, log_target, np.column_stack([log_map, log_chain]), draws)
+
+    def _bridge(self) -> tuple[Floats, Floats]:
+        """The chains' share of each point, and the log density of the two sources' mixture.
+
+        The chains' constant is the one by which each source accounts for half of the points.
+        """
+        log_map, log_chain = np.moveaxis(self.visits.log_proposal, 2, 0)
+        log_ratio = log_chain - log_map
+        ends = np.quantile(log_ratio, 0.3, method="lower") - _FAR, log_ratio.max() + _FAR
+        if not ends[1] - ends[0] < 1e4:
             raise InputError(UNSETTLED)
-        ends = of_chains.min() - _FAR, log_ratio.max() + _FAR
         constant = brentq(lambda guess: expit(log_ratio - guess).mean() - 0.5, *ends)
-        self._share = expit(log_ratio - constant)
-        self._log_mixture = np.logaddexp(log_chain - constant, log_proposal) - np.log(2)
-        overlap = (self._share * (1 - self._share)).mean()
-        self._constant_deviations = (_batch_means(self._share) - 0.5) / overlap
+        return expit(log_ratio - constant), np.logaddexp(log_chain - constant, log_map) - np.log(2)
 
-    def log_weights(self, index: int) -> Floats:
-        """Of the restriction at `index`: (step, source, chain)."""
-        return self.joined("log_target")[..., index] - self._log_mixture
+    def log_weights(self, index: int = 0) -> Floats:
+        return self.visits.log_target[..., index] - self._bridge()[1]
 
-    def effective_share(self, index: int) -> float:
-        """The effective sample size of those weights, over their number."""
-        return _effective_share(self.log_weights(index))
-
-    @property
-    def mass(self) -> Floats:
-        """The weights of the `flat` points and draws, under the first restriction."""
-        return softmax(self.log_weights(0)).ravel()
-
-    @property
-    def effective_size(self) -> float:
-        return float(1 / np.square(self.mass).sum())
-
-    def log_integral(self, index: int) -> LogIntegral:
-        """Of prior times likelihood under a restriction. Its error includes the constant's."""
-        log_weights = self.log_weights(index)
-        value = logsumexp(log_weights) - np.log(log_weights.size)
-        weights = np.exp(log_weights - value)
-        through_constant = (weights * self._share).mean() * self._constant_deviations
-        return LogIntegral(float(value), _batch_means(weights) - 1 + through_constant)
+    def log_integral(self, index: int = 0) -> LogIntegral:
+        """Its error includes that of the chains' constant."""
+        plain, (share, _) = super().log_integral(index), self._bridge()
+        of_constant = (share.mean(axis=1) - 0.5) / (share * (1 - share)).mean()
+        leverage = (np.exp(self.log_weights(index) - plain.value) * share).mean()
+        return LogIntegral(plain.value, plain.deviations + leverage * of_constant)
 
 
-def _effective_share(log_weights: Floats) -> float:
-    return float(1 / np.square(softmax(log_weights)).sum() / log_weights.size)
-
-
-def _batch_means(values: Floats) -> Floats:
-    return values.reshape(-1, BATCHES).mean(axis=0)
+def first_count(seconds_per_point: float) -> int:
+    """The points of each copy with which a sample starts: a power of two."""
+    return 2 ** int(np.log2(np.clip(_FIRST_SECONDS / COPIES / seconds_per_point, *_FIRST_POINTS)))

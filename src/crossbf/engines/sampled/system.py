@@ -7,57 +7,39 @@ rest is a `point`: each covariance's coordinates and, for a Gaussian response, l
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from crossbf.engines.kernel.groupings import Grouping, Plan
 from crossbf.engines.sampled.covariances import Covariance
+from crossbf.errors import InputError
+from crossbf.model.design import EXACT_FIT
 from crossbf.model.likelihoods import Likelihood
 from crossbf.numerics.arrays import Floats, Ints
 
+_LEAST_SIGMA = 1e-6
+_MOST_CORRELATIONS = 6
+
 
 @dataclass(frozen=True)
-class Coefficients:
-    """A coefficient for each of `columns` (row, column) at each level that `codes` give the rows.
+class Coefficients(Grouping):
+    """A grouping's coefficients, with their prior. The fixed ones are such a set, of one level."""
 
-    The fixed effects are such a set, with one level.
-    """
-
-    columns: Floats
-    codes: Ints
     covariances: tuple[Covariance, ...]
 
-    @cached_property
-    def levels(self) -> int:
-        return int(self.codes.max()) + 1
 
-    @property
-    def width(self) -> int:
-        return self.columns.shape[1]
+class Priors(NamedTuple):
+    """The priors at each of some points. `log_density` is the points' own.
 
-    @property
-    def size(self) -> int:
-        return self.levels * self.width
+    Each grouping has a precision (point, column, column), and `log_det` is that of all their
+    coefficients' covariance. `of_fixed` (point, column) is the fixed coefficients' precision.
+    """
 
-    @cached_property
-    def matrix(self) -> sparse.csr_array:
-        """(row, coefficient), with the coefficients of a level side by side."""
-        places = self.codes[:, None] * self.width + np.arange(self.width)
-        starts = np.arange(self.codes.size + 1) * self.width
-        parts = (self.columns.ravel(), places.ravel(), starts)
-        return sparse.csr_array(parts, shape=(self.codes.size, self.size))
-
-    @cached_property
-    def members(self) -> sparse.csr_array:
-        """(level, row), with a one where the row has the level."""
-        ones = np.ones(self.codes.size, np.float32)
-        return sparse.csr_array((ones, (self.codes, np.arange(self.codes.size))))
-
-    def gram(self, weights: Floats) -> Floats:
-        """Each level's weighted cross-products: (level, column, column)."""
-        products = self.matrix.T @ (weights[:, None] * self.columns)
-        return products.reshape(self.levels, self.width, self.width)
+    log_density: Floats
+    precisions: list[Floats]
+    log_det: Floats
+    of_fixed: Floats
 
 
 @dataclass(frozen=True)
@@ -83,21 +65,9 @@ class System:
     def n_rows(self) -> int:
         return self.fixed.codes.size
 
-    @cached_property
+    @property
     def sets(self) -> tuple[Coefficients, ...]:
-        """The set that is eliminated level by level, which may be empty; then the dense ones."""
-        no_grouping = Coefficients(np.zeros((self.n_rows, 0)), self.fixed.codes, ())
-        return (*(self.groupings or [no_grouping]), self.fixed)
-
-    @cached_property
-    def dense_matrix(self) -> sparse.csr_array:
-        return sparse.hstack([coefficients.matrix for coefficients in self.sets[1:]], "csr")
-
-    @cached_property
-    def dense_places(self) -> list[slice]:
-        """Where each set but the first lies among the dense coefficients."""
-        ends = accumulate((coefficients.size for coefficients in self.sets[1:]), initial=0)
-        return [slice(start, end) for start, end in pairwise(ends)]
+        return (*self.groupings, self.fixed)
 
     @cached_property
     def covariances(self) -> list[list[tuple[Covariance, slice]]]:
@@ -125,19 +95,85 @@ class System:
         return np.ones(len(points)) if self.likelihood else np.exp(points[:, -1])
 
     @property
+    def needs_chains(self) -> bool:
+        """Whether it has so many correlations that their mode says too little."""
+        return sum(len(each.above) for each, _ in self.each_covariance()) > _MOST_CORRELATIONS
+
+    def seconds_per_point(self) -> float:
+        """The rough cost of a point, which is known before anything is computed."""
+        plan = self.groupings and Plan.at_worst(self.groupings, self.fixed.width)
+        return (
+            2e-5
+            + (plan.seconds_per_point if plan else 0)
+            + (3e-8 * self.n_rows if self.likelihood else 0)
+        )
+
+    def require_noise(self, point: Floats) -> None:
+        if self.sigma(point[None])[0] < _LEAST_SIGMA:
+            raise InputError(EXACT_FIT)
+
+    @property
+    def n_coefficients(self) -> int:
+        return sum(each.size for each in self.sets)
+
+    @property
     def n_scaled(self) -> int:
         """The number of coefficients whose prior is in units of sigma."""
         return sum(
             grouping.levels * c.columns.size for grouping in self.sets for c in grouping.covariances
         )
 
-    def seconds_per_point(self, n_evaluations: int = 4) -> float:
-        """The rough cost of a point, which paces the work without a clock.
+    @cached_property
+    def _bartlett(self) -> tuple[Floats, float]:
+        """The degrees of freedom of all covariances' coordinates, and their priors' constant."""
+        each = [covariance for covariance, _ in self.each_covariance()]
+        df = np.concatenate([np.zeros(0), *(covariance.df for covariance in each)])
+        return df, sum(covariance.log_constant for covariance in each)
 
-        A family that is not Gaussian has its likelihood evaluated `n_evaluations` times a point.
-        The constants are nanoseconds for the operations of `working_model` and `weights`.
-        """
-        largest, dense = self.sets[0], sum(coefficients.size for coefficients in self.sets[1:])
-        algebra = largest.size * (60 * largest.width + dense * (1 + 0.025 * dense))
-        algebra += dense**2 * (3 + 0.012 * dense)
-        return 1e-9 * (2e4 + algebra + (8 * n_evaluations * self.n_rows if self.likelihood else 0))
+    @cached_property
+    def _elements(self) -> list[tuple[Ints, Ints, Ints, Floats]]:
+        """For each set, its precision's root by element: row, column, coordinate and scale."""
+        by_set = []
+        for covariances in self.covariances:
+            each = [covariance.elements(place.start) for covariance, place in covariances]
+            *places, scales = np.hstack([np.zeros((4, 0)), *each])
+            rows, columns, coordinates = np.array(places, int)
+            by_set.append((rows, columns, coordinates, scales))
+        return by_set
+
+    def priors(self, points: Floats) -> Priors:
+        df, log_constant = self._bartlett
+        values = points[:, : df.size].copy()
+        log_density = values @ df + log_constant
+        values[:, df > 0] = np.exp(values[:, df > 0])
+        log_density -= np.square(values).sum(axis=1) / 2
+
+        precisions, log_det = [], np.zeros(len(points))
+        for grouping, (rows, columns, coordinates, scales) in zip(
+            self.groupings, self._elements, strict=False
+        ):
+            root = np.zeros((len(points), grouping.width, grouping.width))
+            root[:, rows, columns] = elements = values[:, coordinates] / scales
+            precisions.append(root @ root.mT)
+            log_det -= 2 * grouping.levels * np.log(elements[:, rows == columns]).sum(axis=1)
+        columns, _, coordinates, scales = self._elements[-1]
+        of_fixed = np.square(self.sigma(points))[:, None] * self.precision
+        of_fixed[:, columns] = np.square(values[:, coordinates] / scales)
+        return Priors(log_density, precisions, log_det, of_fixed)
+
+    def split(self, dense: Floats) -> list[Floats]:
+        """Views of dense coefficients as (draw, level, column), for each set that they have."""
+        sets = (*self.groupings[1:], self.fixed)
+        parts = np.hsplit(dense, np.cumsum([each.size for each in sets[:-1]], dtype=int))
+        return [
+            part.reshape(len(dense), each.levels, each.width)
+            for part, each in zip(parts, sets, strict=True)
+        ]
+
+    def linear_predictors(self, by_level: Floats, dense: Floats) -> Floats:
+        """(row, draw), from the largest grouping's coefficients and the dense ones."""
+        *others, fixed = self.split(dense)
+        eta = self.fixed.columns @ fixed[:, 0].T
+        for grouping, values in zip(self.groupings, [by_level, *others], strict=False):
+            eta += grouping.matrix @ values.reshape(len(dense), -1).T
+        return eta
