@@ -56,7 +56,7 @@ class Prediction(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Expression:
+class _Combination:
     """A weighted sum of the cell means, plus a constant."""
 
     weights: Floats
@@ -66,17 +66,17 @@ class _Expression:
     def is_number(self) -> bool:
         return not self.weights.any()
 
-    def __add__(self, other: "_Expression") -> "_Expression":
-        return _Expression(self.weights + other.weights, self.constant + other.constant)
+    def __add__(self, other: "_Combination") -> "_Combination":
+        return _Combination(self.weights + other.weights, self.constant + other.constant)
 
-    def __sub__(self, other: "_Expression") -> "_Expression":
+    def __sub__(self, other: "_Combination") -> "_Combination":
         return self + other * -1
 
-    def __mul__(self, number: float) -> "_Expression":
-        return _Expression(self.weights * number, self.constant * number)
+    def __mul__(self, number: float) -> "_Combination":
+        return _Combination(self.weights * number, self.constant * number)
 
-    def __truediv__(self, number: float) -> "_Expression":
-        return _Expression(self.weights / number, self.constant / number)
+    def __truediv__(self, number: float) -> "_Combination":
+        return _Combination(self.weights / number, self.constant / number)
 
 
 class HypothesisParser:
@@ -128,7 +128,7 @@ class HypothesisParser:
             start, left = next_start, right
         return Prediction(self.text[first : self.position].strip(), sides, relations)
 
-    def _contrast(self, difference: _Expression, start: int) -> Floats:
+    def _contrast(self, difference: _Combination, start: int) -> Floats:
         """The weights of a difference between two sides, which must be a contrast."""
         weights = difference.weights
         size, total = np.abs(weights).sum(), weights[: n_cells(self.factors)].sum()
@@ -145,14 +145,14 @@ class HypothesisParser:
             self.fail(problem, start)
         return weights
 
-    def _sum(self, depth: int) -> _Expression:
+    def _sum(self, depth: int) -> _Combination:
         total = self._product(depth)
         while sign := self._take("[-+]"):
             other = self._product(depth)
             total = total + other if sign == "+" else total - other
         return total
 
-    def _product(self, depth: int) -> _Expression:
+    def _product(self, depth: int) -> _Combination:
         value = self._atom(depth)
         while sign := self._take("[*/]"):
             start, other = self._skip_spaces(), self._atom(depth)
@@ -167,7 +167,7 @@ class HypothesisParser:
                 self.fail(problem, start)
         return value
 
-    def _atom(self, depth: int) -> _Expression:
+    def _atom(self, depth: int) -> _Combination:
         if depth > _MAX_DEPTH:
             self.fail("it is nested too deeply.")
         if self._take("-"):
@@ -199,7 +199,7 @@ class HypothesisParser:
         is_meant = [sorted(effect) == sorted(numbers) for effect in ((), *self.slopes)]
         if not any(is_meant):
             self.fail("the model has no such term.", first)
-        return _Expression(np.outer(is_meant, self._mean_at(chosen)).ravel())
+        return _Combination(np.outer(is_meant, self._mean_at(chosen)).ravel())
 
     def _mean_at(self, chosen: dict[str, int]) -> Floats:
         """The mean of the cells that have the chosen level of each named factor."""
@@ -209,7 +209,7 @@ class HypothesisParser:
         )
         return marginal_weights(self.factors, list(chosen))[cell]
 
-    def _number(self, start: int) -> _Expression:
+    def _number(self, start: int) -> _Combination:
         number = self._take(_NUMBER)
         if number is None or re.match(r"\w", self.text[self.position :]):
             self._fail_for_unknown_level(start)
@@ -219,7 +219,7 @@ class HypothesisParser:
             for factor in self.factors:
                 if number in factor.levels:
                     self.fail(f"write a level that is a number as {factor.name}[{number}].", start)
-        return _Expression(np.zeros(n_cells(self.factors) * (1 + len(self.slopes))), float(number))
+        return _Combination(np.zeros(n_cells(self.factors) * (1 + len(self.slopes))), float(number))
 
     def _level_with_factor(self) -> tuple[Factor, str] | None:
         """Read `factor[level]`, if that comes next. A level's own name may hold a bracket."""

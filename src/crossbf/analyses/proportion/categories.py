@@ -28,7 +28,7 @@ _INTERVAL = ["median", "lower", "upper"]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class FitResult(Result):
+class GoodnessOfFitResult(Result):
     """The evidence against the stated chances.
 
     `shares` has a row a category: its `outcome`, `count`, `expected` chance and estimated one.
@@ -103,7 +103,7 @@ class Categories(ExactAnalysis):
         self.counts = pd.Series(tally.table(), levels).reindex(list(stated), fill_value=0)
 
     @cached_property
-    def result(self) -> FitResult:
+    def result(self) -> GoodnessOfFitResult:
         counts, chances = self.counts.to_numpy(), self.chances.to_numpy()
         table = pd.DataFrame(
             {"outcome": self.counts.index, "count": counts.astype(int), "expected": chances}
@@ -112,7 +112,7 @@ class Categories(ExactAnalysis):
         null = "the stated chances" if np.ptp(chances) else "equal chances"
         of = f" in {self.outcome.name}" if self.data.columns else ""
         log_bf10, error = log_bf_of_fit(counts, chances)
-        return FitResult(
+        return GoodnessOfFitResult(
             log_bf10=log_bf10,
             error=error,
             model="any chances",

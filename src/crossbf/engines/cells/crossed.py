@@ -3,7 +3,7 @@
 import numpy as np
 
 from crossbf.engines.cells.noise import CrossProducts, Noise, loading_matrix
-from crossbf.engines.kernel.groupings import Eliminated, GroupedRows, Grouping, Plan
+from crossbf.engines.kernel.groupings import Eliminated, EliminationPlan, GroupedRows, Grouping
 from crossbf.errors import InputError
 from crossbf.model.cell_design import CellDesign
 from crossbf.model.cells import cell_basis, cell_codes, n_cells, term_loading
@@ -39,7 +39,7 @@ def _groupings(design: CellDesign) -> list[tuple[Grouping, dict[Effect, Floats]]
 def seconds_per_point(design: CellDesign) -> float:
     """The rough cost of one evaluation of the full model."""
     groupings = [grouping for grouping, _ in _groupings(design)]
-    return 2e-5 + Plan.at_worst(groupings, n_cells(design.factors)).seconds_per_point
+    return 2e-5 + EliminationPlan.at_worst(groupings, n_cells(design.factors)).seconds_per_point
 
 
 class Crossed(Noise):

@@ -64,7 +64,7 @@ class Grouping:
         return products.reshape(self.levels, self.width, self.width)
 
 
-class Plan(NamedTuple):
+class EliminationPlan(NamedTuple):
     """The quickest way to eliminate the largest grouping, and the rough cost of `Eliminated`.
 
     That paces the work without a clock. Either each point updates the dense products level by
@@ -77,7 +77,7 @@ class Plan(NamedTuple):
     @classmethod
     def of(
         cls, largest: Grouping, n_patterns: int, nonzeros: Ints, n_others: int, size: int
-    ) -> "Plan":
+    ) -> "EliminationPlan":
         """Each level has so many `nonzeros` among its products with the `size` dense columns."""
         width, making = largest.width, n_patterns * _A_ROW / _POINTS_A_TABLE
         in_dense, in_sparse = n_patterns * (width * size) ** 2, np.square(nonzeros).sum()
@@ -93,7 +93,7 @@ class Plan(NamedTuple):
         return cls(1e-9 * nanoseconds, method)
 
     @classmethod
-    def at_worst(cls, groupings: Sequence[Grouping], n_columns: int) -> "Plan":
+    def at_worst(cls, groupings: Sequence[Grouping], n_columns: int) -> "EliminationPlan":
         """That of some groupings and columns, before any product is computed."""
         largest, *others = groupings
         n_others, n_rows = sum(other.size for other in others), np.bincount(largest.codes)
@@ -141,9 +141,11 @@ class GroupedRows:
         self.patterns, self.pattern_sizes = grams[first], np.bincount(self.pattern)
 
     @cached_property
-    def plan(self) -> Plan:
+    def plan(self) -> EliminationPlan:
         by_level = np.count_nonzero(self.cross.reshape(self.largest.levels, -1), axis=1)
-        return Plan.of(self.largest, len(self.patterns), by_level, self.n_others, len(self.gram))
+        return EliminationPlan.of(
+            self.largest, len(self.patterns), by_level, self.n_others, len(self.gram)
+        )
 
     @property
     def numbers_per_point(self) -> int:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crossbf.engines.kernel.groupings import Grouping, Plan
+from crossbf.engines.kernel.groupings import EliminationPlan, Grouping
 from crossbf.engines.sampled.covariances import Covariance
 from crossbf.errors import InputError
 from crossbf.model.design import EXACT_FIT
@@ -101,7 +101,7 @@ class System:
 
     def seconds_per_point(self) -> float:
         """The rough cost of a point, which is known before anything is computed."""
-        plan = self.groupings and Plan.at_worst(self.groupings, self.fixed.width)
+        plan = self.groupings and EliminationPlan.at_worst(self.groupings, self.fixed.width)
         return (
             2e-5
             + (plan.seconds_per_point if plan else 0)
