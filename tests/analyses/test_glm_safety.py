@@ -194,7 +194,7 @@ def test_stan_sees_a_scale_that_is_twice_too_large(monkeypatch, of_groups):
 
     monkeypatch.setattr(in_stan, "glm_program", wrong)
     analysis = audited("ordinal wine", "rating ~ temp + (temp || judge)", family="ordinal")
-    ((_, estimate),) = pooled(analysis, [1], ["bridge"])
+    ((_, estimate),) = pooled(analysis, [1, 2], ["bridge"])  # so short a fit can fail its R-hat
     assert judged(analysis, [estimate])[0][0] == "disagrees"
     assert abs(estimate.log_bf10 - analysis.result.log_bf10) > math.log(1.2)
 
