@@ -74,7 +74,7 @@ class PublishedSettings(TableSettings):
 @cache
 def settings_of_form(form: type[Published]) -> type[PublishedSettings]:
     """Make the settings of an analysis that has this form of statistic."""
-    options = KeysOf[form], ...  # type: ignore[valid-type]
+    options = KeysOf[form], ...  # type: ignore[misc, valid-type]
     return create_model(
         form.__name__, __base__=PublishedSettings, __doc__=form.__doc__, options=options
     )
