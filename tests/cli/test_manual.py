@@ -4,6 +4,7 @@ test_installed.py has its Python sessions, and the pages that are followed from 
 """
 
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -103,6 +104,15 @@ def test_the_paragraph_that_the_manual_quotes_is_the_one_that_is_written():
     written = crossbf.glm(trials, "correct ~ load * age + (load | subject) + (1 | word)").summary()
     # The last digits of a sampled value differ between processors.
     assert re.sub(r"\d", "0", quoted) in re.sub(r"\d", "0", written)
+
+
+def test_the_page_of_keys_has_every_key_with_its_default():
+    tables = runpy.run_path(ROOT / "docs/key_tables.py")["tables"]()
+    schema = yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text())
+    keys = {key for each in schema["$defs"].values() for key in each.get("properties", ())}
+    listed = set(re.findall(r"(\w+)[.`]", "".join(re.findall(r"^\| `.*?`", tables, re.MULTILINE))))
+    assert keys - listed == {"test"}
+    assert "| `seeds` | `50` |" in tables
 
 
 def test_every_link_has_its_page_and_heading():

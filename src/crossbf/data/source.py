@@ -152,7 +152,7 @@ class File(Settings):
     counts: Name | None = key(None, "the column that says how many cases a row is", Flag("N"))
     transform: Literal["log", "sqrt", "inverse", "rank"] | None = key(
         None,
-        "of the measurements, but not of covariates or predictors",
+        "a transformation of the response; predictors stay as they are",
         Flag("log|sqrt|inverse|rank"),
     )
     order_by: Name | None = key(
@@ -167,7 +167,7 @@ class File(Settings):
         None, "the decimal mark: . or ,", _ambiguity_flag("MARK", of="COLUMN")
     )
     encoding: Name | None = key(
-        None, "if not UTF-8, UTF-16 or Windows-1252", _ambiguity_flag("NAME")
+        None, "the text's encoding, if not UTF-8, UTF-16 or Windows-1252", _ambiguity_flag("NAME")
     )
     header_row: RowNumber | None = key(
         None, "the row of column names, counted from 1", _ambiguity_flag("ROW")
@@ -185,16 +185,20 @@ class File(Settings):
         [], "more codes for missing, such as age=-99", _ambiguity_flag("CODE", "+", "COLUMN")
     )
     missing_labels: Scoped[Literal["stop", "drop", "keep", "fill"]] = key(
-        "stop", "for a label that is empty or NA", _ambiguity_flag("drop|keep|fill", of="COLUMN")
+        "stop",
+        "what to do with a label that is empty or NA",
+        _ambiguity_flag("drop|keep|fill", of="COLUMN"),
     )
     real: Scoped[Distinct[Name]] = key(
         [], "values that are real, though doubted", _ambiguity_flag("VALUE", "+", "COLUMN")
     )
     weights: Literal["stop", "expand", "ignore"] = key(
-        "stop", "for SPSS's case weights", _ambiguity_flag("expand|ignore")
+        "stop", "what to do with SPSS's case weights", _ambiguity_flag("expand|ignore")
     )
     similar_labels: Scoped[Literal["stop", "merge", "keep"]] = key(
-        "stop", "for labels such as Control and control", _ambiguity_flag("merge|keep", of="COLUMN")
+        "stop",
+        "what to do with labels such as Control and control",
+        _ambiguity_flag("merge|keep", of="COLUMN"),
     )
 
     @property
@@ -255,7 +259,7 @@ class Simulation(Settings):
     groups: Whole | None = key(None, "the number of groups", ge=1, le=1_000_000)
     mean: Finite = key(0, "the first group's mean")
     sd: Positive = key(1, "the common SD")
-    seed: Whole = key(1, "as in R's set.seed", ge=1 - 2**31, le=2**31 - 1)
+    seed: Whole = key(1, "the seed, as in R's set.seed", ge=1 - 2**31, le=2**31 - 1)
 
 
 class RequiredFile(File):
@@ -266,7 +270,7 @@ class RequiredFile(File):
 
 WideKey = Annotated[bool, key(False, "the file has a column for each level", Flag())]
 WideColumnsKey = Annotated[
-    WideColumns | None, key(None, "which columns those are", Flag("NAME", "+", pairs=list))
+    WideColumns | None, key(None, "a wide file's columns to use", Flag("NAME", "+", pairs=list))
 ]
 
 
@@ -278,10 +282,12 @@ class Responses(File):
         {}, "the order of a factor's levels: Time=pre,post", Flag("A=a,b", "+", pairs=list)
     )
     simulate: Simulation | None = key(None, "a design to simulate, in place of a file")
-    replicates: Whole | None = key(None, "simulate it this often", ge=1, le=MAX_REPLICATES)
+    replicates: Whole | None = key(
+        None, "the number of studies to simulate", ge=1, le=MAX_REPLICATES
+    )
     threshold: Listed[Threshold] = key(
         [10.0],
-        "of compelling evidence in a replicate; or two, for and against",
+        "the Bayes factor that compels in a replicate; or two, for and against",
         min_length=1,
         max_length=2,
     )

@@ -11,13 +11,13 @@ class SlopeQuestions(Settings):
     """The follow-ups that need no factor."""
 
     hypotheses: Distinct[Name] = key(
-        [], "of levels or slopes: 'low < medium = high', 'age > 0'", _flag("TEXT")
+        [], "predictions of levels or slopes: 'low < medium = high', 'age > 0'", _flag("TEXT")
     )
     simple_effects: dict[Name, Listed[Name]] = key(
         {}, "test A at each level of B, or at values of it", _flag("A=B", list)
     )
     at: dict[Name, Distinct[Finite]] = key(
-        {}, "those values, if not the mean and an SD to each side", _flag("B=1,2", list)
+        {}, "a moderator's values, if not its mean and an SD to each side", _flag("B=1,2", list)
     )
 
 

@@ -28,7 +28,7 @@ EffectsKey = Annotated[
 ]
 TermScalesKey = Annotated[
     Annotated[One[Scale] | Keyed[dict[Name, Scale]], BY_SHAPE] | None,
-    key(None, "of the prior, or by term: A=0.5 A:B=wide", Flag("R", "+", pairs=str)),
+    key(None, "the priors' width, or by term: A=0.5 A:B=wide", Flag("R", "+", pairs=str)),
 ]
 
 
@@ -51,10 +51,10 @@ class AnovaOptions(Settings):
     inclusion: bool = key(False, "give JASP's tables and covariates' tests, even if slow", Flag())
     categorical: Listed[Name] = key([], "factors that look like measurements", Flag("A", "+"))
     incomplete: Literal["keep", "drop"] = key(
-        "keep", "for subjects who lack a cell; JASP drops them", Flag("keep|drop")
+        "keep", "what to do with subjects who lack a cell; JASP drops them", Flag("keep|drop")
     )
     trials: Literal["average", "keep"] = key(
-        "average", "for several rows in a subject's cell", Flag("average|keep")
+        "average", "what to do with several rows in a subject's cell", Flag("average|keep")
     )
     continuous: ContinuousKey
 

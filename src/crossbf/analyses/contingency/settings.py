@@ -61,7 +61,11 @@ class ContingencyOptions(Settings):
         "rows", "the totals that the design set", Flag("rows|columns|total|none|both")
     )
     concentration: Finite = key(
-        1, "of the prior: a higher one expects a weaker association", Flag("A"), ge=1, le=1e6
+        1,
+        "the prior's concentration: a higher one expects a weaker association",
+        Flag("A"),
+        ge=1,
+        le=1e6,
     )
     alternative: Alternative = key(
         "two-sided", "a 2 x 2 table's odds ratio, compared with 1", Flag("two-sided|greater|less")

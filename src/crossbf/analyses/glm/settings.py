@@ -59,7 +59,9 @@ class GlmOptions(Settings):
     questions: KeysOf[Questions]
     errors: ErrorsKey
     formula: Name = key(
-        ..., "as in lme4: 'rt ~ load * age + (load | id)'", Flag("FORMULA", positional=True)
+        ...,
+        "the model, as in lme4: 'rt ~ load * age + (load | id)'",
+        Flag("FORMULA", positional=True),
     )
     family: FamilyName | None = key(
         None,
@@ -72,12 +74,12 @@ class GlmOptions(Settings):
     )
     scale: Annotated[One[Scale] | Keyed[dict[Name, Scale]], BY_SHAPE] | None = key(
         None,
-        "of the priors: medium, wide, ultrawide or a number; or one a term",
+        "the priors' width: medium, wide, ultrawide or a number; or one a term",
         Flag("[TERM=]R", "+", pairs=str),
     )
     priors: dict[Name, Name] = key(
         {},
-        "in the data's units: 'load[high]=normal(20, 10) > 0'",
+        "normal priors in the data's units: 'load[high]=normal(20, 10) > 0'",
         Flag("TERM=PRIOR", "+", pairs=str),
     )
     drop: Distinct[Name] = key(

@@ -16,10 +16,11 @@ ErrorsKey = Annotated[
     ),
 ]
 VariancesKey = Annotated[
-    Literal["equal", "unequal"], key("equal", "of independent groups", Flag("equal|unequal"))
+    Literal["equal", "unequal"],
+    key("equal", "whether independent groups share their variance", Flag("equal|unequal")),
 ]
 ScaleKey = Annotated[
-    Scale, key("medium", "of the prior: medium, wide, ultrawide or a number", Flag("R"))
+    Scale, key("medium", "the prior's width: medium, wide, ultrawide or a number", Flag("R"))
 ]
 SubjectKey = Annotated[
     Name | None, key(None, "whose row it is; a subject's rows are averaged", Flag("S"))

@@ -26,7 +26,7 @@ class EffectPriorKeys(Settings):
         0, "the centre of an informed prior, in SDs", Flag("D"), ge=-100, le=100
     )
     prior_df: Number = key(
-        1, "its degrees of freedom: 1 is a Cauchy, inf a normal", Flag("DF"), ge=1
+        1, "the prior's degrees of freedom: 1 is a Cauchy, inf a normal", Flag("DF"), ge=1
     )
     original: Listed[Finite] | None = key(
         None,

@@ -56,16 +56,18 @@ class MetaOptions(Settings):
 
     measure: MeasureName | None = key(None, ", ".join(MEASURES), Flag("NAME"))
     pooling: Pooling = key(
-        "averaged", "over a fixed effect and random effects; or one", Flag("averaged|fixed|random")
+        "averaged",
+        "whether to average over a fixed effect and random effects",
+        Flag("averaged|fixed|random"),
     )
     alternative: Alternative = key(
         "two-sided", "the sign of the mean effect under M1", Flag("two-sided|greater|less")
     )
     scale: Scale = key(
-        "medium", "of the mean's prior: medium, wide, ultrawide or a number", Flag("R")
+        "medium", "the width of the mean's prior: medium, wide, ultrawide or a number", Flag("R")
     )
     heterogeneity_scale: Finite | None = key(
-        None, "of the prior on the true effects' SD", Flag("R"), ge=1e-6, le=1e6
+        None, "the scale of the prior on the true effects' SD", Flag("R"), ge=1e-6, le=1e6
     )
 
     def studies_of(self, given: Given, column: str = "") -> tuple[Studies, Measure]:

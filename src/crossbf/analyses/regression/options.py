@@ -24,7 +24,7 @@ class RegressionOptions(Settings):
     interactions: Distinct[Name] = key([], "products of predictors", Flag("X:Z", "+"))
     held: Distinct[Name] = key([], "predictors that every model holds", Flag("X", "+"))
     model_prior: PriorOverModels = key(
-        "uniform", "over the subsets of predictors", Flag("uniform|beta-binomial")
+        "uniform", "the prior over the subsets of predictors", Flag("uniform|beta-binomial")
     )
     subject: SubjectKey
     scale: ScaleKey

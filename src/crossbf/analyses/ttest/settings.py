@@ -42,8 +42,10 @@ class TTestSettings(TableSettings):
     group: Name | None = key(None, "the column with the two groups or conditions", Flag("G"))
     order: Pair[Name] | None = key(None, "two of the groups, first then second", Flag("LEVEL", 2))
     prior: Literal["jzs", "half_normal"] = key("jzs", "half_normal is savage_dickey_t_test's model")
-    sigma_scale: Positive | None = key(None, "of sigma's half-normal prior")
-    beta_0_range: Pair[Number] | None = key(None, "of the intercept's uniform prior")
+    sigma_scale: Positive | None = key(None, "the scale of the SD's prior, under half_normal")
+    beta_0_range: Pair[Number] | None = key(
+        None, "the range of the grand mean's uniform prior, under half_normal"
+    )
 
     @model_validator(mode="before")
     @classmethod
