@@ -86,6 +86,11 @@ REFERENCES = {
     "perspective on the Bonferroni adjustment. Biometrika, 84, 419-427.",
 }
 _SOURCE_OF_LABELS = "Lee & Wagenmakers, 2013"
+CONVENTIONS = (
+    "BF₁₀ is the evidence for an effect, and BF₀₁ that against it. We call values below 3 "
+    f"inconclusive, and label larger ones by convention ({_SOURCE_OF_LABELS}). Estimates are "
+    "posterior medians with central credible intervals (CrI)."
+)
 INCONCLUSIVE = "Inconclusive evidence shows neither an effect nor its absence."
 
 
@@ -170,15 +175,37 @@ def facts_of(remark: str) -> list[str]:
     return remark.sentences if isinstance(remark, Remark) else [remark]
 
 
+def software(error: float) -> str:
+    """Name the software, and bound the largest numerical `error`, which is a proportion."""
+    # It is rounded up to a whole percent or, below that, to a power of ten from 0.001.
+    percent = 100 * max(error, 1e-9)
+    bound = math.ceil(percent) if percent > 1 else 10 ** max(math.ceil(math.log10(percent)), -3)
+    return (
+        f"Bayes factors were computed with crossbf {__version__}, with a numerical error below "
+        f"{bound:g}%."
+    )
+
+
 @dataclass(frozen=True)
 class Passage:
     """The text for a paper: sentences on the method, and paragraphs of results.
 
-    `remarks` are the result's, and those that the rest does not state make a last paragraph.
-    `error` is the largest numerical error of a Bayes factor, as a proportion. `cited` has keys of
-    `REFERENCES`. `sample` has the sentences on the sample that can differ between responses.
-    `on_assumptions` make a paragraph on whether the conclusions hold without the model's
-    assumptions.
+    Parameters
+    ----------
+    method, sample
+        What was done in this analysis. The sentences on its sample can differ between responses.
+    general
+        What would hold for any analysis like it, and so stands once in the method of a study.
+    remarks
+        The result's. Those that the rest does not state make a last paragraph.
+    error
+        The largest numerical error of a Bayes factor, as a proportion.
+    cited
+        Keys of `REFERENCES`.
+    on_assumptions
+        Whether the conclusions hold without the model's assumptions.
+    observed
+        The descriptive statistics in words, for a text that has no table of them.
     """
 
     method: Sequence[str]
@@ -188,23 +215,26 @@ class Passage:
     cited: Sequence[str] = ()
     sample: Sequence[str] = ()
     on_assumptions: Sequence[str] = ()
+    general: Sequence[str] = ()
+    observed: Sequence[str] = ()
+
+    @property
+    def own_method(self) -> list[str]:
+        """The design, the sample and the priors."""
+        design, *details = self.method
+        return [design, *self.sample, *details]
+
+    @property
+    def conventions(self) -> list[str]:
+        """The software, and how to read the numbers."""
+        return [software(self.error), CONVENTIONS]
 
     @property
     def paragraphs(self) -> list[str]:
         """The method with a note on the software, the results, and any remarks."""
-        # The error is rounded up to a whole percent or, below that, to a power of ten from 0.001.
-        percent = 100 * max(self.error, 1e-9)
-        bound = math.ceil(percent) if percent > 1 else 10 ** max(math.ceil(math.log10(percent)), -3)
-        software = (
-            f"Bayes factors were computed with crossbf {__version__}, with a numerical error "
-            f"below {bound:g}%. BF₁₀ is the evidence for an effect, and BF₀₁ that against it. We "
-            "call values below 3 inconclusive, and label larger ones by convention "
-            f"({_SOURCE_OF_LABELS}). Estimates are posterior medians with central credible "
-            "intervals (CrI)."
-        )
-        design, *details = self.method
-        parts = [[design, *self.sample, *details, software], self.on_assumptions]
-        parts += [*([result] for result in self.results), self.unsaid]
+        first, *later = self.results
+        parts = [[*self.own_method, *self.general, *self.conventions], self.on_assumptions]
+        parts += [[first, *self.observed], *([result] for result in later), self.unsaid]
         return [" ".join(sentences) for sentences in parts if sentences]
 
     @property
@@ -229,8 +259,8 @@ class PlainPassage(Passage):
     """A passage that says nothing of effects and estimates, and so needs no words on them."""
 
     @property
-    def paragraphs(self) -> list[str]:
-        return [" ".join(self.method), *self.results]
+    def conventions(self) -> list[str]:
+        return []
 
     @property
     def references(self) -> list[str]:

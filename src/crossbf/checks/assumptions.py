@@ -29,14 +29,14 @@ def against_assumptions(assumptions: Sequence[Assumption]) -> list[str]:
         if not assumption.kept:
             strongest.setdefault(assumption.words or assumption.name, assumption)
     each = [
-        f"{words} (by {_odds(assumption.log_bf)} to 1)" for words, assumption in strongest.items()
+        f"{words} (by {odds(assumption.log_bf)} to 1)" for words, assumption in strongest.items()
     ]
     return (
         [f"The data spoke against the assumption of {' and that of '.join(each)}."] if each else []
     )
 
 
-def _odds(log_bf: float) -> str:
+def odds(log_bf: float) -> str:
     """Round as befits a weighing, which is only approximate."""
     if log_bf > math.log(1000):
         return "over 1,000"

@@ -16,38 +16,52 @@ from crossbf.numerics.arrays import Ints, Value
 from crossbf.records import is_conclusive
 from crossbf.report import wording
 
+_WHICH_IS_REPORTED = (
+    "A robust test has the classical test's priors unless others are stated, and we report it "
+    "where the two Bayes factors differ more than threefold."
+)
 _ROBUST_INTERVALS = "Estimates in {} are least-squares ones, with robust intervals."
 
 
 class Method(NamedTuple):
-    """How a paper names the robust test, with the works to cite, and any further `detail`."""
+    """How a paper names the robust test, and explains it in `detail`, with the works to cite.
+
+    `prior` has the sentence on its prior, if that is not the classical test's.
+    """
 
     name: str
     cited: tuple[str, ...]
-    detail: str = ""
+    detail: str
+    prior: tuple[str, ...] = ()
+
+    @property
+    def general(self) -> list[str]:
+        """The sentences that any analysis with this method has."""
+        return [_WHICH_IS_REPORTED, f"{self.detail} ({'; '.join(self.cited)})."]
 
 
 SANDWICH = Method(
     "robust standard errors",
     ("Bell & McCaffrey, 2002", "Johnson, 2005", "Pustejovsky & Tipton, 2018"),
-    "The robust test uses the least-squares estimates with their sandwich covariance",
+    "A test with robust standard errors uses the least-squares estimates with their sandwich "
+    "covariance",
 )
 JACKKNIFE = Method(
     "the jackknife's standard error",
     ("Efron & Stein, 1981",),
-    "The robust test takes the smaller number of normal pairs that would be as precise as the "
-    "jackknife shows these to be",
+    "A correlation's robust test takes the smaller number of normal pairs that would be as precise "
+    "as the jackknife shows the data to be",
 )
 
 
 def by_subject(scales: Iterable[float]) -> Method:
     """Describe the sandwich of subjects with several rows, whose terms have these prior scales."""
     values = [f"{scale:.3g}" for scale in sorted({round(scale, 9) for scale in scales})]
-    detail = (
-        f"{SANDWICH.detail}, and has Cauchy priors with scale {' or '.join(values)}, in units of "
-        "the SD by which subjects differ in each effect"
+    prior = (
+        f"The robust test had Cauchy priors with scale {' or '.join(values)}, in units of the SD "
+        "by which subjects differ in each effect."
     )
-    return SANDWICH._replace(detail=detail)
+    return SANDWICH._replace(prior=(prior,))
 
 
 class Guardable(Protocol):
@@ -178,27 +192,27 @@ class Guard(Generic[Analysis]):
     def completed(self, passage: apa.Passage, effects: Sequence[str]) -> apa.Passage:
         """Add to a passage whether its conclusions held under the robust test."""
         method, remarks = self.analysis.method, self.remarks(effects)
-        cited = f" ({'; '.join(method.cited)})" if method else ""
         sentences = [fact for remark in remarks for fact in remark.sentences]
         if not self.is_robust:
-            sentences.append(self._whether_they_held(effects, cited))
-        elif method:
-            sentences.insert(1, f"{method.detail}{cited}.")
+            sentences.append(self._whether_they_held(effects))
+        if method:
+            passage = replace(
+                passage,
+                method=[*passage.method, *method.prior],
+                general=[*passage.general, *method.general],
+                cited=[*passage.cited, *method.cited],
+            )
         if method and method.name == SANDWICH.name and self.for_estimates:
             reason = [] if self.is_robust else against_assumptions(self.assumptions)
             units = "normal scores" if self.analysis.data.is_ranked else "the data's units"
             sentences += [*reason, _ROBUST_INTERVALS.format(units)]
-        return replace(
-            passage,
-            on_assumptions=[*passage.on_assumptions, *sentences],
-            cited=[*passage.cited, *(method.cited if method else ())],
-        )
+        return replace(passage, on_assumptions=[*passage.on_assumptions, *sentences])
 
-    def _whether_they_held(self, effects: Sequence[str], cited: str) -> str:
+    def _whether_they_held(self, effects: Sequence[str]) -> str:
         method = self.analysis.method
         if not (method or self.wild.size):
             return "No observation lay far from the rest."
-        how = [f"with {method.name}{cited}"] if method else []
+        how = [f"with {method.name}"] if method else []
         how += ["without those data"] if self.wild.size else []
         robust = [log_bf10 for log_bf10, _ in self.robust]
         moved = [i for i, log_bf in enumerate(robust) if _side(log_bf) != _side(self.classical[i])]

@@ -61,9 +61,9 @@ class Fit(ABC):
         return None
 
     @property
-    def has_wider_priors(self) -> bool:
-        """Whether the estimates have wider priors than the tests."""
-        return False
+    def wider_scales(self) -> dict[tuple[str, ...], float]:
+        """The prior scale behind each term's estimates, where that is wider than its test's."""
+        return {}
 
     # What follows from that
 

@@ -240,8 +240,8 @@ class Cells:
         means = weights[place] if first.name == by else weights[:, place]
         return self._test_means(means @ self.coefficients)
 
-    def how_tested(self, part: str, is_paired: bool = False) -> str:
-        """Return the sentence on how each `part`, such as a "pair", was tested."""
+    def how_tested(self, part: str, paired: str | None = None) -> str:
+        """Say how each `part`, such as a "pair", was tested. `paired` names a within factor."""
         return self.in_full_model(part)
 
     def in_full_model(self, part: str) -> str:

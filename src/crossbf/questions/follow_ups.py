@@ -367,8 +367,9 @@ class Answers:
             yield text.hypotheses_paragraph(self.follow_ups.weigh(statements), term_tests, noun)
         for posthoc in self.frames["posthoc"]:
             method = model.in_full_model("pair")
-            if posthoc["factor"][0] in model.design.variables:
-                method = model.how_tested("pair", bool(np.all(posthoc.get("paired", False))))
+            if (name := posthoc["factor"][0]) in model.design.variables:
+                is_paired = np.all(posthoc.get("paired", False))
+                method = model.how_tested("pair", name if is_paired else None)
             yield text.posthoc_paragraph(posthoc, method, model.transform)
         for effects in self.frames["simple_effects"]:
             method = model.how_tested("simple effect") if "a" in effects else _OF_SLOPES

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from crossbf import apa
@@ -10,10 +10,13 @@ from crossbf.data.descriptives import Groups, Sample, named_level
 from crossbf.data.transforms import TRANSFORMS
 from crossbf.records import evidence_strength, format_bf, inconclusive, is_conclusive
 
-WIDER_ESTIMATES = (
-    "Because individual differences were large, estimates came from wider priors than the tests "
-    "had."
+NORMAL_PRIORS = (
+    "Models with normal errors had a flat prior on any intercept, and the prior 1/\u03c3 on the "
+    "residual SD \u03c3."
 )
+EACH_TERM = "Each term was tested by comparing the full model with the same model without it."
+CONTRASTS = "Factors had orthonormal sum-to-zero contrasts."
+STANDARDISED = "Numeric predictors were centred and standardised."
 EACH_EFFECT = "Each BF10 compares the full model with the same model without that one effect."
 NOT_RULED_OUT = (
     "The 95% interval reaches beyond the margins. So the data speak against the large differences "
@@ -83,6 +86,24 @@ def evidence_about(log_bf: float, effect: str) -> str:
 def interaction(names: Sequence[str]) -> str:
     """Name the interaction of these factors or numbers."""
     return f"the {apa.crossed(names)} interaction"
+
+
+def scales(of_terms: Mapping[tuple[str, ...], float]) -> str:
+    """State the terms' prior scales. If they all have one, it needs no names."""
+    by_scale: dict[str, list[str]] = {}
+    for term, scale in of_terms.items():
+        by_scale.setdefault(f"{scale:.3g}", []).append(apa.crossed(term))
+    if len(by_scale) == 1:
+        return f"scale {next(iter(by_scale))}"
+    each = (f"{scale} for {apa.joined(names)}" for scale, names in by_scale.items())
+    return f"scale {'; '.join(each)}"
+
+
+def wider_estimates(of_terms: Mapping[tuple[str, ...], float]) -> list[str]:
+    """Return the sentence on the terms whose estimates had these wider scales, if any had."""
+    each = [f"{scale:.3g} for {apa.crossed(term)}" for term, scale in of_terms.items()]
+    why = "Because individual differences were large, estimates came from wider priors than the"
+    return [f"{why} tests had, with scale {apa.joined(each)}."] if each else []
 
 
 def there_was(response: str) -> str:

@@ -41,6 +41,8 @@ class Words:
     sizes: Mapping[str, str] = field(default_factory=dict)
     estimates: Mapping[str, Sequence[str]] = field(default_factory=dict)
     closing: Sequence[str] = ()
+    general: Sequence[str] = ()
+    observed: Sequence[str] = ()
 
 
 def how_to_read(log_bfs: Mapping[Effect, float], n_levels: Mapping[str, int]) -> list[str]:
@@ -209,6 +211,8 @@ class LinearResult(Result):
             words.cited,
             words.sample,
             words.on_assumptions,
+            words.general,
+            words.observed,
         )
 
     def passage(self, **follow_ups: Any) -> apa.Passage:

@@ -39,10 +39,12 @@ def joined(
             f"For {name}: {text}" for name, part in each.items() for text in part.results[1:]
         )
     cited = [work for part in each.values() for work in part.cited]
-    text = " ".join([*method, *paragraphs])
+    general = list(dict.fromkeys(text for part in each.values() for text in part.general))
+    text = " ".join([*method, *general, *paragraphs])
     remarks = by_response({name: part.unsaid for name, part in each.items()})
     error = max(part.error for part in each.values())
-    return apa.Passage(method, paragraphs, remarks, error, [w for w in cited if w in text], sample)
+    cited = [work for work in cited if work in text]
+    return apa.Passage(method, paragraphs, remarks, error, cited, sample, general=general)
 
 
 def by_response(remarks: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
@@ -68,7 +70,7 @@ def _own_paragraph(passage: apa.Passage, said: Sequence[str]) -> str:
         for sentence in (*passage.sample, *passage.method, *passage.on_assumptions)
         if sentence not in said
     )
-    return " ".join([*passage.results, *rest])
+    return " ".join([*passage.results, *passage.observed, *rest])
 
 
 def _on_robust_tests(results: Mapping[str, Result]) -> list[str]:
@@ -76,7 +78,7 @@ def _on_robust_tests(results: Mapping[str, Result]) -> list[str]:
     guards = (result.guard for result in results.values() if result.guard)
     if (method := next((guard.analysis.method for guard in guards), None)) is None:
         return []
-    checked = f"Each test was repeated with {method.name} ({'; '.join(method.cited)})."
+    checked = f"Each test was repeated with {method.name}."
     if robust := [name for name, result in results.items() if result.classical]:
         return [checked, f"We report those robust results for {apa.joined(robust)}."]
     return [checked, "That changed no Bayes factor more than threefold."]

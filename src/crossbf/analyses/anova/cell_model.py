@@ -72,14 +72,18 @@ class AnovaCells(Cells):
         subject = self.design.subject
         return np.unique(subject.codes[rows]).size if subject else super()._count(rows)
 
-    def how_tested(self, part: str, is_paired: bool = False) -> str:
+    def how_tested(self, part: str, paired: str | None = None) -> str:
         if not self.is_complete:
             return super().how_tested(part)
-        if is_paired:
+        if paired:
             groups = ", in which all groups counted equally" if self.design.between else ""
-            return f"Each {part} had a paired t test{groups}."
+            return (
+                f"Each {part} had a paired t test{groups}, under a Cauchy prior with scale "
+                f"{pairs.paired_scale(self.design, paired):.3g}."
+            )
         return (
-            f"Each {part}'s Bayes factor and difference came from the same model on its rows alone."
+            f"Each {part}'s Bayes factor and difference came from the same model and priors, on "
+            "its rows alone."
         )
 
     def _test_in(

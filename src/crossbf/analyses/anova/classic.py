@@ -48,7 +48,10 @@ class Classic(Anova):
         return replace(
             result,
             prior=f"{result.prior}; mean uniform within 6 SDs",
-            further_methods=("The mean had a uniform prior within 6 SDs of the sample's.",),
+            nuisance_priors=(
+                "The mean had a uniform prior within 6 SDs of the sample's, and the residual SD "
+                "\u03c3 the prior 1/\u03c3.",
+            ),
             note=note,
         )
 

@@ -39,9 +39,9 @@ class Estimates:
     reported: Callable[[], Fit]
 
     @property
-    def has_wider_priors(self) -> bool:
-        """Whether they are classical ones, from wider priors than the tests had."""
-        return self.seen.has_estimates and self.reported().has_wider_priors
+    def wider_scales(self) -> dict[Effect, float]:
+        """The scales behind classical estimates, where those are wider than the tests had."""
+        return self.reported().wider_scales if self.seen.has_estimates else {}
 
     def means(self) -> Floats | None:
         """Estimate each cell's mean, in the shape (cells, 3), unless the cells are too many."""

@@ -1,6 +1,6 @@
 """An ANOVA's method and main results, for a paper."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from crossbf import apa
 from crossbf.analyses.anova import covariates
@@ -15,39 +15,35 @@ from crossbf.results.linear import Words
 
 ETA_SQUARED = "generalised η²"
 _CITED = "Rouder et al., 2012"
-_EACH_EFFECT = (
-    "Each effect was tested by comparing the full model with the same model without that "
-    "one term, so a main effect concerns the equally weighted marginal means."
-)
+_MAIN_EFFECTS = "A main effect concerns the equally weighted marginal means."
 
 
 def anova_words(
     scales: Mapping[Effect, float],
     estimates: Estimates | None,
     n_used: int,
-    further_methods: Iterable[str],
+    nuisance_priors: Sequence[str],
     on_variances: variances.VarianceEvidence | None,
     paired_later: Collection[str],
 ) -> Words:
     """Word an ANOVA whose tested effects have these `scales`. A published F has no `estimates`.
 
     The factors in `paired_later` get their differences from the post hoc tests instead.
+    `nuisance_priors` has the sentences on any unusual priors of the mean and the SD.
     """
-    priors = [
-        f"Standardised effects had Cauchy priors with {_scales(scales)} ({_CITED}).",
-        *further_methods,
-    ]
+    priors = [f"Standardised effects had Cauchy priors with {wording.scales(scales)} ({_CITED})."]
+    general = [wording.CONTRASTS, *([] if nuisance_priors else [wording.NORMAL_PRIORS])]
     if estimates is None:
-        return Words([f"We reanalysed a one-way ANOVA (N = {n_used:,}).", *priors], [_CITED])
+        design = f"We reanalysed a one-way ANOVA (N = {n_used:,})."
+        return Words([design, *priors], [_CITED], general=general)
     seen = estimates.seen
-    method, cited = [_design(seen), *priors], [_CITED]
+    method, cited = [_design(seen), *priors, *nuisance_priors], [_CITED]
     for sentence, work in _shared(seen.design):
         method.append(f"{sentence} ({work})." if work else f"{sentence}.")
         cited += filter(None, [work])
     if len(scales) > 1:
-        method.append(_EACH_EFFECT)
-    if estimates.has_wider_priors:
-        method.append(wording.WIDER_ESTIMATES)
+        general += [wording.EACH_TERM, _MAIN_EFFECTS]
+    method += wording.wider_estimates(estimates.wider_scales)
     closing = covariates.sentences(estimates.covariate_tests) if seen.shows_covariates else []
     closing += [on_variances.for_paper] if on_variances else []
     adjusted = seen.design.covariates is not None
@@ -65,7 +61,9 @@ def anova_words(
             for term, differences in estimates.stated.items()
             if term_name(term) not in paired_later
         },
-        closing=[*closing, *wording.describe_groups(seen.groups)],
+        closing=closing,
+        general=general,
+        observed=wording.describe_groups(seen.groups),
     )
 
 
@@ -74,14 +72,6 @@ def _sample(seen: Observations) -> list[str]:
     if seen.groups.sample is None:
         return []
     return [*seen.data.methods, *wording.describe_sample(seen.groups.sample), *seen.design.methods]
-
-
-def _scales(scales: Mapping[Effect, float]) -> str:
-    if len(values := set(scales.values())) == 1:
-        return f"scale {values.pop():.3g}"
-    return "scales " + apa.joined(
-        f"{value:.3g} for {apa.crossed(term)}" for term, value in scales.items()
-    )
 
 
 def _design(seen: Observations) -> str:
@@ -114,9 +104,10 @@ def _shared(design: CellDesign) -> Iterator[tuple[str, str | None]]:
         if terms:
             slopes = [apa.crossed(term[1:]) for term in terms[1:]]
             more = f" and random slopes for {apa.joined(slopes)}" if slopes else ""
-            scales = _scales({term: design.scales[term] for term in terms})
+            scales = wording.scales({term: design.scales[term] for term in terms})
             work = "van den Bergh et al., 2023" if slopes and noun == "subjects" else None
-            yield f"Every model had a random intercept for {noun}{more}, with {scales}", work
+            held = f"Every model had a random intercept for {noun}{more}"
+            yield f"{held}, under Cauchy priors with {scales}", work
     if adjusted := design.covariates:
         yield (
             f"Every model was adjusted for {apa.joined(adjusted.names)}, with the same slope in "

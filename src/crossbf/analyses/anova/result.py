@@ -36,7 +36,7 @@ class AnovaResult(OfGroups, LinearResult):
     terms: Effects
     scales: Mapping[Effect, float]
     estimates: Estimates | None = field(default=None, compare=False)
-    further_methods: tuple[str, ...] = ()
+    nuisance_priors: tuple[str, ...] = ()
 
     @property
     def observations(self) -> Observations | None:
@@ -78,7 +78,7 @@ class AnovaResult(OfGroups, LinearResult):
         scales = {term: self.scales[term] for term in self.terms}
         paired_later = answers.questions.posthoc if answers else ()
         return anova_words(
-            scales, self.estimates, self.n_used, self.further_methods, self.variances, paired_later
+            scales, self.estimates, self.n_used, self.nuisance_priors, self.variances, paired_later
         )
 
     @property

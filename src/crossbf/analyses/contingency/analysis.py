@@ -15,7 +15,7 @@ from crossbf.backends.stan.model import StanModel
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.checks.guard import Guard, Method
 from crossbf.checks.robust.rules import Errors
-from crossbf.checks.robust.tables import ScoreTest, log_bf_of_tables
+from crossbf.checks.robust.tables import ScoreTest, log_bf_of_tables, scale_of
 from crossbf.data.dataset import Dataset
 from crossbf.data.tally import Tally
 from crossbf.engines import contingency
@@ -41,13 +41,6 @@ _MAX_CASES_IN_R = {"both": 100_000}
 _LARGEST_INTEGER_IN_R = 2**31 - 1
 # With over this many categories, most of which have one case, a column is no category.
 _MANY_CATEGORIES = 10
-
-
-_SCORE_TEST = Method(
-    "a Cauchy prior on the log odds ratios",
-    ("Johnson, 2005",),
-    "The robust test has a Cauchy prior on the log odds ratios, and works from Pearson's \u03c7²",
-)
 
 
 def check_tables(tables: Floats, fixed: Fixed, side: int) -> None:
@@ -140,7 +133,13 @@ class CrossTable(Guarded):
 
     @property
     def method(self) -> Method:
-        return _SCORE_TEST
+        scale = 2 * scale_of(self.concentration)  # a log odds ratio is a contrast of length 2
+        return Method(
+            "a Cauchy prior on the log odds ratios",
+            ("Johnson, 2005",),
+            "A contingency table's robust test works from Pearson's \u03c7²",
+            (f"The robust test had a Cauchy prior with scale {scale:.3g} on each log odds ratio.",),
+        )
 
     def _score_test(self, counts: Floats, side: int) -> Value:
         value, error = log_bf_of_tables(counts[None], self.concentration, side)

@@ -98,6 +98,7 @@ class PairedResult(ProportionResult):
         method = [
             f"We ran a {'one' if self.side else 'two'}-sided Bayesian McNemar test (N = "
             f"{self.n_used:,} pairs), with a {self.prior}.",
+            "The estimate had a Dirichlet prior on the four cells, with concentration 1.",
             *(self.analysis.data.methods if self.analysis else ()),
             *wording.left_out(self.n_dropped),
         ]
@@ -143,7 +144,7 @@ class Paired(Successes):
             outcome = "the first outcome" if outcome.isdigit() else outcome
         fields = self.fields_about(f"the chance that a pair that differs has {outcome} in {first}")
         fields |= {
-            "prior": "uniform prior on the direction of a change",
+            "prior": "uniform beta(1, 1) prior on the chance that a change has one direction",
             "n_used": int(self.pairs.weights.sum()),
             "tally": self.pairs,
         }

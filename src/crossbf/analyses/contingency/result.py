@@ -264,9 +264,10 @@ class ContingencyResult(Result):
             )
             clause += f", and the risk difference as {apa.interval(self.risk_difference, True)}"
             results.append(wording.unrestricted(clause, self.side or self.margins))
-        if self.table.size <= _MAX_CELLS_IN_WORDS:
-            results.append(self._counts_in_words())
-        passage = apa.Passage(method, [" ".join(results)], self.notes, self.error, _CITED)
+        observed = [self._counts_in_words()] if self.table.size <= _MAX_CELLS_IN_WORDS else []
+        passage = apa.Passage(
+            method, [" ".join(results)], self.notes, self.error, _CITED, observed=observed
+        )
         return self.with_guard(passage)
 
     def _counts_in_words(self) -> str:

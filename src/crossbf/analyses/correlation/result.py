@@ -54,8 +54,8 @@ class CorrelationResult(OneEffect):
     def passage(self) -> apa.Passage:
         name = "Spearman" if self.analysis and self.analysis.data.is_ranked else "Pearson"
         method = [
-            f"We ran a Bayesian test of {name}'s correlation (N = {self.n:,}), with a "
-            f"{self.prior} ({_CITED})."
+            f"We ran a {'one-sided ' * abs(self.side)}Bayesian test of {name}'s correlation "
+            f"(N = {self.n:,}), with a {self.prior} ({_CITED})."
         ]
         estimate = apa.estimate(_RHO, self.effect_size, bounded=True)
         results = [
@@ -63,10 +63,12 @@ class CorrelationResult(OneEffect):
             f"r = {apa.number(self.sample.r, bounded=True)}{self.aside(0)}.",
             wording.unrestricted(f"the estimated correlation was {estimate}", self.side),
         ]
+        observed = wording.describe_groups(self.measured) if self.measured else []
         if self.analysis and self.measured:
             method += [*self.analysis.data.methods, *wording.left_out(self.n_dropped)]
-            results += wording.describe_groups(self.measured)
-        passage = apa.Passage(method, [" ".join(results)], self.notes, self.error, [_CITED])
+        passage = apa.Passage(
+            method, [" ".join(results)], self.notes, self.error, [_CITED], observed=observed
+        )
         return self.with_guard(passage)
 
     def posterior_figure(self) -> Any:

@@ -74,7 +74,7 @@ class PairsGuard:
     def sentence(self) -> str:
         """The sentence for a paper on how the tests were checked."""
         rest = "other pair's " if self.is_robust.any() else ""
-        checked = f"Each test was repeated with {JACKKNIFE.name} ({'; '.join(JACKKNIFE.cited)})"
+        checked = f"Each test was repeated with {JACKKNIFE.name}"
         if self.is_robust.all():
             return f"{checked}."
         return f"{checked}, which changed no {rest}Bayes factor more than threefold."

@@ -200,7 +200,8 @@ class CorrelationsResult(Result):
 
     def _method(self, cited: list[str]) -> list[str]:
         sizes = " to ".join(f"{n:,}" for n in np.unique([self.n.min(), self.n.max()]))
-        tests = "a Bayesian test" if self.n.size == 1 else "Bayesian tests"
+        test = f"{'one-sided ' * abs(self.rho_prior.side)}Bayesian test"
+        tests = f"a {test}" if self.n.size == 1 else f"{test}s"
         name = "Spearman" if self._is_spearman else "Pearson"
         what = "Kendall's τb" if self._is_kendall else f"{name}'s {self._noun}"
         given = f", controlling for {apa.joined(self.controls)}" if self.controls else ""
@@ -209,6 +210,7 @@ class CorrelationsResult(Result):
             f"({'; '.join(cited)})."
         ]
         if self._is_kendall:
+            method.append("That prior was on \u03c1 = sin(πτ/2).")
             method.append("The variance of τb was corrected for any ties.")
         if self.n.min() < self.n.max():
             method.append("Each pair used the cases that had both values.")
@@ -230,7 +232,12 @@ class CorrelationsResult(Result):
                 f"There was {self._evidence(pair)}, {apa.factor(row['log_bf10'])}, {observed} = "
                 f"{apa.number(self.sample.r[pair], bounded=True)}, {estimate}{self.aside(pair)}."
             )
-        if self.of_pairs:
-            method.append(self.of_pairs.sentence)
-            cited += JACKKNIFE.cited
-        return apa.Passage(method, [" ".join(results)], self.notes, np.max(self.error), cited)
+        passage = apa.Passage(method, [" ".join(results)], self.notes, np.max(self.error), cited)
+        if self.of_pairs is None:
+            return passage
+        return replace(
+            passage,
+            on_assumptions=[self.of_pairs.sentence],
+            general=JACKKNIFE.general,
+            cited=[*cited, *JACKKNIFE.cited],
+        )

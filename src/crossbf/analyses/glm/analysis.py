@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.analyses.glm import words
+from crossbf.analyses.glm import priors, words
 from crossbf.analyses.glm.icc import intraclass_correlations
 from crossbf.analyses.glm.result import GlmResult
 from crossbf.analyses.glm.term_tests import FormulaTests
@@ -229,7 +229,7 @@ class ByFormula(LinearAnalysis):
         others = [*self.data.methods, *self.data.remarks, *words.separation(self.design)]
         others += [*self.remarks_on_ranks, *self.how_to_read(evidence)]
         return GlmResult(
-            prior=words.priors(fitted.design),
+            prior=priors.of_fixed_effects(fitted.design),
             n_used=self.design.n,
             n_dropped=self.design.n_dropped,
             remarks=(*remarks, *others),

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.analyses.glm import words
+from crossbf.analyses.glm import priors, words
 from crossbf.checks.omitted_terms import Addition
 from crossbf.checks.robust.fit import RobustFit
 from crossbf.engines.fit import Evidence, Fit
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from crossbf.questions.follow_ups import Answers
 
 _CITED = "Rouder et al., 2012"
+_SAME_RANDOM_EFFECTS = "A fixed term's test kept the same random effects in both models."
 
 
 class FormulaAnalysis(Analysed, Protocol):
@@ -156,10 +157,11 @@ class GlmResult(LinearResult):
     def words(self, answers: "Answers | None") -> Words:
         design, transform = self.design, self.analysis.data.transform
         closing = list(slopes.by_group(design, self.slopes, transform))
+        observed = []
         if self.measured and design.factors and design.family is BINOMIAL:
-            closing += words.observed_shares(self.measured, design.response)
+            observed = words.observed_shares(self.measured, design.response)
         elif self.measured and design.factors:
-            closing += wording.describe_groups(self.measured)
+            observed = wording.describe_groups(self.measured)
         if each := [f"{apa.interval(row, bounded=True)}, for {by}" for by, *row in self.icc.values]:
             closing.append(f"The intraclass correlation, {self._icc_name}, was {'; '.join(each)}.")
         is_extended = self.analysis.design is not design
@@ -172,6 +174,14 @@ class GlmResult(LinearResult):
                 for term in design.places
             },
             closing=closing,
+            general=[
+                *([wording.CONTRASTS] if design.factors else ()),
+                *([wording.STANDARDISED] if design.numbers else ()),
+                *([wording.NORMAL_PRIORS] if design.family is GAUSSIAN else ()),
+                wording.EACH_TERM,
+                *([_SAME_RANDOM_EFFECTS] if group_terms(design.model) else ()),
+            ],
+            observed=observed,
         )
 
     def _method(self, answers: "Answers | None") -> list[str]:
@@ -183,24 +193,15 @@ class GlmResult(LinearResult):
             *self.analysis.data.methods,
             *wording.left_out(self.n_dropped),
             *words.lost_levels(design, self.analysis.data.frame),
+            f"Fixed effects had {self.prior} ({_CITED}).",
+            *priors.of_random_effects(self.design),
+            *priors.of_family(self.design.family),
+            *priors.of_additions(self.design, self.analysis.additions, self.weighed),
         ]
-        if design.factors:
-            method.append("Factors had orthonormal sum-to-zero contrasts.")
-        if design.numbers:
-            method.append("Numeric predictors were centred and standardised.")
-        method.append(f"Fixed effects had {self.prior} ({_CITED}).")
-        kept = ""
-        if group_terms(self.design.model):
-            method.append("Random effects had the default inverse Wishart priors.")
-            kept = ", and with the same random effects"
-        method.append(f"Each term was tested against the same model without it{kept}.")
-        if self.weighed and design is self.design:
-            method.append(words.not_needed(self.analysis.additions))
-        is_robust = isinstance(self.analysis.estimates, RobustFit)
-        if self.analysis.estimates.has_wider_priors:
-            method.append(wording.WIDER_ESTIMATES)
-        elif self.design.with_default_priors().model != self.design.model and not is_robust:
-            method.append("Estimates come from the model with default priors.")
+        estimates, default = self.analysis.estimates, self.design.with_default_priors()
+        if default.model != self.design.model and not isinstance(estimates, RobustFit):
+            method.append(f"Estimates came from the default {priors.of_fixed_effects(default)}.")
+        method += wording.wider_estimates(estimates.wider_scales)
         if answers and answers.questions.means and levels and self.design.family is not GAUSSIAN:
             method.append("Estimated means are those of a typical level of each grouping.")
         return method

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.checks.omitted_terms import NO_OVERDISPERSION, Addition
 from crossbf.checks.remarks import separating_terms
 from crossbf.data.descriptives import Groups, Sample, listed
 from crossbf.model.design import Design
@@ -18,10 +17,8 @@ from crossbf.model.specification import Term
 from crossbf.model.terms import (
     EACH_ROW,
     GroupTerm,
-    NormalTerm,
     SpreadTerm,
     by_grouping,
-    fixed_terms,
     group_terms,
 )
 from crossbf.model.variables import Number, Power
@@ -96,7 +93,7 @@ def extended(written: Design, fitted: Design) -> str:
         changes.append(f"had a {fitted.family.title} distribution")
     changes += (_parted(split, fitted) for split in splits_in(fitted))
     added = [term for term in group_terms(fitted.model) if term not in written.model.terms]
-    parts = [_random_effect(term) for term in added if not isinstance(term, SpreadTerm)]
+    parts = [random_effect(term) for term in added if not isinstance(term, SpreadTerm)]
     if groups := dict.fromkeys(t.columns[-1] for t in added if isinstance(t, SpreadTerm)):
         parts.append(f"further variance to the random effects for {apa.joined(groups)}")
     if parts:
@@ -121,21 +118,10 @@ def rested_on_level_means(split: Split) -> str:
     )
 
 
-def not_needed(additions: Sequence[Addition | Split]) -> str:
-    """Say which further terms were weighed, where the formula was kept."""
-
-    def kind(addition: Addition | Split) -> str:
-        if isinstance(addition, Split):
-            by = written(addition.by)
-            return f"separate effects of {addition.name} within and between the levels of {by}"
-        is_spread = addition.assumption == NO_OVERDISPERSION
-        return "overdispersion" if is_spread else "further random effects"
-
-    kinds = dict.fromkeys(map(kind, additions))
-    return f"We also weighed {apa.joined(kinds)}, which the data did not call for."
-
-
-def _random_effect(term: GroupTerm) -> str:
+def random_effect(term: GroupTerm) -> str:
+    """Name a group term that the formula lacked."""
+    if isinstance(term, SpreadTerm):
+        return f"further variance of {term.spread} for {term.columns[-1]}"
     if term.by == EACH_ROW:
         return "a random intercept for each observation"
     return f"an uncorrelated random slope of {apa.crossed(term.columns)} by {term.grouping}"
@@ -183,22 +169,6 @@ def observed_shares(groups: Groups, response: Response) -> list[str]:
     ]
     how = "pooled" if response.trials.max() > 1 else "observed"
     return [f"The {how} proportions were {'; '.join(each)}."]
-
-
-def priors(design: Design) -> str:
-    """Describe the fixed terms' priors."""
-    by_scale: dict[str, list[str]] = {}
-    stated = []
-    for term in fixed_terms(design.model):
-        if isinstance(term, NormalTerm):
-            stated.append(term.stated)
-        else:
-            by_scale.setdefault(f"{term.prior.scale:.3g}", []).append(apa.crossed(term.columns))
-    scales = [f"{scale} for {apa.joined(names)}" for scale, names in by_scale.items()]
-    if len(by_scale) == 1 and not stated:
-        scales = list(by_scale)
-    cauchy = f"Cauchy priors {design.family.link.scale}, scale {'; '.join(scales)}"
-    return "; ".join([cauchy, *stated] if by_scale else stated)
 
 
 def levels(design: Design) -> list[str]:

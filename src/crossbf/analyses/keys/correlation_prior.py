@@ -25,7 +25,8 @@ class CorrelationPriorKeys(Settings):
 
 def prior_in_words(scale: float) -> str:
     """Name the prior under M1."""
-    return f"stretched beta prior on the correlation, scale {scale:.3g}"
+    shape = f"{1 / scale:.3g}"
+    return f"stretched beta({shape}, {shape}) prior on the correlation, scale {scale:.3g}"
 
 
 def ask_r(x: Floats, y: Floats, prior: Prior) -> float:

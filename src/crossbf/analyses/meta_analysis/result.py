@@ -25,6 +25,7 @@ from crossbf.report.tables import TextTable
 from crossbf.results.one_effect import OneEffect
 
 _DIFFERENCES = "differences between the studies' true effects"
+_EQUALLY_LIKELY = "A fixed effect and random effects each had a prior probability of .5."
 _CITED = "Gronau et al., 2021"
 _NAMES: dict[Pooling, str] = {
     "fixed": "Fixed effect",
@@ -229,6 +230,7 @@ class MetaResult(OneEffect):
         method = [
             f"We ran a {'one' if self.meta.side else 'two'}-sided Bayesian "
             f"{_IN_WORDS[self.pooling]} of {counted}, with a {self.prior} ({_CITED}).",
+            *([_EQUALLY_LIKELY] if self.pooling == "averaged" else ()),
             *([self.moderation.method] if self.moderation else ()),
             *(self.analysis.data.methods if self.analysis else ()),
             *wording.left_out(self.n_dropped),

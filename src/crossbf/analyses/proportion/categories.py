@@ -118,7 +118,7 @@ class Categories(ExactAnalysis):
             model="any chances",
             against=null,
             claim=f"a departure from {null}{of}",
-            prior="uniform Dirichlet prior on the chances",
+            prior="uniform Dirichlet prior on the chances, concentration 1",
             n_used=int(counts.sum()),
             n_dropped=self.tally.n_dropped,
             remarks=(*self.data.methods, *self.data.remarks, *inconclusive(log_bf10)),

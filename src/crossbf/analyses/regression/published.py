@@ -50,7 +50,8 @@ class FitResult(Result):
             f"{apa.factor(self.log_bf10)}, R² = {apa.number(self.r_squared, bounded=True)}, with "
             f"{self.predictors:,} in the model."
         )
-        return apa.Passage([method], [result], self.remarks, self.error, [_CITED])
+        general = [wording.NORMAL_PRIORS]
+        return apa.Passage([method], [result], self.remarks, self.error, [_CITED], general=general)
 
 
 class PublishedFit(Published):

@@ -1,6 +1,6 @@
 """The result of a regression."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +16,8 @@ from crossbf.report import sizes, tables, wording
 from crossbf.report.report import Table
 from crossbf.report.tables import TextTable
 from crossbf.results.linear import LinearResult, Words
+
+_FULL_MODEL = "A slope b is that of the full model."
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -76,7 +78,7 @@ class RegressionResult(LinearResult):
             *self.tables_asked_for,
         ]
 
-    def _words(self, prior: str, cited: str, how_tested: Sequence[str]) -> Words:
+    def _words(self, prior: str, cited: str, *details: str) -> Words:
         assert self.analysis is not None
         data, effects = self.analysis.data, self.design.fixed_effects
         ranks = "the ranks of " if data.is_ranked else ""
@@ -89,14 +91,15 @@ class RegressionResult(LinearResult):
             term_name(effect): sizes.with_ratio("b", (b.median, b.lower, b.upper), data.transform)
             for effect, b in zip(effects, self.slopes.itertuples(), strict=True)
         }
-        method = [design, *data.methods, *wording.left_out(self.n_dropped), *how_tested]
-        return Words(method, [cited], sizes=slopes)
+        method = [design, *data.methods, *wording.left_out(self.n_dropped), *details]
+        general = [wording.STANDARDISED, wording.NORMAL_PRIORS]
+        general += [wording.EACH_TERM, _FULL_MODEL] if len(effects) > 1 else []
+        return Words(method, [cited], sizes=slopes, general=general)
 
     def words(self, answers: object) -> Words:
-        how = "Each term was tested by comparing the full model with the same model without it."
         assert self.analysis is not None
         closing = list(by_group(self.design, self.simple_slopes, self.analysis.data.transform))
-        return replace(self._words(self.prior, "Rouder et al., 2012", [how]), closing=closing)
+        return replace(self._words(self.prior, "Rouder et al., 2012"), closing=closing)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row a term, with its test and its slope."""

@@ -204,11 +204,7 @@ class SubsetsResult(RegressionResult):
 
     def words(self, answers: object) -> Words:
         how = [f"Every model held {apa.joined(self.held)}."] if self.held else []
-        if has_others := len(self._labels) > 1:
-            how.append(
-                "Each predictor was tested by comparing the full model with the same model without "
-                "it, and its slope b is the full model's."
-            )
+        has_others = len(self._labels) > 1
         fit = apa.number(1 - self.subsets.unexplained[-1], bounded=True)
         rows = " in all the data" if self.classical and self.guard and self.guard.wild.size else ""
         closing = f"{'With all predictors, ' if has_others else ''}R² was {fit}{rows}."
@@ -221,7 +217,7 @@ class SubsetsResult(RegressionResult):
                 f"estimated as {estimate}."
             )
         return replace(
-            self._words(f"a {self.prior}", "Rouder & Morey, 2012", how), closing=[closing]
+            self._words(f"a {self.prior}", "Rouder & Morey, 2012", *how), closing=[closing]
         )
 
     def values(self) -> dict[str, Any]:

@@ -40,5 +40,6 @@ class HalfNormal(TTest):
             "log_bf10": evidence.log_bf10,
             "error": evidence.error,
             "prior": text,
+            "has_usual_nuisance_priors": False,
         }
         return super().test(samples, prior, **given | changed, log_likelihood=likelihood)

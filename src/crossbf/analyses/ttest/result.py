@@ -42,6 +42,7 @@ class TTestResult(OfGroups, OneEffect):
     n: tuple[Any, ...]
     means: tuple[float, ...] = ()
     mu: float = 0
+    has_usual_nuisance_priors: bool = True
     log_likelihood: Callable[[Floats], Floats] | None = None
     observations: SampleRows | None = field(default=None, compare=False)
     estimate_difference: Callable[[], EffectSize | None] = field(
@@ -222,10 +223,15 @@ class TTestResult(OfGroups, OneEffect):
         ]
         if self.variances and self.has_unequal_variances:
             results.append(self.variances.for_paper)
-        if self.measured:
-            results += wording.describe_groups(self.measured)
         passage = apa.Passage(
-            self._method(), [" ".join(results)], self.notes, self.error, self._cited, sample
+            self._method(),
+            [" ".join(results)],
+            self.notes,
+            self.error,
+            self._cited,
+            sample,
+            general=[wording.NORMAL_PRIORS] if self.has_usual_nuisance_priors else [],
+            observed=wording.describe_groups(self.measured) if self.measured else [],
         )
         return self.with_guard(passage)
 

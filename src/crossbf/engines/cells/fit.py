@@ -121,8 +121,9 @@ class CellFit(ConjugateFit):
         return self if scales == design.scales else CellFit(design.with_scales(scales))
 
     @property
-    def has_wider_priors(self) -> bool:
-        return bool(self.design.random_terms) and self.for_estimates is not self
+    def wider_scales(self) -> dict[tuple[str, ...], float]:
+        scales = self.for_estimates.design.scales if self.design.random_terms else {}
+        return {term: scale for term, scale in scales.items() if scale != self.design.scales[term]}
 
     def predictors(self, weights: Floats) -> Floats:
         return self.for_estimates.quantiles(weights)

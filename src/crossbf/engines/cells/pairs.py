@@ -55,6 +55,11 @@ def takes_paired_test(design: CellDesign, factor: Factor) -> bool:
     return bool(within_subjects.var() < NEGLIGIBLE)
 
 
+def paired_scale(design: CellDesign, factor: str) -> float:
+    """An ANOVA's scale h is a t-test's h√2. The differences are of cell means, not of trials."""
+    return math.sqrt(2) * design.scales[(factor,)] / design.model.unit
+
+
 def paired_test(
     design: CellDesign, factor: Factor, levels: tuple[str, str]
 ) -> tuple[Value, EffectSize]:
@@ -74,8 +79,7 @@ def paired_test(
     n_effective = sizes.size**2 / (1 / sizes).sum()
     standard_error = sd / math.sqrt(n_effective)
     t = group_means.mean() / standard_error
-    # An ANOVA's scale h is a t-test's h√2. The differences are of cell means, not of trials.
-    scale = math.sqrt(2) * design.scales[(factor.name,)] / design.model.unit
+    scale = paired_scale(design, factor.name)
     statistics = np.array([t]), np.array([n_effective]), np.array([df])
     (log_bf10,), (error,) = jzs.log_evidence(*statistics, scale, (Region(),))
     in_standard_errors = jzs.mean_quantiles(t, n_effective, df, scale)

@@ -237,13 +237,14 @@ class SampledFit(Fit):
         return for_estimates(self.design)
 
     @property
-    def has_wider_priors(self) -> bool:
-        return self._for_estimates.model != self.design.model
+    def wider_scales(self) -> dict[tuple[str, ...], float]:
+        terms = self._for_estimates.model.terms
+        return {t.columns: t.prior.scale for t in terms if t not in self.design.model.terms}
 
     @cached_property
     def posterior(self) -> Posterior:
         """The one behind the estimates."""
-        fit = SampledFit(self._for_estimates) if self.has_wider_priors else self
+        fit = SampledFit(self._for_estimates) if self.wider_scales else self
         return fit.posterior_of_tests
 
     def predictors(self, weights: Floats) -> Floats:
