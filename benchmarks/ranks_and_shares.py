@@ -58,6 +58,22 @@ def ranks(x: np.ndarray, y: np.ndarray | None = None, **keys: object) -> float:
     return crossbf.ttest(x, y, transform="rank", **keys).log_bf10
 
 
+def rates_of_events(rng: np.random.Generator) -> float:
+    """One ward's patients stay three times as long, and patients differ in their rates."""
+    days = np.append(rng.integers(2, 15, 40), rng.integers(6, 45, 40))
+    falls = rng.poisson(days * rng.gamma(4, 0.3 / 4, 80))
+    frame = pd.DataFrame({"falls": falls, "ward": np.repeat(["a", "b"], 40), "days": days})
+    return crossbf.glm(frame, "falls ~ ward + offset(log(days))", family="poisson").log_bf10
+
+
+def moderator(rng: np.random.Generator) -> float:
+    errors = rng.uniform(0.1, 0.35, 15)
+    effects = rng.normal(0.3, np.hypot(errors, 0.2))
+    frame = pd.DataFrame({"d": effects, "se": errors, "age": rng.normal(40, 10, 15)})
+    result = crossbf.meta_analysis(frame, effects="d", errors="se", moderators="age")
+    return result.tests["log_bf10"].iloc[-1]
+
+
 # Each gives the log Bayes factor for a claim that is false.
 NULL = {
     "Mann-Whitney, t(3) in groups of 30": lambda rng: ranks(*rng.standard_t(3, (2, 30))),
@@ -87,6 +103,8 @@ NULL = {
     ).simple_effects("x", "z", at=-1)["log_bf10"][0],
     "Two groups where their lines cross": two_groups_at_a_value,
     "A pair of cells": cells,
+    "Overdispersed rates, with an offset": rates_of_events,
+    "A moderator of 15 studies that differ": moderator,
     "McNemar, 90 pairs": lambda rng: (
         crossbf.contingency(
             rng.multinomial(90, [0.4, 0.1, 0.1, 0.4]).reshape(2, 2), paired=True

@@ -170,6 +170,7 @@ def audited(data, formula, **keys):
         ("ordinal wine", "rating ~ temp + (1 | judge) + (1 | bottle)", {"family": "ordinal"}),
         ("datasets warpbreaks", "breaks ~ wool + (1 | tension)", {"family": "poisson"}),
         ("MASS quine", "Days ~ Eth + (1 | Age)", {"family": "negative_binomial"}),
+        ("MASS Insurance", "Claims ~ Age + offset(log(Holders))", {"family": "negative_binomial"}),
     ],
 )
 def test_stan_agrees_in_each_family(data, formula, keys):

@@ -159,6 +159,7 @@ def test_no_expression_ends_in_a_traceback(cli):
     leaves = ["x", "y", "g", "a", "2", "0", "1e400", "'a'", "TRUE", "[x, 1]", "`x`", "c(1, a)"]
     signs = ["+", "-", "*", "/", "^", "<", "==", "!=", "&", "|", " in ", " not in ", ",", "=", "!"]
     functions = ["log", "z", "count", "row_sum", "ifelse", "is.na", "I", "sd", "poly", "cbind", ""]
+    functions.append("offset")
     rng, n_read = random.Random(0), 0
 
     def draw(depth):

@@ -95,7 +95,7 @@ def response_means(design: Design, eta: Floats, coefficients: Floats) -> Floats:
         steps = zip(np.diff(scores), from_mean, strict=True)
         return scores[0] + sum(step * inverse(eta - at[:, None]) for step, at in steps)
     with np.errstate(over="ignore"):
-        return response.centre + response.unit * inverse(eta)
+        return response.centre + response.unit * inverse(eta) / response.typical_exposure
 
 
 def models_in(comparisons: Sequence[Comparison]) -> list[Model]:

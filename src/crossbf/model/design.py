@@ -240,7 +240,8 @@ class Design:
 
     def with_model(self, model: Model) -> "Design":
         """The same rows with another model, which is named by its formula."""
-        return replace(self, model=replace(model, name=formula_text(model, self.declared_factors)))
+        name = formula_text(model, self.declared_factors, self.response.offset)
+        return replace(self, model=replace(model, name=name))
 
     def with_terms(self, terms: Sequence[Term]) -> "Design":
         return self.with_model(replace(self.model, terms=tuple(terms)))

@@ -44,7 +44,7 @@ class Outcome(Enum):
 class Family:
     """A distribution of the response. Users call it by its `name`, and a paper by its `title`.
 
-    `likelihood` is made from the response's values. Measurements need none, as their model is
+    `likelihood` is made from counts and their exposures. Measurements need none, as their model is
     conjugate, and successes and ratings are pooled into binomial counts. `overdispersed` is the
     family to try if the data vary more than this one allows.
     """
@@ -53,7 +53,7 @@ class Family:
     title: str
     outcome: Outcome
     link: Link
-    likelihood: Callable[[Floats], Likelihood] | None = None
+    likelihood: Callable[[Floats, Floats], Likelihood] | None = None
     overdispersed: "Family | None" = None
 
     @property

@@ -34,7 +34,8 @@ class Formula:
 
     `factors` were written as factor(name), and `derived` as functions of columns, such as log(rt).
     `powers` has the number and the degree of each such as I(age^2), if it follows its lower powers.
-    `out_of` has the trials of a response that was written with cbind.
+    `out_of` has the trials of a response that was written with cbind, and `offset` is the log of
+    the exposure over which its events were counted.
     """
 
     response: str
@@ -44,6 +45,7 @@ class Formula:
     derived: frozenset[str] = frozenset()
     powers: Mapping[str, tuple[str, int]] = field(default_factory=dict, hash=False)
     out_of: str | None = None
+    offset: str | None = None
 
     @property
     def predictors(self) -> list[str]:
@@ -57,7 +59,7 @@ class Formula:
     @property
     def columns(self) -> list[str]:
         """Those of the table that it uses, directly or in a function. The response's come first."""
-        names = [self.response, self.out_of, *self.predictors, *self.grouping_columns]
+        names = [self.response, self.out_of, self.offset, *self.predictors, *self.grouping_columns]
         sources = (
             parse_expression(name).names if name in self.derived else [name]
             for name in names
@@ -74,6 +76,7 @@ class Formula:
     @property
     def text(self) -> str:
         terms = [written(effect, self.factors) for effect in self.fixed]
+        terms += [f"offset({written((self.offset,))})"] if self.offset else []
         terms += [group.text(self.factors) for group in self.groups]
         response = written((self.response,))
         if self.out_of:

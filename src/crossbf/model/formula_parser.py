@@ -99,6 +99,7 @@ class _Parser:
         self.groups: list[Group] = []
         self.factors: set[str] = set()
         self.derived: set[str] = set()
+        self.offset: str | None = None
         self.at = 0
 
     def error(self, problem: str, token: Any = None) -> InputError:
@@ -145,7 +146,7 @@ class _Parser:
         responses, out_of = self._response(tree.left)
         if len(responses) != 1 or len(responses[0]) != 1 or self.groups:
             raise self.error("one column, the response, comes before the ~.", tree.operator)
-        effects = self._sum(tree.right, (INTERCEPT,))
+        effects = self._sum(tree.right, (INTERCEPT,), takes_offset=True)
         if INTERCEPT not in effects:
             raise self.error(
                 "every model has an intercept, so it cannot be removed.", tree.operator
@@ -153,13 +154,13 @@ class _Parser:
         fixed = tuple(sorted((effect for effect in effects if effect), key=len))
         declared = frozenset(self.factors), frozenset(self.derived)
         formula = Formula(responses[0][0], fixed, tuple(self.groups), *declared, out_of=out_of)
-        formula = _with_powers(formula)
+        formula = _with_powers(replace(formula, offset=self.offset))
         _check(formula)
         return formula
 
     def _response(self, node: Any) -> tuple[Effects, str | None]:
         """The response, and its trials if it is cbind(successes, failures)."""
-        if not (isinstance(node, expr.QuotedName) and node.expression.lexeme.startswith("cbind")):
+        if not _is_call(node, "cbind"):
             return self._effects(node), None
         _, *counts = _parts_of_call(node.expression.lexeme)
         if len(counts) != 2:
@@ -180,6 +181,8 @@ class _Parser:
         function, *arguments = _parts_of_call(token.lexeme)
         if function == "cbind":
             raise self.error("cbind() belongs before the ~.", token)
+        if function == "offset":
+            raise self.error("a formula takes one offset, added as a term of its own.", token)
         if function != "poly":
             if not parse_expression(token.lexeme).names:
                 raise self.error("this uses no column.", token)
@@ -195,7 +198,7 @@ class _Parser:
         effects = self._sum(self._tree(), ())
         return effects, tuple(self.groups)
 
-    def _sum(self, node: Any, implied: Effects) -> Effects:
+    def _sum(self, node: Any, implied: Effects, takes_offset: bool = False) -> Effects:
         """The effects of a chain of + and -, after those that are `implied`."""
         steps = []
         while isinstance(node, expr.Binary) and node.operator.kind in ("PLUS", "MINUS"):
@@ -210,6 +213,8 @@ class _Parser:
                 part, removes = expr.Literal(1), not removes
             if isinstance(part, expr.Grouping) and _is_group(part.expression) and not removes:
                 self._add_groups(part.expression)
+            elif _is_call(part, "offset") and takes_offset and not (removes or self.offset):
+                self.offset = self._variable(", ".join(_parts_of_call(part.expression.lexeme)[1:]))
             elif removes:
                 dropped = set(map(frozenset, self._effects(part)))
                 effects = tuple(effect for effect in effects if frozenset(effect) not in dropped)
@@ -286,6 +291,11 @@ def _is_group(node: Any) -> bool:
     return isinstance(node, expr.Binary) and node.operator.kind == "PIPE"
 
 
+def _is_call(node: Any, function: str) -> bool:
+    call = isinstance(node, expr.QuotedName) and _CALL.match(node.expression.lexeme)
+    return bool(call and call[1] == function)
+
+
 def _parts_of_call(text: str) -> list[str]:
     """Split a call into its function's name and its arguments."""
     if not text.endswith(")") or text.count("(") > text.count(")") + text.count("`"):
@@ -308,7 +318,7 @@ def _with_powers(formula: Formula) -> Formula:
 
 def _check(formula: Formula) -> None:
     """Refuse what can be read, but would not mean here what it means in R."""
-    if formula.response in (*formula.predictors, *formula.grouping_columns):
+    if formula.response in (*formula.predictors, *formula.grouping_columns, formula.offset):
         raise InputError(f"The response {formula.response!r} is on both sides of the formula.")
     present = set(map(frozenset, (INTERCEPT, *formula.fixed)))
     for effect in formula.fixed:

@@ -15,7 +15,7 @@ from crossbf.model.expressions import parse_expression
 from crossbf.model.factors import Factor, make_factor
 from crossbf.model.families import GAUSSIAN, Family
 from crossbf.model.formula import INTERCEPT, Formula, Group, written
-from crossbf.model.response import make_response, usual_family
+from crossbf.model.response import make_response, usual_family, with_offset
 from crossbf.model.specification import Model, Term
 from crossbf.model.stated_terms import default_terms, with_normal_priors
 from crossbf.model.terms import by_grouping, fixed_terms, group_terms
@@ -48,6 +48,8 @@ def design_of_formula(
     rows = frame[used]
     family = family or usual_family(rows[formula.response], bool(out_of))
     response = make_response(rows[formula.response], family, rows[out_of] if out_of else None)
+    if formula.offset:
+        response = with_offset(response, family, rows[formula.offset])
     variables: dict[str, Variable] = {}
     for name in sorted(formula.predictors, key=formula.powers.__contains__):
         if name in formula.powers:
@@ -84,7 +86,7 @@ def _noise_of_a_mean(design: Design) -> float:
 
 def _complete_rows(frame: pd.DataFrame, formula: Formula, out_of: str | None) -> Bools:
     """Marks the rows that have the response and every predictor."""
-    measured = [formula.response, *formula.predictors, *([out_of] if out_of else [])]
+    measured = [formula.response, *formula.predictors, *filter(None, [out_of, formula.offset])]
     used = (
         frame[[name for name in measured if name not in formula.powers]]
         .notna()

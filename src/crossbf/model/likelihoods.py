@@ -131,9 +131,10 @@ class Binomial(Likelihood):
 
 @dataclass(frozen=True)
 class Poisson(Likelihood):
-    """Counts, with the log link."""
+    """Counts, with the log link. A row's mean is its `exposure` times its rate."""
 
     counts: Floats
+    exposure: Floats
 
     @property
     def sizes(self) -> Floats:
@@ -145,17 +146,17 @@ class Poisson(Likelihood):
 
     def first_sites(self) -> Sites:
         mean = self.counts + 0.5
-        return Sites(mean, mean * np.log(mean))
+        return Sites(mean, mean * np.log(mean / self.exposure))
 
     def cumulants(self, eta: Floats, log_dispersion: Floats | None) -> Floats:
-        return np.exp(np.minimum(eta, _LARGEST_PREDICTOR))
+        return _column(self.exposure, eta) * np.exp(np.minimum(eta, _LARGEST_PREDICTOR))
 
     def log_rest(self, log_dispersion: Floats | None) -> Floats | float:
-        return self._log_factorials
+        return self._log_constant
 
     @cached_property
-    def _log_factorials(self) -> float:
-        return -float(gammaln(self.counts + 1).sum())
+    def _log_constant(self) -> float:
+        return float(self.counts @ np.log(self.exposure) - gammaln(self.counts + 1).sum())
 
 
 @dataclass(frozen=True)
@@ -165,14 +166,14 @@ class NegativeBinomial(Poisson):
     has_dispersion: ClassVar[bool] = True
 
     def first_sites(self) -> Sites:
-        mean = (self.counts + self.counts.mean()) / 2
+        mean = (self.counts + self.exposure * self.counts.sum() / self.exposure.sum()) / 2
         precision = mean / (1 + mean)
-        return Sites(precision, precision * np.log(mean))
+        return Sites(precision, precision * np.log(mean / self.exposure))
 
     def cumulants(self, eta: Floats, log_dispersion: Floats | None) -> Floats:
         assert log_dispersion is not None
         shape, counts = np.exp(-2 * log_dispersion).astype(eta.dtype), _column(self.counts, eta)
-        mean = np.exp(np.minimum(eta, _LARGEST_PREDICTOR))
+        mean = super().cumulants(eta, None)
         return (counts + shape) * np.log1p(mean / shape)
 
     def log_rest(self, log_dispersion: Floats | None) -> Floats:
@@ -181,7 +182,7 @@ class NegativeBinomial(Poisson):
         log_shape = -2 * log_dispersion[:, None]
         rising = gammaln(values) - betaln(values, np.exp(log_shape)) - values * log_shape
         log_prior = log_dispersion - np.exp(log_dispersion)
-        return rising @ frequencies + self._log_factorials + log_prior
+        return rising @ frequencies + self._log_constant + log_prior
 
     @cached_property
     def _positive_counts(self) -> tuple[Floats, Floats]:

@@ -1,29 +1,33 @@
 """A response column, checked and coded for its family."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import log_softmax
 
 from crossbf.errors import InputError
 from crossbf.model.factors import is_ordered, make_factor, sorted_labels
 from crossbf.model.families import BINOMIAL, GAUSSIAN, ORDINAL, Family, Outcome
+from crossbf.model.formula import written
 from crossbf.numerics.arrays import Floats, standardise
 from crossbf.numerics.checks import numeric_sample
 
 _MAX_CATEGORIES = 30
-_MAX_COUNT = 1e9
+_MAX_COUNT, _MAX_OFFSET = 1e9, 30
+# An offset lacks its log if the counts are this much likelier in proportion to the offset itself.
+_LOG_RATIO_OF_A_SLIP = 10
 
 
 @dataclass(frozen=True)
 class Response:
     """`values` are standardised, or counts, or successes of `trials`, or codes of `categories`.
 
-    `observed` has each row on the scale of the estimated means: as it was, or as a share of
-    successes. A measurement is `centre + unit * values`. The second of two categories is the
-    success.
+    `observed` has each row on the scale of the estimated means: as it was, as a share of successes,
+    or as a rate. A measurement is `centre + unit * values`. The second of two categories is the
+    success. `offset` names the log of the `exposure` over which each count was taken.
     """
 
     name: str
@@ -33,6 +37,22 @@ class Response:
     categories: tuple[str, ...] = ()
     centre: float = 0.0
     unit: float = 1.0
+    offset: str | None = None
+    exposure: Floats | float = 1.0
+
+    @property
+    def denominators(self) -> Floats:
+        """What each observed share or rate is out of, which is its weight when rows are pooled."""
+        return self.trials * self.exposure
+
+    @property
+    def typical_exposure(self) -> float:
+        """The geometric mean. The model counts in this unit, so no test depends on the file's."""
+        return float(np.exp(np.mean(np.log(self.exposure))))
+
+    @property
+    def relative_exposure(self) -> Floats:
+        return np.broadcast_to(self.exposure / self.typical_exposure, self.values.shape)
 
     @classmethod
     def of_measurements(cls, name: str, observed: Floats) -> "Response":
@@ -77,6 +97,30 @@ def make_response(column: pd.Series, family: Family, out_of: pd.Series | None) -
             "to high under levels."
         )
     return Response.of_measurements(name, numeric_sample(column, f"The response {name!r}"))
+
+
+def with_offset(response: Response, family: Family, offset: pd.Series) -> Response:
+    """Make rates of a response's counts. The `offset` is the log of each one's exposure."""
+    name, counts = str(offset.name), response.values
+    if family.outcome is not Outcome.COUNTS:
+        raise InputError(
+            "An offset is for counts of events, so set family to poisson. To take a known amount "
+            "from a measurement, subtract it before the ~, as in I(after - before)."
+        )
+    logs = numeric_sample(offset, f"The offset {name!r}")
+    if np.abs(logs).max() > _MAX_OFFSET or (
+        logs.min() > 0
+        and not name.startswith("log(")
+        and counts @ (log_softmax(np.log(logs)) - log_softmax(logs)) > _LOG_RATIO_OF_A_SLIP
+    ):
+        column = written((name,))
+        raise InputError(
+            f"An offset is the log of an exposure, but {name} seems to be the exposure itself. "
+            f"Write offset(log({column})). If it is a log already, write "
+            f"offset(log(exp({column})))."
+        )
+    exposure = np.exp(logs)
+    return replace(response, observed=counts / exposure, offset=name, exposure=exposure)
 
 
 def _counts(column: pd.Series, role: str) -> Floats:

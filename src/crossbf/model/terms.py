@@ -84,7 +84,7 @@ def has_correlations(model: Model, width: Callable[[Effect], int]) -> bool:
     return max(widths.values(), default=0) > 1
 
 
-def formula_text(model: Model, factors: frozenset[str]) -> str:
+def formula_text(model: Model, factors: frozenset[str], offset: str | None) -> str:
     """The model in lme4's notation, with `factors` written as factor(name)."""
     together: dict[tuple[Effect, int | None], list[Effect]] = {}
     for term in group_terms(model):
@@ -94,4 +94,4 @@ def formula_text(model: Model, factors: frozenset[str]) -> str:
         Group(by, tuple(effects), block is not None) for (by, block), effects in together.items()
     )
     fixed = tuple(term.columns for term in fixed_terms(model))
-    return Formula(model.response, fixed, tuple(groups), factors).text
+    return Formula(model.response, fixed, tuple(groups), factors, offset=offset).text

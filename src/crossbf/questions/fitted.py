@@ -79,9 +79,9 @@ def _panel(fit: Fit, effect: Effect, within: Callable[[str], str]) -> FitPanel:
     line_of_rows = np.zeros(design.n, dtype=np.int64)
     for other in others:
         line_of_rows = line_of_rows * len(places_to_look(other)) + _nearest_place(other)
-    trials = design.response.trials
-    rows = pd.DataFrame({"x": x_of_rows, "line": line_of_rows, "trials": trials})
-    rows["total"] = design.response.observed * trials
+    out_of = design.response.denominators
+    rows = pd.DataFrame({"x": x_of_rows, "line": line_of_rows, "out_of": out_of})
+    rows["total"] = design.response.observed * out_of
     groupings = list(by_grouping(design.model))
     if groupings:
         dots = _means(rows.assign(level=design.codes(groupings[0])), ["x", "line", "level"])
@@ -122,5 +122,5 @@ def _nearest_place(variable: Variable) -> Ints:
 
 
 def _means(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    sums = rows.groupby(by, as_index=False)[["total", "trials"]].sum()
-    return sums.assign(y=sums["total"] / sums["trials"])
+    sums = rows.groupby(by, as_index=False)[["total", "out_of"]].sum()
+    return sums.assign(y=sums["total"] / sums["out_of"])

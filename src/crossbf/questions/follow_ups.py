@@ -175,8 +175,10 @@ class FollowUps:
         check_cells(self.model.factors)
         weights = marginal_weights(self.model.factors, [factor.name for factor in factors])
         table = pd.DataFrame(self._for_estimates.estimate(weights), _cells_of(factors), _INTERVAL)
-        observed = pd.Series(self.model.design.response.observed)
-        by_cell = observed.groupby(cell_codes(factors, observed.size)).mean()
+        response = self.model.design.response
+        sums = pd.DataFrame({"total": response.observed, "out_of": 1.0})
+        sums = sums.mul(response.denominators, axis=0).groupby(cell_codes(factors, len(sums))).sum()
+        by_cell = sums["total"] / sums["out_of"]
         return self._with_data_units(
             table.assign(observed=by_cell.reindex(range(len(table))).to_numpy())
         )

@@ -157,9 +157,9 @@ class GlmResult(LinearResult):
     def words(self, answers: "Answers | None") -> Words:
         design, transform = self.design, self.analysis.data.transform
         closing = list(slopes.by_group(design, self.slopes, transform))
-        observed = []
-        if self.measured and design.factors and design.family is BINOMIAL:
-            observed = words.observed_shares(self.measured, design.response)
+        observed, is_rate = [], design.family is BINOMIAL or design.response.offset
+        if self.measured and design.factors and is_rate:
+            observed = words.observed_rates(self.measured, design.response)
         elif self.measured and design.factors:
             observed = wording.describe_groups(self.measured)
         if each := [f"{apa.interval(row, bounded=True)}, for {by}" for by, *row in self.icc.values]:

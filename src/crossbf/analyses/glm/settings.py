@@ -232,7 +232,7 @@ class GlmSettings(TableSettings):
         numbers = [number.name for number in design.numbers]
         linear = Roles([formula.response], factors, covariates=numbers)
         measured = {x.name: x.values for x in design.numbers if x.name in formula.powers}
-        measured[formula.response] = design.response.values / design.response.trials
+        measured[formula.response] = design.response.values / design.response.denominators
         for name, values in measured.items():
             frame[name] = float("nan")
             frame.loc[design.used, name] = values

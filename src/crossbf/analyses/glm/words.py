@@ -65,9 +65,15 @@ def within(names: Sequence[str], design: Design) -> str:
 def mean_of(design: Design, label: str) -> str:
     """Name the quantity that an estimated mean is of."""
     response = design.response
+    if response.offset:
+        return f"{label} per unit of {_exposure(response.offset)}"
     if design.family is not BINOMIAL:
         return label
     return f"P({label} = {response.categories[1]})" if response.categories else f"P({label})"
+
+
+def _exposure(offset: str) -> str:
+    return offset[4:-1] if offset.startswith("log(") else f"exp({offset})"
 
 
 def family(design: Design) -> str:
@@ -83,7 +89,7 @@ def family(design: Design) -> str:
         return (
             f"{model} of the counts in {response.name} ({response.trials.sum():,.0f} trials in all)"
         )
-    return model
+    return f"{model} of {mean_of(design, response.name)}" if response.offset else model
 
 
 def extended(written: Design, fitted: Design) -> str:
@@ -157,18 +163,21 @@ def _levels_at(factors: Sequence[Factor], row: int, sign: str) -> str:
     )
 
 
-def observed_shares(groups: Groups, response: Response) -> list[str]:
-    """Return a sentence with each cell's share of successes, if the cells are few enough."""
+def observed_rates(groups: Groups, response: Response) -> list[str]:
+    """Return a sentence with each cell's share of successes or rate, if the cells are few."""
     if len(groups.names) > wording.MAX_GROUPS_IN_A_SENTENCE:
         return wording.describe_groups(groups)
-    successes, trials = (np.bincount(groups.codes, x) for x in (response.values, response.trials))
+    totals, out_of = (
+        np.bincount(groups.codes, x) for x in (response.values, response.denominators)
+    )
+    rates = {cell: totals[cell] / n for cell, n in enumerate(out_of) if n}
     each = [
-        f"{apa.number(successes[cell] / n, bounded=True)} for {groups.in_words(cell)}"
-        for cell, n in enumerate(trials)
-        if n
+        f"{f'{rate:.3g}' if response.offset else apa.number(rate, bounded=True)} for "
+        f"{groups.in_words(cell)}"
+        for cell, rate in rates.items()
     ]
-    how = "pooled" if response.trials.max() > 1 else "observed"
-    return [f"The {how} proportions were {'; '.join(each)}."]
+    how = "pooled" if (response.denominators != 1).any() else "observed"
+    return [f"The {how} {'rates' if response.offset else 'proportions'} were {'; '.join(each)}."]
 
 
 def levels(design: Design) -> list[str]:

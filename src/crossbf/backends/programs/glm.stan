@@ -13,6 +13,7 @@ data {
   vector[family == 1 ? n : 0] y;
   array[family == 1 ? 0 : n] int<lower=0> count;
   array[family == 2 ? n : 0] int<lower=0> trials;
+  vector[family > 3 ? n : 0] log_exposure;
 
   // One intercept, or an ordinal response's thresholds. A Gaussian one is flat.
   int<lower=1> n_intercepts;
@@ -158,9 +159,9 @@ model {
   } else if (family == 3) {
     target += ordered_logistic_lpmf(count | eta, intercepts);
   } else if (family == 4) {
-    target += poisson_log_lpmf(count | eta);
+    target += poisson_log_lpmf(count | eta + log_exposure);
   } else {
     target += exponential_lpdf(exp(log_spread[1]) | 1) + log_spread[1];
-    target += neg_binomial_2_log_lpmf(count | eta, exp(-2 * log_spread[1]));
+    target += neg_binomial_2_log_lpmf(count | eta + log_exposure, exp(-2 * log_spread[1]));
   }
 }

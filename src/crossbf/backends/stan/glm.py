@@ -47,6 +47,7 @@ def _response(design: Design) -> dict[str, Any]:
         "y": values if family is GAUSSIAN else [],
         "count": [] if family is GAUSSIAN else counts,
         "trials": design.response.trials.astype(np.int64) if family is BINOMIAL else [],
+        "log_exposure": np.log(design.response.relative_exposure) if family.likelihood else [],
         "n_intercepts": design.n_intercepts,
         "intercept_sd": 0 if family is GAUSSIAN else family.link.intercept_sd,
     }

@@ -74,7 +74,8 @@ def wild_rows(fit: SampledFit) -> Ints:
     design = fit.design
     if design.family.outcome is Outcome.COUNTS:
         approximation = fit.approximation
-        mean, log_dispersion = np.exp(approximation.eta), approximation.log_dispersion
+        mean = design.response.relative_exposure * np.exp(approximation.eta)
+        log_dispersion = approximation.log_dispersion
         variance = mean + (0 if log_dispersion is None else np.exp(2 * log_dispersion) * mean**2)
         return rules.wild_rows(((design.response.values - mean) / np.sqrt(variance))[:, None])
     if design.family is not GAUSSIAN:

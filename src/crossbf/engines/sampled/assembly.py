@@ -95,7 +95,7 @@ def assemble(design: Design) -> System:
         ]
     else:
         likelihood, values = design.family.likelihood, design.response.values
-        response = likelihood(values) if likelihood else values
+        response = likelihood(values, design.response.relative_exposure) if likelihood else values
         intercepts = np.ones((design.n, 1))
     fixed = Coefficients(
         np.hstack([intercepts, columns]), np.zeros(len(columns), np.int64), tuple(covariances)
