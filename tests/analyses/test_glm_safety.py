@@ -150,7 +150,7 @@ def test_every_figure_is_drawn():
 
 def audited(data, formula, **keys):
     package, name = data.split()
-    sampler = {"chains": 2, "warmup": 150, "draws": 900}
+    sampler = {"chains": 2, "warmup": 150, "draws": 1500}
     keys |= {"test": "glm", "formula": formula, "errors": "classical", "sampler": sampler}
     return analysis_of(from_r(name, package), **keys)
 
@@ -195,7 +195,7 @@ def test_stan_sees_a_scale_that_is_twice_too_large(monkeypatch, of_groups):
 
     monkeypatch.setattr(in_stan, "glm_program", wrong)
     analysis = audited("ordinal wine", "rating ~ temp + (temp || judge)", family="ordinal")
-    ((_, estimate),) = pooled(analysis, [1, 2], ["bridge"])  # so short a fit can fail its R-hat
+    ((_, estimate),) = pooled(analysis, [1], ["bridge"])
     assert judged(analysis, [estimate])[0][0] == "disagrees"
     assert abs(estimate.log_bf10 - analysis.result.log_bf10) > math.log(1.2)
 
