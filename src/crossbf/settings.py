@@ -252,8 +252,11 @@ class Settings(pydantic.BaseModel):
     def as_dict(self) -> dict[str, Any]:
         """Give the keys that have a value, flat and as plain Python objects."""
         keys = self.model_dump(exclude_none=True, exclude=set(self.key_groups()))
-        for field in self.key_groups():
-            keys |= getattr(self, field).as_dict()
+        for name, value in self:
+            if name in self.key_groups():
+                keys |= value.as_dict()
+            elif isinstance(value, Settings):
+                keys[name] = value.as_dict()
         return keys
 
 

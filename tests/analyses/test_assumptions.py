@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from audits import analysis_of, exact, in_r, judged, sampled_verdicts
+from crossbf.planning.replicates import DesignSweep
 from datasets import from_r
 from scipy import stats
 
 import crossbf
 from crossbf.analyses import analysis_settings
-from crossbf.planning.replicates import DesignSweep
 from crossbf.study.summary import summarise
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))

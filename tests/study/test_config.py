@@ -103,7 +103,7 @@ def test_a_function_shows_the_defaults_of_its_settings(function, test):
         (one(**FILE, sampler={"draw": 5}), "Unknown key 'draw' in sampler"),
         (one(**FILE, source={"data": "e.csv"}), "Unknown key 'source'"),
         (one(**FILE, posthoc=["g", "g"]), "The value of posthoc in analysis 'a' must be"),
-        (one(test="glm", formula="y ~ g"), "The key 'data' is missing from analysis 'a'"),
+        (one(test="glm", formula="y ~ g"), "In analysis 'a', give data, or else simulate"),
         (one(**FILE, group="g"), "Unknown key 'group'"),
         (one(**FILE, effects="randm"), "Did you mean 'random'"),
         (one(**FILE, test="anovaa"), "Did you mean 'anova'"),

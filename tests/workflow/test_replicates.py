@@ -2,18 +2,16 @@ import math
 import shutil
 
 import numpy as np
-import pandas as pd
 import pytest
 import yaml
-from datasets import ROOT
+from datasets import ROOT, from_r
 from runs import Folder
 
 import crossbf
 from crossbf import InputError
 from crossbf.analyses import analysis_settings
 from crossbf.audits.calibration import judge
-from crossbf.planning.chances import Chances
-from crossbf.planning.replicates import COLUMNS, DesignSweep
+from crossbf.replicates.chances import Chances
 
 MEANS = {"drug": {"pre": 0, "post": 1}, "placebo": {"pre": 0.5, "post": 0.5}}
 SIMULATE = {"n": [12, 6], "correlation": 0.5, "means": MEANS}
@@ -37,16 +35,33 @@ def test_a_design_resumes_to_the_same_table_whatever_the_blocks(tmp_path, blank_
     assert chances["misleading"][1] == pytest.approx((group >= math.log(3)).mean())
 
 
+def test_a_pilots_replicates_are_those_of_python_and_follow_its_file(tmp_path, blank_figures):
+    pilot, formula = from_r("ToothGrowth"), "len ~ supp + dose"
+    simulate = {"n": [30, 90], "effects": {"supp": 0.5, "dose": 0}}
+    keys = {"test": "glm", "data": "pilot.csv", "formula": formula, "continuous": "dose"}
+    folder = Folder(tmp_path)
+    for rows in (pilot, pilot[5:]):
+        rows.to_csv(tmp_path / "pilot.csv", index=False)
+        folder.configure({"p": keys | {"replicates": 6, "simulate": simulate}}, block_size=4)
+        folder.run_here()
+        plan = crossbf.glm(rows, formula, continuous="dose").plan(**simulate, replicates=6)
+        found = folder.table("p/replicates.csv")["log_bf10"].tolist()
+        assert found == pytest.approx(plan.replicates["log_bf10"].tolist())
+    assert "of a pilot with 55 observations" in folder.result("report.html").read_text()
+
+
 def test_a_replicate_is_the_analysis_of_its_data_and_ignores_other_sizes():
     both, one = (
-        DesignSweep(analysis_settings(MIXED | {"simulate": SIMULATE | {"n": n}}, ""))
+        analysis_settings(MIXED | {"simulate": SIMULATE | {"n": n}}, "").planned_studies()
         for n in ([12, 6], 12)
     )
-    assert both.rows(7)[3:] == one.rows(7) != one.rows(8)
+    seventh = one.replicates([7])
+    assert both.replicates([7])[3:].reset_index(drop=True).equals(seventh)
+    assert (one.replicates([8])["log_bf10"] != seventh["log_bf10"]).all()
     frame = one.population.replicate(12, np.random.default_rng([1, 7]))
     exact = crossbf.anova(frame, "response", between="group", within="time", subject="subject")
-    for (*_, value, error), truth in zip(one.rows(7), exact.tests["log_bf10"], strict=True):
-        assert abs(value - truth) < error < 0.01
+    for row, truth in zip(seventh.itertuples(), exact.tests["log_bf10"], strict=True):
+        assert abs(row.log_bf10 - truth) < row.error < 0.01
 
 
 def test_replicates_of_a_paired_test_give_the_planned_chances(tmp_path):
@@ -77,10 +92,8 @@ def test_replicates_of_a_paired_test_give_the_planned_chances(tmp_path):
 )
 def test_which_side_is_misleading(keys, means, holds):
     keys |= {"test": "ttest", "replicates": 1, "simulate": {"n": 9, "means": means}}
-    sweep = DesignSweep(analysis_settings(keys, ""))
-    assert Chances(sweep, pd.DataFrame(sweep.rows(1), columns=COLUMNS)).table[
-        "exists"
-    ].tolist() == [holds]
+    studies = analysis_settings(keys, "").planned_studies()
+    assert Chances(studies, studies.replicates([1]), [10]).to_frame()["exists"].tolist() == [holds]
 
 
 @pytest.mark.parametrize(

@@ -39,11 +39,11 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "what to do with SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "what to do with labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
+      replicates: {"anyOf": [{"ge": 1, "le": 100000, "type": "integer"}, {"type": "null"}], "default": null, "description": "simulate it this often", "title": "Replicates"}
+      threshold: {"default": [10.0], "description": "of compelling evidence in a replicate; or two, for and against", "items": {"gt": 1, "type": "number"}, "maxItems": 2, "minItems": 1, "title": "Threshold", "type": "array"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says whose row it is", "title": "Subject"}
       levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of a factor's levels: Time=pre,post", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
       simulate: {"anyOf": [{"$ref": "#/$defs/Simulation"}, {"type": "null"}], "default": null, "description": "a design to simulate, in place of a file"}
-      replicates: {"anyOf": [{"ge": 1, "le": 100000, "type": "integer"}, {"type": "null"}], "default": null, "description": "the number of studies to simulate", "title": "Replicates"}
-      threshold: {"default": [10.0], "description": "the Bayes factor that compels in a replicate; or two, for and against", "items": {"gt": 1, "type": "number"}, "maxItems": 2, "minItems": 1, "title": "Threshold", "type": "array"}
       response: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "the column of measurements, or several", "title": "Response"}
       wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
       columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "a wide file's columns to use", "title": "Columns"}
@@ -188,10 +188,24 @@ $defs:
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "whose row it is; a subject's rows are averaged", "title": "Subject"}
       independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
+  FormulaSimulation:
+    additionalProperties: false
+    description: "The sizes of a formula's planned studies, and what is true in them."
+    required: ["stated"]
+    title: "FormulaSimulation"
+    type: "object"
+    properties:
+      stated: {"$ref": "#/$defs/StatedTruth"}
+      n: {"default": {}, "description": "the numbers of each grouping's levels to compare or, without groupings, of rows", "oneOf": [{"items": {"ge": 1, "le": 10000000, "type": "integer"}, "minItems": 1, "type": "array"}, {"additionalProperties": {"items": {"ge": 1, "le": 10000000, "type": "integer"}, "minItems": 1, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "N"}
+      trials: {"anyOf": [{"items": {"ge": 1, "le": 10000000, "type": "integer"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "the numbers of trials in a cell to compare", "title": "Trials"}
+      effects: {"additionalProperties": {"ge": 0, "le": 100, "type": "number"}, "default": {}, "description": "for a term, the share of its effect that is true", "propertyNames": {"minLength": 1}, "title": "Effects", "type": "object"}
+      uncertain: {"default": true, "description": "draw each study's true values from the pilot's posterior", "title": "Uncertain", "type": "boolean"}
+      equal_groups: {"default": false, "description": "make groups equal, whatever their shares in the pilot", "title": "Equal Groups", "type": "boolean"}
+      seed: {"default": 1, "description": "of the simulation", "maximum": 2147483647, "minimum": 0, "title": "Seed", "type": "integer"}
   GlmSettings:
     additionalProperties: false
     description: "A formula for the columns of a file."
-    required: ["data", "formula"]
+    required: ["formula"]
     title: "GlmSettings"
     type: "object"
     properties:
@@ -199,7 +213,7 @@ $defs:
       routes: {"anyOf": [{"items": {"enum": ["exact", "savage_dickey", "draws", "bridge", "bayesfactor", "calibration"], "type": "string"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "routes that must run", "title": "Routes"}
       sampler: {"$ref": "#/$defs/SamplerSettings", "default": {"chains": 4, "warmup": 300, "draws": 1000, "adapt_delta": 0.8, "max_treedepth": 10}, "description": "Stan's settings"}
       proposal: {"default": "fitted", "description": "the bridge's proposal", "enum": ["fitted", "normal", "warp3"], "title": "Proposal", "type": "string"}
-      data: {"description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}], "title": "Data"}
+      data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "a data file; or several, as a list or a pattern such as 'raw/*.csv'", "title": "Data"}
       where: {"default": [], "description": "keep only rows that meet each: 'rt >= 0.25'", "items": {"minLength": 1, "type": "string"}, "maxItems": 100, "title": "Where", "type": "array"}
       compute: {"additionalProperties": {"minLength": 1, "type": "string"}, "default": {}, "description": "new columns: 'anxiety=row_mean(q1, q2, 6 - q3)'", "maxProperties": 200, "propertyNames": {"minLength": 1}, "title": "Compute", "type": "object"}
       counts: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says how many cases a row is", "title": "Counts"}
@@ -217,8 +231,11 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "what to do with SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "what to do with labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
+      replicates: {"anyOf": [{"ge": 1, "le": 100000, "type": "integer"}, {"type": "null"}], "default": null, "description": "simulate it this often", "title": "Replicates"}
+      threshold: {"default": [10.0], "description": "of compelling evidence in a replicate; or two, for and against", "items": {"gt": 1, "type": "number"}, "maxItems": 2, "minItems": 1, "title": "Threshold", "type": "array"}
       wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
       columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "a wide file's columns to use", "title": "Columns"}
+      simulate: {"anyOf": [{"$ref": "#/$defs/FormulaSimulation"}, {"type": "null"}], "default": null, "description": "the sizes and true values of a planned study"}
       continuous: {"default": [], "description": "columns that get a slope, though they look like categories", "items": {"minLength": 1, "type": "string"}, "title": "Continuous", "type": "array"}
       hypotheses: {"default": [], "description": "predictions of levels or slopes: 'low < medium = high', 'age > 0'", "items": {"minLength": 1, "type": "string"}, "title": "Hypotheses", "type": "array"}
       simple_effects: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "test A at each level of B, or at values of it", "propertyNames": {"minLength": 1}, "title": "Simple Effects", "type": "object"}
@@ -674,6 +691,22 @@ $defs:
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"additionalProperties": {"minLength": 1, "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "a JSON file for all, or one for each model", "title": "Data"}
       simulate: {"anyOf": [{"$ref": "#/$defs/_Simulate"}, {"type": "null"}], "default": null, "description": "the simulators, for calibration"}
       replicates: {"anyOf": [{"ge": 20, "le": 100000, "type": "integer"}, {"type": "null"}], "default": null, "description": "the data sets that they draw", "title": "Replicates"}
+  StatedTruth:
+    additionalProperties: false
+    description: "What a user states in place of a pilot."
+    title: "StatedTruth"
+    type: "object"
+    properties:
+      means: {"anyOf": [{"oneOf": [{"type": "number"}, {"additionalProperties": true, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "by each factor's levels, where all numbers are 0", "title": "Means"}
+      slopes: {"additionalProperties": {"oneOf": [{"type": "number"}, {"additionalProperties": true, "propertyNames": {"minLength": 1}, "type": "object"}]}, "default": {}, "description": "of each number, for all cells or by cell", "maxProperties": 10, "propertyNames": {"minLength": 1}, "title": "Slopes", "type": "object"}
+      values: {"additionalProperties": {"items": {"type": "number"}, "maxItems": 1000, "minItems": 2, "type": "array"}, "default": {}, "description": "those of a number that is planned; any other is standard normal", "propertyNames": {"minLength": 1}, "title": "Values", "type": "object"}
+      sds: {"additionalProperties": {"ge": 0, "le": 1000000000000.0, "type": "number"}, "default": {}, "description": "of each group term, such as '(load | subject)'", "propertyNames": {"minLength": 1}, "title": "Sds", "type": "object"}
+      sd: {"anyOf": [{"gt": 0, "type": "number"}, {"type": "null"}], "default": null, "description": "the residual SD of the gaussian family", "title": "Sd"}
+      dispersion: {"anyOf": [{"gt": 0, "le": 100, "type": "number"}, {"type": "null"}], "default": null, "description": "of the negative binomial family", "title": "Dispersion"}
+      categories: {"anyOf": [{"items": {"gt": 0, "lt": 1, "type": "number"}, "maxItems": 30, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "each rating's share, for the ordinal family", "title": "Categories"}
+      between: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, "default": {}, "description": "for a grouping, the predictors that its levels differ in", "propertyNames": {"minLength": 1}, "title": "Between", "type": "object"}
+      within: {"default": [], "description": "the predictors that vary within every grouping", "items": {"minLength": 1, "type": "string"}, "title": "Within", "type": "array"}
+      counterbalanced: {"default": [], "description": "those that rotate over subjects and items", "items": {"minLength": 1, "type": "string"}, "title": "Counterbalanced", "type": "array"}
   TTestSettings:
     additionalProperties: false
     description: "A t-test of a file's columns, or of simulated data."
@@ -702,11 +735,11 @@ $defs:
       real: {"default": [], "description": "values that are real, though doubted", "oneOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Real"}
       weights: {"default": "stop", "description": "what to do with SPSS's case weights", "enum": ["stop", "expand", "ignore"], "title": "Weights", "type": "string"}
       similar_labels: {"default": "stop", "description": "what to do with labels such as Control and control", "oneOf": [{"enum": ["stop", "merge", "keep"], "type": "string"}, {"additionalProperties": {"enum": ["stop", "merge", "keep"], "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "Similar Labels"}
+      replicates: {"anyOf": [{"ge": 1, "le": 100000, "type": "integer"}, {"type": "null"}], "default": null, "description": "simulate it this often", "title": "Replicates"}
+      threshold: {"default": [10.0], "description": "of compelling evidence in a replicate; or two, for and against", "items": {"gt": 1, "type": "number"}, "maxItems": 2, "minItems": 1, "title": "Threshold", "type": "array"}
       subject: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column that says whose row it is", "title": "Subject"}
       levels: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "default": {}, "description": "the order of a factor's levels: Time=pre,post", "propertyNames": {"minLength": 1}, "title": "Levels", "type": "object"}
       simulate: {"anyOf": [{"$ref": "#/$defs/Simulation"}, {"type": "null"}], "default": null, "description": "a design to simulate, in place of a file"}
-      replicates: {"anyOf": [{"ge": 1, "le": 100000, "type": "integer"}, {"type": "null"}], "default": null, "description": "the number of studies to simulate", "title": "Replicates"}
-      threshold: {"default": [10.0], "description": "the Bayes factor that compels in a replicate; or two, for and against", "items": {"gt": 1, "type": "number"}, "maxItems": 2, "minItems": 1, "title": "Threshold", "type": "array"}
       response: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}]}, {"type": "null"}], "default": null, "description": "the column of measurements, or several", "title": "Response"}
       wide: {"default": false, "description": "the file has a column for each level", "title": "Wide", "type": "boolean"}
       columns: {"anyOf": [{"oneOf": [{"items": {"minLength": 1, "type": "string"}, "minItems": 2, "type": "array"}, {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "type": "array"}, "minProperties": 2, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "a wide file's columns to use", "title": "Columns"}

@@ -119,7 +119,9 @@ def make_parser(first_word: str | None) -> argparse.ArgumentParser:
             fields = dict(kind.settings.flat_keys())
             for form in kind.published:
                 fields |= form.flat_keys()
-            _add_flags(sub, fields, needs_file=fields["data"].is_required() and not kind.published)
+            # Only a config can simulate a formula's data.
+            needs_file = fields["data"].is_required() or "formula" in fields
+            _add_flags(sub, fields, needs_file=needs_file and not kind.published)
             shown = sub.add_mutually_exclusive_group()
             shown.add_argument("--paragraph", action="store_true", help="add the text for a paper")
             shown.add_argument("--json", action="store_true", help="print one JSON object")

@@ -77,9 +77,9 @@ class Population:
     def of(cls, recipe: Simulation, roles: Roles, sizes: int | list[int]) -> "Population":
         """Build the population that a recipe describes, and check it against the groups' sizes."""
         if isinstance(recipe.means, dict):
-            levels, means = _cells(recipe.means, roles.factors)
+            levels, means = nested_cells(recipe.means, roles.factors, "means")
         elif len(roles.factors) > 1:
-            raise InputError(_how_to_nest(roles.factors))
+            raise InputError(_how_to_nest(roles.factors, "means"))
         else:
             means = _one_factor(recipe, sizes if roles.between else 1)
             levels = [[str(i + 1) for i in range(len(means))]]
@@ -184,15 +184,18 @@ def _one_factor(recipe: Simulation, sizes: int | list[int]) -> Floats:
     return recipe.mean - recipe.sd * np.linspace(0, effect, n_groups)
 
 
-def _how_to_nest(factors: list[str]) -> str:
+def _how_to_nest(factors: list[str], what: str) -> str:
+    if not factors:
+        return f"simulate: without a factor, {what} must be one number."
     return (
-        f"simulate: means must give every cell a number, by the levels of {', then '.join(factors)}"
-        ". For two factors, that is {a1: {b1: 0, b2: 0.5}, a2: {b1: 0, b2: 0}}."
+        f"simulate: {what} must give every cell a number, by the levels of "
+        f"{', then '.join(factors)}. "
+        "For two factors, that is {a1: {b1: 0, b2: 0.5}, a2: {b1: 0, b2: 0}}."
     )
 
 
-def _cells(means: dict[str, Any], factors: list[str]) -> tuple[list[list[str]], Floats]:
-    """Turn nested means into each factor's levels, and an array with an axis a factor."""
+def nested_cells(means: Any, factors: list[str], what: str) -> tuple[list[list[str]], Floats]:
+    """Turn nested numbers into each factor's levels, and an array with an axis a factor."""
     levels: list[list[str]] = []
     entries: list[Any] = [means]
     for _ in factors:
@@ -200,9 +203,9 @@ def _cells(means: dict[str, Any], factors: list[str]) -> tuple[list[list[str]], 
         if not all(
             isinstance(entry, dict) and entry and entry.keys() == first.keys() for entry in entries
         ):
-            raise InputError(_how_to_nest(factors))
+            raise InputError(_how_to_nest(factors, what))
         levels.append(list(first))
         entries = [entry[level] for entry in entries for level in first]
-    if any(isinstance(entry, dict) for entry in entries):
-        raise InputError(_how_to_nest(factors))
+    if not all(isinstance(entry, float) for entry in entries):
+        raise InputError(_how_to_nest(factors, what))
     return levels, np.reshape(entries, list(map(len, levels)))

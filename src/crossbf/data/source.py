@@ -37,7 +37,7 @@ MAX_LOOKS = 200
 _DATA_HELP = "a data file; or several, as a list or a pattern such as 'raw/*.csv'"
 _MAX_COMPUTED = 200
 _MAX_CONDITIONS = 100
-_MAX_SIZES = 50
+MAX_SIZES = 50
 RowNumber = Annotated[Whole, Field(ge=1)]
 Size = Annotated[Whole, Field(ge=1, le=MAX_SIMULATED_ROWS)]
 Threshold = Annotated[Finite, Field(gt=1)]
@@ -274,7 +274,19 @@ WideColumnsKey = Annotated[
 ]
 
 
-class Responses(File):
+class ReplicatedFile(File):
+    """The source of a kind whose design can be replicated, to plan a study."""
+
+    replicates: Whole | None = key(None, "simulate it this often", ge=1, le=MAX_REPLICATES)
+    threshold: Listed[Threshold] = key(
+        [10.0],
+        "of compelling evidence in a replicate; or two, for and against",
+        min_length=1,
+        max_length=2,
+    )
+
+
+class Responses(ReplicatedFile):
     """The source of a response in groups or conditions: a long file, a wide one or a simulation."""
 
     subject: Name | None = key(None, "the column that says whose row it is", Flag("S"))
@@ -282,15 +294,6 @@ class Responses(File):
         {}, "the order of a factor's levels: Time=pre,post", Flag("A=a,b", "+", pairs=list)
     )
     simulate: Simulation | None = key(None, "a design to simulate, in place of a file")
-    replicates: Whole | None = key(
-        None, "the number of studies to simulate", ge=1, le=MAX_REPLICATES
-    )
-    threshold: Listed[Threshold] = key(
-        [10.0],
-        "the Bayes factor that compels in a replicate; or two, for and against",
-        min_length=1,
-        max_length=2,
-    )
     response: Annotated[One[Name] | Many[Names], BY_SHAPE] | None = key(
         None, "the column of measurements, or several", Flag("Y", "+")
     )
@@ -354,9 +357,9 @@ class Responses(File):
         sizes = recipe.n if isinstance(recipe.n, list) else [recipe.n]
         if not self.replicates and any(isinstance(size, list) for size in sizes):
             yield "simulate takes several sizes of study only with replicates."
-        if self.replicates and not len(set(map(str, sizes))) == len(sizes) <= _MAX_SIZES:
+        if self.replicates and not len(set(map(str, sizes))) == len(sizes) <= MAX_SIZES:
             yield (
-                f"with replicates, n lists up to {_MAX_SIZES} different sizes to compare. "
+                f"with replicates, n lists up to {MAX_SIZES} different sizes to compare. "
                 "For one study with groups of 20 and 30, write [[20, 30]]."
             )
         if self.where or self.compute or self.transform or self.order_by or self.counts:

@@ -1,5 +1,6 @@
 """Means, differences and slopes, as weights on the fixed coefficients."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -12,6 +13,7 @@ from crossbf.model.cells import contrasts
 from crossbf.model.design import Design
 from crossbf.model.factors import Factor
 from crossbf.model.families import ORDINAL
+from crossbf.model.specification import Term
 from crossbf.model.variables import Number, Power, Variable, effect_columns, width
 from crossbf.numerics.arrays import Floats
 
@@ -114,6 +116,12 @@ def _steps(variable: Variable, per_sd: bool) -> list[tuple[str, Floats]]:
     first, *others = variable.levels
     moves = contrasts(variable)[1:] - contrasts(variable)[0]
     return [(f"{level} vs {first}", move[None]) for level, move in zip(others, moves, strict=True)]
+
+
+def sd_per_step(design: Design, term: Term) -> float:
+    """What turns the SD of a term's coefficients into that of a slope per unit or a difference."""
+    variables = (design.variables[name] for name in term.columns)
+    return math.prod(1 / x.unit if isinstance(x, Number) else math.sqrt(2) for x in variables)
 
 
 def places_to_look(variable: Variable) -> list[tuple[str, Floats]]:

@@ -27,7 +27,8 @@ class Response:
 
     `observed` has each row on the scale of the estimated means: as it was, as a share of successes,
     or as a rate. A measurement is `centre + unit * values`. The second of two categories is the
-    success. `offset` names the log of the `exposure` over which each count was taken.
+    success. `out_of` names the column of trials, and `offset` the log of the `exposure` over which
+    each count was taken.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Response:
     categories: tuple[str, ...] = ()
     centre: float = 0.0
     unit: float = 1.0
+    out_of: str | None = None
     offset: str | None = None
     exposure: Floats | float = 1.0
 
@@ -144,7 +146,9 @@ def _successes(column: pd.Series, out_of: pd.Series) -> Response:
         )
     if successes.sum() in (0, trials.sum()):
         raise InputError(f"Every trial of {column.name!r} has the same outcome.")
-    return Response(str(column.name), successes, successes / trials, trials)
+    return Response(
+        str(column.name), successes, successes / trials, trials, out_of=str(out_of.name)
+    )
 
 
 def _categories(column: pd.Series, family: Family) -> Response:

@@ -35,20 +35,20 @@ def find_term(effect: Sequence[str], terms: Sequence[Term], argument: str, name:
     raise InputError(f"{argument} names {name!r}, which is not a term of the formula. {hint}")
 
 
-def named_terms(text: str, model: Model) -> list[Term]:
+def named_terms(text: str, model: Model, argument: str = "drop") -> list[Term]:
     """The terms that a text such as `a + b` or `(a | id)` names, in the model's order.
 
     A group term with slopes names the slopes alone.
     """
     effects, groups = parse_terms(text)
-    named = [find_term(effect, fixed_terms(model), "drop") for effect in effects]
+    named = [find_term(effect, fixed_terms(model), argument) for effect in effects]
     for group in groups:
         of_grouping = [term for term in group_terms(model) if set(term.by) == set(group.by)]
         for effect in [effect for effect in group.effects if effect] or group.effects:
             wanted = f"({written(effect)} | {written(group.by)})"
-            named.append(find_term(effect, of_grouping, "drop", wanted))
+            named.append(find_term(effect, of_grouping, argument, wanted))
     if not named:
-        raise InputError(f"drop names no term in {text!r}.")
+        raise InputError(f"{argument} names no term in {text!r}.")
     return [term for term in model.terms if term in named]
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.audits import ROUTES, Exact, InR
 from crossbf.backends import tools
-from crossbf.errors import InputError
-from crossbf.study.inputs import hash_inputs, settings_of
+from crossbf.study.inputs import hash_inputs, refuse_changed, settings_of
 from crossbf.study.plan import Plan
 from crossbf.study.planner import Planner
 from crossbf.study.run import Task
@@ -46,8 +45,7 @@ def _planning(task: Task, plan_file: Path) -> Iterator[Plan]:
     """Yield a plan to fill in. It is written only if its hashes are those of what was read."""
     plan = Plan(task, hash_inputs(task))
     yield plan
-    for file, _ in plan.inputs.items() ^ hash_inputs(task).items():
-        raise InputError(f"{file} changed during the run. Repeat the command.")
+    refuse_changed(task, plan.inputs)
 
     # The rules that sum up depend on everything.
     given = [task.name, task.settings, task.repeats, task.installed, task.versions]

@@ -6,6 +6,7 @@ from pathlib import Path
 from crossbf.analyses import analysis_settings
 from crossbf.analyses.keys.analysis import AnalysisSettings
 from crossbf.data.paths import sas_catalogue
+from crossbf.errors import InputError
 from crossbf.study.run import Task
 from crossbf.study.store.files import file_hash, stored_json
 from crossbf.study.store.fingerprints import fingerprint
@@ -25,6 +26,12 @@ def input_files(task: Task) -> list[Path]:
 def hash_inputs(task: Task) -> dict[str, str]:
     """Hash those of its files that exist."""
     return {str(file): file_hash(file) for file in input_files(task) if file.is_file()}
+
+
+def refuse_changed(task: Task, hashes: dict[str, str]) -> None:
+    """Stop if one of its files no longer has the hash that it had."""
+    for file, _ in hashes.items() ^ hash_inputs(task).items():
+        raise InputError(f"{file} changed during the run. Repeat the command.")
 
 
 def is_planned(task: Task) -> bool:

@@ -7,6 +7,7 @@ of the method. So new labels, another layout of the file or another wording neve
 from collections.abc import Sequence
 from pathlib import Path
 
+from crossbf.analyses.keys.table import TableSettings
 from crossbf.audits import Calibration, Route
 from crossbf.audits.fits import Fits
 from crossbf.audits.sampled import Programs
@@ -35,15 +36,14 @@ class Planner:
 
     def add_design(self) -> None:
         """Plan a design's replicates. Each is a whole exact analysis, so all the code counts."""
-        from crossbf.planning.replicates import DesignSweep
-
-        design = DesignSweep(self.settings)
-        seconds = design.seconds_a_replicate()
+        assert isinstance(self.settings, TableSettings)
+        studies, count = self.settings.planned_studies(), self.task.settings["replicates"]
+        seconds = studies.seconds_a_replicate(count)
         unused = {"replicates", "threshold", "routes", "sampler", "proposal"}
         used = {name: value for name, value in self.task.settings.items() if name not in unused}
-        key = fingerprint(used, self.task.code)
-        numbers = self._in_blocks(range(1, self.task.settings["replicates"] + 1), seconds)
-        megabytes = resources.megabytes(rows=design.most_rows)
+        key = fingerprint(used, self.task.code, self.plan.inputs)
+        numbers = self._in_blocks(range(1, count + 1), seconds)
+        megabytes = resources.megabytes(rows=studies.sizes[-1].rows)
         self.plan.blocks["fit_design_block"] = Blocks({"key": key}, numbers, megabytes, seconds)
 
     def add_routes(self, routes: Sequence[Route]) -> None:

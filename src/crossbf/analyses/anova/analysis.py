@@ -16,7 +16,7 @@ from crossbf.analyses.anova.observations import Observations
 from crossbf.analyses.anova.options import AnovaOptions
 from crossbf.analyses.anova.plots import anova_plots
 from crossbf.analyses.anova.result import AnovaResult, make_result
-from crossbf.analyses.shared.analysis import Replicable, TrueEffect
+from crossbf.analyses.shared.analysis import Replicable
 from crossbf.analyses.shared.guarded import BEYOND_LIMITS
 from crossbf.analyses.shared.linear import LinearAnalysis, TermTests
 from crossbf.audits.route import DirectRoute
@@ -298,7 +298,7 @@ class Anova(LinearAnalysis, Replicable):
         count = self.observations.n_tested_models
         return refuse_if_slow(expected_seconds(self.design, count, ROUGH), count)
 
-    def truths_in(self, population: "Population") -> list[TrueEffect]:
+    def truths_in(self, population: "Population") -> list[tuple[str, bool]]:
         truths = []
         for term in self.design.terms:
             effect = population.means
@@ -306,7 +306,7 @@ class Anova(LinearAnalysis, Replicable):
                 mean = effect.mean(axis=axis, keepdims=True)
                 effect = effect - mean if name in term else mean
             exists = bool(np.abs(effect).max() > 1e-9 * population.sd)
-            truths.append(TrueEffect(f"effect of {term_name(term)}", exists))
+            truths.append((f"effect of {term_name(term)}", exists))
         return truths
 
     def classical_curves(self) -> Curves:

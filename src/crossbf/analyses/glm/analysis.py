@@ -49,6 +49,7 @@ from crossbf.results.linear import LinearResult
 
 # Each size of a sequential curve is a new fit. With points that cost more, that takes seconds.
 _SLOW_POINT_SECONDS = 1e-4
+_SECONDS_A_FIT, _POINTS_A_FIT = 0.05, 1000
 
 
 class ByFormula(LinearAnalysis):
@@ -184,6 +185,20 @@ class ByFormula(LinearAnalysis):
 
     def name_rows(self, rows: Ints) -> list[str]:
         return words.named_rows(self.design, rows)
+
+    # Planning
+
+    def of_table(self, frame: pd.DataFrame) -> Self:
+        """The same analysis of another study, whose `frame` has what the formula derives."""
+        data = Dataset(frame, transform=self.data.transform)
+        return type(self)(self.design_of, data, self.errors, self.drop, None)
+
+    def exact_cost(self) -> float:
+        """Roughly the seconds that `roughly_tested` takes."""
+        n_fits = 1 + (0 if self.errors is Errors.CLASSICAL else len(additions_to(self.design)))
+        return n_fits * (
+            _SECONDS_A_FIT + _POINTS_A_FIT * self.as_written.sampled.system.seconds_per_point()
+        )
 
     # The result
 

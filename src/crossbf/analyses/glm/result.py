@@ -1,6 +1,6 @@
 """The result of a model by formula."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
@@ -10,8 +10,10 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.analyses.glm import priors, words
+from crossbf.analyses.glm.studies import FormulaStudies, Planned
 from crossbf.checks.omitted_terms import Addition
 from crossbf.checks.robust.fit import RobustFit
+from crossbf.data.source import ReplicatedFile
 from crossbf.engines.fit import Evidence, Fit
 from crossbf.model.design import Design
 from crossbf.model.families import BINOMIAL, GAUSSIAN
@@ -19,6 +21,8 @@ from crossbf.model.terms import GroupTerm, group_terms
 from crossbf.model.within_between import Split, splits_in
 from crossbf.numerics.arrays import Floats, saturating_exp
 from crossbf.questions import slopes
+from crossbf.replicates.chances import Chances
+from crossbf.replicates.keys import FormulaSimulation
 from crossbf.report import tables, wording
 from crossbf.report.report import Table
 from crossbf.report.tables import TextTable
@@ -32,10 +36,8 @@ _CITED = "Rouder et al., 2012"
 _SAME_RANDOM_EFFECTS = "A fixed term's test kept the same random effects in both models."
 
 
-class FormulaAnalysis(Analysed, Protocol):
+class FormulaAnalysis(Analysed, Planned, Protocol):
     """What the result needs of its analysis, `ByFormula`."""
-
-    design: Design
 
     @property
     def estimates(self) -> Fit: ...
@@ -82,6 +84,56 @@ class GlmResult(LinearResult):
             for test, value in evidence.items()
         ]
         return pd.DataFrame(rows, columns=["effect", "against", "log_bf10", "bf10", "error"])
+
+    def plan(
+        self,
+        n: int | Sequence[int] | Mapping[str, int | Sequence[int]] | None = None,
+        *,
+        trials: int | Sequence[int] | None = None,
+        effects: Mapping[str, float] | None = None,
+        uncertain: bool = True,
+        equal_groups: bool = False,
+        replicates: int = 500,
+        threshold: float | tuple[float, float] = 10,
+        seed: int = 1,
+    ) -> Chances:
+        """Plan a study, with these data as its pilot.
+
+        Parameters
+        ----------
+        n
+            For each grouping, the numbers of its levels in all, or in each level that it is nested
+            in. Without groupings, the numbers of rows. What is left out stays as in the pilot.
+        trials
+            The numbers of trials that a subject has of each item in each condition.
+        effects
+            For a term, the share of the fitted effect that is taken to be true. 0 is no effect.
+        uncertain
+            Draw each study's true values from the posterior. Otherwise all have its medians.
+        equal_groups
+            Give all groups one size, where they would keep their shares of the pilot.
+        replicates, seed
+            The number of studies of each size, and the seed of their simulation.
+        threshold
+            The Bayes factor that counts as evidence, or a BF10 and a BF01.
+
+        Returns
+        -------
+        Chances
+            Each effect's chances of compelling and of misleading evidence at each combination of
+            the numbers, with `to_frame()`, `plot()` and `summary()`.
+
+        Examples
+        --------
+        >>> frame = pd.DataFrame({"arm": ["drug", "placebo"], "well": [14, 9], "of": [20, 20]})
+        >>> pilot = crossbf.glm(frame, "well ~ arm", out_of="of")
+        >>> plan = pilot.plan(trials=[50, 200], effects={"arm": 0.75}, replicates=10)
+        >>> plan.to_frame()["n"].tolist()
+        ['trials 50', 'trials 200']
+        """
+        source, recipe = ReplicatedFile.of_call(locals()), FormulaSimulation.of_call(locals())
+        studies = FormulaStudies.of_pilot(self.analysis, recipe)
+        return Chances(studies, studies.first_replicates(source.replicates or 1), source.threshold)
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:

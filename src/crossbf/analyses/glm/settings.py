@@ -8,17 +8,17 @@ from typing import Annotated, Literal, TypeAlias
 import pandas as pd
 
 from crossbf.analyses.glm.analysis import ByFormula
+from crossbf.analyses.glm.studies import FormulaStudies, check_sizes
 from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.common import ContinuousKey, ErrorsKey
 from crossbf.analyses.keys.table import TableSettings
-from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.checks.groupings import IdColumn
 from crossbf.checks.independence import with_grouping
 from crossbf.checks.robust.rules import Errors
 from crossbf.checks.scales import check_scale
 from crossbf.checks.slopes import refuse_categories
 from crossbf.data.dataset import Dataset, UncheckedTable
-from crossbf.data.source import RequiredFile, Roles, WideColumnsKey, WideKey
+from crossbf.data.source import ReplicatedFile, Roles, WideColumnsKey, WideKey
 from crossbf.errors import InputError
 from crossbf.model.design import Design
 from crossbf.model.factors import Factor
@@ -28,6 +28,8 @@ from crossbf.model.formula_parser import parse_formula
 from crossbf.model.from_formula import design_of_formula, with_derived
 from crossbf.model.response import is_numeric
 from crossbf.questions.keys import Questions
+from crossbf.replicates.keys import FormulaSimulation
+from crossbf.replicates.stated import StatedLayout
 from crossbf.settings import (
     BY_SHAPE,
     Distinct,
@@ -137,15 +139,32 @@ class GlmOptions(Settings):
         )
 
 
-class GlmFile(RequiredFile):
-    """A formula's file, which may have a column for each level of some of its factors."""
+class GlmFile(ReplicatedFile):
+    """A formula's file, which may have a column for each level of some of its factors.
+
+    With `replicates`, it is the pilot of a planned study, and can be left out.
+    """
 
     wide: WideKey
     columns: WideColumnsKey
+    simulate: FormulaSimulation | None = key(None, "the sizes and true values of a planned study")
 
     def conflicts(self) -> Iterator[str]:
         if self.columns is not None and not self.wide:
             yield "columns needs wide."
+        if (self.simulate is None) != (self.replicates is None):
+            yield "a formula takes simulate and replicates together."
+        if self.simulate is None:
+            yield from ["give data, or else simulate and replicates."] * (self.data is None)
+            return
+        yield from self.simulate.conflicts()
+        stated = self.simulate.stated.given
+        if self.data is not None and stated:
+            yield f"a pilot gives the design and the true values, so simulate takes no {stated[0]}."
+        if self.data is None and "means" not in stated:
+            yield "give the data of a pilot, or else means under simulate."
+        if self.data is None and self.wide:
+            yield "wide applies only to a file."
 
 
 class GlmSettings(TableSettings):
@@ -171,6 +190,11 @@ class GlmSettings(TableSettings):
             yield "the formula computes its response already. Leave out transform."
         if self.source.transform and has_link:
             yield "transform is for the gaussian family. The others have a link of their own."
+        if self.source.replicates and (
+            asked := options.questions.asked or ["looks"] * bool(self.looks)
+        ):
+            yield f"replicates give the chances for effects, and not for {asked[0]}."
+        yield from self.conflicts_without_file()
         yield from super().conflicts()
 
     def roles_in_file(self) -> Roles:
@@ -252,11 +276,26 @@ class GlmSettings(TableSettings):
         formula = with_grouping(parse_formula(self.options.formula), grouping.name)
         return f"Use {shlex.quote(formula.text)} as the formula."
 
-    def analysis(self, roles: Roles, data: Dataset) -> ExactAnalysis:
+    def analysis(self, roles: Roles, data: Dataset) -> ByFormula:
         options, data = self.options, self.options.with_derived(data)
         return ByFormula(
             options.design, data, Errors(options.errors), options.drop, options.questions
         )
+
+    def planned_studies(self) -> FormulaStudies:
+        options, recipe = self.options, self.source.simulate
+        assert recipe is not None
+        if self.source.data is not None:
+            return FormulaStudies.of_pilot(self.analysis(self.roles, self.load()), recipe)
+        formula = parse_formula(options.formula)
+        out_of = options.out_of or formula.out_of
+        family = FAMILIES[options.family or ("binomial" if out_of else "gaussian")]
+        layout = StatedLayout(formula, recipe.stated, family, out_of)
+        check_sizes(recipe, layout.groupings, out_of)
+        largest = {counted: max(numbers) for counted, numbers in recipe.numbers.items()}
+        data = Dataset(layout.placeholder(largest), transform=formula.transform)
+        analysis = ByFormula(options.design, data, Errors(options.errors), options.drop, None)
+        return FormulaStudies(analysis, layout.generating_model(analysis.design), layout, recipe)
 
 
 def _as_factor(name: str, roles: Roles) -> str:

@@ -92,7 +92,7 @@ def family(design: Design) -> str:
     return f"{model} of {mean_of(design, response.name)}" if response.offset else model
 
 
-def extended(written: Design, fitted: Design) -> str:
+def extended(written: Design, fitted: Design, opening: str = "The fitted model therefore") -> str:
     """Say what the fitted model has that the formula lacks."""
     changes = []
     if fitted.family != written.family:
@@ -104,7 +104,7 @@ def extended(written: Design, fitted: Design) -> str:
         parts.append(f"further variance to the random effects for {apa.joined(groups)}")
     if parts:
         changes.append(f"added {apa.joined(parts)}")
-    return f"The fitted model therefore {' and '.join(changes)}."
+    return f"{opening} {' and '.join(changes)}."
 
 
 def _parted(split: Split, design: Design) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from crossbf.checks.independence import linear_model, remarks_on_clusters, with_
 from crossbf.data.advice import ANY_FILE, command, layout_flags
 from crossbf.data.counted import as_cases, without_totals
 from crossbf.data.dataset import SIMULATED, Dataset, UncheckedTable, from_frame, with_transform
-from crossbf.data.source import MAX_LOOKS, File, Responses, Roles, Size
+from crossbf.data.source import MAX_LOOKS, File, ReplicatedFile, Responses, Roles, Size
 from crossbf.errors import InputError
 from crossbf.model.effects import all_terms
 from crossbf.model.factors import is_nominal, is_ordered, with_levels
@@ -27,6 +27,9 @@ from crossbf.model.formula import INTERCEPT, Formula, Group
 from crossbf.report.report import Report
 from crossbf.results.result import Result
 from crossbf.settings import Flag, KeysOf, Listed, Settings, key
+
+if TYPE_CHECKING:
+    from crossbf.replicates.studies import PlannedStudies
 
 
 class TableSettings(AnalysisSettings):
@@ -131,6 +134,18 @@ class TableSettings(AnalysisSettings):
         table = UncheckedTable(roles, reading.dataset, reading.nominal, lambda: reading.others)
         return self._screened(table)
 
+    def planned_studies(self) -> "PlannedStudies":
+        """Return the studies that `replicates` are drawn from."""
+        from crossbf.analyses.shared.cell_studies import CellStudies
+
+        assert isinstance(self.source, Responses)
+        assert self.source.simulate is not None
+        return CellStudies(
+            self.source.simulate,
+            self.roles,
+            lambda frame: self.open(self.in_order(Dataset(frame), self.roles)),
+        )
+
     def _with_counts(self, roles: Roles) -> Roles:
         return replace(roles, counts=roles.counts or self.source.counts)
 
@@ -209,7 +224,7 @@ class TableSettings(AnalysisSettings):
 
     def conflicts(self) -> Iterator[str]:
         source, names = self.source, self._with_counts(self.roles).names
-        is_design = isinstance(source, Responses) and source.replicates
+        is_design = isinstance(source, ReplicatedFile) and source.replicates
         if is_design and self.routes not in (None, [Exact.name]):
             yield "replicates of a design take only the exact route."
         for name in names:
@@ -225,6 +240,10 @@ class TableSettings(AnalysisSettings):
         """Say which keys of a file do not apply, for a kind whose table can be `typed`."""
         if self.source.transform:
             yield f"transform does not apply to the test {self.test}."
+        yield from self.conflicts_without_file()
+
+    def conflicts_without_file(self) -> Iterator[str]:
+        """Name the keys of a file that were given although there is none."""
         for name, field in File.flat_keys().items():
             if self.source.data is None and getattr(self.source, name) != field.default:
                 yield f"{name} applies only to a file."

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from crossbf.audits.exact import Exact
 from crossbf.audits.route import DirectRoute, Route
@@ -75,19 +75,12 @@ class ExactAnalysis(Analysis):
         return self.result.tested
 
 
-class TrueEffect(NamedTuple):
-    """Whether an effect exists in a population. `effect` can follow "an" and "no" in a sentence."""
-
-    effect: str
-    exists: bool
-
-
 class Replicable(ExactAnalysis):
     """An analysis whose data can be simulated, so that a design can be replicated."""
 
     @abstractmethod
-    def truths_in(self, population: "Population") -> list[TrueEffect]:
-        """Say whether each of `result.tested` is true of the population that gave the data."""
+    def truths_in(self, population: "Population") -> list[tuple[str, bool]]:
+        """Word each of `result.tested` to follow "there is no", and say whether it exists."""
 
     def exact_cost(self) -> float:
         """Return roughly the seconds that `roughly_tested` takes."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from crossbf.analyses.shared.analysis import Replicable, TrueEffect
+from crossbf.analyses.shared.analysis import Replicable
 from crossbf.analyses.shared.guarded import Guarded
 from crossbf.analyses.ttest import in_r, in_stan
 from crossbf.analyses.ttest.observations import SampleRows
@@ -65,7 +65,7 @@ class TTest(Guarded, Replicable):
             return make_samples(seen.scores(self.mu, first), False, 0, name)
         return make_samples(seen.by_group(first), seen.paired, self.mu, name)
 
-    def truths_in(self, population: "Population") -> list[TrueEffect]:
+    def truths_in(self, population: "Population") -> list[tuple[str, bool]]:
         means = dict(zip(population.levels[0], population.means, strict=True))
         first, second = (means[name] for name in self.observations.names)
         paired = self.observations.paired
@@ -74,7 +74,7 @@ class TTest(Guarded, Replicable):
         inside = any(region.lower < effect < region.upper for region in self.prior.alternative)
         claim = self.prior.claims[0].rstrip(",")
         name = "effect" if claim == "nonzero" else f"effect that is {claim}"
-        return [TrueEffect(name, inside and (effect != 0 or self.prior.null is not None))]
+        return [(name, inside and (effect != 0 or self.prior.null is not None))]
 
     def nuisance_of(self, samples: Samples) -> Nuisance:
         """Return the priors of sigma and of the intercept."""

@@ -1,10 +1,22 @@
 """The figures of a plan, and of a design's replicates."""
 
+from itertools import product
+from typing import Any
+
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from crossbf.report.figures.style import GREY, distinct, line_style, new_figure, styled, wrapped
+from crossbf.report.figures.style import (
+    GREY,
+    distinct,
+    line_style,
+    new_figure,
+    short,
+    styled,
+    wrapped,
+)
 
 
 @styled()
@@ -40,20 +52,26 @@ def chances(
 
 
 @styled()
-def design_chances(curves: pd.DataFrame, has_groups: bool) -> Figure:
-    """Draw the chances of compelling and of misleading evidence against n, a line an effect.
+def design_chances(curves: pd.DataFrame, counted: str) -> Figure:
+    """Draw the chances of compelling and of misleading evidence against n, which is `counted`.
 
-    `curves` has the columns effect, n, compelling and misleading, and the last two's standard
-    errors in error_compelling and error_misleading. `has_groups` says that n counts each group.
+    `curves` has the columns effect, series, n, compelling and misleading, and the last two's
+    standard errors in error_compelling and error_misleading. Each effect has a colour, and a line
+    for each series.
     """
-    effects = curves.groupby("effect", sort=False)
-    figure = new_figure(3.8 + 0.2 * (len(effects) // 2))
+    effects, series = (list(curves[name].unique()) for name in ("effect", "series"))
+    lines = dict(iter(curves.sort_values("n", kind="stable").groupby(["effect", "series"])))
+    figure = new_figure(3.8 + 0.2 * ((len(effects) + len(series) - 1) // 2))
     grid = figure.subplots(1, 2)
+
+    def style(effect: int, of_series: int) -> dict[str, Any]:
+        colour = {"color": line_style(effect)["color"]}
+        return line_style(of_series if len(series) > 1 else effect) | colour
+
     for axes, name in zip(grid, ("compelling", "misleading"), strict=True):
-        drawn = [
-            axes.errorbar(rows["n"], rows[name], 2 * rows[f"error_{name}"], **line_style(i))
-            for i, (_, rows) in enumerate(effects)
-        ]
+        for (i, effect), (j, each) in product(enumerate(effects), enumerate(series)):
+            rows = lines[effect, each]
+            axes.errorbar(rows["n"], rows[name], 2 * rows[f"error_{name}"], **style(i, j))
         top = 1.02 if name == "compelling" else max(1.3 * curves[name].max(), 0.05)
         axes.set(ylim=(-0.02 * top, top), title=f"{name.capitalize()} evidence")
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -62,8 +80,12 @@ def design_chances(curves: pd.DataFrame, has_groups: bool) -> Figure:
             axes.set_xticks(curves["n"].unique())
         axes.grid(axis="y", linewidth=0.4)
     grid[0].set_ylabel("Chance")
-    figure.supxlabel("Subjects in a group, on average" if has_groups else "Subjects", fontsize=10)
-    figure.legend(
-        drawn, distinct(curves["effect"].unique(), 44), loc="outside upper center", ncols=2
-    )
+    figure.supxlabel(short(counted, 70), fontsize=10)
+    keys, labels = [style(i, 0) for i in range(len(effects))], distinct(effects, 44)
+    if len(series) > 1:
+        keys = [{"color": key["color"], "linewidth": 6} for key in keys]
+        keys += [line_style(j) | {"color": GREY} for j in range(len(series))]
+        labels += distinct(series, 44)
+    handles = [Line2D([], [], **key) for key in keys]
+    figure.legend(handles, labels, loc="outside upper center", ncols=2)
     return figure

@@ -1,0 +1,1 @@
+"""Replicates of a planned study: its data are simulated, and analysed as the real ones will be."""
