@@ -1,23 +1,11 @@
-"""What a newcomer waits for: three small reports, and the demo in a fresh clone."""
+"""What a newcomer waits for: the demo in a fresh clone."""
 
 import os
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import yaml
-from measure import CROSSBF, ROOT, show, watch
-
-
-def three_reports() -> dict:
-    exact = {"test": "ttest", "routes": ["exact"]}
-    analyses = {
-        f"t{i}": exact | {"simulate": {"effect": 0.5, "n": 24, "seed": i}} for i in range(3)
-    }
-    with TemporaryDirectory() as name:
-        Path(name, "config.yaml").write_text(yaml.safe_dump({"analyses": analyses}))
-        usage = watch([*CROSSBF, "run", "config.yaml"], Path(name))
-    return {"": "three exact-only t-tests", "CPU s": usage.cpu, "wall s": usage.wall}
+from measure import ROOT, show, watch
 
 
 def fresh_clone() -> list[dict]:
@@ -33,6 +21,4 @@ def fresh_clone() -> list[dict]:
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    three_reports()  # fills Python's own caches
-    runs = sorted((three_reports() for _ in range(7)), key=lambda run: run["CPU s"])
-    show("The first minute", [runs[len(runs) // 2], *fresh_clone()])
+    show("The first minute", fresh_clone())

@@ -7,8 +7,8 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -68,20 +68,23 @@ def watch(command: list, folder: Path, succeeds: bool = True) -> Usage:
     return Usage(time.perf_counter() - start, cpu_seconds(own=False) - cpu, own / 1e6, job / 1e6)
 
 
-def beside_commit(commit: str | None, work: Callable[[], dict]) -> list[dict]:
-    """A row for any earlier commit, and one for this checkout. `work` must start new processes."""
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    with TemporaryDirectory() as folder:
-        checkouts = {"this checkout": ROOT}
-        if commit:
+@contextmanager
+def checkouts(commits: list[str]) -> Iterator[dict[str, Path]]:
+    """The files of earlier commits, and lastly of this checkout."""
+    with TemporaryDirectory() as name:
+        folders = {commit: Path(name, str(i)) for i, commit in enumerate(commits)}
+        for commit, folder in folders.items():
+            folder.mkdir()
             archive = subprocess.check_output(["git", "-C", ROOT, "archive", commit])
             subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-            checkouts = {commit: Path(folder)} | checkouts
-        rows = []
-        for name, checkout in checkouts.items():
-            os.environ["PYTHONPATH"] = str(checkout / "src")
-            rows.append({"": name} | work())
-    return rows
+        yield folders | {"this checkout": ROOT}
+
+
+def using(checkout: Path, work: Callable[[], dict]) -> dict:
+    """Do some work whose new processes import crossbf from a checkout."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPATH"] = str(checkout / "src")
+    return work()
 
 
 def rstan(program: Path, data: dict, **job: object) -> pd.DataFrame:

@@ -117,7 +117,7 @@ def test_a_smaller_run_keeps_the_larger_ones_fits(folder):
 def test_fits_of_other_stan_data_are_never_pooled(tmp_path):
     program = str(ROOT / "src/crossbf/backends/programs/classic_m0.stan")
     data = {"m0": "m0.json", "m1": "m1.json"}
-    settings = {"test": "stan", "m0": program, "m1": program, "data": data}
+    settings = {"test": "stan", "m0": program, "m1": program, "data": data, "vouch": ["same_data"]}
     folder = Folder(tmp_path).configure({"a": settings}, block_size=1).path
     (folder / "m0.json").write_text(json.dumps({"n": 48, "y": SIMULATED.ravel().tolist()}))
     for multiple, jobs in ((2, None), (3, 3), (4, None)):
@@ -357,3 +357,19 @@ def test_a_folder_of_format_version_2_is_taken_up(tmp_path, archive):
     assert "leaves out earlier" in after["report.html"].decode()
     assert not list(folder.result("recall").rglob("*.zip"))
     assert not list(folder.result("recall").rglob("read_data-*"))
+
+
+@pytest.mark.parametrize("archive", ["version1.zip", "version2.zip", "version2-4afce1c.zip"])
+def test_an_earlier_releases_results_are_kept_when_their_analysis_now_stops(tmp_path, archive):
+    shutil.unpack_archive(Path(__file__).with_name(archive), tmp_path)
+    folder, good = Folder(tmp_path), FILE | {"data": "recall.csv"}
+    before = {n: content for n, content in folder.published().items() if n.startswith("recall/")}
+    stopped = good | {"response": "Scroe"}
+    with pytest.raises(CrossbfError, match="was changed, so its results may be outdated"):
+        folder.configure({"recall": stopped}).run_here()
+    with pytest.raises(CrossbfError, match="now outdated, are in results/_outdated/recall"):
+        folder.configure({"recall": stopped, "good": good}).run_here()
+    (kept,) = folder.result("_outdated/recall").iterdir()
+    for name, content in before.items():
+        assert (kept / name.removeprefix("recall/")).read_bytes() == content
+    assert "recall/models.csv" in before.keys() - folder.published().keys()

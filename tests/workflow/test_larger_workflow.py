@@ -117,15 +117,17 @@ class History:
 
     def __init__(self, path, seed, flags):
         self.rng, self.flags, self.folder = random.Random(seed), flags, study(path / "first")
-        self.state = {"raw": 0, "effects": "fixed", "seeds": 1, "file": 0, "more": False}
+        self.state = dict.fromkeys(("raw", "file", "more", "effects", "seeds"), 0)
         self.write(self.folder)
 
     def write(self, folder):
         state, files = self.state, folder.path / "files"
         pattern = SWEPT | {"data": "files/*.csv", "independent": True}
         pattern["sampler"] = {"chains": 2, "draws": 200, "warmup": 100}
-        analyses = {"recall": EXACT | {"effects": state["effects"]}, "files": pattern}
-        folder.configure(analyses, seeds=state["seeds"], block_size=1)
+        recall = EXACT | {"effects": ["fixed", "random"][state["effects"]]}
+        folder.configure(
+            {"recall": recall, "files": pattern}, seeds=1 + state["seeds"], block_size=1
+        )
         if (raw := folder.path / "raw.csv").read_text() != (text := [RAW, CHANGED][state["raw"]]):
             raw.write_text(text)
         shutil.rmtree(files, ignore_errors=True)
@@ -137,10 +139,17 @@ class History:
             os.utime(file, (1e9, 1e9))
         return folder
 
-    def edit(self):
-        key, value = self.rng.choice(list(self.state.items()))
-        other = {"effects": {"fixed": "random", "random": "fixed"}, "seeds": {1: 2, 2: 1}}
-        self.state[key] = other[key][value] if key in other else 1 - value
+    def edit_data(self):
+        self._switch("raw", "file")
+
+    def edit_config(self):
+        self._switch("effects", "seeds")
+
+    def add_or_remove_a_file(self):
+        self._switch("more")
+
+    def _switch(self, *keys):
+        self.state[self.rng.choice(keys)] ^= 1
         self.write(self.folder)
 
     def copy(self):
@@ -188,14 +197,15 @@ def tables(folder):
     ("seed", "triggers"), [(1, ["mtime"]), (2, ["mtime", "params", "input", "code"])]
 )
 def test_any_history_ends_in_the_results_of_a_fresh_folder(tmp_path, seed, triggers):
-    """CROSSBF_HISTORY sets the number of whole runs, each of which follows four random steps."""
+    """CROSSBF_HISTORY sets the number of whole runs, each of which follows five random steps."""
     flags = (*MODULE, "--rerun-triggers", *triggers)
     history, fresh = History(tmp_path, seed, flags), {}
-    steps = ["edit", "edit", "copy", "backdate", "damage", "kill", "ask_for_a_target", "dry_run"]
+    steps = ["edit_data", "edit_config", "add_or_remove_a_file", "copy", "backdate", "damage"]
+    steps += ["kill", "ask_for_a_target", "ask_for_a_target", "dry_run"]
     due = []
     for _ in range(int(os.environ.get("CROSSBF_HISTORY", 4))):
         due = due or history.rng.sample(steps, len(steps))
-        for _ in range(4):
+        for _ in range(5):
             getattr(history, due.pop())()
         if (key := str(history.state)) not in fresh:
             folder = history.write(study(tmp_path / f"fresh{len(fresh)}"))

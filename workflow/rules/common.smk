@@ -1,4 +1,5 @@
 # The functions with which rules find their inputs, their parameters and their resources.
+# undated() and the other exceptions to Snakemake's rule of dates are in dates.smk.
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from crossbf.study.plan import Plan
 from crossbf.study.run import DOCUMENTS, PLANNED
 from crossbf.study.store.files import stored_json
 
+# Analyses share their compiled programs, so compile_model finds a plan by its program's key.
 PLAN_WITH_PROGRAM = {}
 
 
@@ -29,6 +31,7 @@ def plan_of(wildcards):
 
 @cache
 def read_plan(file, date):
+    """A plan, which is read anew once its file has another date."""
     plan = Plan.read(file)
     PLAN_WITH_PROGRAM.update(dict.fromkeys(plan.programs, plan))
     return plan

@@ -22,6 +22,8 @@ class RFailure(ToolError):
 def session() -> Any:
     """Start R, once, and return rpy2's interface to it."""
     os.environ["TMPDIR"] = tools.plain_temporary_folder()
+    # From R's usual small heap, collecting garbage takes a fifth of the time to load BayesFactor.
+    os.environ.setdefault("R_NSIZE", "2500k")
     import rpy2.robjects as robjects
 
     return robjects

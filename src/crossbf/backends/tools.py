@@ -18,6 +18,9 @@ _NAMES = {"stan": "CmdStan, or the C++ compiler that it needs,", "r": "R with Ba
 
 def cmdstan_folder() -> Path | None:
     """Find the CmdStan that cmdstanpy would use, if there is one."""
+    named = os.environ.get("CMDSTAN")
+    if named and Path(named, "makefile").exists():  # as in conda; cmdstanpy is slow to import
+        return Path(os.path.normpath(named))
     from cmdstanpy import cmdstan_path
 
     try:

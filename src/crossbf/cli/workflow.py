@@ -10,6 +10,7 @@ from crossbf.backends import tools
 from crossbf.bundle import ROOT, SNAKEFILE
 from crossbf.cli.install import tools_launcher
 from crossbf.errors import InputError
+from crossbf.study.jobs import collect_garbage_seldom
 from crossbf.study.run import CHECKPOINTS, PLANNED
 from crossbf.study.store.files import check_writable
 from crossbf.study.store.folders import PROVENANCE
@@ -48,6 +49,7 @@ def run(flags: list[str]) -> int:
 
 def _snakemake(words: list[str]) -> int:
     """Run Snakemake, with crossbf's short account among its logger plugins."""
+    collect_garbage_seldom()
     from snakemake.cli import main
     from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+import scipy  # which loads scipy.special on first use: many jobs never need it
 
 from crossbf import apa
 from crossbf.errors import InputError
@@ -89,13 +89,13 @@ def transform_account(transform: str, names: list[str]) -> str:
 def normal_scores(values: Floats) -> Floats:
     """Replace each value by the normal quantile of its rank. Ties share one, and NaN stays."""
     scores, present = np.full(values.shape, np.nan), ~np.isnan(values)
-    scores[present] = ndtri(_shares_below(values[present]))
+    scores[present] = scipy.special.ndtri(_shares_below(values[present]))
     return scores
 
 
 def signed_scores(values: Floats) -> Floats:
     """The normal scores of one sample, for its test against zero. A zero scores 0."""
-    return np.sign(values) * ndtri((1 + _shares_below(np.abs(values))) / 2)
+    return np.sign(values) * scipy.special.ndtri((1 + _shares_below(np.abs(values))) / 2)
 
 
 def _shares_below(values: Floats) -> Floats:

@@ -4,6 +4,8 @@ The folder is named by the fingerprint of all that the job depends on, so one th
 current, whatever its date. What lies in its publish/ is copied among the results.
 """
 
+import atexit
+import gc
 import os
 import platform
 import signal
@@ -62,6 +64,7 @@ def check_code(task: Task) -> None:
 @contextmanager
 def logged(snakemake: Any) -> Iterator[None]:
     """Send all of a job's output to its log, Stan's and R's too. A failure's reason comes last."""
+    collect_garbage_seldom()
     log, analysis = Path(snakemake.log[0]), snakemake.wildcards.get("analysis")
     progress.DESTINATION.set((os.fdopen(os.dup(2), "w"), f"{analysis}: "))
     with log.open("w") as file:
@@ -78,6 +81,15 @@ def logged(snakemake: Any) -> Iterator[None]:
         sys.stdout.flush()
         traceback.print_exc()
         sys.exit(f"{_MARK}An unexpected {type(error).__name__}: {error} (Log: {log})")
+
+
+def collect_garbage_seldom() -> None:
+    """Keep Python from searching the imported libraries for garbage, as they load and at its exit.
+
+    That is a quarter of a short job's time. Young objects are still collected.
+    """
+    gc.set_threshold(2000, 20, 50)
+    atexit.register(gc.freeze)
 
 
 def reason_for_failure(logs: list[Path]) -> str:

@@ -97,7 +97,7 @@ def cannot_start(run: Run, reasons: dict[str, str]) -> str:
     """Word why these analyses stopped the run, and say that any earlier results stand."""
     lines = [f"Analysis {name!r} cannot start. {reason}" for name, reason in reasons.items()]
     if Path(run.output, PROVENANCE).exists():
-        lines.append(f"Nothing in {run.output} was changed.")
+        lines.append(f"Nothing in {run.output} was changed, so its results may be outdated.")
     return "\n".join(lines)
 
 
