@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from audits import analysis_of, exact, in_r, judged, sampled_verdicts
-from crossbf.planning.replicates import DesignSweep
 from datasets import from_r
 from scipy import stats
 
@@ -253,9 +252,9 @@ def test_replicates_follow_the_rule_that_the_analysis_will():
     found = []
     for errors in ("robust", "classical"):
         keys = {"simulate": simulate, "replicates": 10, "errors": errors}
-        sweep = DesignSweep(analysis_settings(keys, "the test"))
-        found.append(sweep.analysis(1, [10, 30]).result.log_bf10)
-        assert sweep.rows(1)[0][3] == pytest.approx(found[-1], abs=0.01)
+        studies = analysis_settings(keys, "the test").planned_studies()
+        found.append(studies.example(studies.sizes[0]).result.log_bf10)
+        assert studies.replicates([1])["log_bf10"][0] == pytest.approx(found[-1], abs=0.01)
     assert found[0] != pytest.approx(found[1], abs=0.05)
 
 

@@ -236,6 +236,7 @@ def test_an_effect_at_zero_does_not_exist_and_nor_does_one_on_the_wrong_side():
     )
     plan = pilot.plan(200, effects={"wt": 0}, replicates=10, threshold=3).to_frame()
     assert plan["exists"].tolist() == [False, False, True]
+    assert "left the direction of qsec open" in pilot.plan(replicates=1).summary()
     assert plan["compelling"][1] > 0.8 > 0.2 > plan["misleading"][0]
 
 

@@ -76,7 +76,10 @@ def test_replicates_of_a_paired_test_give_the_planned_chances(tmp_path):
         "if there is an effect that is above 0, the chance of compelling evidence for it is "
         f"{row.compelling:.1%}" in printed
     )
-    assert "We simulated 500 studies" in folder.result("report.html").read_text()
+    assert (
+        "will have 30 subjects. We simulated 500 such studies"
+        in folder.result("report.html").read_text()
+    )
     assert folder.table("summary.csv").empty
 
 

@@ -66,7 +66,7 @@ class Chances:
             "misleading if on the other. Bars are two Monte Carlo errors."
         )
         return Report(
-            findings=self._findings,
+            findings=self._findings(),
             basis=self._rule,
             read={"Design": account.design},
             remarks=self._remarks,
@@ -107,17 +107,16 @@ class Chances:
         return np.where(self._table["exists"], "For ", "Against ") + self._table["effect"]
 
     def _percent(self, chance: float) -> str:
-        """Word a chance. What never happened is below three in so many, with 95% confidence."""
-        bound = min(math.ceil(3000 / self.count) / 1000, 1)
+        """Word a chance. What never happened gets its upper bound, with 95% confidence."""
+        bound = math.ceil(1000 * (1 - 0.05 ** (1 / self.count))) / 1000
         if 1e-9 < chance < 1 - 1e-9:
             return f"{chance:.1%}"
         return f"under {bound:.1%}" if chance < 0.5 else f"over {1 - bound:.1%}"
 
-    @property
-    def _findings(self) -> list[str]:
-        """A sentence for each effect, at the largest size."""
+    def _findings(self, names_size: bool = True) -> list[str]:
+        """Write a sentence for each effect, at the largest size."""
         largest, findings = self.studies.sizes[-1], []
-        opening = f"With {largest.words}, if"
+        opening = f"With {largest.words}, if" if names_size else "If"
         for row in self._table[self._table["n"] == largest.label].itertuples():
             truth = self._truths[row.effect]
             article = "an" if truth.effect.startswith(("effect", "interaction")) else "a"
@@ -168,18 +167,19 @@ class Chances:
         return figures.design_chances(curves, self.studies.account.counted)
 
     def _passage(self) -> apa.Passage:
-        account = self.studies.account
-        each = " of each size" if len(self.studies.sizes) > 1 else ""
+        account, (*others, largest) = self.studies.account, self.studies.sizes
+        studies = "studies of each size" if others else "such studies"
         error = self._table[["error_compelling", "error_misleading"]].max(axis=None)
         points = math.ceil(1000 * error) / 10
         method = [
-            f"We simulated {self.count:,} studies{each} ({_CITED}), with {account.design}.",
+            *([] if others else [f"Our study will have {largest.words}."]),
+            f"We simulated {self.count:,} {studies} ({_CITED}), with {account.design}.",
             *account.assumed,
             f"Each study was analysed in crossbf {__version__} ({account.prior}).",
             *filter(None, [account.basis]),
             self._rule,
             f"Monte Carlo errors are at most {points:g} percentage points.",
         ]
-        results = [f"{finding}." for finding in self._findings]
+        results = [f"{finding}." for finding in self._findings(names_size=bool(others))]
         results += [fact for remark in self._remarks for fact in apa.facts_of(remark)]
         return apa.PlainPassage(method, [" ".join(results)], (), error, [_CITED])

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from crossbf.engines.sampled.assembly import group_places
+from crossbf.analyses.glm.pilot import level_covariances
 from crossbf.engines.sampled.fit import SampledFit
 from crossbf.engines.sampled.posterior import Posterior
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.terms import EACH_ROW, group_terms
 from crossbf.numerics.arrays import Floats
+from crossbf.replicates.generating import places_in_levels
 
 _LOGISTIC_VARIANCE = math.pi**2 / 3
 _NEAR_THE_PRIOR, _NARROWER = 2, 5
@@ -47,16 +48,8 @@ def intraclass_correlations(fit: SampledFit) -> dict[str, Floats]:
 def _variances(posterior: Posterior) -> dict[str, Floats]:
     """Draws of what each group term adds to a row's variance."""
     design, parts = posterior.design, {}
-    system, points = posterior.system, posterior.points
-    each = zip(
-        group_places(design).values(), system.groupings, system.covariances[:-1], strict=False
-    )
-    for places, grouping, covariances in each:
-        variances = np.empty((len(points), grouping.width))  # in residual variances, if Gaussian
-        for covariance, place in covariances:
-            root = covariance.scale * np.linalg.inv(covariance.root(points[:, place]))
-            variances[:, covariance.columns] = np.square(root).sum(axis=1)[:, :, None]
-        for term, columns in places.items():
-            squares = np.square(design.columns([term.columns])).mean(axis=0)
-            parts[term.name] = variances[:, columns] @ squares
+    covariances = level_covariances(posterior, posterior.points)
+    for term, place in places_in_levels(design).items():
+        squares = np.square(design.columns([term.columns])).mean(axis=0)
+        parts[term.name] = covariances[term.by][:, place, place] @ squares
     return parts

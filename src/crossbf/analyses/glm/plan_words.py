@@ -28,9 +28,9 @@ from crossbf.report import tables, wording
 _MOST_IN_A_SENTENCE, _MOST_MEANS = 8, 50
 
 
-def layout(design: Design, written: Design) -> str:
+def layout(design: Design) -> str:
     """Say which model a study's `design` has, and which groupings each predictor lies between."""
-    groupings, parts = counted_groupings(design), []
+    groupings, placed = counted_groupings(design), dict[str, list[str]]()
     variables: list[Variable] = [*design.factors, *design.numbers]
     for variable in variables:
         if isinstance(variable, Factor):
@@ -38,12 +38,13 @@ def layout(design: Design, written: Design) -> str:
         else:
             what, codes = "a number", pd.factorize(variable.values)[0]
         between = [name for name, units in groupings.items() if is_constant(codes, units)]
-        where = f" between the levels of {between[0]}" if between else ""
-        if groupings and not between:
-            where = f" within each {' and each '.join(groupings)}"
-        parts.append(f"{variable.name} ({what}){where}")
+        where = f"within each {' and each '.join(groupings)}"
+        if between or not groupings:
+            where = f"between the levels of {between[0]}" if between else "between rows"
+        placed.setdefault(where, []).append(f"{variable.name} ({what})")
+    where = ", and ".join(f"{apa.joined(names)} varied {where}" for where, names in placed.items())
     kind = "mixed model" if by_grouping(design.model) else "regression"
-    return f"{'; '.join(parts)}; and the {design.family.title} {kind} {written.model.name}"
+    return f"the {design.family.title} {kind} {design.model.name}, in which {where}"
 
 
 def size(frames: Sequence[pd.DataFrame], design: Design) -> str:
@@ -57,8 +58,11 @@ def size(frames: Sequence[pd.DataFrame], design: Design) -> str:
             return ""
         if counts.nunique() == 1:
             return f" ({counts.iloc[0]:,} in each of {len(counts)} groups)"
-        cells = (" ".join(map(str, np.ravel(cell))) for cell in counts.index)
-        return f" ({', '.join(f'{n:,} {cell}' for cell, n in zip(cells, counts, strict=True))})"
+        each = (
+            f"{n:,} with {' and '.join(map('{} = {}'.format, names, np.ravel(cell)))}"
+            for cell, n in counts.items()
+        )
+        return f" ({', '.join(each)})"
 
     for name, codes in counted_groupings(design).items():
         by = min((by for by in by_grouping(design.model) if name in by), key=len)
@@ -139,6 +143,7 @@ class TrueValues:
         design, fixed = self.design, self.model.fixed
         if n_cells(design.factors) <= _MOST_MEANS:
             means = response_means(design, fixed @ at_cells(design).T, fixed).T
+            means[np.abs(means) < 1e-12 * np.abs(means).max()] = 0
             cells = product(*(factor.levels for factor in design.factors))
             for cell, draws in zip(cells, means, strict=True):
                 yield "mean", ", ".join(cell) or "all", draws
@@ -147,8 +152,11 @@ class TrueValues:
         design = self.design
         for contrast in of_terms(design, per_sd=False):
             draws = design.response.unit * self.model.fixed @ contrast.weights
-            label = contrast.label
-            of = f"{contrast.effect} ({label})" if label[0] != "(" else label
+            of = f"{contrast.effect} ({contrast.label})"
+            if contrast.label.startswith("("):
+                of = f"{contrast.effect}, as {contrast.label}"
+            elif contrast.label == f"per unit of {contrast.effect}":
+                of = f"each unit of {contrast.effect}"
             if design.family is not GAUSSIAN:
                 yield design.family.link.effect, of, np.exp(draws)
             else:
@@ -166,7 +174,7 @@ class TrueValues:
         if design.family is GAUSSIAN:
             yield "SD", "the residuals", unit * self.model.noise
         if design.family is NEGATIVE_BINOMIAL:
-            yield "SD", "each row's rate, as a share of its mean", self.model.noise
+            yield "SD", "overdispersion", self.model.noise
 
     def sentences(self, with_means: bool) -> Iterator[str]:
         """State them, or as many as a paragraph can take."""

@@ -20,6 +20,7 @@ from crossbf.model.design import Design
 from crossbf.model.specification import Comparison, Term
 from crossbf.model.stated_terms import named_terms
 from crossbf.model.terms import fixed_terms
+from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL
 from crossbf.replicates.generating import GeneratingModel
 from crossbf.replicates.keys import ROWS, TRIALS, Counts, FormulaSimulation
 from crossbf.replicates.pilot_layout import PilotLayout, outer_groupings
@@ -131,7 +132,7 @@ class FormulaStudies(PlannedStudies):
         values = plan_words.TrueValues(self.model, self.analysis.data.transform)
         counted = {ROWS: "Rows", TRIALS: "Trials in a cell"}
         return Account(
-            design=plan_words.layout(design, self.analysis.design),
+            design=plan_words.layout(design),
             assumed=[*self._origin(pilot), *values.sentences(with_means=not pilot)],
             true_values=values.table(),
             prior=priors.of_fixed_effects(design),
@@ -146,14 +147,25 @@ class FormulaStudies(PlannedStudies):
         if self.shares:
             yield plan_words.shares(self.shares, "the pilot's" if pilot else "that stated")
 
+    def _is_open(self, term: Term) -> bool:
+        """Say whether the 95% interval of each of a term's coefficients has zero inside it."""
+        _, lower, upper = np.quantile(self.model.values_of(term), MEDIAN_AND_INTERVAL, axis=0)
+        return bool(((lower < 0) & (upper > 0)).all())
+
     def _doubts(self, pilot: Planned) -> Iterator[str]:
         """Say where a plan trusts its pilot too far, or departs from it."""
         shrunk = {term.name for term in self.shares}
-        whole = [term for term in fixed_terms(pilot.design.model) if term.name not in shrunk]
+        whole = [term.name for term in fixed_terms(pilot.design.model) if term.name not in shrunk]
+        if unsure := [term.name for term in self.model.design.places if self._is_open(term)]:
+            yield apa.Remark(
+                f"The pilot left the direction of {apa.joined(unsure)} open, so some studies had "
+                "next to no effect, and some a reversed one.",
+                "To plan for the smallest effect that matters to you, reach it with a share under "
+                "effects, and set uncertain to false.",
+            )
         if whole:
             yield apa.Remark(
-                f"The pilot's estimate of {apa.joined(term.name for term in whole)} was taken at "
-                "its full size.",
+                f"We did not scale down the pilot's estimate for {apa.joined(whole)}.",
                 "A pilot that looked promising tends to overstate its effects. Under effects, give "
                 "each a share, such as 0.5, or 0 for none.",
             )
