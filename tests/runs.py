@@ -1,5 +1,6 @@
 """Run the workflow as a user does, in a folder of its own."""
 
+import html
 import json
 import os
 import re
@@ -63,6 +64,11 @@ class Folder:
 
     def result(self, name):
         return self.path / "results" / name
+
+    def page(self, analysis=""):
+        """The words of a page, as its reader sees them."""
+        source = self.result(Path(analysis, "report.html")).read_text().split("</style>")[1]
+        return " ".join(html.unescape(re.sub("<[^>]*>", "", source)).split())
 
     def table(self, name):
         return pd.read_csv(self.result(name))
@@ -166,7 +172,7 @@ class Folder:
 PRELOADED = [f"crossbf.study.{name}" for name in ("console", "checkpoints", "outcome", "plots")]
 PRELOADED += [f"crossbf.study.{name}" for name in ("calibration", "sweep", "config")]
 PRELOADED += [f"crossbf.report.figures.{name}" for name in ("data", "evidence", "sweep")]
-PRELOADED += ["snakemake.script", "crossbf.analyses.anova.analysis", "docx"]
+PRELOADED += ["snakemake.script", "crossbf.analyses.anova.analysis", "crossbf.report.word"]
 
 
 FORKING = threading.Lock()  # filelock refuses two forks at once

@@ -107,6 +107,11 @@ def number(value: float, spread: float = 1.0, bounded: bool = False) -> str:
     return text.replace("-", "\u2212")
 
 
+def four_digits(value: float) -> str:
+    """Format a value with four digits, or with all that it has before the point."""
+    return f"{value:.0f}" if 1000 <= abs(value) < _LARGEST_IN_FULL else f"{value:z.4g}"
+
+
 def ratio(log_value: float) -> str:
     """Format a ratio such as a Bayes factor from its log, so that any size prints."""
     if math.log(0.001) <= log_value < math.log(1e5):
@@ -175,14 +180,14 @@ def facts_of(remark: str) -> list[str]:
     return remark.sentences if isinstance(remark, Remark) else [remark]
 
 
-def software(error: float) -> str:
+def software(error: float, is_of_all: bool = True) -> str:
     """Name the software, and bound the largest numerical `error`, which is a proportion."""
     # It is rounded up to a whole percent or, below that, to a power of ten from 0.001.
     percent = 100 * max(error, 1e-9)
     bound = math.ceil(percent) if percent > 1 else 10 ** max(math.ceil(math.log10(percent)), -3)
     return (
         f"Bayes factors were computed with crossbf {__version__}, with a numerical error below "
-        f"{bound:g}%."
+        f"{bound:g}%{'' if is_of_all else ' where none is stated'}."
     )
 
 

@@ -2,9 +2,7 @@
 
 import doctest
 import re
-import subprocess
 
-import docx
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +12,6 @@ from datasets import RECALL, SIMULATED, factorial, long
 import crossbf
 from crossbf import apa
 from crossbf.backends.stan.source import PROGRAMS
-from crossbf.report import documents
 from crossbf.report.figures.style import distinct
 
 MIXED, ROLES = factorial(np.random.default_rng(0), between=(2,), within=(3,))
@@ -33,7 +30,9 @@ def test_every_result_has_a_paragraph_a_table_and_figures(name):
     result = RESULTS[name]()
     assert re.search(r"N = \d+.*crossbf \d.*BF[₀₁]+ = .*References", result.summary(), re.DOTALL)
     assert any(column.startswith("bf") for column in result.to_frame())
-    assert "<table" in result._repr_html_()
+    shown = result._repr_html_().split("<details>")[0]
+    assert re.search(r"evidence.*BF<sub>.*\[.*\].*<img src=.data:image/png", shown, re.DOTALL)
+    assert shown.count("<table") == (1 if name.startswith("published") else 2)
     assert not re.search("log.?bf", repr(result), re.IGNORECASE)
     for plot in result.plots():
         assert result.plot(plot.name).axes
@@ -130,30 +129,6 @@ def test_labels_that_differ_look_different(labels):
     figure = crossbf.anova(frame, "y", between="g").plot("data")
     figure.draw_without_rendering()  # a missing glyph would warn
     assert len({label.get_text() for label in figure.axes[0].get_yticklabels()}) == len(labels)
-
-
-LABELS = [r"\input{/etc/hostname}", "50% & $x_1^2$ #~", "[1]", "<w:p/>", "Zoë -- a\x1bb"]
-TABLE = {
-    "title": "A & B_1",
-    "header": ["x_y", "BF10"],
-    "rows": [[a, "<1%"] for a in LABELS],
-    "n_text": 1,
-}
-
-
-def test_labels_stay_text_in_word(tmp_path):
-    documents.write_word([], [TABLE], tmp_path / "t.docx")
-    (table,) = docx.Document(tmp_path / "t.docx").tables
-    assert [cell.text for cell in table.columns[0].cells[1:]] == [*LABELS[:-1], r"Zoë -- a\x1bb"]
-    assert [run.text for run in table.cell(0, 1).paragraphs[0].runs if run.font.subscript] == ["10"]
-
-
-@pytest.mark.latex
-def test_labels_stay_text_in_latex(tmp_path):
-    documents.write_latex([TABLE], tmp_path / "t.tex")
-    subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, check=True)
-    printed = subprocess.check_output(["pdftotext", tmp_path / "t.pdf", "-"], text=True)
-    assert all(label in printed for label in ("A & B_1", LABELS[0], "50% & $x_1", "[1]", "Zoë --"))
 
 
 IN_STAN = {"marginal_likelihood", "marginal_likelihood_from_fit", "savage_dickey_t_test"}

@@ -49,7 +49,7 @@ def test_a_failed_analysis_is_named_once_and_leaves_the_others_complete(tmp_path
     assert left == {
         f"constant/{name}" for name in ("summary.csv", "report.html", "provenance.json")
     }
-    assert "BF10 = 15.58" in folder.result("report.html").read_text()
+    assert "BF10 = 15.58" in folder.page()
 
 
 def test_an_analysis_that_now_fails_keeps_its_earlier_results_as_outdated(tmp_path, blank_figures):
@@ -63,7 +63,7 @@ def test_an_analysis_that_now_fails_keeps_its_earlier_results_as_outdated(tmp_pa
             folder.run_here()
         (kept,) = folder.result("_outdated/a").iterdir()
         assert {file.name: file.read_bytes() for file in kept.iterdir()} == before
-    assert notice in folder.result("a/report.html").read_text()
+    assert notice in folder.page("a")
 
 
 @pytest.mark.parametrize(

@@ -33,19 +33,18 @@ def folder(tmp_path_factory):
 
 
 def test_the_page_holds_the_answer_the_sentences_and_the_figures(folder):
-    page = folder.result("report.html").read_text()
-    first_screen, rest = page.split("<figure>", 1)
+    page = folder.result("both/report.html").read_text()
+    first_screen, rest = page.split("</table>", 1)
     finding = r"evidence (for|against|about) (a main effect|the [^.]*?interaction)"
     for part in (first_screen, rest):
         assert len(re.findall(finding, part)) == 3
-    assert "BF10 = " in first_screen
-    assert "<table" not in first_screen
-    assert "interaction.png" in rest.split("</figure>")[0]
-    assert "<i>N</i> = " in rest
-    assert "95% credible interval" in page
+    assert first_screen.count("<span>BF<sub>") == 3
+    assert re.findall(r"(\w+)\.png", rest)[0] == "interaction"
+    assert "<i>N</i>\N{NO-BREAK SPACE}=" in rest
     assert "spoke against the assumption of equal spreads" in rest
     assert "<pre>crossbf run config.yaml</pre>" in page
     for name in FIGURES:
+        assert f"{name}.png" in page
         assert folder.result(f"both/{name}.png").read_bytes().startswith(b"\x89PNG")
         assert folder.result(f"both/{name}.pdf").read_bytes().startswith(b"%PDF")
 
@@ -71,17 +70,6 @@ def test_labels_trouble_no_audit(folder):
 def test_snakemakes_own_report_builds(folder):
     folder.run("--report", "snakemake.html")
     assert "prior_scale.png" in (folder.path / "snakemake.html").read_text()
-
-
-def test_many_analyses_get_a_light_first_page_and_no_empty_cross_check(tmp_path):
-    one = {"test": "proportion", "successes": 19, "n": 20, "routes": ["exact"]}
-    folder = Folder(tmp_path).configure({f"a{i}": one for i in range(7)})
-    folder.run_here()
-    first, own = (folder.result(name).read_text() for name in ("report.html", "a3/report.html"))
-    assert "<img" not in first
-    assert 'href="a3/report.html"' in first
-    assert "<img" in own
-    assert "cross-check" not in own
 
 
 CUT_OFF = """[...document.querySelectorAll('body, body *')].filter(element =>

@@ -46,7 +46,7 @@ def test_a_file_as_the_target_builds_only_what_it_needs(tmp_path):
     with pytest.raises(CrossbfError, match=r"has no file modles\.csv\. Did you mean 'models"):
         folder.run_here("results/a/modles.csv")
     folder.run_here("results/a/report.html")
-    assert "BF10 = 15.58" in folder.result("a/report.html").read_text()
+    assert "BF10 = 15.58" in folder.page("a")
 
 
 def test_a_new_file_never_lies_beside_outdated_ones(tmp_path):

@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
+from crossbf import apa
 from crossbf.errors import InputError
 from crossbf.model.cells import contrasts
 from crossbf.model.design import Design
@@ -130,7 +131,7 @@ def places_to_look(variable: Variable) -> list[tuple[str, Floats]]:
         rows = zip(variable.levels, contrasts(variable), strict=True)
         return [(f"{variable.name} = {level}", row[None]) for level, row in rows]
     return [
-        (f"{variable.name} = {value:z.4g}", columns_at(variable, value))
+        (f"{variable.name} = {apa.four_digits(value)}", columns_at(variable, value))
         for value in usual_values(variable)
     ]
 

@@ -14,7 +14,6 @@ from crossbf.model.specification import Comparison
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.records import Tested
 from crossbf.report import figures
-from crossbf.report.plots import MOVES
 from crossbf.report.progress import progress_bar
 from crossbf.report.report import Plot
 
@@ -93,13 +92,13 @@ class Curves:
         return [
             Plot(
                 "prior_scale",
-                MOVES,
+                "The evidence under other scales of the prior",
                 "A conclusion that holds along the curve does not hinge on the prior's scale.",
                 lambda: figures.prior_scale(self.by_prior_scale(), self.scale, title),
             ),
             Plot(
                 "sequential",
-                MOVES,
+                "The evidence as the sample grows",
                 "The rows come in the order of the file, or in that of order_by if it is set.",
                 lambda: figures.sequential(self.by_sample_size(), self.counted, self.title),
             ),

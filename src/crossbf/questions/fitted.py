@@ -17,12 +17,11 @@ from crossbf.model.variables import Number, Power, Variable
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.report import figures
 from crossbf.report.figures.fitted import FitPanel
-from crossbf.report.plots import DATA
 from crossbf.report.report import Plot
 
 _MOST_PANELS, _MOST_LINES, _MOST_BINS, _POINTS_A_LINE = 6, 12, 10, 40
 _FIT_CAPTION = (
-    "The fit is for a typical level of each grouping, with other predictors at their means. The "
+    "The fit holds any other predictors at their means, and any grouping at a typical level. The "
     "observed means are not adjusted so, and may lie a little apart from it."
 )
 
@@ -37,7 +36,8 @@ def fit_plot(
 
     `within` gives what follows a predictor's name on its axis.
     """
-    return Plot("fit", DATA, _FIT_CAPTION, lambda: _fit(fit(), response, transform, within))
+    title = f"The fitted and the observed values of {response}"
+    return Plot("fit", title, _FIT_CAPTION, lambda: _fit(fit(), response, transform, within))
 
 
 def _fit(fit: Fit, response: str, transform: str | None, within: Callable[[str], str]) -> Any:

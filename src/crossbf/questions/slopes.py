@@ -13,6 +13,7 @@ from crossbf.model.families import GAUSSIAN
 from crossbf.model.specification import Term
 from crossbf.model.variables import Number
 from crossbf.numerics.arrays import Floats
+from crossbf.report.sizes import NO_SIZE, Size
 
 _MOST_IN_A_SENTENCE = 6
 _INTERVAL = ["median", "lower", "upper"]
@@ -36,6 +37,18 @@ def of_term(
     # "2 vs 1" needs its factor's name.
     labels = rows["contrast"].str.replace(r"^(?=[\d.]+ vs)", lambda _: f"{term.name} ", regex=True)
     return [f"The estimated {size} was {_each(values, labels)}."]
+
+
+def size_of(effect: str, design: Design, coefficients: pd.DataFrame, transform: str | None) -> Size:
+    """Name the estimate of a term that has just one."""
+    rows = coefficients[coefficients["effect"] == effect]
+    if len(rows) != 1:
+        return NO_SIZE
+    (contrast,) = rows["contrast"]
+    size, (values,) = as_stated(
+        rows, design, transform, "b" if "per " in contrast else "difference"
+    )
+    return Size(f"{size} ({contrast})" if " vs " in contrast else size, *values)
 
 
 def by_group(design: Design, slopes: pd.DataFrame, transform: str | None) -> Iterator[str]:

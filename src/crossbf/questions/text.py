@@ -60,7 +60,7 @@ def _simple_sizes(effects: pd.DataFrame, design: Design, transform: str | None) 
 def _place(row: Any) -> str:
     """Name the level or the value of a simple effect."""
     (place,) = row.Index
-    return (place if isinstance(place, str) else f"{place:z.4g}") + _conditions(row)
+    return (place if isinstance(place, str) else apa.four_digits(place)) + _conditions(row)
 
 
 def means_paragraph(

@@ -1,14 +1,17 @@
 """What is shown of a result. The terminal, Python, JSON, the page and Word all show this."""
 
-import html
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from crossbf.apa import Passage
-from crossbf.report.tables import TextTable, as_frame, as_text
+from crossbf.apa import INCONCLUSIVE, Passage, Remark, facts_of
+from crossbf.report import figures
+from crossbf.report.tables import TextTable, as_text, text_table
+
+OVERVIEW_COLUMNS = ("Finding", "Bayes factor", "Estimate")
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Plot:
-    """A figure, which `draw` makes on demand. The page shows it under `heading`."""
+    """A figure, which `draw` makes on demand. A document sets `caption` as its note."""
 
     name: str
-    heading: str
+    title: str
     caption: str
     draw: Callable[[], Any]
 
@@ -54,9 +57,14 @@ class Report:
         What a reader must know before quoting a finding.
     descriptives
         The table of what was observed.
+    main_table
+        The name of the table that goes with the results, or "descriptives". If there is none of
+        that name, it is the first.
+    overview
+        For each finding, a row of its words, its Bayes factor and its estimate.
     values, passage, plots
         The numbers that JSON has beside the tables, the method and results for a paper, and the
-        figures. They are made only when they are needed.
+        figures, the main one first. Like `overview`, they are made only when they are needed.
     """
 
     findings: Sequence[str]
@@ -67,6 +75,8 @@ class Report:
     remarks: Sequence[str] = ()
     tables: Sequence[Table] = ()
     descriptives: TextTable | None = None
+    main_table: str = ""
+    overview: Callable[[], Sequence[Sequence[str]]] = list
     values: Callable[[], Mapping[str, Any]] = dict
     passage: Callable[[], Passage] | None = None
     plots: Callable[[], Sequence[Plot]] = list
@@ -74,32 +84,53 @@ class Report:
     @property
     def text_tables(self) -> list[TextTable]:
         """The results' tables that a reader sees, followed by the descriptive statistics."""
-        shown = self._result_tables
+        shown = [text for table in self.tables for text in table.show()]
         return [*shown, self.descriptives] if self.descriptives else shown
 
     @property
-    def _result_tables(self) -> list[TextTable]:
-        return [text for table in self.tables for text in table.show()]
+    def _tables_beside_overview(self) -> list[TextTable]:
+        """The main table and then the others, without any that only repeats the Bayes factors."""
+        by_name = {"descriptives": [self.descriptives] if self.descriptives else []}
+        by_name = {table.name: list(table.show()) for table in self.tables} | by_name
+        main = by_name.pop(self.main_table, [])
+        by_name.pop("tests", None)
+        return [*main, *(text for texts in by_name.values() for text in texts)]
 
-    def _lines(self) -> list[str]:
-        lines = [self.factors] if self.factors else []
-        lines += [f"{finding}." for finding in self.findings]
-        if self.basis:
-            lines.append(self.basis)
-        lines += [f"{name}: {text}" for name, text in {**self.facts, **self.read}.items()]
-        return lines + [f"Note: {remark}" for remark in self.remarks]
+    @property
+    def _headline(self) -> list[str]:
+        factors = [self.factors] if self.factors else []
+        return [*factors, *(f"{finding}." for finding in self.findings)]
+
+    @property
+    def _details(self) -> list[str]:
+        facts = (f"{name}: {text}" for name, text in {**self.facts, **self.read}.items())
+        return [self.basis, *facts] if self.basis else list(facts)
 
     def as_text(self) -> str:
         """Return what Python prints."""
-        return "\n".join([*self._lines(), *map(as_text, self.text_tables)])
+        notes = (f"Note: {remark}" for remark in self.remarks)
+        return "\n".join([*self._headline, *self._details, *notes, *map(as_text, self.text_tables)])
 
     def as_html(self) -> str:
-        """Return what a notebook shows."""
-        parts = [f"<p>{html.escape(line)}</p>" for line in self._lines()]
-        for table in self.text_tables:
-            parts.append(f"<h4>{html.escape(table['title'])}</h4>")
-            parts.append(as_frame(table).to_html(index=False))
-        return "".join(parts)
+        """Return what a notebook shows: the findings, the main table and the main figure."""
+        from crossbf.report.page import render
+
+        tables, overview = self._tables_beside_overview, list(zip(*self.overview(), strict=True))
+        columns = dict(zip(OVERVIEW_COLUMNS, overview, strict=False))
+        findings = [text_table("Findings", columns, len(columns))] if columns else []
+        plot, png = next(iter(self.plots()), None), io.BytesIO()
+        if plot:
+            figures.save_png(plot.draw(), png)
+        return render(
+            "notebook.html",
+            report=self,
+            headline=[] if findings else self._headline,
+            tables=[*findings, *tables[:1]],
+            plot=plot,
+            png=png.getvalue(),
+            details=self._details,
+            further_tables=tables[1:],
+        )
 
     def as_json(self) -> dict[str, Any]:
         """Return what --json prints: the values, and each table as a list of rows."""
@@ -110,15 +141,42 @@ class Report:
 
     def for_page(self) -> dict[str, Any]:
         """Return the text of the page and the documents, in a form that JSON can store."""
-        passage = self.passage() if self.passage else None
-        return {
+        text: dict[str, Any] = {
             "factors": self.factors,
             "findings": self.findings,
             "basis": self.basis,
             "remarks": self.remarks,
+            "advice": self.remarks,
             "read": self.read,
-            "sentences": passage.paragraphs if passage else [],
-            "references": passage.references if passage else [],
-            "tables": self._result_tables,
-            "groups": self.descriptives,
+            "overview": self.overview() or [[finding, "", ""] for finding in self.findings],
+            "tables": self._tables_beside_overview,
         }
+        if self.passage is None:
+            return text | {
+                "method": [],
+                "general": [],
+                "results": [],
+                "references": [],
+                "error": None,
+            }
+        passage = self.passage()
+        results, closing = list(passage.results), [*passage.on_assumptions, *passage.unsaid]
+        if closing:  # after follow-ups it needs a paragraph of its own, as it is not about the last
+            results.append(" ".join(closing if results[1:] else [results.pop(), *closing]))
+        return text | {
+            "advice": list(_beyond(" ".join(passage.paragraphs), self.remarks)),
+            "method": passage.own_method,
+            "general": passage.general,
+            "results": results,
+            "references": passage.references,
+            "error": passage.error if passage.conventions else None,
+        }
+
+
+def _beyond(said: str, remarks: Sequence[str]) -> Iterator[str]:
+    """Give what each remark adds to a text. Advice keeps the first of the facts that it is about."""
+    for remark in remarks:
+        if isinstance(remark, Remark) and remark.advice:
+            yield f"{remark.sentences[0]} {remark.advice}".strip()
+        elif any(fact not in f"{said} {INCONCLUSIVE}" for fact in facts_of(remark)):
+            yield remark

@@ -1,5 +1,6 @@
 """Estimates of how large an effect is, in the units that a reader knows."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -19,6 +20,32 @@ class Size(NamedTuple):
     @property
     def values(self) -> tuple[float, float, float]:
         return self.median, self.lower, self.upper
+
+    @property
+    def in_a_table(self) -> str:
+        """Its name and numbers, of which only the name may wrap. An observed value has no ends."""
+        bounded = isinstance(self, UpToOne)
+        numbers = apa.number(self.median, bounded=bounded)
+        if not math.isnan(self.lower):
+            numbers = apa.interval(self.values, bounded).replace(", 95% CrI", "")
+        return f"{self.name.rstrip(',')} = {unbroken(numbers)}" if self.name else ""
+
+
+class UpToOne(Size):
+    """The size of something that cannot exceed 1, and so has no leading zero."""
+
+
+NO_SIZE = Size("", math.nan, math.nan, math.nan)
+
+
+def observed(name: str, value: float) -> Size:
+    """Name a share or a correlation that has no interval."""
+    return UpToOne(name, value, math.nan, math.nan)
+
+
+def unbroken(text: str) -> str:
+    """Keep a text on one line."""
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def difference(first: str, second: str, values: Iterable[float], transform: str | None) -> Size:

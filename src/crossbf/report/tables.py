@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import pandas as pd
 
@@ -14,12 +14,14 @@ from crossbf.report.wording import for_or_against, printable
 
 _MAX_ROWS = 64
 _MAX_MODELS = 20
+_EQUALLY_LIKELY = "All models were equally likely beforehand."
 
 
 class TextTable(TypedDict):
     """A table as text, with its title. The first `n_text` columns are words, the rest numbers.
 
     `advice` tells the analyst how to read it, and stays out of the tables for a paper.
+    A `note` stands under it there too.
     """
 
     title: str
@@ -27,6 +29,7 @@ class TextTable(TypedDict):
     rows: list[list[str]]
     n_text: int
     advice: str
+    note: NotRequired[str]
 
 
 def number(value: Any, digits: int = 4) -> str:
@@ -176,7 +179,8 @@ def model_table(models: pd.DataFrame, total: int = 0) -> TextTable:
         "Error": table["error"].map(_percent),
     }
     title = _first("Comparison of models", len(table), total or len(models), "best")
-    return text_table(title, columns, advice="A model's BF is not evidence for each of its terms.")
+    advice = "A model's BF is not evidence for each of its terms."
+    return text_table(title, columns, advice=advice) | {"note": _EQUALLY_LIKELY}
 
 
 def effect_table(tests: pd.DataFrame) -> TextTable:
@@ -199,7 +203,7 @@ def inclusion_table(effects: pd.DataFrame) -> TextTable:
         "Error": effects[["error_inclusion", "error_matched"]].max(axis=1).map(_percent),
     }
     advice = "These are JASP's, for comparison. Beside an interaction they can mislead."
-    return text_table("Inclusion Bayes factors", columns, advice=advice)
+    return text_table("Inclusion Bayes factors", columns, advice=advice) | {"note": _EQUALLY_LIKELY}
 
 
 def route_table(summary: pd.DataFrame) -> TextTable:

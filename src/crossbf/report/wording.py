@@ -15,6 +15,7 @@ NORMAL_PRIORS = (
     "residual SD \u03c3."
 )
 EACH_TERM = "Each term was tested by comparing the full model with the same model without it."
+USUAL_VALUES = "Simple slopes were taken at a continuous moderator's mean, and one SD to each side."
 CONTRASTS = "Factors had orthonormal sum-to-zero contrasts."
 STANDARDISED = "Numeric predictors were centred and standardised."
 EACH_EFFECT = "Each BF10 compares the full model with the same model without that one effect."

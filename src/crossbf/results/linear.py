@@ -72,13 +72,11 @@ class LinearResult(Result):
 
     `log_bf10` is the full model's against the null: with several terms, it says only whether
     anything matters. `cell_model` gives what answers the follow-ups, and is None without data.
-    `questions` are those that the settings ask, which the report then answers. `condition` ends
-    each finding, where the model is not the plain one.
+    `questions` are those that the settings ask, which the report then answers.
     """
 
     term_tests: Sequence[Tested]
     evidence: Evidence = field(default_factory=dict)
-    condition: str = ""
     cell_model: Callable[[], "Cells"] | None = field(default=None, compare=False)
     questions: Questions | None = None
 
@@ -96,22 +94,15 @@ class LinearResult(Result):
         return [test.claim for test in self.tested]
 
     @property
-    def _whole_claims(self) -> list[str]:
-        is_ranked = self.analysis and self.analysis.data.is_ranked
-        return [f"{claim} in the ranks" for claim in self.claims] if is_ranked else self.claims
-
-    @property
     def basis(self) -> str | None:
         return wording.EACH_EFFECT if len(self.tested) > 1 else None
 
     @property
-    def findings(self) -> list[str]:
-        findings = []
-        for test, claim in zip(self.tested, self._whole_claims, strict=True):
-            finding = wording.sentence(wording.evidence_about(test.log_bf10, claim))
-            number = f": BF10 = {wording.either_way(test.log_bf10)}" if self.basis else ""
-            findings.append(finding + number + self.condition)
-        return self.with_asides(findings)
+    def clauses(self) -> list[str]:
+        is_ranked = self.analysis and self.analysis.data.is_ranked
+        where = " in the ranks" if is_ranked else ""
+        pairs = zip(self.tested, self.claims, strict=True)
+        return [wording.evidence_about(test.log_bf10, claim + where) for test, claim in pairs]
 
     def show_tests(self) -> list[tables.TextTable]:
         return [tables.effect_table(self.tests)] if self.basis else []
@@ -193,8 +184,8 @@ class LinearResult(Result):
 
     def _main_passage(self, words: Words) -> apa.Passage:
         sentences = []
-        for place, (test, claim) in enumerate(zip(self.tested, self._whole_claims, strict=True)):
-            parts = [wording.evidence_about(test.log_bf10, claim), apa.factor(test.log_bf10)]
+        for place, (test, clause) in enumerate(zip(self.tested, self.clauses, strict=True)):
+            parts = [clause, apa.factor(test.log_bf10)]
             parts += filter(None, [words.sizes.get(test.effect)])
             opening = "There was" if place else words.opening
             sentences.append(f"{opening} {', '.join(parts)}{self.aside(place)}.")

@@ -9,7 +9,7 @@ import pandas as pd
 from crossbf.engines.effect_size import EffectPosterior, EffectSize
 from crossbf.records import Tested
 from crossbf.report import wording
-from crossbf.report.plots import MOVES, posterior_plot
+from crossbf.report.plots import CURVES, posterior_plot
 from crossbf.report.report import Plot
 from crossbf.results.result import Result
 
@@ -53,8 +53,8 @@ class OneEffect(Result):
         )
 
     @property
-    def findings(self) -> list[str]:
-        return self.with_asides([wording.sentence(self.evidence)])
+    def clauses(self) -> list[str]:
+        return [self.evidence, *super().clauses[1:]]
 
     @property
     def tested(self) -> list[Tested]:
@@ -88,7 +88,7 @@ class OneEffect(Result):
 
     def plots(self) -> list[Plot]:
         of_data = self.analysis.plots() if self.analysis else []
-        posterior = posterior_plot(self.posterior_figure)
+        posterior = posterior_plot(self.posterior_figure, title="The posterior of the effect")
         # The first is the main figure, and a curve should not be that.
-        shows_data = any(plot.heading != MOVES for plot in of_data)
+        shows_data = any(plot.name not in CURVES for plot in of_data)
         return [*of_data, posterior] if shows_data else [posterior, *of_data]

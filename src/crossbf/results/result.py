@@ -1,11 +1,10 @@
 """The result of an analysis, from whichever route, and the report that is made of it."""
 
-import math
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
@@ -20,12 +19,13 @@ from crossbf.numerics.arrays import saturating_exp
 from crossbf.records import BayesFactor, Tested, error_in_words, format_bf, is_against
 from crossbf.report import figures, wording
 from crossbf.report.report import Plot, Report, Table
-from crossbf.report.sizes import Size
+from crossbf.report.sizes import NO_SIZE, Size, unbroken
 from crossbf.report.tables import TextTable, group_table
 
 if TYPE_CHECKING:
     from crossbf.questions.looks import Looks
 
+_MOST_IN_OVERVIEW = 28
 _IN_JSON = (
     *("model", "against", "log_bf10", "bf10", "bf01", "error"),
     *("prior", "n_used", "n_dropped", "remarks"),
@@ -47,17 +47,21 @@ class Analysed(Protocol):
 class Result(BayesFactor):
     """The Bayes factors of an analysis, with its words, tables and figures.
 
-    A kind provides `tested`, `findings` and `passage`, and may extend `facts`, `tables` and
+    A kind provides `tested`, `sizes` and `passage`, and may extend `clauses`, `facts`, `tables` and
     `values`. `analysis` is None where there are no data, as for a published statistic.
 
     `guard` has the robust tests, where there are any. If those are reported, `classical` is the
     same analysis with errors="classical". `weighed` has the terms that a formula might have
-    omitted. `interim` has the tests at earlier looks, if those were asked for.
+    omitted. `interim` has the tests at earlier looks, if those were asked for. `condition` ends
+    each finding, where the model is not the plain one.
     """
+
+    main_table: ClassVar[str] = "descriptives"
 
     prior: str
     n_used: Any
     n_dropped: int = 0
+    condition: str = ""
     analysis: Analysed | None = field(default=None, compare=False)
     weighed: tuple[Assumption, ...] = ()
     guard: Guard | None = field(default=None, compare=False)
@@ -70,9 +74,31 @@ class Result(BayesFactor):
         """The numbers behind each of the findings."""
 
     @property
-    @abstractmethod
+    def clauses(self) -> list[str]:
+        """The evidence on each of `tested`, in words."""
+        return [wording.evidence_about(test.log_bf10, test.claim) for test in self.tested]
+
+    @property
     def findings(self) -> list[str]:
-        """The conclusions, a sentence each."""
+        """The conclusions, a sentence each. Where there are several, each has its Bayes factor."""
+        numbers = (f": BF10 = {wording.either_way(test.log_bf10)}" for test in self.tested)
+        return self._stated([number if self.basis else "" for number in numbers])
+
+    def _stated(self, numbers: Sequence[str]) -> list[str]:
+        return [
+            wording.sentence(clause) + number + self.condition + self.aside(place)
+            for place, (clause, number) in enumerate(zip(self.clauses, numbers, strict=True))
+        ]
+
+    def overview(self) -> list[list[str]]:
+        """Return each test's words, Bayes factor and estimate, unless the findings count many."""
+        if len(self.tested) > max(_MOST_IN_OVERVIEW, len(self.findings)):
+            return []
+        words = self._stated([""] * len(self.tested))
+        return [
+            [finding, unbroken(apa.factor(test.log_bf10)), size.in_a_table]
+            for finding, test, size in zip(words, self.tested, self.sizes, strict=True)
+        ]
 
     @abstractmethod
     def passage(self) -> apa.Passage:
@@ -95,10 +121,6 @@ class Result(BayesFactor):
             return self.remarks
         return (*self.remarks, wording.smaller_than_expected(small if self.basis else ()))
 
-    def with_asides(self, findings: Iterable[str]) -> list[str]:
-        """End the sentence on each of `tested` with its `aside`."""
-        return [finding + self.aside(place) for place, finding in enumerate(findings)]
-
     def with_guard(self, passage: apa.Passage) -> apa.Passage:
         """Add to a passage whether its conclusions held under the robust test."""
         effects = [test.effect for test in self.tested]
@@ -113,8 +135,8 @@ class Result(BayesFactor):
 
     @property
     def sizes(self) -> list[Size]:
-        """The estimate that goes with each of `tested`, for a table of several responses."""
-        return [Size("", math.nan, math.nan, math.nan) for _ in self.tested]
+        """The estimate that goes with each of `tested`."""
+        return [NO_SIZE] * len(self.tested)
 
     @property
     def basis(self) -> str | None:
@@ -245,6 +267,8 @@ class Result(BayesFactor):
             remarks=remarks,
             tables=[tests, *self.tables, *(weighed if self.all_assumptions else ()), *looks],
             descriptives=self.descriptives,
+            main_table=self.main_table,
+            overview=self.overview,
             values=self.values,
             passage=self._whole_passage,
             plots=self.plots,
@@ -282,7 +306,7 @@ class Result(BayesFactor):
 
     def _repr_html_(self) -> str:
         report = self.report
-        if report.text_tables:
+        if report.findings:
             return report.as_html()
         numbers = self.to_frame().to_html(index=False, float_format="{:.4g}".format, na_rep="")
         return report.as_html() + numbers

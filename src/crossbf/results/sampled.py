@@ -46,7 +46,14 @@ class SampledResult(Result):
     def findings(self) -> list[str]:
         if not self.is_reportable:
             return ["Unreliable: do not report this value"]
-        return [wording.sentence(self._evidence)]
+        return super().findings
+
+    @property
+    def clauses(self) -> list[str]:
+        return [self._evidence]
+
+    def overview(self) -> list[list[str]]:
+        return super().overview() if self.is_reportable and not self.basis else []
 
     @property
     def _evidence(self) -> str:

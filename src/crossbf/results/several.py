@@ -28,6 +28,7 @@ class SeveralResults(Result):
     """
 
     results: dict[str, Any]
+    main_table = "responses"
 
     @classmethod
     def of(cls, results: dict[str, Result], analysis: Analysed, n_used: int) -> Self:
@@ -139,6 +140,14 @@ class SeveralResults(Result):
                 f"{name}: {finding}" for i, finding in enumerate(result.findings) if result.aside(i)
             )
         return findings
+
+    @property
+    def clauses(self) -> list[str]:
+        return [
+            f"for {name}, {clause}{result.condition}{result.aside(place)}"
+            for name, result in self.results.items()
+            for place, clause in enumerate(result.clauses)
+        ]
 
     @property
     def basis(self) -> str:

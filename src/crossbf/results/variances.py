@@ -37,13 +37,9 @@ class VarianceEvidence:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class OfGroups(Result):
-    """The result of a test of groups. `variances` is there when they were taken as unequal.
-
-    `condition` ends each finding, where the model is not the plain one.
-    """
+    """The result of a test of groups. `variances` is there when they were taken as unequal."""
 
     variances: VarianceEvidence | None = None
-    condition: str = ""
 
     @property
     def has_unequal_variances(self) -> bool:

@@ -1,52 +1,31 @@
-"""The self-contained HTML report, and its tables as Word and LaTeX."""
+"""Gather each analysis's files, and write the document of them as a page, for Word and as LaTeX."""
 
-import base64
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-
 from crossbf.audits import ROUTES, Calibration, Exact
-from crossbf.report import documents, tables
-from crossbf.report.symbols import styled_text
+from crossbf.report import tables
+from crossbf.report.document import Failed, Image, Part
 from crossbf.study.plan import Plan
 from crossbf.study.store.files import read_table, stored_json, write_text
 from crossbf.study.summary import CLASSICAL, read_summary
 
-_LEAD, _CROSS_CHECK = "The main figure", "The cross-check"
-# The page of more analyses has only their findings, and links to their own pages.
-_MOST_IN_FULL = 6
-_CAPTIONS = {
-    "histogram.png": "Each seed is a fresh fit in Stan.",
-    "trace.png": "The first seed's chains, which should overlap.",
-    "calibration.png": "Of the simulated data sets that give M1 some probability, that share "
-    "should have come from M1, so the points should follow the diagonal. Bars are 95% intervals.",
+# Each one's title and note.
+_FIGURES_OF_AUDITS = {
+    "histogram.png": ("The Bayes factor over the seeds", "Each seed is a fresh fit in Stan."),
+    "calibration.png": (
+        "The calibration",
+        "Of the simulated data sets that give M1 some probability, that share should have come "
+        "from M1, so the points should follow the diagonal. Bars are 95% intervals.",
+    ),
+    "trace.png": ("The first seed's chains", "The chains should overlap."),
 }
-_DISAGREES = "An audit disagrees with this value. Find out why before you report it."
+_ON_AUDITS = (
+    "An audit repeats the computation by another route. It cannot tell whether the data were read "
+    "as meant, or whether the model suits them."
+)
 _WORST_FIRST = ["disagrees", "unreliable", "not run", "agrees", "reference"]
-
-
-@dataclass(frozen=True)
-class Failed:
-    """The page's part for an analysis that failed."""
-
-    name: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A figure's file, with its caption."""
-
-    path: Path
-    caption: str
-
-    @property
-    def encoded(self) -> str:
-        return base64.b64encode(self.path.read_bytes()).decode()
 
 
 class Section:
@@ -59,31 +38,37 @@ class Section:
         audits = self.rows[self.rows["route"] != Exact.name]
         self.is_audited = bool((audits["verdict"] != "not run").any())
         self.audits_classical = bool(audits["model"].str.endswith(CLASSICAL).any())
-        self.checks = [tables.route_table(self.rows)] if self.is_audited else []
-        headings = dict(self.text.get("headings", {}))
-        captions = self.text.get("captions", {}) | _CAPTIONS
-        if plan.jobs("plot_histogram"):
-            estimates = read_table(folder / "estimates.csv", ["model", "against"])
-            posterior = read_table(folder / "posterior.csv", ["model", "parameter"])
-            self.checks += [tables.diagnostic_table(estimates), tables.posterior_table(posterior)]
-            headings |= dict.fromkeys(("histogram.png", "trace.png"), _CROSS_CHECK)
-        if plan.jobs("judge_calibration"):
-            headings["calibration.png"] = _CROSS_CHECK
-        # A kind's first figure is its main one. The histogram of the seeds stands beside it.
-        leading = {*list(headings)[:1], "histogram.png"}
-        self.figures: dict[str, list[Figure]] = {}
-        for file, heading in headings.items():
-            figure = Figure(folder / file, captions[file])
-            self.figures.setdefault(_LEAD if file in leading else heading, []).append(figure)
+        self.folder, self.is_swept = folder, bool(plan.jobs("plot_histogram"))
 
-    @property
-    def tables(self) -> list[tables.TextTable]:
-        groups = [self.text["groups"]] if self.text["groups"] else []
-        return [*groups, *self.text["tables"], *self.checks]
+    def part(self, document_folder: Path, is_alone: bool) -> Part:
+        """Return what it brings to a document, which is in its own folder or in the one above."""
+        text, link = self.text, Path("" if document_folder == self.folder else self.name)
 
-    @property
-    def disagrees(self) -> bool:
-        return bool((self.rows["verdict"] == "disagrees").any())
+        def image(file: str, title: str, note: str) -> Image:
+            return Image(self.folder / file, link / file, title, note)
+
+        figures = [
+            image(file, title, text["captions"][file]) for file, title in text["titles"].items()
+        ]
+        of_audits = [
+            image(file, *words)
+            for file, words in _FIGURES_OF_AUDITS.items()
+            if (self.folder / file).exists()
+        ]
+        checks: list[tables.TextTable | Image] = []
+        if self.is_audited:
+            checks.append(tables.route_table(self.rows) | {"note": _ON_AUDITS})
+        if self.is_swept:
+            estimates = read_table(self.folder / "estimates.csv", ["model", "against"])
+            checks.append(tables.diagnostic_table(estimates))
+        if self.is_swept and is_alone:
+            posterior = read_table(self.folder / "posterior.csv", ["model", "parameter"])
+            checks.append(tables.posterior_table(posterior))
+        if not figures:  # users' own programs have only the audits'
+            figures, of_audits = of_audits[:1], of_audits[1:]
+        checks += (each for each in of_audits if is_alone or each.path.name != "trace.png")
+        is_classical = self.is_audited and self.audits_classical
+        return Part(self.name, text, figures, checks, self.audits, is_classical)
 
     @property
     def audits(self) -> list[tuple[str, str, str | None]]:
@@ -102,42 +87,22 @@ class Section:
         return audits
 
 
-@cache
-def _template() -> Template:
-    templates = Environment(
-        loader=PackageLoader("crossbf.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.tests["failed"] = lambda part: isinstance(part, Failed)
-    templates.globals |= {"LEAD": _LEAD, "CROSS_CHECK": _CROSS_CHECK, "DISAGREES": _DISAGREES}
-    templates.filters["styled"] = styled_text
-    return templates.get_template("report.html")
-
-
 def write_documents(
-    parts: list[Section | Failed], provenance: Mapping[str, Any], left_out: list[str], folder: Path
+    sections: list[Section | Failed],
+    provenance: Mapping[str, Any],
+    left_out: list[str],
+    folder: Path,
 ) -> None:
-    """Write the page, the Word file and the LaTeX tables."""
-    in_full = len(parts) <= _MOST_IN_FULL
-    page = _template().render(
-        analyses=parts, provenance=provenance, left_out=left_out, in_full=in_full
+    """Write the page and, unless every analysis failed, the Word file and the LaTeX."""
+    from crossbf.report import document, latex, page, word
+
+    is_alone = len(sections) == 1
+    blocks = document.lay_out(
+        [each if isinstance(each, Failed) else each.part(folder, is_alone) for each in sections]
     )
-    write_text(page, folder / "report.html")
-    sections = [part for part in parts if isinstance(part, Section)]
-    paragraphs, named = [], []
-    for part in sections:
-        if len(parts) > 1:
-            paragraphs.append(part.name)
-        if part.disagrees:
-            paragraphs.append(_DISAGREES)
-        paragraphs += part.text["sentences"]
-        if references := part.text["references"]:
-            paragraphs += ["References", *references]
-        prefix = f"{part.name}: " if len(parts) > 1 else ""
-        named += [table | {"title": prefix + table["title"]} for table in part.tables]
-    if sections:
-        documents.write_word(paragraphs, named, folder / "tables.docx")
-        documents.write_latex(named, folder / "tables.tex")
+    names = [section.name for section in sections]
+    content = {"blocks": blocks, "names": names, "provenance": provenance, "left_out": left_out}
+    write_text(page.render("report.html", document=document, **content), folder / "report.html")
+    if any(isinstance(section, Section) for section in sections):
+        word.write_word(blocks, folder / "tables.docx")
+        latex.write_latex(blocks, folder / "tables.tex")

@@ -13,8 +13,9 @@ import pandas as pd
 import crossbf
 from crossbf.backends.locks import locked
 from crossbf.errors import InputError, suggestion
+from crossbf.report.document import Failed
 from crossbf.study.jobs import LIBRARIES, RECORD, check_code
-from crossbf.study.page import Failed, Section, write_documents
+from crossbf.study.page import Section, write_documents
 from crossbf.study.plan import Plan
 from crossbf.study.run import DOCUMENTS, Run, Task
 from crossbf.study.store.files import file_hash, stored_json, write_table

@@ -13,11 +13,11 @@ def store_report(report: "Report", section: Path, files: Path) -> None:
     """Write a report's tables and figures into `files`, and its text to `section`, for the page."""
     from crossbf.report import figures
 
-    captions, headings = {}, {}
+    captions, titles = {}, {}
     for table in report.tables:
         write_table(table.make(), files / f"{table.name}.csv")
         captions[f"{table.name}.csv"] = table.caption
     for plot in report.plots():
         figures.save(plot.draw(), files / plot.name)
-        captions[f"{plot.name}.png"], headings[f"{plot.name}.png"] = plot.caption, plot.heading
-    write_json(report.for_page() | {"captions": captions, "headings": headings}, section)
+        captions[f"{plot.name}.png"], titles[f"{plot.name}.png"] = plot.caption, plot.title
+    write_json(report.for_page() | {"captions": captions, "titles": titles}, section)

@@ -17,7 +17,6 @@ from crossbf.model.covariates import Covariates
 from crossbf.model.effects import Effect, term_name
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.report import figures, tables, wording
-from crossbf.report.plots import DATA
 from crossbf.report.report import Plot, Table
 from crossbf.report.tables import TextTable
 
@@ -120,7 +119,7 @@ class Slopes:
         values = self.design.response.observed
         return Plot(
             "covariates",
-            DATA,
+            f"{self.response} against the covariates, in each group",
             "If all groups have the same slope, their lines should be about parallel.",
             lambda: figures.scatter(
                 self.covariates, values, self.response, self.groups.transform, self.groups

@@ -2,16 +2,17 @@
 
 from functools import cache
 
+from crossbf import apa
 from crossbf.analyses.anova.estimates import Estimates
 from crossbf.model.factors import along_the_axis
 from crossbf.questions.curves import Curves
 from crossbf.report import figures
-from crossbf.report.plots import DATA, observations_plot, posterior_plot, residual_plot
+from crossbf.report.plots import observations_plot, posterior_plot, residual_plot
 from crossbf.report.report import Plot
+from crossbf.report.wording import of_response
 
 _ON_INTERACTION = (
-    "Lines that are not parallel would suggest an interaction. Bars are 95% credible "
-    "intervals of single means, so whether they overlap is no test of a difference."
+    "Bars are the intervals of single means, so whether they overlap is no test of a difference."
 )
 
 
@@ -34,5 +35,6 @@ def anova_plots(estimates: Estimates, curves: Curves) -> list[Plot]:
     if seen.slopes:
         plots.append(seen.slopes.plot)
     if len(factors) > 1:
-        plots.insert(0, Plot("interaction", DATA, _ON_INTERACTION, interaction))
+        title = f"The {of_response('means', response)}, by {apa.joined(f.name for f in factors)}"
+        plots.insert(0, Plot("interaction", title, _ON_INTERACTION, interaction))
     return [*plots, *curves.plots(), posterior_plot(posterior)]

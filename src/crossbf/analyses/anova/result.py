@@ -17,7 +17,7 @@ from crossbf.errors import InputError
 from crossbf.model.effects import Effect, Effects, model_name, term_name
 from crossbf.report import tables, wording
 from crossbf.report.report import Report, Table
-from crossbf.report.sizes import Size
+from crossbf.report.sizes import Size, UpToOne
 from crossbf.report.tables import TextTable
 from crossbf.results.linear import LinearResult, Words, how_to_read
 from crossbf.results.variances import OfGroups
@@ -88,7 +88,7 @@ class AnovaResult(OfGroups, LinearResult):
             return super().sizes
         each = ((term, estimates.stated.get(term, [])) for term in self.terms)
         return [
-            of_term[0] if len(of_term) == 1 else Size(ETA_SQUARED, *estimates.eta_squared[term])
+            of_term[0] if len(of_term) == 1 else UpToOne(ETA_SQUARED, *estimates.eta_squared[term])
             for term, of_term in each
         ]
 

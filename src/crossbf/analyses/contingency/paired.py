@@ -26,6 +26,7 @@ from crossbf.model.specification import Prior
 from crossbf.numerics.arrays import Floats
 from crossbf.records import Tested
 from crossbf.report import wording
+from crossbf.report.sizes import Size, UpToOne
 
 _OCCASION = re.compile(r"before|after|pre|post|baseline|follow ?up|(t|time|wave|visit) ?\d+")
 
@@ -76,6 +77,10 @@ class PairedResult(ProportionResult):
         return wording.evidence_that(
             self.log_bf10, self._difference, claims, self.log_bf_other_side
         )
+
+    @property
+    def sizes(self) -> list[Size]:
+        return [UpToOne(" minus ".join(self.occasions), *self.risk_difference)]
 
     @property
     def _observed(self) -> str:

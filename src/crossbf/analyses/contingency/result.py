@@ -22,6 +22,7 @@ from crossbf.records import Tested, is_against
 from crossbf.report import figures, tables, wording
 from crossbf.report.plots import posterior_plot
 from crossbf.report.report import Plot, Table
+from crossbf.report.sizes import Size, UpToOne, observed
 from crossbf.report.tables import TextTable
 from crossbf.results.result import Result
 
@@ -179,8 +180,19 @@ class ContingencyResult(Result):
         return wording.evidence_about(self.log_bf10, self._association)
 
     @property
-    def findings(self) -> list[str]:
-        return self.with_asides([wording.sentence(self.evidence)])
+    def clauses(self) -> list[str]:
+        return [self.evidence]
+
+    @property
+    def sizes(self) -> list[Size]:
+        if self.margins and self.risk_difference:
+            return [UpToOne("risk difference", *self.risk_difference)]
+        if self.odds_ratio:
+            groups, outcomes, _ = self._by_group
+            first, second = wording.named_levels(groups.name, groups.levels)
+            name = f"odds ratio of {_named(outcomes, outcomes.levels[0])} ({first} vs {second})"
+            return [Size(name, *self.odds_ratio)]
+        return [observed("Cramér's V", self.cramers_v)]
 
     @property
     def tested(self) -> list[Tested]:
@@ -238,7 +250,9 @@ class ContingencyResult(Result):
         ]
         shares = posterior_plot(
             lambda: figures.shares(counts, self._share_estimates, *labels),
-            "Each group's shares, if they differ. Whether they do is the Bayes factor's question.",
+            "The estimates assume that the groups differ. Whether they do is the Bayes factor's "
+            "question.",
+            "Each group's estimated shares",
         )
         return [shares, *super().plots()]
 
@@ -264,9 +278,9 @@ class ContingencyResult(Result):
             )
             clause += f", and the risk difference as {apa.interval(self.risk_difference, True)}"
             results.append(wording.unrestricted(clause, self.side or self.margins))
-        observed = [self._counts_in_words()] if self.table.size <= _MAX_CELLS_IN_WORDS else []
+        counts = [self._counts_in_words()] if self.table.size <= _MAX_CELLS_IN_WORDS else []
         passage = apa.Passage(
-            method, [" ".join(results)], self.notes, self.error, _CITED, observed=observed
+            method, [" ".join(results)], self.notes, self.error, _CITED, observed=counts
         )
         return self.with_guard(passage)
 

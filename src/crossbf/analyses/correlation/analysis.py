@@ -28,7 +28,6 @@ from crossbf.model.specification import Comparison, Model, Prior, Term
 from crossbf.numerics.arrays import Floats, Ints, Value, standardise
 from crossbf.questions.curves import Curves, affordable_sizes, title_of
 from crossbf.report import figures
-from crossbf.report.plots import DATA
 from crossbf.report.report import Plot
 
 _OF_SCORES = (
@@ -154,7 +153,10 @@ class Pairs(OfColumns, Guarded):
         labels = [name + " (normal scores)" * self.data.is_ranked for name in self.labels]
         shown = self.x, self.y, self.sample.r, labels
         return Plot(
-            "data", DATA, "The test assumes a straight line.", lambda: figures.pairs(*shown)
+            "data",
+            "The observed pairs",
+            "The test assumes a straight line.",
+            lambda: figures.pairs(*shown),
         )
 
     def plots(self) -> list[Plot]:

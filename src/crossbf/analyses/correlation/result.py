@@ -15,6 +15,7 @@ from crossbf.model.priors import CLAIMS
 from crossbf.model.specification import Prior
 from crossbf.numerics.arrays import Floats
 from crossbf.report import figures, wording
+from crossbf.report.sizes import Size, UpToOne
 from crossbf.results.one_effect import OneEffect
 
 _CITED = "Ly et al., 2016"
@@ -46,6 +47,10 @@ class CorrelationResult(OneEffect):
         if self.side == 0 or self.log_bf10 >= 0:
             return -math.inf
         return self.sample.log_bf10(self.scale, -self.side)[0]
+
+    @property
+    def sizes(self) -> list[Size]:
+        return [UpToOne(_RHO, *self.effect_size)]
 
     @property
     def facts(self) -> dict[str, str]:

@@ -20,8 +20,8 @@ from crossbf.model.specification import Prior
 from crossbf.numerics.arrays import Floats, Ints, saturating_exp
 from crossbf.records import Tested, format_bf, inconclusive, is_conclusive
 from crossbf.report import figures, tables, wording
-from crossbf.report.plots import posterior_plot
 from crossbf.report.report import Plot
+from crossbf.report.sizes import Size, UpToOne
 from crossbf.report.tables import TextTable
 from crossbf.results.result import Result
 
@@ -48,6 +48,7 @@ class CorrelationsResult(Result):
     r: Floats
     n: Ints
     of_pairs: PairsGuard | None = None
+    main_table = "tests"
 
     @classmethod
     def of(cls, sample: ObservedCorrelations, prior: Prior, **fields: Any) -> Self:
@@ -161,7 +162,16 @@ class CorrelationsResult(Result):
     def findings(self) -> list[str]:
         if self.n.size > _MAX_IN_SENTENCES:
             return [self._count_of_findings]
-        return self.with_asides(map(wording.sentence, map(self._evidence, range(self.n.size))))
+        return super().findings
+
+    @property
+    def clauses(self) -> list[str]:
+        return list(map(self._evidence, range(self.n.size)))
+
+    @property
+    def sizes(self) -> list[Size]:
+        estimates = self.tests[["median", "lower", "upper"]].to_numpy()
+        return [UpToOne(self._symbols[1], *values) for values in estimates]
 
     @property
     def basis(self) -> str | None:
@@ -195,8 +205,8 @@ class CorrelationsResult(Result):
 
     def plots(self) -> list[Plot]:
         shown = self.names, self.r, np.ravel(self.log_bf10), self._symbols[0]
-        caption = "Each pair's observed coefficient, and the evidence that it is not 0."
-        return [posterior_plot(lambda: figures.correlation_matrix(*shown), caption)]
+        title = "Each pair's observed coefficient, and the evidence that it is not 0"
+        return [Plot("posterior", title, "", lambda: figures.correlation_matrix(*shown))]
 
     def _method(self, cited: list[str]) -> list[str]:
         sizes = " to ".join(f"{n:,}" for n in np.unique([self.n.min(), self.n.max()]))

@@ -25,6 +25,7 @@ from crossbf.replicates.chances import Chances
 from crossbf.replicates.keys import FormulaSimulation
 from crossbf.report import tables, wording
 from crossbf.report.report import Table
+from crossbf.report.sizes import Size
 from crossbf.report.tables import TextTable
 from crossbf.results.linear import LinearResult, Words
 from crossbf.results.result import Analysed
@@ -61,6 +62,7 @@ class GlmResult(LinearResult):
 
     design: Design
     analysis: FormulaAnalysis = field(compare=False)
+    main_table = "coefficients"
 
     @property
     def family(self) -> str:
@@ -140,6 +142,14 @@ class GlmResult(LinearResult):
         """Each term's differences from its first level, or its slope per unit."""
         return slopes.coefficients(self.analysis.estimates)
 
+    @property
+    def sizes(self) -> list[Size]:
+        transform = self.analysis.data.transform
+        return [
+            slopes.size_of(test.effect, self.design, self.coefficients, transform)
+            for test in self.tested
+        ]
+
     def excluding_null(self) -> list[str]:
         null = 0 if self.design.family is GAUSSIAN else 1
         return tables.effects_excluding(null, self.coefficients)
@@ -201,6 +211,9 @@ class GlmResult(LinearResult):
         def show() -> list[TextTable]:
             table = getattr(self, name)
             labels = table.drop(columns=["median", "lower", "upper"]).rename(columns=str.capitalize)
+            if "Effect" in labels:
+                crossed = {term.name: apa.crossed(term.columns) for term in self.design.places}
+                labels["Effect"] = labels["Effect"].replace(crossed)
             columns = {**labels, **tables.intervals_by_row(table)}
             return [tables.text_table(title, columns, labels.shape[1])]
 
@@ -217,6 +230,8 @@ class GlmResult(LinearResult):
         if each := [f"{apa.interval(row, bounded=True)}, for {by}" for by, *row in self.icc.values]:
             closing.append(f"The intraclass correlation, {self._icc_name}, was {'; '.join(each)}.")
         is_extended = self.analysis.design is not design
+        numbers = {number.name for number in design.numbers}
+        has_numeric_moderator = any(len(numbers & set(term)) > 1 for term in design.fixed_effects)
         return Words(
             self._method(answers),
             [_CITED, words.CITED_FOR_SPLITS] if splits_in(design) else [_CITED],
@@ -231,6 +246,7 @@ class GlmResult(LinearResult):
                 *([wording.STANDARDISED] if design.numbers else ()),
                 *([wording.NORMAL_PRIORS] if design.family is GAUSSIAN else ()),
                 wording.EACH_TERM,
+                *([wording.USUAL_VALUES] if has_numeric_moderator else ()),
                 *([_SAME_RANDOM_EFFECTS] if group_terms(design.model) else ()),
             ],
             observed=observed,

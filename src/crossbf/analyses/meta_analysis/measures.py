@@ -36,6 +36,10 @@ class Measure:
         """A clause on the scale of slopes and SDs, where that is not the effect's own."""
         return "" if self.pooled_as == self.effect else f", in units of {self.pooled_as}"
 
+    def as_pooled(self, name: str) -> str:
+        """Follow the name of a slope or an SD with that scale."""
+        return f"{name} ({self.pooled_as})" if self.pooled_units else name
+
     def claims(self, side: int) -> tuple[str, str]:
         """Return what M1 and M0 say that the effect is."""
         if self.is_ratio:

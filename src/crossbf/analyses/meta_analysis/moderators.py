@@ -17,6 +17,7 @@ from crossbf.model.factors import Factor
 from crossbf.model.variables import Variable, make_variable, own_columns, width
 from crossbf.records import Tested
 from crossbf.report import tables, wording
+from crossbf.report.sizes import NO_SIZE, Size
 
 _MAX_COLUMNS = 30
 
@@ -89,6 +90,16 @@ class Moderators:
             f"of its levels, or across two of its SDs, had a Cauchy prior with the scale "
             f"{scale:.3g}."
         )
+
+    @property
+    def sizes(self) -> list[Size]:
+        """Each moderator's estimate, where it has just one."""
+        return [
+            Size(self.measure.as_pooled(rows["term"].item()), *rows.iloc[0, 2:])
+            if len(rows) == 1
+            else NO_SIZE
+            for _, rows in self.estimates.groupby("moderator", sort=False)
+        ]
 
     def sentences(self) -> list[str]:
         """Word each test, with its estimate where it has just one."""

@@ -19,8 +19,8 @@ from crossbf.model.priors import log_cauchy
 from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL
 from crossbf.records import Tested, format_bf
 from crossbf.report import figures, tables, wording
-from crossbf.report.plots import DATA
 from crossbf.report.report import Plot, Table
+from crossbf.report.sizes import Size, UpToOne
 from crossbf.report.tables import TextTable
 from crossbf.results.one_effect import OneEffect
 
@@ -60,6 +60,7 @@ class MetaResult(OneEffect):
     labels: list[str]
     measure: Measure
     moderation: Moderators | None
+    main_table = "pooled"
     statistics = ("log_bf_fixed", "log_bf_random", "log_bf_heterogeneity")
 
     @property
@@ -122,11 +123,19 @@ class MetaResult(OneEffect):
 
     @property
     def findings(self) -> list[str]:
-        return super().findings + [
+        return super().findings[:1] + [
             f"{wording.sentence(wording.evidence_about(test.log_bf10, test.claim))}: "
             f"BF = {wording.either_way(test.log_bf10)}"
             for test in self.tested[1:]
         ]
+
+    @property
+    def sizes(self) -> list[Size]:
+        kind = UpToOne if self.measure.in_own_units is np.tanh else Size
+        spread = Size(self.measure.as_pooled("τ"), *self.heterogeneity)
+        moderators = self.moderation.sizes if self.moderation else []
+        mean = kind(self.measure.symbol, *self.effect_size)
+        return [mean, *[spread] * self._has_several, *moderators]
 
     @property
     def facts(self) -> dict[str, str]:
@@ -208,7 +217,7 @@ class MetaResult(OneEffect):
         caption = "Larger squares are more precise studies. Diamonds estimate the mean effect."
         forest = Plot(
             "forest",
-            DATA,
+            "Each study's effect, and their mean",
             caption,
             lambda: figures.forest(
                 self.studies, self.estimates, wording.sentence(label), self.measure.is_ratio

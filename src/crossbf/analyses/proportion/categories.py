@@ -41,10 +41,6 @@ class GoodnessOfFitResult(Result):
     def tested(self) -> list[Tested]:
         return [Tested("fit", self.claim, self.log_bf10, self.error)]
 
-    @property
-    def findings(self) -> list[str]:
-        return [wording.sentence(wording.evidence_about(self.log_bf10, self.claim))]
-
     def excluding_null(self) -> list[str]:
         lower, upper = self.shares["lower"], self.shares["upper"]
         return [] if self.shares["expected"].between(lower, upper).all() else ["fit"]
@@ -141,4 +137,6 @@ class Categories(ExactAnalysis):
             names,
             ["all cases"],
         )
-        return [posterior_plot(lambda: figures.shares(*shown), "Each category's chance, under M1.")]
+        return [
+            posterior_plot(lambda: figures.shares(*shown), title="Each category's estimated chance")
+        ]

@@ -14,6 +14,7 @@ from crossbf.engines.effect_size import EffectPosterior
 from crossbf.engines.proportion import Proportions, log_prior
 from crossbf.numerics.arrays import Floats
 from crossbf.report import figures, wording
+from crossbf.report.sizes import Size, UpToOne
 from crossbf.results.one_effect import OneEffect
 
 _CITED = "Morey & Rouder, 2026"
@@ -60,6 +61,10 @@ class ProportionResult(OneEffect):
         if self.side == 0 or self.log_bf10 >= 0:
             return -math.inf
         return self.sample.log_bf10(self.scale, -self.side)[0].item()
+
+    @property
+    def sizes(self) -> list[Size]:
+        return [UpToOne("θ", *self.effect_size)]
 
     @property
     def _observed(self) -> str:

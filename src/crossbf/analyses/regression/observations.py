@@ -36,7 +36,7 @@ from crossbf.questions.curves import CURVE_SECONDS, Curves, most_evident, title_
 from crossbf.questions.fitted import fit_plot
 from crossbf.questions.keys import Questions
 from crossbf.report import figures
-from crossbf.report.plots import DATA, posterior_plot, residual_plot
+from crossbf.report.plots import posterior_plot, residual_plot
 from crossbf.report.report import Plot
 
 _MOSTLY_SHARED = 0.8
@@ -207,8 +207,8 @@ class Observed(OfColumns, LinearAnalysis):
         """Show the response against each predictor, and the residuals."""
         scatter = Plot(
             "data",
-            DATA,
-            "Each line is for one predictor alone. Look for bends and outliers.",
+            f"The observed values of {self.response} against each predictor",
+            "Each line is for one predictor alone, so its slope can differ from that in the model.",
             lambda: figures.scatter(
                 self.predictors, self._response_in(self.n), self.response, self.data.transform
             ),

@@ -16,6 +16,7 @@ from crossbf.model.priors import SLOPE_SCALES, resolve_scale
 from crossbf.numerics.checks import bounded_array
 from crossbf.records import Tested, inconclusive
 from crossbf.report import wording
+from crossbf.report.sizes import Size, observed
 from crossbf.results.result import Batch, Result
 from crossbf.settings import Finite, Flag, Whole, key
 
@@ -37,8 +38,8 @@ class FitResult(Result):
         return [Tested(self.model, _CLAIM, self.log_bf10, self.error)]
 
     @property
-    def findings(self) -> list[str]:
-        return [wording.sentence(wording.evidence_about(self.log_bf10, _CLAIM))]
+    def sizes(self) -> list[Size]:
+        return [observed("R²", self.r_squared)]
 
     def passage(self) -> apa.Passage:
         method = (

@@ -12,8 +12,10 @@ from crossbf.model.design import Design
 from crossbf.model.effects import term_name
 from crossbf.numerics.arrays import Floats
 from crossbf.questions.slopes import by_group, simple_slopes
+from crossbf.records import format_bf
 from crossbf.report import sizes, tables, wording
 from crossbf.report.report import Table
+from crossbf.report.sizes import NO_SIZE, Size
 from crossbf.report.tables import TextTable
 from crossbf.results.linear import LinearResult, Words
 
@@ -30,6 +32,7 @@ class RegressionResult(LinearResult):
     design: Design
     estimate: Callable[[], Floats]
     reported_fit: Callable[[], Fit]
+    main_table = "slopes"
 
     @cached_property
     def simple_slopes(self) -> pd.DataFrame:
@@ -47,6 +50,33 @@ class RegressionResult(LinearResult):
         return tables.effects_excluding(0, self.to_frame())
 
     @property
+    def sizes(self) -> list[Size]:
+        slopes = self.slopes[["median", "lower", "upper"]].to_numpy()
+        by_effect = dict(zip(map(term_name, self.design.fixed_effects), slopes, strict=True))
+        return [
+            Size("b", *by_effect[test.effect]) if test.effect in by_effect else self._size_of_all
+            for test in self.tested
+        ]
+
+    @property
+    def _size_of_all(self) -> Size:
+        """The estimate that goes with a test of all predictors together."""
+        return NO_SIZE
+
+    def show_tests(self) -> list[TextTable]:
+        return []  # the table of slopes has them
+
+    def _show_slopes(self) -> list[TextTable]:
+        tests = {test.effect: format_bf(test.log_bf10) for test in self.tested}
+        effects = self.design.fixed_effects
+        columns = {
+            "Predictor": list(map(apa.crossed, effects)),
+            "BF10": [tests.get(term_name(effect), "held") for effect in effects],
+            **tables.intervals_by_row(self.slopes, "b"),
+        }
+        return [tables.text_table("Evidence for each predictor, and its slope", columns)]
+
+    @property
     def _labels(self) -> list[str]:
         return list(map(term_name, self.design.fixed_effects))
 
@@ -57,10 +87,6 @@ class RegressionResult(LinearResult):
 
     @property
     def tables(self) -> list[Table]:
-        def show() -> list[TextTable]:
-            columns = {"Term": self.slopes["effect"], **tables.intervals_by_row(self.slopes, "b")}
-            return [tables.text_table("Slopes, under the full model", columns)]
-
         def show_simple() -> list[TextTable]:
             table = self.simple_slopes
             columns = {"Slope of": table["effect"], "At": table["at"]}
@@ -72,7 +98,7 @@ class RegressionResult(LinearResult):
 
         caption, of_simple = "Each term's slope.", "Each slope at values of what it interacts with."
         return [
-            Table("slopes", caption, lambda: self.slopes, show),
+            Table("slopes", caption, lambda: self.slopes, self._show_slopes),
             Table("coefficients", caption, lambda: self.coefficients),
             Table("simple_slopes", of_simple, lambda: self.simple_slopes, show_simple),
             *self.tables_asked_for,
@@ -99,7 +125,8 @@ class RegressionResult(LinearResult):
     def words(self, answers: object) -> Words:
         assert self.analysis is not None
         closing = list(by_group(self.design, self.simple_slopes, self.analysis.data.transform))
-        return replace(self._words(self.prior, "Rouder et al., 2012"), closing=closing)
+        words = self._words(self.prior, "Rouder et al., 2012")
+        return replace(words, closing=closing, general=[*words.general, wording.USUAL_VALUES])
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row a term, with its test and its slope."""

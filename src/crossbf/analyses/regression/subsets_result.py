@@ -20,6 +20,7 @@ from crossbf.numerics.arrays import Floats
 from crossbf.records import format_bf, probability_error
 from crossbf.report import tables
 from crossbf.report.report import Table
+from crossbf.report.sizes import Size, UpToOne, observed
 from crossbf.report.tables import TextTable
 from crossbf.results.linear import Words
 
@@ -134,8 +135,11 @@ class SubsetsResult(RegressionResult):
     def basis(self) -> str | None:
         return _EACH_PREDICTOR if len(self._labels) > 1 else None
 
-    def show_tests(self) -> list[TextTable]:
-        return []  # the table of slopes has them
+    @property
+    def _size_of_all(self) -> Size:
+        if self.held:
+            return UpToOne("ΔR²", *self.r_squared_change)
+        return observed("R²", 1 - self.subsets.unexplained[-1])
 
     @property
     def facts(self) -> dict[str, str]:
@@ -149,7 +153,8 @@ class SubsetsResult(RegressionResult):
     @property
     def tables(self) -> list[Table]:
         def best_models() -> list[TextTable]:
-            return [self.as_jasps(tables.model_table(self.best_models, self.subsets.possible.size))]
+            table = tables.model_table(self.best_models, self.subsets.possible.size)
+            return [self.as_jasps(table | {"note": self._prior_over_models or table["note"]})]
 
         return [
             Table(
@@ -170,15 +175,6 @@ class SubsetsResult(RegressionResult):
             *self.tables_asked_for,
         ]
 
-    def _show_slopes(self) -> list[TextTable]:
-        tests = {test.effect: format_bf(test.log_bf10) for test in self.tested}
-        columns = {
-            "Predictor": self._labels,
-            "BF10": [tests.get(quoted(name), "held") for name in self._labels],
-            **tables.intervals_by_row(self.slopes, "b"),
-        }
-        return [tables.text_table("Evidence for each predictor, and its slope", columns)]
-
     def _show_inclusion(self) -> list[TextTable]:
         columns = {
             "Predictor": self.effects["effect"],
@@ -187,6 +183,7 @@ class SubsetsResult(RegressionResult):
         }
         advice = "These compare all models that have a predictor with all that lack it."
         table = tables.text_table("JASP's inclusion Bayes factors", columns, advice=advice)
+        table["note"] = self._prior_over_models
         return [self.as_jasps(table)] if len(self.effects) > 1 else []
 
     @property
@@ -210,10 +207,10 @@ class SubsetsResult(RegressionResult):
         closing = f"{'With all predictors, ' if has_others else ''}R² was {fit}{rows}."
         if self.held:
             before, after = self.subsets.unexplained[[self.model_prior.null, -1]]
-            observed, estimate = before - after, apa.interval(self.r_squared_change, bounded=True)
+            gain, estimate = before - after, apa.interval(self.r_squared_change, bounded=True)
             closing += (
                 f" The step beyond {apa.joined(self.held)} added ΔR² = "
-                f"{apa.number(observed, bounded=True)}{rows}, which in the population was "
+                f"{apa.number(gain, bounded=True)}{rows}, which in the population was "
                 f"estimated as {estimate}."
             )
         return replace(

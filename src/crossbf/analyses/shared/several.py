@@ -108,7 +108,12 @@ class Several(ExactAnalysis):
     def plots(self) -> list[Plot]:
         caption = "Points beyond the grey band are at least moderate evidence, for or against."
         return [
-            Plot("overview", "The responses", caption, lambda: figures.overview(self.result.table))
+            Plot(
+                "overview",
+                "The evidence for each response",
+                caption,
+                lambda: figures.overview(self.result.table),
+            )
         ]
 
     def in_stan(self) -> list[Route]:

@@ -23,6 +23,7 @@ from crossbf.model.specification import Comparison, Model
 from crossbf.numerics.arrays import Ints, Value
 from crossbf.report import figures, wording
 from crossbf.report.report import Plot
+from crossbf.report.sizes import Size
 
 # With this share of the draws on the rarer side, a seed has an error of a few percent.
 _LEAST_SHARE = 0.02
@@ -65,6 +66,11 @@ class EquivalenceResult(TTestResult):
         if margins.lower < self.difference.lower and self.difference.upper < margins.upper:
             return result
         return replace(result, remarks=(*result.remarks, wording.NOT_RULED_OUT))
+
+    def overview(self) -> list[list[str]]:
+        """The margins are in the data's units, and so is this estimate."""
+        ((finding, factor, _),) = super().overview()
+        return [[finding, factor, Size("difference", *self.difference).in_a_table]]
 
     @property
     def facts(self) -> dict[str, str]:

@@ -121,10 +121,6 @@ class TTestResult(OfGroups, OneEffect):
         return wording.evidence_that(self.log_bf10, self.effect, self.claims, rival, where)
 
     @property
-    def findings(self) -> list[str]:
-        return self.with_asides([wording.sentence(self.evidence) + self.condition])
-
-    @property
     def tested(self) -> list[Tested]:
         claim = self._plain_difference or f"an effect that is {self.claims[0]}"
         return [Tested(self.effect, claim, self.log_bf10, self.error)]
@@ -180,7 +176,7 @@ class TTestResult(OfGroups, OneEffect):
         if seen:
             design = seen.design
         else:
-            size = f" (N = {self.n_used:,})"
+            size = f" on a reported t (N = {self.n_used:,})"
         test = f"{design} t test"
         if self._is_of_ranks:
             name = "Mann-Whitney" if len(self.n) > 1 else "Wilcoxon signed-rank"

@@ -20,6 +20,7 @@ from .predictors import slopes as slopes
 from .style import in_axes as in_axes
 from .style import notice as notice
 from .style import save as save
+from .style import save_png as save_png
 from .sweep import histogram as histogram
 from .sweep import reliability as reliability
 from .sweep import traces as traces

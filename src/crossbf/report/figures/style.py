@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from os.path import commonprefix
 from pathlib import Path
 from textwrap import fill
-from typing import Any, cast
+from typing import Any, BinaryIO, cast
 
 import matplotlib as mpl
 import numpy as np
@@ -93,6 +93,12 @@ def save(figure: Figure, stem: Path) -> None:
     figure.set_layout_engine(None)
     figure.savefig(stem.with_suffix(".png"), dpi=_DPI)
     figure.savefig(stem.with_suffix(".pdf"), dpi=_DPI, metadata={"CreationDate": None})
+
+
+@styled()
+def save_png(figure: Figure, file: BinaryIO) -> None:
+    """Write a figure to an open file."""
+    figure.savefig(file, format="png", dpi=_DPI)
 
 
 @styled()
