@@ -8,6 +8,8 @@ dependencies:
   - r-rstan
   - r-bridgesampling
   - r-brms
+  - r-lme4
+  - r-lmertest
   - r-rcppparallel
   - r-bh
   - r-rcppeigen

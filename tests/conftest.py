@@ -10,6 +10,7 @@ from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
+from PIL import Image
 
 from crossbf.backends import tools
 from crossbf.cli import main
@@ -70,5 +71,8 @@ def cli(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def blank_figures(monkeypatch):
-    """Save figures as empty files, since drawing is most of a small run's time."""
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, **__: path.touch())
+    """Save figures as one pixel, since drawing is most of a small run's time."""
+    pixel = Image.new("L", (1, 1))
+    monkeypatch.setattr(
+        "matplotlib.figure.Figure.savefig", lambda _, to, **__: pixel.save(to, "png")
+    )

@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
+import docx
 import pandas as pd
 import yaml
 from datasets import ROOT, SIMULATE
@@ -69,6 +70,11 @@ class Folder:
         """The words of a page, as its reader sees them."""
         source = self.result(Path(analysis, "report.html")).read_text().split("</style>")[1]
         return " ".join(html.unescape(re.sub("<[^>]*>", "", source)).split())
+
+    def paper(self):
+        """The running text of the Word file."""
+        paragraphs = docx.Document(self.result("tables.docx")).paragraphs
+        return " ".join(" ".join(paragraph.text for paragraph in paragraphs).split())
 
     def table(self, name):
         return pd.read_csv(self.result(name))

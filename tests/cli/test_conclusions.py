@@ -176,10 +176,7 @@ def test_the_report_keeps_the_order_and_the_remarks(tmp_path):
     }
     folder = Folder(tmp_path).configure({k: v | {"routes": ["exact"]} for k, v in analyses.items()})
     printed = folder.run()
-    page = folder.result("report.html").read_text()
-    with_findings = "".join(part.split("<figure>")[0] for part in page.split("<section")[1:])
-    paragraphs = "".join(part.split("</blockquote>")[0] for part in page.split("<blockquote>")[1:])
     remarks = ("The data are simulated", "36 trials of 6 subjects", "pre and post", "wrong test")
     for remark in remarks:
-        assert all(remark in text for text in (printed, with_findings, paragraphs))
-    assert "pre minus post was \N{MINUS SIGN}1.14" in paragraphs
+        assert all(remark in text for text in (printed, folder.page(), folder.paper()))
+    assert "pre minus post was \N{MINUS SIGN}1.14" in folder.paper()

@@ -139,8 +139,7 @@ def test_several_responses_in_the_workflow(cli, outcomes, tmp_path):
         pytest.approx(outcomes),
     ]
     assert folder.table("summary.csv")["verdict"].tolist().count("agrees") == 2
-    paragraph = folder.result("report.html").read_text().split("<blockquote>")[1]
-    assert paragraph.count("removed 0 of 48 rows") == 1
+    assert folder.paper().count("removed 0 of 48 rows") == 1
     assert folder.result("a/overview.pdf").exists()
 
 

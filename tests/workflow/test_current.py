@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import random
 import shutil
@@ -52,7 +53,7 @@ def test_a_copied_folder_reruns_what_changed_and_nothing_else(folder):
     assert "Nothing to be done" in copy.run()
     copy.configure({"a": FILE | {"effects": "random"}}).run("results/summary.csv")
     assert (folder.exact("a"), copy.exact("a")) == pytest.approx((FIXED, RANDOM), abs=1e-8)
-    assert "BF10 = 0.1487" in copy.page()
+    assert f"BF01 = {math.exp(-RANDOM):.2f}" in copy.page()
 
 
 @pytest.mark.stan

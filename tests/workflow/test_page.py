@@ -52,7 +52,8 @@ def test_the_page_holds_the_answer_the_sentences_and_the_figures(folder):
 def test_labels_stay_text_in_the_page_and_the_tables(folder):
     page = folder.result("report.html").read_text()
     assert "<script" not in page
-    assert "<b>" not in page
+    assert "<b>Zoë" not in page
+    assert "&lt;b&gt;Zoë" in page
     assert "&lt;script&gt;alert(1)" in page
     for table in folder.result("").rglob("*.csv"):
         assert not re.search(r'(^|,)"?[=@]', table.read_text(encoding="utf-8-sig"), re.MULTILINE), (

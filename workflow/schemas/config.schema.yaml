@@ -191,11 +191,19 @@ $defs:
   FormulaSimulation:
     additionalProperties: false
     description: "The sizes of a formula's planned studies, and what is true in them."
-    required: ["stated"]
     title: "FormulaSimulation"
     type: "object"
     properties:
-      stated: {"$ref": "#/$defs/StatedTruth"}
+      means: {"anyOf": [{"oneOf": [{"type": "number"}, {"additionalProperties": true, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "by each factor's levels, where all numbers are 0", "title": "Means"}
+      slopes: {"additionalProperties": {"oneOf": [{"type": "number"}, {"additionalProperties": true, "propertyNames": {"minLength": 1}, "type": "object"}]}, "default": {}, "description": "of each number, for all cells or by cell", "maxProperties": 10, "propertyNames": {"minLength": 1}, "title": "Slopes", "type": "object"}
+      values: {"additionalProperties": {"items": {"type": "number"}, "maxItems": 1000, "minItems": 2, "type": "array"}, "default": {}, "description": "those of a number that is planned; any other is standard normal", "propertyNames": {"minLength": 1}, "title": "Values", "type": "object"}
+      sds: {"additionalProperties": {"ge": 0, "le": 1000000000000.0, "type": "number"}, "default": {}, "description": "of each group term, such as '(load | subject)'", "propertyNames": {"minLength": 1}, "title": "Sds", "type": "object"}
+      sd: {"anyOf": [{"gt": 0, "type": "number"}, {"type": "null"}], "default": null, "description": "the residual SD of the gaussian family", "title": "Sd"}
+      dispersion: {"anyOf": [{"gt": 0, "le": 100, "type": "number"}, {"type": "null"}], "default": null, "description": "of the negative binomial family", "title": "Dispersion"}
+      categories: {"anyOf": [{"items": {"gt": 0, "lt": 1, "type": "number"}, "maxItems": 30, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "each rating's share, for the ordinal family", "title": "Categories"}
+      between: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, "default": {}, "description": "for a grouping, the predictors that its levels differ in", "propertyNames": {"minLength": 1}, "title": "Between", "type": "object"}
+      within: {"default": [], "description": "the predictors that vary within every grouping", "items": {"minLength": 1, "type": "string"}, "title": "Within", "type": "array"}
+      counterbalanced: {"default": [], "description": "those that rotate over subjects and items", "items": {"minLength": 1, "type": "string"}, "title": "Counterbalanced", "type": "array"}
       n: {"default": {}, "description": "the numbers of each grouping's levels to compare or, without groupings, of rows", "oneOf": [{"items": {"ge": 1, "le": 10000000, "type": "integer"}, "minItems": 1, "type": "array"}, {"additionalProperties": {"items": {"ge": 1, "le": 10000000, "type": "integer"}, "minItems": 1, "type": "array"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "N"}
       trials: {"anyOf": [{"items": {"ge": 1, "le": 10000000, "type": "integer"}, "minItems": 1, "type": "array"}, {"type": "null"}], "default": null, "description": "the numbers of trials in a cell to compare", "title": "Trials"}
       effects: {"additionalProperties": {"ge": 0, "le": 100, "type": "number"}, "default": {}, "description": "for a term, the share of its effect that is true", "propertyNames": {"minLength": 1}, "title": "Effects", "type": "object"}
@@ -691,22 +699,6 @@ $defs:
       data: {"anyOf": [{"oneOf": [{"minLength": 1, "type": "string"}, {"additionalProperties": {"minLength": 1, "type": "string"}, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "a JSON file for all, or one for each model", "title": "Data"}
       simulate: {"anyOf": [{"$ref": "#/$defs/_Simulate"}, {"type": "null"}], "default": null, "description": "the simulators, for calibration"}
       replicates: {"anyOf": [{"ge": 20, "le": 100000, "type": "integer"}, {"type": "null"}], "default": null, "description": "the data sets that they draw", "title": "Replicates"}
-  StatedTruth:
-    additionalProperties: false
-    description: "What a user states in place of a pilot."
-    title: "StatedTruth"
-    type: "object"
-    properties:
-      means: {"anyOf": [{"oneOf": [{"type": "number"}, {"additionalProperties": true, "propertyNames": {"minLength": 1}, "type": "object"}]}, {"type": "null"}], "default": null, "description": "by each factor's levels, where all numbers are 0", "title": "Means"}
-      slopes: {"additionalProperties": {"oneOf": [{"type": "number"}, {"additionalProperties": true, "propertyNames": {"minLength": 1}, "type": "object"}]}, "default": {}, "description": "of each number, for all cells or by cell", "maxProperties": 10, "propertyNames": {"minLength": 1}, "title": "Slopes", "type": "object"}
-      values: {"additionalProperties": {"items": {"type": "number"}, "maxItems": 1000, "minItems": 2, "type": "array"}, "default": {}, "description": "those of a number that is planned; any other is standard normal", "propertyNames": {"minLength": 1}, "title": "Values", "type": "object"}
-      sds: {"additionalProperties": {"ge": 0, "le": 1000000000000.0, "type": "number"}, "default": {}, "description": "of each group term, such as '(load | subject)'", "propertyNames": {"minLength": 1}, "title": "Sds", "type": "object"}
-      sd: {"anyOf": [{"gt": 0, "type": "number"}, {"type": "null"}], "default": null, "description": "the residual SD of the gaussian family", "title": "Sd"}
-      dispersion: {"anyOf": [{"gt": 0, "le": 100, "type": "number"}, {"type": "null"}], "default": null, "description": "of the negative binomial family", "title": "Dispersion"}
-      categories: {"anyOf": [{"items": {"gt": 0, "lt": 1, "type": "number"}, "maxItems": 30, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "each rating's share, for the ordinal family", "title": "Categories"}
-      between: {"additionalProperties": {"items": {"minLength": 1, "type": "string"}, "minItems": 1, "type": "array"}, "default": {}, "description": "for a grouping, the predictors that its levels differ in", "propertyNames": {"minLength": 1}, "title": "Between", "type": "object"}
-      within: {"default": [], "description": "the predictors that vary within every grouping", "items": {"minLength": 1, "type": "string"}, "title": "Within", "type": "array"}
-      counterbalanced: {"default": [], "description": "those that rotate over subjects and items", "items": {"minLength": 1, "type": "string"}, "title": "Counterbalanced", "type": "array"}
   TTestSettings:
     additionalProperties: false
     description: "A t-test of a file's columns, or of simulated data."

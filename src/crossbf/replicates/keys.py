@@ -13,7 +13,6 @@ from crossbf.settings import (
     Distinct,
     Finite,
     Keyed,
-    KeysOf,
     Listed,
     Many,
     Name,
@@ -53,15 +52,15 @@ class StatedTruth(Settings):
     counterbalanced: Distinct[Name] = key([], "those that rotate over subjects and items")
 
     @property
-    def given(self) -> list[str]:
-        """The names of the keys that have a value."""
-        return [name for name, value in self.as_dict().items() if value not in ([], {})]
+    def stated(self) -> list[str]:
+        """The names of those keys that have a value."""
+        keys = StatedTruth.model_fields
+        return [name for name in keys if getattr(self, name) not in (None, [], {})]
 
 
-class FormulaSimulation(Settings):
+class FormulaSimulation(StatedTruth):
     """The sizes of a formula's planned studies, and what is true in them."""
 
-    stated: KeysOf[StatedTruth]
     n: Annotated[One[_Counts] | Many[_Counts] | Keyed[dict[Name, _Counts]], BY_SHAPE] = key(
         {}, "the numbers of each grouping's levels to compare or, without groupings, of rows"
     )

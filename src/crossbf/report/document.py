@@ -63,7 +63,7 @@ class NumberedFigure:
 
 
 @dataclass(frozen=True)
-class Part:
+class Contribution:
     """What one analysis brings. `text` is from `Report.for_page`.
 
     The first of its `figures` is the main one. `checks` are the tables and figures of its audits,
@@ -94,7 +94,7 @@ class Failed:
 class ForAnalyst:
     """An analysis's advice, what it read, and its audits' verdicts. Only the page has these."""
 
-    part: Part
+    part: Contribution
 
 
 Block = Heading | Paragraph | NumberedTable | NumberedFigure | ForAnalyst
@@ -121,10 +121,10 @@ def title_of(name: str) -> str:
     return sentence(name.replace("_", " "))
 
 
-def lay_out(analyses: Sequence[Part | Failed]) -> list[Block]:
+def lay_out(analyses: Sequence[Contribution | Failed]) -> list[Block]:
     """Lay out the analyses. Only one that stands alone has its further figures in the appendix."""
     in_text, in_appendix, is_alone = _Numbers(), _Numbers("A"), len(analyses) == 1
-    parts = [part for part in analyses if isinstance(part, Part)]
+    parts = [part for part in analyses if isinstance(part, Contribution)]
     findings = in_text(_findings(analyses))
     results: list[Block] = []
     appendix: list[Block] = []
@@ -160,12 +160,12 @@ def _headed(title: str, blocks: Iterable[Block], starts_page: bool = False) -> l
     return [Heading(title, 1, title.lower(), starts_page), *listed] if listed else []
 
 
-def _findings(analyses: Sequence[Part | Failed]) -> TextTable:
+def _findings(analyses: Sequence[Contribution | Failed]) -> TextTable:
     """Tabulate every finding. An analysis is named in its first row."""
     rows: list[list[str]] = []
     for part in analyses:
         own = [["This analysis failed", "", ""]]
-        if isinstance(part, Part):
+        if isinstance(part, Contribution):
             own = [*part.text["overview"], *[[_DISAGREES.rstrip("."), "", ""]] * part.disagrees]
         rows += ([title_of(part.name) * (i == 0), *row] for i, row in enumerate(own))
     names = ("Analysis", *OVERVIEW_COLUMNS)
@@ -174,7 +174,7 @@ def _findings(analyses: Sequence[Part | Failed]) -> TextTable:
     return table | {"note": _ON_FINDINGS} if "Bayes factor" in columns else table
 
 
-def _method(parts: Sequence[Part]) -> Iterator[Paragraph]:
+def _method(parts: Sequence[Contribution]) -> Iterator[Paragraph]:
     """Give each analysis's design and priors, and then once whatever several have in common."""
     uses = Counter(text for part in parts for text in part.text["general"])
     names: dict[str, list[str]] = {}
@@ -197,7 +197,7 @@ def _method(parts: Sequence[Part]) -> Iterator[Paragraph]:
         yield Paragraph(" ".join(closing), "Software and reporting." if len(parts) > 1 else "")
 
 
-def _on_audits(parts: Sequence[Part]) -> Iterator[str]:
+def _on_audits(parts: Sequence[Contribution]) -> Iterator[str]:
     """Say whose exact values were computed again, and by which routes."""
     names: dict[str, list[str]] = {}
     for part in parts:
@@ -209,7 +209,7 @@ def _on_audits(parts: Sequence[Part]) -> Iterator[str]:
         yield f"The classical values{whose} were audited by other routes: {routes}."
 
 
-def _results(part: Part, pointer: str) -> Iterator[Block]:
+def _results(part: Contribution, pointer: str) -> Iterator[Block]:
     if part.disagrees:
         yield Paragraph(_DISAGREES, role="notice")
     text = part.text

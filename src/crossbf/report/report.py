@@ -174,7 +174,7 @@ class Report:
 
 
 def _beyond(said: str, remarks: Sequence[str]) -> Iterator[str]:
-    """Give what each remark adds to a text. Advice keeps the first of the facts that it is about."""
+    """Give what each remark adds to a text. Advice keeps the first fact that it is about."""
     for remark in remarks:
         if isinstance(remark, Remark) and remark.advice:
             yield f"{remark.sentences[0]} {remark.advice}".strip()

@@ -6,7 +6,7 @@ from typing import Any
 
 from crossbf.audits import ROUTES, Calibration, Exact
 from crossbf.report import tables
-from crossbf.report.document import Failed, Image, Part
+from crossbf.report.document import Contribution, Failed, Image
 from crossbf.study.plan import Plan
 from crossbf.study.store.files import read_table, stored_json, write_text
 from crossbf.study.summary import CLASSICAL, read_summary
@@ -40,7 +40,7 @@ class Section:
         self.audits_classical = bool(audits["model"].str.endswith(CLASSICAL).any())
         self.folder, self.is_swept = folder, bool(plan.jobs("plot_histogram"))
 
-    def part(self, document_folder: Path, is_alone: bool) -> Part:
+    def part(self, document_folder: Path, is_alone: bool) -> Contribution:
         """Return what it brings to a document, which is in its own folder or in the one above."""
         text, link = self.text, Path("" if document_folder == self.folder else self.name)
 
@@ -68,7 +68,7 @@ class Section:
             figures, of_audits = of_audits[:1], of_audits[1:]
         checks += (each for each in of_audits if is_alone or each.path.name != "trace.png")
         is_classical = self.is_audited and self.audits_classical
-        return Part(self.name, text, figures, checks, self.audits, is_classical)
+        return Contribution(self.name, text, figures, checks, self.audits, is_classical)
 
     @property
     def audits(self) -> list[tuple[str, str, str | None]]:

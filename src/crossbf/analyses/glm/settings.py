@@ -158,7 +158,7 @@ class GlmFile(ReplicatedFile):
             yield from ["give data, or else simulate and replicates."] * (self.data is None)
             return
         yield from self.simulate.conflicts()
-        stated = self.simulate.stated.given
+        stated = self.simulate.stated
         if self.data is not None and stated:
             yield f"a pilot gives the design and the true values, so simulate takes no {stated[0]}."
         if self.data is None and "means" not in stated:
@@ -290,7 +290,7 @@ class GlmSettings(TableSettings):
         formula = parse_formula(options.formula)
         out_of = options.out_of or formula.out_of
         family = FAMILIES[options.family or ("binomial" if out_of else "gaussian")]
-        layout = StatedLayout(formula, recipe.stated, family, out_of)
+        layout = StatedLayout(formula, recipe, family, out_of)
         check_sizes(recipe, layout.groupings, out_of)
         largest = {counted: max(numbers) for counted, numbers in recipe.numbers.items()}
         data = Dataset(layout.placeholder(largest), transform=formula.transform)
