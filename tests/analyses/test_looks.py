@@ -72,7 +72,7 @@ def test_the_commands_paragraph_tells_of_the_looks(cli, command):
 def test_the_page_of_a_config_tells_of_the_looks():
     analysis = audits.analysis_of(trial(), between="g", looks=[30], posthoc="g")
     page = analysis.settings.report(analysis, analysis.data).for_page()
-    assert any("followed one interim look, after 30 of" in text for text in page["method"])
+    assert any("followed one interim look, after 30 of" in text for text in page["results"])
 
 
 def test_many_looks_are_summed_up_by_their_extremes():

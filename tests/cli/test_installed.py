@@ -93,7 +93,7 @@ def test_the_tutorial(shell, tmp_path):
     assert set(pd.read_csv(tmp_path / "results/summary.csv")["analysis"]) == {"naps"}
     (quoted,) = re.findall("^> (.*)", (ROOT / "docs/tutorial.md").read_text(), re.MULTILINE)
     page = re.sub("<[^>]*>", "", (tmp_path / "results/report.html").read_text())
-    assert unicodedata.normalize("NFKC", quoted) in page
+    assert unicodedata.normalize("NFKC", quoted) in unicodedata.normalize("NFKC", page)
     for name in ("tables.docx", "tables.tex", "naps/interaction.pdf", "naps/hypotheses.csv"):
         assert (tmp_path / "results" / name).exists()
 

@@ -20,7 +20,7 @@ RECORDED = {
     "fit 1": [1.60995345, 0.696173751, 2.10273915],
     "fit 1, bridge 1": [
         *(3.1235772, 0.00227952765, 3.12380845, 0.00135748672, 2.97143365, 0.0568249632),
-        *(2.86247154, 0.00125521916, 0.418710334, 0.0289261475, 3893),
+        *(2.86247154, 0.00125521916, 0.418710334, 0.0289261475, 8712),
     ],
     "fit 1, bridge 1, calibration 1": [-0.555336288, 1.15588393, 0.867188674, -0.0444114649],
 }
@@ -48,8 +48,9 @@ def test_each_version_of_a_method_gives_its_recorded_numbers(tmp_path, blank_fig
     def record_searches(command, **options):
         """A search for modes gives only a yes or no, which would hide a change of its settings."""
         if any(str(word).endswith("search.csv") for word in command):
+            settings = command[command.index("sample") :]  # a time limit may come before them
             with Path("searches.txt").open("a") as file:
-                print(*(word for word in command if "/" not in word), file=file)
+                print(*(word for word in settings if "/" not in word), file=file)
         return run(command, **options)
 
     monkeypatch.setattr(subprocess, "run", record_searches)

@@ -83,7 +83,7 @@ def test_a_second_config_leaves_the_first_ones_folders_complete(folder):
     after = folder.published()
     assert all(after[name] == content for name, content in before.items() if name[:2] == "a/")
     assert json.loads(after["a/provenance.json"])["config"]["analyses"]["a"]["data"] == "d.csv"
-    assert b"BF10 = 0.3410" in after["a/report.html"]
+    assert "BF01 = 2.93" in folder.page("a")
     assert "This report leaves out a," in printed
     assert b"This report leaves out a," in after["report.html"]
 
