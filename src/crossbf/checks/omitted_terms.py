@@ -164,10 +164,10 @@ def weigh(
     """
     weighed, evidence = [], None
     for addition in additions:
-        evidence = evidence or fit.log_evidence()[0]
+        evidence = evidence or fit.rough.log_evidence()[0]
         try:
             larger = SampledFit(addition.applied_to(fit.design), fit.seed)
-            (of_larger,) = larger.log_evidence()
+            (of_larger,) = larger.rough.log_evidence()
         except InputError as error:
             raise InputError(
                 f"The formula assumes {addition.assumption}, and a model without that assumption "
@@ -192,6 +192,6 @@ def _rests_on_level_means(name: str, blended: SampledFit, split: SampledFit) -> 
 
     def log_bf(fit: SampledFit) -> float:
         term = next(term for term in fixed_terms(fit.design.model) if term.columns == (name,))
-        return refine(fit.log_bayes_factors([[term]]), ROUGH)[0].value
+        return refine(fit.rough.log_bayes_factors([[term]]), ROUGH)[0].value
 
     return log_bf(split) < 0 and log_bf(blended) > math.log(rules.STRONG)

@@ -93,8 +93,11 @@ class ImportanceSample:
 
     def refit(self, count: int, stretches: bool = False) -> None:
         """Fit the proposal to the points so far, and start again with so many in each copy."""
-        self.proposal = MapProposal.of_weighted(self.points, self.log_weights().ravel(), stretches)
-        self.sobol = SharedSobol(self.sobol.dimension, self.sobol.rng)
+        weights = self.log_weights().ravel()
+        self.restart(MapProposal.of_weighted(self.points, weights, stretches), count)
+
+    def restart(self, proposal: Proposal, count: int) -> None:
+        self.proposal, self.sobol = proposal, SharedSobol(self.sobol.dimension, self.sobol.rng)
         self.visits = self._visit(count)
 
     @property

@@ -13,16 +13,21 @@ import numpy as np
 from scipy.special import exprel, ndtri, softmax
 
 from crossbf.numerics.arrays import LOG_2PI, Bools, Floats, Ints, LogDensity
-from crossbf.numerics.laplace import normal_approximation
+from crossbf.numerics.laplace import CLOSE, NEAR, normal_approximation
 from crossbf.numerics.transport import Transport
 
 # Beyond these, a density is taken to be zero.
 _LOG_G_LIMITS = (-40.0, 60.0)
 # Where a slice is evaluated, in SDs from the mode: evenly up to about 1.5, then ever wider to 30.
 _NODES = np.sinh(np.linspace(-1, 1, 49) * np.arcsinh(30 / 1.5)) * 1.5
+_ROUGH_NODES = 24 + np.array([-24, -14, -9, -6, -3, 0, 3, 6, 9, 14, 24])
 # A slice is followed until the log density has fallen by this much.
 _FAITHFUL_DEPTH = 3.0
 _MOST_FITTING_POINTS = 3000
+# A fit to log weights trusts each point by this power of its weight, down to this depth. It has a
+# ridge on all but its constant, and moves a proposal by no more than it can have seen, in SDs.
+_TEMPERING, _DEEPEST, _RIDGE, _FLAT = 0.4, 30.0, 50.0, 1e6
+_PRECISIONS_A_MOVE, _LONGEST_STEP = (0.25, 2.0), 3.0
 
 
 class Proposal(Protocol):
@@ -43,17 +48,18 @@ class SliceProposal:
     log_height: Floats
 
     @classmethod
-    def fit(cls, log_density: LogDensity, start: Floats) -> "SliceProposal":
+    def fit(cls, log_density: LogDensity, start: Floats, rough: bool = False) -> "SliceProposal":
         """Find the mode from `start`, and evaluate the density along each axis through it."""
-        mode, axes = normal_approximation(log_density, start)
-        points = mode + _NODES[None, :, None] * axes.T[:, None, :]
+        mode, axes = normal_approximation(log_density, start, NEAR if rough else CLOSE)
+        nodes = _NODES[_ROUGH_NODES] if rough else _NODES
+        points = mode + nodes[None, :, None] * axes.T[:, None, :]
         values = log_density(np.clip(points, *_LOG_G_LIMITS).reshape(-1, mode.size))
         values = values.reshape(mode.size, -1)
         depth = values.max(axis=1, keepdims=True) - values
         # Away from the mode a slice misses the ridge, so let its tails fall only as a power.
         excess = np.maximum(depth - _FAITHFUL_DEPTH, 0)
         log_height = excess - depth - _FAITHFUL_DEPTH * np.log1p(excess / _FAITHFUL_DEPTH)
-        return cls(mode, axes, log_height)
+        return cls(mode, axes, np.array([np.interp(_NODES, nodes, row) for row in log_height]))
 
     def transform(self, uniform: Floats) -> tuple[Floats, Floats]:
         """Turn (points, dimensions) uniforms into points, with the log density of each."""
@@ -165,6 +171,42 @@ class WithScores:
         assert isinstance(self.first, MapProposal)
         first, scores = np.hsplit(points, [self.first.centre.size])
         return self.first.log_density(first) + self.scores.log_density(scores)
+
+
+@dataclass(frozen=True)
+class MovedProposal:
+    """The distribution of `shift + x @ matrix`, where x comes from an `earlier` proposal."""
+
+    earlier: Proposal
+    shift: Floats
+    matrix: Floats
+
+    @classmethod
+    def toward(cls, earlier: Proposal, points: Floats, log_weights: Floats) -> "MovedProposal":
+        """Move a proposal as a normal one would be moved by a quadratic fit to its log weights.
+
+        A fit learns from every point, and so needs far fewer than the weighted moments do.
+        """
+        is_seen = np.isfinite(log_weights)
+        points, log_weights = points[is_seen], log_weights[is_seen]
+        centre, root = points.mean(axis=0), np.linalg.cholesky(np.atleast_2d(np.cov(points.T)))
+        z = np.linalg.solve(root, (points - centre).T).T
+        heights = np.maximum(log_weights - _highest_weight(log_weights), -_DEEPEST)
+        trust = len(z) * softmax(_TEMPERING * np.minimum(heights, 0))
+        # In its dual form, ridge regression costs the same for any number of squares and products.
+        inner = z @ z.T
+        kernel = _FLAT + inner + np.square(inner) / 2
+        pull = np.linalg.solve(kernel + np.diag(_RIDGE / trust), heights)
+        precisions, axes = np.linalg.eigh(np.eye(len(root)) - z.T * pull @ z)
+        stretch = axes / np.sqrt(np.clip(precisions, *_PRECISIONS_A_MOVE)) @ axes.T
+        step = pull @ z @ stretch @ stretch
+        step *= _LONGEST_STEP / max(float(np.linalg.norm(step)), _LONGEST_STEP)
+        matrix = np.linalg.solve(root.T, stretch @ root.T)
+        return cls(earlier, centre + root @ step - centre @ matrix, matrix)
+
+    def transform(self, uniform: Floats) -> tuple[Floats, Floats]:
+        points, log_density = self.earlier.transform(uniform)
+        return self.shift + points @ self.matrix, log_density - np.linalg.slogdet(self.matrix)[1]
 
 
 def resampled(log_weights: Floats, count: int) -> Ints:

@@ -322,7 +322,7 @@ class ByFormula(LinearAnalysis):
             # A normal prior cannot be reweighted, so each point is a new fit.
             scale = multiple * term.prior.scale
             fit = SampledFit(fitted.design.with_prior_scales({term: scale}))
-            return refine(fit.log_bayes_factors([[term.with_scale(scale)]]), ROUGH)[0].value
+            return refine(fit.rough.log_bayes_factors([[term.with_scale(scale)]]), ROUGH)[0].value
 
         def on_first(size: int) -> LogBfs:
             if size == last:
@@ -372,4 +372,4 @@ def _with(design: Design, additions: Sequence[Addition | Split]) -> Design:
 
 
 def _conclusions(fitted: FormulaTests) -> dict[str, tuple[str, bool]]:
-    return {test.name: conclusion(fitted.evidence[test].log_bf10) for test in fitted.tests}
+    return {test.name: conclusion(value.log_bf10) for test, value in fitted.rough_evidence.items()}

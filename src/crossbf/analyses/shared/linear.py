@@ -45,6 +45,10 @@ class TermTests:
         with progress_bar(f"Comparing {count:,} models", fit.n_steps(count)) as tick:
             return fit.log_bfs(self.tests, [self.headline], tick)
 
+    @cached_property
+    def rough_evidence(self) -> Evidence:
+        return self.fit_for(self.tests).log_bfs((), self.tests)
+
 
 class LinearAnalysis(Guarded):
     """Fits a design, tests its terms, guards them, and answers follow-ups.
@@ -122,8 +126,7 @@ class LinearAnalysis(Guarded):
         return [_RANKS_INTERACT] if self.data.is_ranked and is_crossed else []
 
     def roughly_tested(self) -> list[Tested]:
-        tests = self.fitted.tests
-        return self.guarded(self.tested_by(self.fitted.fit_for(tests).log_bfs((), tests)))
+        return self.guarded(self.tested_by(self.fitted.rough_evidence))
 
     def result_fields(self, evidence: Evidence) -> dict[str, Any]:
         """Return the fields that every `LinearResult` has alike."""

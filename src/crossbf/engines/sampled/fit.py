@@ -5,11 +5,13 @@ density at that slice over the prior's, and one sample serves every term that is
 zero. Another gets a sample of its own.
 """
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
+from typing import Self
 
 import numpy as np
 from scipy.special import gammaln, log_ndtr
@@ -44,7 +46,7 @@ PRECISE: Tolerances = (
     (10, 0.05, 0.003),
     (20, math.inf, 0),
 )
-ROUGH: Tolerances = ((0, 0.05, 0.005), (0.2, 0.1, 0.02), (2, 0.3, 0.02), (10, math.inf, 0))
+ROUGH: Tolerances = ((0, 0.1, 0.02), (2, 0.3, 0.02), (10, math.inf, 0))
 # A restriction whose effective sample is a smaller share than this of the full model's is far.
 _LEAST_OVERLAP = 0.2
 _SAMPLED = "Integrated by importance sampling, with a fixed seed: the same on every run."
@@ -107,6 +109,8 @@ def refine(estimators: Sequence[Estimator], tolerances: Tolerances) -> list[LogI
 class SampledFit(Fit):
     """The fit of any design, by importance sampling with this `seed`."""
 
+    _is_rough = False
+
     def __init__(self, design: Design, seed: int = 0) -> None:
         self.design, self.seed = design, seed
         self.system, self.places = assemble(design), design.places
@@ -119,7 +123,15 @@ class SampledFit(Fit):
     @cached_property
     def _first_sample(self) -> ModelSample:
         """It stays as it is, so that no answer depends on what was asked before."""
-        return self._start.sample(self.unrestricted, self.seed)
+        return self._start.sample(self.unrestricted, self.seed, self._is_rough)
+
+    @cached_property
+    def rough(self) -> Self:
+        """The same fit with quicker samples, for values that need only `ROUGH` tolerances."""
+        twin = copy.copy(self)
+        twin._start, twin._is_rough = self._start, True
+        vars(twin).pop("_first_sample", None)
+        return twin
 
     @property
     def approximation(self) -> Approximation:
@@ -165,7 +177,7 @@ class SampledFit(Fit):
         is_denied = shared.mass @ (shared.draws @ restriction.greater.T > 0) < _DENIED
         equal = np.vstack([restriction.equal, restriction.greater[is_denied]])
         anchor = replace(restriction, equal=equal, greater=restriction.greater[:0])
-        return self._start.found(anchor, self.seed).sample(restriction, self.seed)
+        return self._start.found(anchor, self.seed).sample(restriction, self.seed, self._is_rough)
 
     def _restriction(self, dropped: Sequence[Term]) -> tuple[Restriction, float]:
         """That of the model without these terms, and the log of the prior's mass under it."""
@@ -200,16 +212,17 @@ class SampledFit(Fit):
             if sliced:
                 estimators.append(full - slices.pop(0))
             else:
-                estimators.append(
-                    full - SampledFit(self.design.without(terms), self.seed).log_evidence()[0]
-                )
+                smaller = SampledFit(self.design.without(terms), self.seed)
+                (evidence,) = (smaller.rough if self._is_rough else smaller).log_evidence()
+                estimators.append(full - evidence)
         return estimators
 
     def log_bfs(
         self, precise: Sequence[Comparison], rough: Sequence[Comparison] = (), tick: Tick = bool
     ) -> Evidence:
         comparisons = list(dict.fromkeys([*precise, *rough]))
-        estimators = self.log_bayes_factors([comparison.tested_terms for comparison in comparisons])
+        fit = self if precise else self.rough
+        estimators = fit.log_bayes_factors([comparison.tested_terms for comparison in comparisons])
         refine(estimators[: len(precise)], PRECISE)
         integrals = (
             Integral(each.value, each.error, _SAMPLED) for each in refine(estimators, ROUGH)

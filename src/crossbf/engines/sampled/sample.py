@@ -23,6 +23,7 @@ from crossbf.numerics.importance import (
 )
 from crossbf.numerics.proposals import (
     MapProposal,
+    MovedProposal,
     Proposal,
     SliceProposal,
     WithScores,
@@ -32,8 +33,9 @@ from crossbf.numerics.sobol import COPIES, SharedSobol
 
 # The first points of each copy take about this long, within these limits.
 _FIRST_SECONDS, _FIRST_POINTS = 0.02, (16, 256)
-# Below this efficiency, a better proposal is cheaper than more points, and the error is in doubt.
-_GOOD, _MOST_PILOTS = 0.4, 3
+# Below the first efficiency a better proposal pays, and below the second the error is in doubt.
+_GOOD, _FAIR = 0.5, 0.2
+_MOST_MOVES, _LEAST_GAIN, _MOST_REFITS = 8, 1.2, 3
 # With less than this share of the working model's efficiency, the chains misplace the posterior.
 _LEAST_SHARE = 0.35
 # Two log densities that differ by this much have nothing in common.
@@ -41,7 +43,7 @@ _FAR = 30
 
 
 class ModelSample(ImportanceSample):
-    """Sobol points from a proposal, which is refitted to the weights if they are uneven."""
+    """Sobol points from a proposal, which grow until an estimate is good enough."""
 
     target: ModelTarget
 
@@ -52,25 +54,31 @@ class ModelSample(ImportanceSample):
         super().__init__(target, proposal, sobol, count, target.n_uniforms)
 
     @classmethod
-    def of(cls, target: ModelTarget, of_points: SliceProposal | MapProposal | None) -> Self:
-        """From a proposal for the working model's points."""
-        return cls(target, WithScores(of_points, target.scores)).adapted()
+    def of(
+        cls, target: ModelTarget, of_points: SliceProposal | MapProposal | None, rough: bool = False
+    ) -> Self:
+        """From a proposal for the working model's points, moved to where the true posterior is.
 
-    def adapted(self) -> Self:
-        for _ in range(_MOST_PILOTS):
-            if self._is_misplaced():
-                self.grow()
-        return self
+        Fixed sites claim to know the variances better than the likelihood does, and so lead it
+        astray. A Gaussian working model is the model.
+        """
+        sample, before = cls(target, WithScores(of_points, target.scores)), 0.0
+        for _ in range(_MOST_MOVES if target.scores.size else 0):
+            efficiency = sample.efficiency()
+            is_stuck = _FAIR < efficiency < _LEAST_GAIN * before
+            if efficiency > (_FAIR if rough else _GOOD) or is_stuck:
+                break
+            sample.move()
+            before = efficiency
+        return sample
 
-    def _is_misplaced(self) -> bool:
-        """Whether a working model has led the proposal astray. A Gaussian one is the model."""
-        return bool(self.target.scores.size) and self.efficiency() < _GOOD
+    def move(self) -> None:
+        """Move the proposal toward the weights, and start again."""
+        weights = self.log_weights().ravel()
+        self.restart(MovedProposal.toward(self.proposal, self.points, weights), self.count)
 
     def grow(self) -> None:
-        if self._is_misplaced():
-            self.refit(2 * 2 ** int(np.log2(self.count)), stretches=True)
-        else:  # by a power of two, in which Sobol points are balanced
-            self.add(2 ** int(np.log2(self.count)) // 2)
+        self.add(2 ** int(np.log2(self.count)) // 2)  # Sobol points are balanced in powers of two
 
     def copy(self) -> Self:
         """A sample that grows from here, and leaves this one as it is."""
@@ -109,6 +117,12 @@ class BridgedSample(ModelSample):
 
     def under(self, restrictions: Sequence[Restriction]) -> "BridgedSample":
         return BridgedSample(self.target.under(restrictions), self.chains, self.proposal)
+
+    def adapted(self) -> Self:
+        for _ in range(_MOST_REFITS):
+            if self._is_misplaced():
+                self.grow()
+        return self
 
     def _is_misplaced(self) -> bool:
         """Whether the weights are uneven, and for another reason than the map's misfit."""

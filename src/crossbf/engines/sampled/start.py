@@ -18,8 +18,8 @@ from crossbf.engines.sampled.system import System
 from crossbf.engines.sampled.target import ModelTarget
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.importance import ImportanceSample, target_of
-from crossbf.numerics.laplace import find_mode
-from crossbf.numerics.proposals import MapProposal, SliceProposal, resampled
+from crossbf.numerics.laplace import NEAR, find_mode
+from crossbf.numerics.proposals import MapProposal, SliceProposal, WithScores, resampled
 from crossbf.numerics.sobol import SharedSobol
 
 # The sites have settled once they lack this little of the log density, for each 100 rows.
@@ -58,14 +58,17 @@ class Start:
             for _ in range(_STEPS_A_ROUND if system.likelihood else 0):
                 approximation, size = approximation.refitted(point, anchor)
                 lacking.append(size)
-            point = find_mode(partial(approximation.model.log_density, anchor=anchor), point)
+            point = find_mode(partial(approximation.model.log_density, anchor=anchor), point, NEAR)
             if max(lacking, default=0) < _SETTLED * (1 + system.n_rows / 100):
                 break
         system.require_noise(point)
         return Start(approximation, anchor, point)
 
-    def sample(self, restriction: Restriction, seed: int) -> ModelSample:
-        """A first sample under a restriction that has the anchor's equalities."""
+    def sample(self, restriction: Restriction, seed: int, rough: bool) -> ModelSample:
+        """A first sample under a restriction that has the anchor's equalities.
+
+        A `rough` one takes the slices untried. The tails that they miss hold a few percent at most.
+        """
         target = ModelTarget.around(self.approximation, self.anchor, self.point, seed)
         target = target.under([restriction])
         if self.chains:
@@ -83,7 +86,9 @@ class Start:
             return ImportanceSample(target_of(log_density), proposal, sobol, count)
 
         model = self.approximation.model
-        slices = SliceProposal.fit(log_density, target.shear.coordinates(self.point))
+        slices = SliceProposal.fit(log_density, target.shear.coordinates(self.point), rough)
+        if rough:
+            return ModelSample.of(target, slices, rough)
         # Chains know only the first rung of a ladder.
         if len(target.rungs) > 1 or (of_slices := pilot(slices)).efficiency() >= _OF_SLICES:
             return ModelSample.of(target, slices)

@@ -10,8 +10,8 @@ from crossbf.engines.sampled.system import System
 from crossbf.engines.sampled.working_model import Conditional
 from crossbf.numerics.arrays import LOG_2PI, Floats
 
-# A grouping with one column is integrated on a lattice that reaches this many SDs from the mean.
-_REACH = 6.0
+# A lattice reaches this many SDs from a level's mean, with at least so many nodes to a side.
+_REACH, _LEAST_SIDE = 6.0, 8
 # Single precision keeps a level's log likelihood to 1e-3 while its counts add up to less than this.
 _MOST_IN_SINGLE = 2000
 
@@ -88,12 +88,14 @@ def _nodes(
 ) -> tuple[Floats, Floats | float]:
     """A random rule for a standard normal: nodes (node, column, point, level) and log weights.
 
+    Enough nodes make a shifted lattice, which also follows a level whose outcomes are all alike.
     The weights are the same for all, or have the shape (node, level, point).
     """
-    if shape[0] == 1 and count > 4:
-        step = 2 * _REACH / count
-        lattice = (step * np.arange(count) - _REACH).astype(dtype)[:, None, None, None]
-        z = lattice + step * rng.random(shape, dtype)
-        return z, math.log(step) - (np.square(z[:, 0].mT) + LOG_2PI) / 2
+    width = shape[0]
+    if (side := round(count ** (1 / width))) >= _LEAST_SIDE:
+        step = 2 * _REACH / side
+        lattice = (step * np.indices([side] * width).reshape(width, -1).T - _REACH).astype(dtype)
+        z = lattice[:, :, None, None] + step * rng.random(shape, dtype)
+        return z, width * (math.log(step) - LOG_2PI / 2) - np.einsum("ncpj,ncpj->njp", z, z) / 2
     z = rng.standard_normal((count // 2, *shape), dtype)
     return np.concatenate([z, -z]), -math.log(count)
