@@ -1,13 +1,15 @@
 """Proportions, tables, meta-analyses and many correlations, beside R's BayesFactor."""
 
 import math
+import resource
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
 from measure import show, timed
-from rpy2 import robjects
 
 import crossbf
+from crossbf.backends import r
 
 INPUTS = 1000
 rng = np.random.default_rng(1)
@@ -15,6 +17,7 @@ rng = np.random.default_rng(1)
 
 def in_r(call: str, *arrays: np.ndarray):
     """Return a function that makes R's call for each row of the arrays, which it names a, b, c."""
+    robjects = r.session()
     function = robjects.r(
         f"function(a, b, c) sapply(seq_len(nrow(a)), function(i) suppressMessages({call}))"
     )
@@ -107,8 +110,24 @@ def hundred_columns(rows: int) -> dict:
     return row
 
 
+def large(name: str) -> dict:
+    if name == "meta-analysis":
+        n = rng.integers(15, 100, INPUTS)
+        t = rng.normal(rng.normal(0.2, 0.1, INPUTS) * np.sqrt(n / 2))
+        seconds, _ = timed(lambda: crossbf.meta_analysis(t=t, n1=n, n2=n).summary())
+        name = f"the paragraph of a meta-analysis of {INPUTS:,} t values"
+    else:
+        frame = np.exp(columns(int(name.split()[0]), 500))
+        seconds, _ = timed(lambda: crossbf.correlations(frame, list(frame)).tests)
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return {"": name, "CPU s": seconds, "MB": megabytes}
+
+
 if __name__ == "__main__":
-    robjects.r("suppressMessages(library(BayesFactor))")
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:  # each has its peak of memory
+        names = ["100 skewed columns", "300 skewed columns", "meta-analysis"]
+        show("Large inputs", list(fresh.map(large, names)))
+    r.session().r("suppressMessages(library(BayesFactor))")
     rows = [proportions(), tables(), *meta_analyses(), correlations(), r_squared()]
     show(f"{INPUTS:,} inputs in one call", rows)
     title = "The 4,950 tests and estimates of 100 columns, with 5% of the values missing"

@@ -10,7 +10,7 @@ import pandas as pd
 from measure import show, timed
 
 # isort: split
-from datasets import dropouts, factorial, long
+from datasets import dropouts, factorial, from_r, long
 
 import crossbf
 
@@ -90,6 +90,23 @@ def mixed() -> dict:
     return {"": "2 x 3 mixed, 60 subjects: every follow-up, and the paragraph", "CPU s": seconds}
 
 
+def unequal_groups() -> dict:
+    wide = from_r("OBrienKaiser", "carData").rename_axis("person").reset_index()
+    frame = wide.melt(["person", "treatment", "gender"], wide.filter(like=".").columns)
+    frame[["phase", "hour"]] = frame["variable"].str.split(".", expand=True)
+    roles = {"between": ["treatment", "gender"], "within": ["phase", "hour"], "subject": "person"}
+    asked = {"means": "treatment:phase", "posthoc": ["treatment", "phase", "hour"]}
+    asked["simple_effects"] = {"treatment": "phase"}
+
+    def analyse() -> float:
+        result = crossbf.anova(frame, "value", **roles)
+        result.summary(**asked)
+        return result.tests["error"].max()
+
+    seconds, error = timed(analyse, 3)
+    return {"": "OBrienKaiser: its tests, follow-ups and paragraph", "CPU s": seconds, "error": error}
+
+
 if __name__ == "__main__":
     parts = sys.argv[1:] or ["orders", "dropout", "times"]
     if "orders" in parts:
@@ -97,4 +114,4 @@ if __name__ == "__main__":
     if "dropout" in parts:
         show("Percent of 100 trials", [*after_dropout(0.0), *after_dropout(0.6)])
     if "times" in parts:
-        show("The median of three runs", [order(" < "), order(" > "), mixed()])
+        show("The median of three runs", [order(" < "), order(" > "), mixed(), unequal_groups()])

@@ -86,8 +86,9 @@ class ByFormula(LinearAnalysis):
         if self.errors is Errors.CLASSICAL:
             return [], self.as_written.sampled
         splits = splits_of(self.design) if self.splits is None else []
-        with progress_bar("Assumptions", None) as tick:
-            return weigh(self.as_written.sampled, [*splits, *additions_to(self.design)], tick)
+        additions = [*splits, *additions_to(self.design)]
+        with progress_bar("Weighing assumptions", len(additions)) as tick:
+            return weigh(self.as_written.sampled, additions, tick)
 
     @cached_property
     def fitted(self) -> FormulaTests:

@@ -19,8 +19,8 @@ from crossbf.numerics.arrays import Floats, Ints, diagonals
 
 # Levels whose cross-products agree to this many digits have the same pattern.
 _DIGITS = 11
-# The most numbers in a table of products. It is dense unless that takes ten times as many.
-_MOST_IN_TABLE, _SPARSE_SHARE = 10_000_000, 0.1
+# The most numbers in a dense and in a sparse table of products, and the latter's largest share.
+_MOST_IN_TABLE, _MOST_IN_SPARSE, _SPARSE_SHARE = 10_000_000, 60_000_000, 0.1
 # Nanoseconds: for a number in a dense and in a sparse table, and for a row of either to be made.
 _A_NUMBER, _A_SPARSE_NUMBER, _A_ROW = 0.2, 1.5, 10_000
 # A table's making is spread over about this many points.
@@ -85,7 +85,7 @@ class EliminationPlan(NamedTuple):
         plans = [cls(5000 + largest.levels * a_level, "updates")]
         if in_dense < _MOST_IN_TABLE:
             plans.append(cls(making + _A_NUMBER * in_dense, "table"))
-        if in_sparse < min(_MOST_IN_TABLE, _SPARSE_SHARE * in_dense):
+        if in_sparse < min(_MOST_IN_SPARSE, _SPARSE_SHARE * in_dense):
             plans.append(cls(20 * making + _A_SPARSE_NUMBER * in_sparse, "sparse table"))
         nanoseconds, method = min(plans)
         nanoseconds += 5 * n_patterns * width**3
@@ -119,7 +119,7 @@ class GroupedRows:
     """
 
     def __init__(self, groupings: Sequence[Grouping], columns: Floats, weights: Floats) -> None:
-        self.groupings = groupings
+        self.groupings, self._n_points = groupings, 0
         self.largest = groupings[0] if groupings else Grouping(columns[:, :0], np.zeros(1, int))
         others, weighted = groupings[1:], weights[:, None] * columns
         ends = list(accumulate((grouping.size for grouping in others), initial=0))
@@ -171,8 +171,8 @@ class GroupedRows:
         `roots` (column, column, point, pattern) are those of `Eliminated`.
         """
         largest, count = self.largest, roots.shape[2]
-        # A table does not pay for one point.
-        if self.plan.method != "updates" and (count > 1 or "_table" in vars(self)):
+        self._n_points += count
+        if self.plan.method != "updates" and self._n_points > 1:  # a table does not pay for one
             inverses = np.einsum("ecpj,edpj->pjcd", roots, roots).reshape(count, -1)
             taken = (inverses @ self._table).reshape(count, *self.gram.shape)
             return np.subtract(self.gram, taken, order="C")

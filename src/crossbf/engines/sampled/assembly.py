@@ -22,7 +22,7 @@ from crossbf.model.variables import combinations_of
 from crossbf.numerics.arrays import Floats, Ints
 
 # The cost of a point past which a model is refused. Chains need more points.
-_MOST_SECONDS, _MOST_IN_CHAINS = 0.15, 0.05
+_MOST_SECONDS, _MOST_IN_CHAINS = 0.3, 0.05
 
 
 def group_places(design: Design) -> dict[Effect, dict[GroupTerm, Ints]]:

@@ -33,6 +33,8 @@ from crossbf.numerics.sobol import COPIES, SharedSobol
 
 # The first points of each copy take about this long, within these limits.
 _FIRST_SECONDS, _FIRST_POINTS = 0.02, (16, 256)
+# Only thousands of levels make a point cost these seconds, and they leave the posterior near normal.
+COSTLY, _FEWEST_POINTS = 0.015, 4
 # Below the first efficiency a better proposal pays, and below the second the error is in doubt.
 _GOOD, _FAIR = 0.5, 0.2
 _MOST_MOVES, _LEAST_GAIN, _MOST_REFITS = 8, 1.2, 3
@@ -198,4 +200,6 @@ class BridgedSample(ModelSample):
 
 def first_count(seconds_per_point: float) -> int:
     """The points of each copy with which a sample starts: a power of two."""
+    if seconds_per_point > COSTLY:
+        return _FEWEST_POINTS
     return 2 ** int(np.log2(np.clip(_FIRST_SECONDS / COPIES / seconds_per_point, *_FIRST_POINTS)))

@@ -12,7 +12,7 @@ import numpy as np
 
 from crossbf.engines.sampled.chains import Chains
 from crossbf.engines.sampled.restrictions import Restriction
-from crossbf.engines.sampled.sample import BridgedSample, ModelSample, first_count
+from crossbf.engines.sampled.sample import COSTLY, BridgedSample, ModelSample, first_count
 from crossbf.engines.sampled.sites import Approximation
 from crossbf.engines.sampled.system import System
 from crossbf.engines.sampled.target import ModelTarget
@@ -86,6 +86,7 @@ class Start:
             return ImportanceSample(target_of(log_density), proposal, sobol, count)
 
         model = self.approximation.model
+        rough |= model.seconds_per_point > COSTLY
         slices = SliceProposal.fit(log_density, target.shear.coordinates(self.point), rough)
         if rough:
             return ModelSample.of(target, slices, rough)
