@@ -104,7 +104,11 @@ def unequal_groups() -> dict:
         return result.tests["error"].max()
 
     seconds, error = timed(analyse, 3)
-    return {"": "OBrienKaiser: its tests, follow-ups and paragraph", "CPU s": seconds, "error": error}
+    return {
+        "": "OBrienKaiser, with follow-ups and paragraph",
+        "CPU s": seconds,
+        "error": error,
+    }
 
 
 if __name__ == "__main__":

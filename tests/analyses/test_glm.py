@@ -179,9 +179,10 @@ def test_a_directed_prior_names_its_level_and_is_in_the_responses_units():
         (np.repeat([0, 1], 20), np.append(np.arange(20) % 2, np.ones(20, int))),
         (np.repeat([0, 1], 20), np.repeat([0, 1], 20)),
         (np.repeat([0, 1], 4), np.repeat([0, 1], 4)),
+        (np.repeat([0, 1], 3), np.repeat([0, 1], 3)),
         (np.arange(30), np.repeat([0, 1], [12, 18])),
     ],
-    ids=["one cell", "both cells", "eight rows", "by a number"],
+    ids=["one cell", "both cells", "eight rows", "six rows", "by a number"],
 )
 def test_separation_gives_an_honest_error_and_a_remark(x, y):
     is_factor = x.max() == 1

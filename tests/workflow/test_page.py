@@ -80,7 +80,7 @@ CUT_OFF = """[...document.querySelectorAll('body, body *')].filter(element =>
 
 
 @pytest.mark.browser
-@pytest.mark.parametrize("width", [1280, 760, 360])
+@pytest.mark.parametrize("width", [1280, 900, 760, 360])
 def test_the_page_in_a_browser(folder, width):
     from playwright.sync_api import sync_playwright
 

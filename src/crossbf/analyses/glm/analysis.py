@@ -86,7 +86,7 @@ class ByFormula(LinearAnalysis):
         if self.errors is Errors.CLASSICAL:
             return [], self.as_written.sampled
         splits = splits_of(self.design) if self.splits is None else []
-        additions = [*splits, *additions_to(self.design)]
+        additions: list[Addition | Split] = [*splits, *additions_to(self.design)]
         with progress_bar("Weighing assumptions", len(additions)) as tick:
             return weigh(self.as_written.sampled, additions, tick)
 

@@ -33,10 +33,11 @@ from crossbf.numerics.sobol import COPIES, SharedSobol
 
 # The first points of each copy take about this long, within these limits.
 _FIRST_SECONDS, _FIRST_POINTS = 0.02, (16, 256)
-# Only thousands of levels make a point cost these seconds, and they leave the posterior near normal.
+# Only thousands of levels make a point cost these seconds, and then the posterior is near normal.
 COSTLY, _FEWEST_POINTS = 0.015, 4
 # Below the first efficiency a better proposal pays, and below the second the error is in doubt.
 _GOOD, _FAIR = 0.5, 0.2
+_OF_A_MAP = 0.4  # the efficiency below which a map is fitted anew
 _MOST_MOVES, _LEAST_GAIN, _MOST_REFITS = 8, 1.2, 3
 # With less than this share of the working model's efficiency, the chains misplace the posterior.
 _LEAST_SHARE = 0.35
@@ -65,6 +66,8 @@ class ModelSample(ImportanceSample):
         astray. A Gaussian working model is the model.
         """
         sample, before = cls(target, WithScores(of_points, target.scores)), 0.0
+        if sample._takes_a_map:
+            return sample.adapted()
         for _ in range(_MOST_MOVES if target.scores.size else 0):
             efficiency = sample.efficiency()
             is_stuck = _FAIR < efficiency < _LEAST_GAIN * before
@@ -74,13 +77,35 @@ class ModelSample(ImportanceSample):
             before = efficiency
         return sample
 
+    @property
+    def _takes_a_map(self) -> bool:
+        """A map follows any shape, but needs many points. A move needs few, but may cut off tails.
+
+        So moves are for models with many rows, whose points are slow and posteriors near normal.
+        """
+        is_quick = first_count(self.target.seconds_per_point) > _FIRST_POINTS[0]
+        is_separated = len(self.target.rungs) > 1
+        return bool(self.target.scores.size) and (is_quick or is_separated)
+
     def move(self) -> None:
         """Move the proposal toward the weights, and start again."""
         weights = self.log_weights().ravel()
         self.restart(MovedProposal.toward(self.proposal, self.points, weights), self.count)
 
+    def adapted(self) -> Self:
+        for _ in range(_MOST_REFITS):
+            if self._is_misplaced():
+                self.grow()
+        return self
+
+    def _is_misplaced(self) -> bool:
+        return self._takes_a_map and self.efficiency() < _OF_A_MAP
+
     def grow(self) -> None:
-        self.add(2 ** int(np.log2(self.count)) // 2)  # Sobol points are balanced in powers of two
+        if self._is_misplaced():
+            self.refit(2 * 2 ** int(np.log2(self.count)), stretches=True)
+        else:  # by a power of two, in which Sobol points are balanced
+            self.add(2 ** int(np.log2(self.count)) // 2)
 
     def copy(self) -> Self:
         """A sample that grows from here, and leaves this one as it is."""
@@ -119,12 +144,6 @@ class BridgedSample(ModelSample):
 
     def under(self, restrictions: Sequence[Restriction]) -> "BridgedSample":
         return BridgedSample(self.target.under(restrictions), self.chains, self.proposal)
-
-    def adapted(self) -> Self:
-        for _ in range(_MOST_REFITS):
-            if self._is_misplaced():
-                self.grow()
-        return self
 
     def _is_misplaced(self) -> bool:
         """Whether the weights are uneven, and for another reason than the map's misfit."""

@@ -19,7 +19,7 @@ from crossbf.engines.sampled.target import ModelTarget
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.importance import ImportanceSample, target_of
 from crossbf.numerics.laplace import NEAR, find_mode
-from crossbf.numerics.proposals import MapProposal, SliceProposal, WithScores, resampled
+from crossbf.numerics.proposals import MapProposal, SliceProposal, resampled
 from crossbf.numerics.sobol import SharedSobol
 
 # The sites have settled once they lack this little of the log density, for each 100 rows.
