@@ -29,9 +29,7 @@ from crossbf.numerics.cubature import ROUGH
 # Two of these combine into a Bayes factor's error, which stays below 0.001.
 TOLERANCE = 5e-4
 MAX_MINUTES = 30
-PATIENCE_SECONDS = 45
-# Past so many seconds, this error is accepted.
-_LOOSER_TOLERANCES = ((4, 0.003), (PATIENCE_SECONDS, 0.005))
+_LOOSER_TOLERANCES, PATIENCE_SECONDS = (0.002, 0.005), 45
 
 # A shared proposal is used from this many factors. With fewer, it takes this many models that
 # would need more than so many seconds one by one.
@@ -93,11 +91,11 @@ def log_evidence(
 
 
 def _affordable(design: CellDesign, n_models: int, tolerance: float) -> float:
-    """Accept a larger error, of at most half a percent, where the usual one would be slow."""
-    for seconds, looser in _LOOSER_TOLERANCES:
-        if expected_seconds(design, n_models, tolerance) > seconds:
-            tolerance = max(tolerance, looser)
-    return tolerance
+    """Accept a larger error, of at most half a percent, where the usual one would take minutes."""
+    for accepted in (tolerance, *(looser for looser in _LOOSER_TOLERANCES if looser > tolerance)):
+        if expected_seconds(design, n_models, accepted) <= PATIENCE_SECONDS:
+            break
+    return accepted
 
 
 def has_strata(design: CellDesign) -> bool:
