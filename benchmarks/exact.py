@@ -90,7 +90,8 @@ def beside_r() -> None:
     }
     rows = []
     for name, (frame, options) in designs.items():
-        ours, result = timed(partial(with_all_models, frame, options), 5)
+        ours, _ = timed(partial(with_all_models, frame, options), 5)
+        classical = crossbf.anova(frame, "y", errors="classical", **options)  # R's model
         design = analysis_of(frame, **options).design
         models = marginal_models(design.terms)[1:]
         theirs, (values, _) = timed(lambda: r.anova_bf(design, models, range(1)))  # noqa: B023
@@ -100,8 +101,8 @@ def beside_r() -> None:
                 "crossbf, s": ours,
                 "R, s": theirs,
                 "ratio": theirs / ours,
-                "crossbf's error": result.error,
-                "R's miss": float(abs(values[0, -1] - result.log_bf10)),
+                "crossbf's error": classical.error,
+                "R's miss": float(abs(values[0, -1] - classical.log_bf10)),
             }
         )
     show("All models, in CPU seconds; the errors are the full model's", rows)

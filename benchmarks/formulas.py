@@ -78,18 +78,26 @@ def peer():
 
 
 def errors(studies=50):
-    """Two independent runs of each data set should differ as their stated errors say."""
+    """Independent runs of each data set should differ as their stated errors say.
+
+    The default seed's misses are alike from study to study, so two other seeds are compared too.
+    """
     rows = []
     for study, effect in enumerate(np.linspace(0, 1.1, studies)):
         frame = crossed(np.random.default_rng([1, study]), 40, 32, effect)
         seconds, (first,) = timed(lambda frame=frame: term_tests(frame, ACCURACY))
-        (second,) = term_tests(frame, ACCURACY, seed=1 + study)
-        z = (first.value - second.value) / math.hypot(first.error, second.error)
-        rows.append({"log_bf": first.value, "error": first.error, "z": z, "seconds": seconds})
+        (second,), (third,) = (term_tests(frame, ACCURACY, seed=n + study) for n in (1, 1001))
+        z, of_others = (
+            (one.value - second.value) / math.hypot(one.error, second.error)
+            for one in (first, third)
+        )
+        row = {"log_bf": first.value, "error": first.error, "seconds": seconds}
+        rows.append(row | {"z": z, "of others": of_others})
     table = pd.DataFrame(rows)
     row = {"studies": studies, "BF10 from": math.exp(table["log_bf"].min())}
     row |= {"to": math.exp(table["log_bf"].max()), "largest error": table["error"].max()}
     row |= {"RMS of z": math.sqrt((table["z"] ** 2).mean()), "largest z": table["z"].abs().max()}
+    row |= {"between other seeds": math.sqrt((table["of others"] ** 2).mean())}
     row |= {"median seconds": table["seconds"].median(), "most": table["seconds"].max()}
     show("The stated errors", [row])
 

@@ -101,7 +101,7 @@ if __name__ == "__main__":
         row(
             "167 unbalanced models, by CubicSpline",
             lambda: compare_all_models(four_way).log_evidence,
-            "models.linear.nearly_balanced.interpolate_cubic",
+            "engines.cells.nearly_balanced.interpolate_cubic",
             cubic_by_spline,
         ),
         seed_row("two groups", analysis_of(long(SIMULATED), between="g")),

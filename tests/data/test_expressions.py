@@ -5,6 +5,7 @@ import shlex
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 import statsmodels.formula.api as smf
 
@@ -38,6 +39,18 @@ def test_the_usual_exclusions_are_those_of_pandas_and_reach_the_paragraph(cli, t
     assert "0.25 < rt < 2.5 removed 1 of 480 rows" in paragraph
     assert "removed 40 of 479 rows" in paragraph
     assert "and with them 1 of 12 subjects" in paragraph
+
+
+def test_a_renamed_column_keeps_its_labels_and_their_order(cli):
+    frame = pd.DataFrame(
+        {"TOD": [2.0, 1.0] * 6, "BDI_II": np.random.default_rng(0).normal(size=12)}
+    )
+    pyreadstat.write_sav(frame, "d.sav", variable_value_labels={"TOD": {1: "morning", 2: "late"}})
+    command = ["ttest", "d.sav", "--response", "low mood", "--group", "time", "--paragraph"]
+    paragraph = " ".join(cli([*command, "--compute", "low mood=BDI_II", "time=TOD"]).split())
+    assert "For low mood" in paragraph
+    assert "morning minus late" in paragraph
+    assert "BDI_II" not in paragraph
 
 
 @pytest.mark.parametrize(

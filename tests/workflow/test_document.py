@@ -113,3 +113,23 @@ def test_the_latex_compiles_with_its_figures_and_labels_stay_text(folder, tmp_pa
     printed = plain(subprocess.check_output(["pdftotext", tmp_path / "tables.pdf", "-"], text=True))
     for text in ("A & B_1", LABELS[0], "50% & $x_1", "[1]", "Zoë -- <b>", "References"):
         assert text in printed
+
+
+@pytest.mark.r
+def test_a_study_has_one_table_of_verdicts_and_every_finding_has_an_estimate(tmp_path):
+    from_r("InsectSprays").to_csv(tmp_path / "d.csv", index=False)
+    shared = {"data": "d.csv", "routes": ["exact", "bayesfactor"], "where": "spray in [A, B, F]"}
+    means = shared | {"response": "count", "between": "spray", "hypotheses": "F > A"}
+    rates = {"test": "glm", "data": "d.csv", "formula": "count ~ spray", "family": "poisson"}
+    analyses = {"means": means, "rates": rates | {"routes": ["exact"]}}
+    folder = Folder(tmp_path).configure(analyses).run_here()
+    word = docx.Document(folder.result("tables.docx"))
+    tables = [[[plain(c.text) for c in row.cells] for row in table.rows] for table in word.tables]
+    _, _, hypothesis, rate_ratios = tables[0]
+    assert "the hypothesis F > A" in hypothesis[1]
+    assert hypothesis[3].startswith("contrast = ")
+    ratios = folder.table("rates/coefficients.csv")["median"]
+    assert rate_ratios[3] == f"rate ratios vs A: {ratios.min():.2f} to {ratios.max():.2f}"
+    assert [["Analysis", "BayesFactor (R)"], ["Means", "agrees"]] in tables
+    assert "Each route's value" in folder.page()
+    assert not any("Each route's value" in paragraph.text for paragraph in word.paragraphs)

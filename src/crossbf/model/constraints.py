@@ -18,6 +18,7 @@ from crossbf.numerics.orthants import simple_cones
 
 MAX_LENGTH, _MAX_INEQUALITIES = 2000, 20
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_BRACKETED = re.compile(r"\(.*\)|\[.*?\]")
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Constraints:
         if right == "0":
             return left
         return " minus ".join(
-            f"({side})" if re.search("[-+\N{MINUS SIGN}]", re.sub(r"\(.*\)", "", side)) else side
+            f"({side})" if re.search("[-+\N{MINUS SIGN}]", _BRACKETED.sub("", side)) else side
             for side in (left, right)
         )
 

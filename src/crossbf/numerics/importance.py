@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.proposals import MapProposal, Proposal, within_limits
@@ -122,8 +122,16 @@ class ImportanceSample:
         """Those of one integral: (copy, point)."""
         return self.visits.log_target[..., index] - self.visits.log_proposal[..., 0]
 
-    def efficiency(self, index: int = 0) -> float:
-        return efficiency_of(self.log_weights(index))
+    def efficiency(self) -> float:
+        return efficiency_of(self.log_weights())
+
+    def overlap(self, index: int) -> float:
+        """The efficiency that exact draws from the first integrand would have for another."""
+        is_inside = np.isfinite(first := self.log_weights())
+        first, other = first[is_inside], self.log_weights(index)[is_inside]
+        if not np.isfinite(other).any():
+            return 0.0
+        return float(np.exp(2 * logsumexp(other) - logsumexp(first) - logsumexp(2 * other - first)))
 
     def log_integral(self, index: int = 0) -> LogIntegral:
         log_weights = self.log_weights(index)

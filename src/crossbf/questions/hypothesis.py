@@ -65,6 +65,14 @@ class Hypothesis(Printable):
         evidence = wording.evidence_about(self.log_bf_rival, f"the hypothesis {self.text}")
         return f"{evidence}, compared with {self.rival}"
 
+    @property
+    def in_overview(self) -> list[str]:
+        """Its row among a study's findings."""
+        name = f"contrast ({self.transform} scale)" if self.transform else "contrast"
+        size = sizes.Size(name, *self.estimate) if self.estimate else sizes.NO_SIZE
+        factor = sizes.unbroken(apa.factor(self.log_bf_rival))
+        return [wording.sentence(self.verdict), factor, size.in_a_table]
+
     def summary(self) -> str:
         """Return the verdict in words, for a paper."""
         how = " with robust errors" if self.errors == "robust" else ""

@@ -9,6 +9,7 @@ from crossbf import apa
 from crossbf.engines.fit import Fit
 from crossbf.model.contrasts import Contrast, of_terms, slopes_by_group
 from crossbf.model.design import Design
+from crossbf.model.factors import Factor
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.specification import Term
 from crossbf.model.variables import Number
@@ -49,6 +50,16 @@ def size_of(effect: str, design: Design, coefficients: pd.DataFrame, transform: 
         rows, design, transform, "b" if "per " in contrast else "difference"
     )
     return Size(f"{size} ({contrast})" if " vs " in contrast else size, *values)
+
+
+def range_of(effect: str, design: Design, coefficients: pd.DataFrame, transform: str | None) -> str:
+    """State the range of a factor's estimates, which compare each later level with the first."""
+    if not isinstance(factor := design.variables.get(effect), Factor):
+        return ""
+    rows = coefficients[coefficients["effect"] == effect]
+    size, values = as_stated(rows, design, transform, "difference")
+    low, high = (apa.number(end(values[:, 0]), np.ptp(values)) for end in (min, max))
+    return f"{size}s vs {factor.levels[0]}: {low} to {high}"
 
 
 def by_group(design: Design, slopes: pd.DataFrame, transform: str | None) -> Iterator[str]:

@@ -17,7 +17,7 @@ def shares_of_line(table: TextTable) -> list[float]:
         if place < table["n_text"]:
             word = max((len(word) for cell in cells for word in cell.split(" ")), default=0)
             unbroken = max(min(word, _LONGEST_UNBROKEN), min(max(lengths), _LEAST_FOR_WORDS))
-        least.append(_GAP + max(unbroken, *(len(word) + 1 for word in name.split(" "))))
+        least.append(_GAP + max(unbroken, *(len(word) + 2 for word in name.split(" "))))
         whole.append(max(least[-1], _GAP + max(lengths), _GAP + len(name)))
         usual.append(max(least[-1], _GAP + mean(lengths)))
     # Where not all fits, a column gets room for its usual cell rather than for its longest.

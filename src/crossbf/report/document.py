@@ -20,6 +20,10 @@ _ON_FINDINGS = (
     "BF₁₀ is the evidence for an effect, and BF₀₁ that against it. Brackets hold 95% credible "
     "intervals."
 )
+ON_AUDITS = (
+    "An audit repeats the computation by another route. It cannot tell whether the data were read "
+    "as meant, or whether the model suits them."
+)
 _UNLESS_STATED = "The following applies wherever an analysis does not state otherwise."
 
 
@@ -97,7 +101,14 @@ class ForAnalyst:
     part: Contribution
 
 
-Block = Heading | Paragraph | NumberedTable | NumberedFigure | ForAnalyst
+@dataclass(frozen=True)
+class AuditsInDetail:
+    """The tables and figures of several analyses' audits. Only the page has these."""
+
+    parts: Sequence[Contribution]
+
+
+Block = Heading | Paragraph | NumberedTable | NumberedFigure | ForAnalyst | AuditsInDetail
 
 
 @dataclass
@@ -122,12 +133,18 @@ def title_of(name: str) -> str:
 
 
 def lay_out(analyses: Sequence[Contribution | Failed]) -> list[Block]:
-    """Lay out the analyses. Only one that stands alone has its further figures in the appendix."""
+    """Lay out the analyses.
+
+    One that stands alone has its audits and its further figures in the appendix. Several share one
+    table of their audits' verdicts.
+    """
     in_text, in_appendix, is_alone = _Numbers(), _Numbers("A"), len(analyses) == 1
     parts = [part for part in analyses if isinstance(part, Contribution)]
     findings = in_text(_findings(analyses))
     results: list[Block] = []
-    appendix: list[Block] = []
+    checked = [] if is_alone else [part for part in parts if part.checks]
+    verdicts = [in_appendix(_verdicts(checked))] if checked else []
+    appendix: list[Block] = [*verdicts]
     for part in analyses:
         results.append(Heading(title_of(part.name), 2, f"analysis-{part.name}"))
         if isinstance(part, Failed):
@@ -135,9 +152,9 @@ def lay_out(analyses: Sequence[Contribution | Failed]) -> list[Block]:
             results.append(Paragraph(first, "This analysis failed.", "notice"))
             results += (Paragraph(line, role="notice") for line in later)
             continue
-        main_figure, further_figures = part.figures[:1], part.figures[1:] if is_alone else ()
-        main = list(map(in_text, [*part.text["tables"][:1], *main_figure]))
-        rest = list(map(in_appendix, [*part.text["tables"][1:], *part.checks, *further_figures]))
+        further = [*part.checks, *part.figures[1:]] if is_alone else []
+        main = list(map(in_text, [*part.text["tables"][:1], *part.figures[:1]]))
+        rest = list(map(in_appendix, [*part.text["tables"][1:], *further]))
         results += [*_results(part, _pointer(main, rest)), *main]
         if rest and not is_alone:
             appendix.append(Heading(title_of(part.name), 2, f"appendix-{part.name}"))
@@ -148,10 +165,11 @@ def lay_out(analyses: Sequence[Contribution | Failed]) -> list[Block]:
     )
     return [
         findings,
-        *_headed("Method", _method(parts)),
+        *_headed("Method", _method(parts, _pointer(verdicts, []))),
         *_headed("Results", results),
         *_headed("References", (Paragraph(entry, role="reference") for entry in entries)),
         *_headed("Appendix", appendix, starts_page=True),
+        *([AuditsInDetail(checked)] if checked else ()),
     ]
 
 
@@ -174,7 +192,20 @@ def _findings(analyses: Sequence[Contribution | Failed]) -> TextTable:
     return table | {"note": _ON_FINDINGS} if "Bayes factor" in columns else table
 
 
-def _method(parts: Sequence[Contribution]) -> Iterator[Paragraph]:
+def _verdicts(parts: Sequence[Contribution]) -> TextTable:
+    """Tabulate each analysis's worst verdict by each route."""
+    by_route: dict[str, dict[str, str]] = {}
+    for part in parts:
+        for route, verdict, _ in part.audits:
+            by_route.setdefault(route, {})[part.name] = verdict
+    columns = {"Analysis": [title_of(part.name) for part in parts]} | {
+        route: [verdicts.get(part.name, "not run") for part in parts]
+        for route, verdicts in by_route.items()
+    }
+    return text_table("The audits' verdicts", columns, len(columns)) | {"note": ON_AUDITS}
+
+
+def _method(parts: Sequence[Contribution], to_verdicts: str) -> Iterator[Paragraph]:
     """Give each analysis's design and priors, and then once whatever several have in common."""
     uses = Counter(text for part in parts for text in part.text["general"])
     names: dict[str, list[str]] = {}
@@ -189,7 +220,7 @@ def _method(parts: Sequence[Contribution]) -> Iterator[Paragraph]:
     latest = {text: place for place, text in places if uses[text] > 1}
     if shared := sorted(latest, key=latest.__getitem__):
         yield Paragraph(" ".join([_UNLESS_STATED, *shared]), "Shared assumptions.")
-    closing = list(_on_audits(parts))
+    closing = _on_audits(parts, to_verdicts)
     if errors := [part.text["error"] for part in parts if part.text["error"] is not None]:
         software = apa.software(max(errors), is_of_all=len(errors) == len(parts))
         closing = [software, *closing, apa.CONVENTIONS]
@@ -197,16 +228,18 @@ def _method(parts: Sequence[Contribution]) -> Iterator[Paragraph]:
         yield Paragraph(" ".join(closing), "Software and reporting." if len(parts) > 1 else "")
 
 
-def _on_audits(parts: Sequence[Contribution]) -> Iterator[str]:
-    """Say whose exact values were computed again, and by which routes."""
-    names: dict[str, list[str]] = {}
-    for part in parts:
-        ran = [route for route, verdict, _ in part.audits if verdict in ("agrees", "disagrees")]
-        if ran and part.text["error"] is not None:
-            names.setdefault(apa.joined(ran), []).append(title_of(part.name))
-    for routes, audited in names.items():
-        whose = f" of {apa.joined(audited)}" if len(audited) < len(parts) else ""
-        yield f"The classical values{whose} were audited by other routes: {routes}."
+def _on_audits(parts: Sequence[Contribution], pointer: str) -> list[str]:
+    """Say by which routes exact values were computed again."""
+    routes = dict.fromkeys(
+        route
+        for part in parts
+        for route, verdict, _ in part.audits
+        if verdict in ("agrees", "disagrees") and part.text["error"] is not None
+    )
+    if not routes:
+        return []
+    said = f"Classical values were audited by other routes: {apa.joined(routes)}. {pointer}"
+    return [said.strip()]
 
 
 def _results(part: Contribution, pointer: str) -> Iterator[Block]:

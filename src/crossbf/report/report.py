@@ -9,7 +9,7 @@ import pandas as pd
 
 from crossbf.apa import INCONCLUSIVE, Passage, Remark, facts_of
 from crossbf.report import figures
-from crossbf.report.tables import TextTable, as_text, text_table
+from crossbf.report.tables import NOT_TO_REPORT, TextTable, as_text, text_table
 
 OVERVIEW_COLUMNS = ("Finding", "Bayes factor", "Estimate")
 
@@ -89,12 +89,13 @@ class Report:
 
     @property
     def _tables_beside_overview(self) -> list[TextTable]:
-        """The main table and then the others, without any that only repeats the Bayes factors."""
+        """The main table and the others, but none that repeats the tests or contradicts them."""
         by_name = {"descriptives": [self.descriptives] if self.descriptives else []}
         by_name = {table.name: list(table.show()) for table in self.tables} | by_name
         main = by_name.pop(self.main_table, [])
         by_name.pop("tests", None)
-        return [*main, *(text for texts in by_name.values() for text in texts)]
+        others = (text for texts in by_name.values() for text in texts)
+        return [*main, *(text for text in others if text["advice"] != NOT_TO_REPORT)]
 
     @property
     def _headline(self) -> list[str]:

@@ -16,6 +16,8 @@ _MAX_ROWS = 64
 _MAX_MODELS = 20
 _EQUALLY_LIKELY = "All models were equally likely beforehand."
 
+NOT_TO_REPORT = "Do not report this table, as the robust tests above differ from it."
+
 
 class TextTable(TypedDict):
     """A table as text, with its title. The first `n_text` columns are words, the rest numbers.

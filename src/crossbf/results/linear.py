@@ -173,6 +173,12 @@ class LinearResult(Result):
     def _answers(self) -> "Answers | None":
         return self._answers_to(self.questions)
 
+    def overview(self) -> list[list[str]]:
+        texts = self.questions.hypotheses if self.questions else ()
+        weighed = self.follow_ups.weigh(texts) if texts else ()
+        tests = super().overview()  # none, if they are too many to list
+        return tests and [*tests, *(hypothesis.in_overview for hypothesis in weighed)]
+
     @property
     def tables(self) -> list[Table]:
         return self.tables_asked_for

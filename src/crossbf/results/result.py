@@ -20,7 +20,7 @@ from crossbf.records import BayesFactor, Tested, error_in_words, format_bf, is_a
 from crossbf.report import figures, wording
 from crossbf.report.report import Plot, Report, Table
 from crossbf.report.sizes import NO_SIZE, Size, unbroken
-from crossbf.report.tables import TextTable, group_table
+from crossbf.report.tables import NOT_TO_REPORT, TextTable, group_table
 
 if TYPE_CHECKING:
     from crossbf.questions.looks import Looks
@@ -96,9 +96,14 @@ class Result(BayesFactor):
             return []
         words = self._stated([""] * len(self.tested))
         return [
-            [finding, unbroken(apa.factor(test.log_bf10)), size.in_a_table]
-            for finding, test, size in zip(words, self.tested, self.sizes, strict=True)
+            [finding, unbroken(apa.factor(test.log_bf10)), size]
+            for finding, test, size in zip(words, self.tested, self.sizes_as_text, strict=True)
         ]
+
+    @property
+    def sizes_as_text(self) -> list[str]:
+        """Each test's estimate, for the `overview`."""
+        return [size.in_a_table for size in self.sizes]
 
     @abstractmethod
     def passage(self) -> apa.Passage:
@@ -130,8 +135,8 @@ class Result(BayesFactor):
         """Label a table of JASP's, which keeps classical errors when the tests do not."""
         if self.classical is None:
             return table
-        advice = "Do not report this table, as the robust tests above differ from it."
-        return table | {"title": f"{table['title']}, with classical errors", "advice": advice}
+        title = f"{table['title']}, with classical errors"
+        return table | {"title": title, "advice": NOT_TO_REPORT}
 
     @property
     def sizes(self) -> list[Size]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from crossbf.audits import ROUTES, Calibration, Exact
 from crossbf.report import tables
-from crossbf.report.document import Contribution, Failed, Image
+from crossbf.report.document import ON_AUDITS, Contribution, Failed, Image
 from crossbf.study.plan import Plan
 from crossbf.study.store.files import read_table, stored_json, write_text
 from crossbf.study.summary import CLASSICAL, read_summary
@@ -21,10 +21,6 @@ _FIGURES_OF_AUDITS = {
     ),
     "trace.png": ("The first seed's chains", "The chains should overlap."),
 }
-_ON_AUDITS = (
-    "An audit repeats the computation by another route. It cannot tell whether the data were read "
-    "as meant, or whether the model suits them."
-)
 _WORST_FIRST = ["disagrees", "unreliable", "not run", "agrees", "reference"]
 
 
@@ -57,7 +53,7 @@ class Section:
         ]
         checks: list[tables.TextTable | Image] = []
         if self.is_audited:
-            checks.append(tables.route_table(self.rows) | {"note": _ON_AUDITS})
+            checks.append(tables.route_table(self.rows) | {"note": ON_AUDITS})
         if self.is_swept:
             estimates = read_table(self.folder / "estimates.csv", ["model", "against"])
             checks.append(tables.diagnostic_table(estimates))

@@ -150,6 +150,14 @@ class GlmResult(LinearResult):
             for test in self.tested
         ]
 
+    @property
+    def sizes_as_text(self) -> list[str]:
+        transform = self.analysis.data.transform
+        return [
+            text or slopes.range_of(test.effect, self.design, self.coefficients, transform)
+            for test, text in zip(self.tested, super().sizes_as_text, strict=True)
+        ]
+
     def excluding_null(self) -> list[str]:
         null = 0 if self.design.family is GAUSSIAN else 1
         return tables.effects_excluding(null, self.coefficients)
@@ -257,7 +265,7 @@ class GlmResult(LinearResult):
         levels = words.levels(design)
         rows = f"{design.n:,} observations" + (f" from {apa.joined(levels)}" if levels else "")
         method = [
-            f"We fitted a Bayesian {words.family(design)}, {design.model.name}, to {rows}.",
+            f"We fitted a Bayesian {words.family(self.design)}, {design.model.name}, to {rows}.",
             *self.analysis.data.methods,
             *wording.left_out(self.n_dropped),
             *words.lost_levels(design, self.analysis.data.frame),

@@ -211,7 +211,8 @@ class GlmSettings(TableSettings):
                 each: survey.columns[find(each)]
                 for each in (filter(has, others) if source.wide else [name, *others])
             }
-        numbers = [n for n, column in surveyed.items() if column.is_numeric or n in source.compute]
+        computed = [survey.stack.names[column] for column in survey.stack.computed]
+        numbers = [n for n, column in surveyed.items() if column.is_numeric or n in computed]
         if source.wide:
             return self._wide_roles(self.options.roles_with([name, *numbers]), surveyed)
         response, column = surveyed[name], find(name)

@@ -76,5 +76,6 @@ def computed_account(stack: Stack, used: Collection[int]) -> list[str]:
         if column in used and stack.names[column] != expression.text:
             is_partial = "row_mean" in expression.text and "at_least" not in expression.text
             of_answers = ", from the values that each row had" if is_partial else ""
-            sentences.append(f"We computed {stack.names[column]} as {expression.text}{of_answers}.")
+            formula = expression.text.replace("`", "")
+            sentences.append(f"We computed {stack.names[column]} as {formula}{of_answers}.")
     return sentences

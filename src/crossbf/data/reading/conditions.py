@@ -49,9 +49,7 @@ def select(
         if not columns.kept.any():
             raise InputError(f"No row is left that meets the condition {condition.text!r}.")
         removed = before & ~columns.kept
-        account = (
-            f"The condition {condition.text} removed {_share(removed.sum(), before.sum())} rows"
-        )
+        account = f"Requiring {condition.text} removed {_share(removed.sum(), before.sum())} rows"
         if groups is not None and removed.any():
             account += _by_group(groups, removed, before)
         if subjects is not None:

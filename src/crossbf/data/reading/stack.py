@@ -86,18 +86,21 @@ class Stack:
         if file.is_several:
             self.names.append(FILE_COLUMN)
         self.computed: dict[int, Expression] = {}
-        for name, text in file.compute.items():
-            self._add(name, parse_expression(text), later=list(file.compute)[len(self.computed) :])
+        for place, (name, text) in enumerate(file.compute.items()):
+            self._add(name, parse_expression(text), later=list(file.compute)[place:])
 
     def _add(self, name: str, expression: Expression, later: list[str]) -> None:
-        """Add a computed column, which may use those before it."""
+        """Add a computed column, which may use those before it. A lone name renames its column."""
         if self.has(name):
             raise InputError(f"compute makes {name!r}, which is a column already. Rename it there.")
         for used in expression.names:
             if likeness(used) in map(likeness, later):
                 raise expression.error(f"{used!r} is not computed yet. Put it earlier in compute.")
-        self.computed[len(self.names)] = expression
-        self.names.append(tidy(name))
+        if expression.names == (expression.text.strip("`"),):
+            self.names[self.find(*expression.names)] = tidy(name)
+        else:
+            self.computed[len(self.names)] = expression
+            self.names.append(tidy(name))
 
     def has(self, name: str) -> bool:
         """Say whether a name is a column's, in any case or by position."""

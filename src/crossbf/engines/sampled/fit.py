@@ -47,8 +47,8 @@ PRECISE: Tolerances = (
     (20, math.inf, 0),
 )
 ROUGH: Tolerances = ((0, 0.1, 0.02), (2, 0.3, 0.02), (10, math.inf, 0))
-# A restriction whose effective sample is a smaller share than this of the full model's is far.
-_LEAST_OVERLAP = 0.2
+# A restriction that overlaps less with the full model has heavy-tailed weights in its sample.
+_LEAST_OVERLAP = 0.5
 _SAMPLED = "Integrated by importance sampling, with a fixed seed: the same on every run."
 # The data deny an inequality whose posterior probability is below this.
 _DENIED = 0.1
@@ -160,8 +160,7 @@ class SampledFit(Fit):
             return [Estimator.of(self._first_sample.copy())]
         every = [self.unrestricted, *restrictions]
         shared = self._first_sample.under(every)
-        least = _LEAST_OVERLAP * shared.efficiency()
-        is_near = [shared.efficiency(i) >= least for i in range(len(every))]
+        is_near = [shared.overlap(i) >= _LEAST_OVERLAP for i in range(len(every))]
         samples = [
             shared if near else self._own_sample(restriction, shared)
             for restriction, near in zip(every, is_near, strict=True)

@@ -41,6 +41,8 @@ _OF_A_MAP = 0.4  # the efficiency below which a map is fitted anew
 _MOST_MOVES, _LEAST_GAIN, _MOST_REFITS = 8, 1.2, 3
 # With less than this share of the working model's efficiency, the chains misplace the posterior.
 _LEAST_SHARE = 0.35
+# Past so many points a copy, a fall in efficiency is a stray weight, and no reason to restart.
+_PILOT_POINTS = 128
 # Two log densities that differ by this much have nothing in common.
 _FAR = 30
 
@@ -148,7 +150,7 @@ class BridgedSample(ModelSample):
     def _is_misplaced(self) -> bool:
         """Whether the weights are uneven, and for another reason than the map's misfit."""
         of_working_model = efficiency_of(self.visits.log_proposal[..., 1] - self._bridge()[1])
-        return self.efficiency() < _LEAST_SHARE * of_working_model
+        return self.count < _PILOT_POINTS and self.efficiency() < _LEAST_SHARE * of_working_model
 
     def grow(self) -> None:
         if self._is_misplaced():

@@ -36,7 +36,7 @@ def shares(
         style: dict[str, Any] = {**line_style(j), "linestyle": "", "markersize": 5}
         axes.hlines(place, lower, upper, color=style["color"], linewidth=1.5, clip_on=False)
         drawn += axes.plot(median, place, **style, clip_on=False)
-    names = distinct(groups[:n_groups], 28)
+    names = distinct(groups[:n_groups], 40)
     labels = [f"{name} (n = {n:,.0f})" for name, n in zip(names, counts.sum(axis=1), strict=False)]
     axes.set_yticks(range(n_groups), labels)
     axes.set(xlim=(0, 1), ylim=(n_groups - 0.5, -0.5))

@@ -122,7 +122,7 @@ def interaction(
     n_columns = min(len(shown), 2 if len(shown) in (2, 4, 8) else 3)
     n_rows = math.ceil(len(shown) / n_columns)
     ticks = range(0, len(across), math.ceil(len(across) / _MAX_TICKS))
-    labels = distinct([across.levels[i] for i in ticks], 16)
+    labels = distinct([across.levels[i] for i in ticks], 24)
     crowded = sum(map(len, labels)) * n_columns > _CHARACTERS_ACROSS
     figure = new_figure(1.6 + 2.2 * n_rows)
     grid = figure.subplots(n_rows, n_columns, sharey=True, squeeze=False).ravel()
@@ -151,6 +151,6 @@ def interaction(
     some = f" (the first {len(shown)} of {len(panels)} panels)" if panels != shown else ""
     figure.suptitle(f"{'Observed means' if estimates is None else _ESTIMATED}{some}", fontsize=11)
     figure.supylabel(in_data_units(grid[0].yaxis, response, groups.transform), fontsize=10)
-    names = distinct(lines.levels, 20)
+    names = distinct(lines.levels, 24)
     figure.legend(drawn, names, title=short(lines.name, 20), loc="outside right center")
     return figure

@@ -62,6 +62,8 @@ def _draw(axes: Axes, panel: FitPanel) -> None:
         style = line_style(line)
         colour, aside, jitter = style["color"], 0.0, np.zeros(len(of_line))
         if panel.levels:
+            if len(panel.lines) == 1:  # a line between categories would only suggest an order
+                style["linestyle"] = ""
             aside = 0.4 * ((line + 0.5) / len(panel.lines) - 0.5)
             jitter = rng.uniform(-0.1, 0.1, len(of_line)) / len(panel.lines)
             axes.vlines(
@@ -85,7 +87,7 @@ def _draw(axes: Axes, panel: FitPanel) -> None:
         axes.plot(means["x"] + aside, means["y"], "x", color=colour, markersize=6)
     if panel.levels:
         ticks = range(0, len(panel.levels), math.ceil(len(panel.levels) / 12))
-        labels = distinct([panel.levels[i] for i in ticks], 16)
+        labels = distinct([panel.levels[i] for i in ticks], 24)
         axes.set_xticks(ticks, labels)
         if sum(map(len, labels)) > _WIDEST_LABELS:
             axes.set_xticks(ticks, labels, rotation=40, ha="right")

@@ -58,7 +58,7 @@ def scatter(
     figure.suptitle(title, fontsize=11)
     figure.supylabel(in_data_units(grid[0].yaxis, response, transform), fontsize=10)
     if groups:
-        names = distinct(groups.names[: len(members)], 20)
+        names = distinct(groups.names[: len(members)], 24)
         figure.legend(drawn, names, title=short(groups.noun, 20), loc="outside right center")
     return figure
 
