@@ -47,14 +47,14 @@ def main() -> None:
         for _ in range(count):
             frame, given = draw(kind, rng)
             case = analysis_of(frame, **given)
-            exact = {row.model: row.log_bf10 for row in audits.exact(case)}
+            exact = {(row.model, row.against): row.log_bf10 for row in audits.exact(case)}
             try:
                 found = audits.in_r(case, required=True)
             except ToolError as error:
                 print(f"{given}, {len(frame)} rows: {error}")
                 continue
             for row in found:
-                miss = np.nan_to_num(abs(row.log_bf10 - exact[row.model]), nan=np.inf)
+                miss = np.nan_to_num(abs(row.log_bf10 - exact[row.model, row.against]), nan=np.inf)
                 inside = row.doubt is None or "no finite" in row.doubt
                 rows.append(
                     (kind, "inside" if inside else "outside", miss, float(miss) / row.allowance)

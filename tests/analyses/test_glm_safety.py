@@ -149,10 +149,10 @@ def test_every_figure_is_drawn():
 
 
 def audited(data, formula, **keys):
-    package, name = data.split()
+    frame = from_r(*reversed(data.split())) if isinstance(data, str) else data
     sampler = {"chains": 2, "warmup": 150, "draws": 1500}
     keys |= {"test": "glm", "formula": formula, "errors": "classical", "sampler": sampler}
-    return analysis_of(from_r(name, package), **keys)
+    return analysis_of(frame, **keys)
 
 
 @pytest.mark.stan
@@ -175,6 +175,17 @@ def audited(data, formula, **keys):
 )
 def test_stan_agrees_in_each_family(data, formula, keys):
     assert sampled_verdicts(audited(data, formula, **keys), seeds=[1]) == {"agrees"}
+
+
+@pytest.mark.stan
+@pytest.mark.xdist_group("glm")
+@pytest.mark.parametrize("seed", [1, 9])
+def test_stan_agrees_on_counts_that_run_from_many_zeros_to_thousands(seed):
+    rng, (s, a, _) = np.random.default_rng(seed), np.indices((12, 2, 6)).reshape(3, -1)
+    counts = rng.poisson(np.exp(rng.normal(5, 1, 12))[s] * rng.gamma(0.1, 10, s.size))
+    frame = pd.DataFrame({"s": s, "a": np.array(["u", "v"])[a], "y": counts})
+    analysis = audited(frame, "y ~ a + (a | s)", family="negative_binomial")
+    assert sampled_verdicts(analysis, seeds=[1]) == {"agrees"}
 
 
 @pytest.mark.stan

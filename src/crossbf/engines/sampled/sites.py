@@ -20,6 +20,9 @@ _VARIANCES_SEEN = (0.25, 4.0)
 # All sites move at once, so each goes only part of the way, and by no more than it can see.
 _DAMPING = 0.7
 _LEAST_PRECISION_KEPT, _LEAST_PRECISION = 0.3, 1e-6
+# A site peaks at most so far from its predictor. A straighter one, as of a zero among overdispersed
+# counts, would reward ever larger variances.
+_FARTHEST_PEAK = 10
 _LOG_DISPERSIONS = (-12.0, 5.0)
 # The draws from which each linear predictor's SD is taken.
 _DRAWS = 32
@@ -84,9 +87,11 @@ class Approximation:
             log_dispersion = np.array([dispersion.mode])
         slope, bend = _quadratic_fit(likelihood.log_rows(eta, log_dispersion) - log_sites)
 
+        gradient = old.shift - old.precision * mean + _DAMPING * slope / sd
         least = np.maximum(_LEAST_PRECISION_KEPT * old.precision, _LEAST_PRECISION)
+        least = np.maximum(least, np.abs(gradient) / _FARTHEST_PEAK)
         precision = np.maximum(old.precision + _DAMPING * bend / sd**2, least)
-        shift = old.shift + (precision - old.precision) * mean + _DAMPING * slope / sd
+        shift = gradient + precision * mean
         size = float(np.sum(slope**2 + np.square((precision - old.precision) * sd**2)))
         return Approximation(system, Sites(precision, shift), mean, dispersion), size
 

@@ -10,12 +10,13 @@ from functools import partial
 
 import numpy as np
 
-from crossbf.engines.sampled.chains import Chains
+from crossbf.engines.sampled.chains import UNSETTLED, Chains
 from crossbf.engines.sampled.restrictions import Restriction
 from crossbf.engines.sampled.sample import COSTLY, BridgedSample, ModelSample, first_count
 from crossbf.engines.sampled.sites import Approximation
 from crossbf.engines.sampled.system import System
 from crossbf.engines.sampled.target import ModelTarget
+from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.importance import ImportanceSample, target_of
 from crossbf.numerics.laplace import NEAR, find_mode
@@ -61,6 +62,8 @@ class Start:
             point = find_mode(partial(approximation.model.log_density, anchor=anchor), point, NEAR)
             if max(lacking, default=0) < _SETTLED * (1 + system.n_rows / 100):
                 break
+        if not max(lacking, default=0) < system.n_rows:
+            raise InputError(UNSETTLED)
         system.require_noise(point)
         return Start(approximation, anchor, point)
 
