@@ -41,6 +41,24 @@ def test_the_usual_exclusions_are_those_of_pandas_and_reach_the_paragraph(cli, t
     assert "and with them 1 of 12 subjects" in paragraph
 
 
+@pytest.mark.parametrize("where", [["week > 0"], ["baseline > 1", "week > 0"]])
+def test_a_computed_summary_is_of_the_whole_file_whatever_is_then_left_out(cli, where):
+    frame = pd.DataFrame({"id": np.arange(6).repeat(3), "week": [0, 4, 8] * 6})
+    frame["y"] = np.random.default_rng(0).normal(1, 1, 18).round(2)
+    frame.to_csv("d.csv", index=False)
+    compute = {"baseline": "mean(ifelse(week == 0, y), by=id)"}
+    found = crossbf.read("d.csv", response="y", compute=compute, where=where)
+    expected = frame.assign(baseline=frame.groupby("id")["y"].transform("first"))
+    expected = expected.query(" and ".join(where))
+    assert found["baseline"].tolist() == expected["baseline"].tolist()
+
+
+def test_an_exclusion_is_counted_by_predictors_and_not_by_the_outcome(cli, trials):
+    trials.assign(correct=trials["correct"].map({0: "no", 1: "yes"})).to_csv("d.csv", index=False)
+    printed = cli(["glm", "d.csv", "correct ~ load + (1 | id)", "--where", "rt > 0.25"])
+    assert "(1 of 240 in group low, 0 of 240 in group high)" in " ".join(printed.split())
+
+
 def test_a_renamed_column_keeps_its_labels_and_their_order(cli):
     frame = pd.DataFrame(
         {"TOD": [2.0, 1.0] * 6, "BDI_II": np.random.default_rng(0).normal(size=12)}
@@ -130,14 +148,17 @@ def test_a_code_for_missing_does_not_hide_in_a_score(items):
     assert crossbf.read("d.csv", missing=-99, **keys)["score"].isna().sum() == 2
 
 
-def test_a_computed_column_sees_only_the_rows_that_are_kept(trials):
-    keys = {"compute": {"usual": "mean(log(rt - 0.2), by=id)"}, "response": "usual"}
+def test_a_row_without_a_value_is_left_out_as_the_message_says(trials):
+    def read(expression, **keys):
+        return crossbf.read("d.csv", compute={"y": expression}, response="y", **keys)["y"].tolist()
+
     with pytest.raises(InputError, match=r"row 52 has no value, as log gets -0.1"):
-        crossbf.read("d.csv", **keys)
+        read("log(rt - 0.2)")
     kept = trials.query("rt > 0.2")
-    expected = np.log(kept["rt"] - 0.2).groupby(kept["id"]).transform("mean")
-    found = crossbf.read("d.csv", where="rt > 0.2", **keys)["usual"]
-    assert found.tolist() == pytest.approx(expected.tolist())
+    logs = np.log(kept["rt"] - 0.2)
+    assert read("log(rt - 0.2)", where="rt > 0.2") == pytest.approx(logs.tolist())
+    usual = read("mean(log(ifelse(rt > 0.2, rt) - 0.2), by=id)", where="rt > 0.2")
+    assert usual == pytest.approx(logs.groupby(kept["id"]).transform("mean").tolist())
 
 
 @pytest.mark.parametrize(

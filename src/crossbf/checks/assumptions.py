@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crossbf import apa
+from crossbf.records import is_against
 
 _MOST_TESTS_NAMED = 7
 
@@ -23,17 +24,19 @@ class Assumption(NamedTuple):
 
 
 def against_assumptions(assumptions: Sequence[Assumption]) -> list[str]:
-    """Return the sentence on the assumptions that failed, and how clearly, if any did."""
+    """Return the sentences on the assumptions that failed, and how clearly, if any did."""
     strongest: dict[str, Assumption] = {}  # of those that share their words
     for assumption in sorted(assumptions, key=lambda assumption: -assumption.log_bf):
         if not assumption.kept:
             strongest.setdefault(assumption.words or assumption.name, assumption)
-    each = [
-        f"{words} (by {odds(assumption.log_bf)} to 1)" for words, assumption in strongest.items()
+    clear = {words: each for words, each in strongest.items() if is_against(-each.log_bf)}
+    refuted = [f"{words} (by {odds(each.log_bf)} to 1)" for words, each in clear.items()]
+    doubtful = [words for words in strongest if words not in clear]
+    return [
+        f"The data {verb} the assumption of {' and that of '.join(named)}."
+        for verb, named in (("spoke against", refuted), ("did not support", doubtful))
+        if named
     ]
-    return (
-        [f"The data spoke against the assumption of {' and that of '.join(each)}."] if each else []
-    )
 
 
 def odds(log_bf: float) -> str:

@@ -84,6 +84,7 @@ class Roles:
 
     `counts` says how many cases each row stands for. Measures that are `ranked` count by their
     order alone, so they may be ordered categories. Rows `of_studies` are results, and no cases.
+    An `outcome` is a response of labels, which is read as the factors are.
     """
 
     measures: list[str]
@@ -98,6 +99,7 @@ class Roles:
     counts: str | None = None
     ranked: bool = False
     of_studies: bool = False
+    outcome: str | None = None
 
     @classmethod
     def of_cases(cls, factors: list[str], counts: str | None) -> "Roles":

@@ -138,7 +138,7 @@ class _Evaluation:
             given = " and ".join(f"{operand.iloc[first]:g}" for operand in operands)
             raise self.expression.error(
                 f"{self.table.name_row(first)} has no value, as {function.__name__} gets {given}. "
-                "Leave such rows out first, with where."
+                "Leave such rows out with where or, in a summary, write ifelse(x > 0, x) for x."
             )
         return values.mask(lacks.isna())
 
@@ -186,7 +186,10 @@ class _Evaluation:
             return self.of_rows(name.removeprefix("row_"), arguments, named)
         return self.of_column(name, self.numbers(first), named)
 
-    def chosen(self, condition: pd.Series, yes: pd.Series, no: pd.Series) -> pd.Series:
+    def chosen(
+        self, condition: pd.Series, yes: pd.Series, no: pd.Series | None = None
+    ) -> pd.Series:
+        no = pd.Series(np.nan, yes.index) if no is None else no
         dtype = object if _is_text(yes) or _is_text(no) else float
         is_true = condition.fillna(False).to_numpy(bool)
         return yes.astype(dtype).where(is_true, no.astype(dtype)).mask(condition.isna())

@@ -18,7 +18,7 @@ OF_A_COLUMN = ("mean", "median", "sd", "sum", "min", "max", "count", "z", "scale
 # The fewest and the most arguments of each function, and the one that it takes by name.
 FUNCTIONS: dict[str, tuple[int, int, str | None]] = (
     dict.fromkeys((*OF_A_NUMBER, "is_missing"), (1, 1, None))
-    | {"ifelse": (3, 3, None)}
+    | {"ifelse": (2, 3, None)}
     | dict.fromkeys(OF_A_ROW, (1, MAX_LENGTH, "at_least"))
     | dict.fromkeys(OF_A_COLUMN, (1, 1, "by"))
 )
@@ -42,6 +42,12 @@ class Expression:
     text: str
     tree: ast.expr
     names: tuple[str, ...]
+
+    @property
+    def summarises(self) -> bool:
+        """Whether a row's value depends on other rows."""
+        calls = (node.func for node in ast.walk(self.tree) if isinstance(node, ast.Call))
+        return any(isinstance(name, ast.Name) and name.id in OF_A_COLUMN for name in calls)
 
     def error(self, problem: str) -> InputError:
         return _error(self.text, problem)

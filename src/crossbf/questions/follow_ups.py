@@ -349,7 +349,12 @@ class Answers:
     def _as_text(self, name: str) -> Iterator[TextTable]:
         transform = self.model.transform
         show: dict[str, Callable[[pd.DataFrame], Iterator[TextTable]]] = {
-            "means": partial(text.means_tables, adjusted=self.model.adjusted, transform=transform),
+            "means": partial(
+                text.means_tables,
+                adjusted=self.model.adjusted,
+                transform=transform,
+                design=self.model.design,
+            ),
             "hypotheses": text.hypotheses_tables,
             "posthoc": partial(text.posthoc_tables, transform=transform),
             "simple_effects": partial(

@@ -11,6 +11,8 @@ from crossbf import apa
 from crossbf.data.descriptives import named_level
 from crossbf.data.transforms import TRANSFORMS
 from crossbf.model.design import Design
+from crossbf.model.families import GAUSSIAN
+from crossbf.model.terms import group_terms
 from crossbf.questions import slopes
 from crossbf.questions.hypothesis import Hypothesis
 from crossbf.records import Tested, format_bf, is_conclusive
@@ -145,7 +147,7 @@ def simple_effects_paragraph(
 
 
 def means_tables(
-    means: pd.DataFrame, adjusted: bool, transform: str | None
+    means: pd.DataFrame, adjusted: bool, transform: str | None, design: Design
 ) -> Iterator[tables.TextTable]:
     """Show each observed mean, and its estimate with the interval."""
     means, noun = _in_data_units(means, transform)
@@ -156,6 +158,8 @@ def means_tables(
     columns = labels | observed | tables.interval_columns(means)
     title = f"Observed and {'adjusted' if adjusted else 'estimated'} {noun}"
     advice = "The prior draws estimates together, most where the evidence for an effect is weak."
+    if design.family is not GAUSSIAN and group_terms(design.model):
+        advice = "Estimates are those of a typical subject, and can lie far from observed averages."
     yield tables.text_table(title, columns, len(labels), advice)
 
 

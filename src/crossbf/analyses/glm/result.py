@@ -35,6 +35,10 @@ if TYPE_CHECKING:
 
 _CITED = "Rouder et al., 2012"
 _SAME_RANDOM_EFFECTS = "A fixed term's test kept the same random effects in both models."
+_CONDITIONAL = (
+    "In a generalised mixed model, effects are conditional on the random effects, and not averaged "
+    "over the population."
+)
 
 
 class FormulaAnalysis(Analysed, Planned, Protocol):
@@ -237,7 +241,7 @@ class GlmResult(LinearResult):
             observed = wording.describe_groups(self.measured)
         if each := [f"{apa.interval(row, bounded=True)}, for {by}" for by, *row in self.icc.values]:
             closing.append(f"The intraclass correlation, {self._icc_name}, was {'; '.join(each)}.")
-        is_extended = self.analysis.design is not design
+        is_extended, is_mixed = self.analysis.design is not design, group_terms(design.model)
         numbers = {number.name for number in design.numbers}
         has_numeric_moderator = any(len(numbers & set(term)) > 1 for term in design.fixed_effects)
         return Words(
@@ -255,7 +259,8 @@ class GlmResult(LinearResult):
                 *([wording.NORMAL_PRIORS] if design.family is GAUSSIAN else ()),
                 wording.EACH_TERM,
                 *([wording.USUAL_VALUES] if has_numeric_moderator else ()),
-                *([_SAME_RANDOM_EFFECTS] if group_terms(design.model) else ()),
+                *([_SAME_RANDOM_EFFECTS] if is_mixed else ()),
+                *([_CONDITIONAL] if is_mixed and design.family is not GAUSSIAN else ()),
             ],
             observed=observed,
         )

@@ -120,6 +120,7 @@ class GlmOptions(Settings):
             columns_with_labels=[name for name in formula.columns if name not in measured],
             covariates=[*covariates, self.out_of] if self.out_of else covariates,
             ranked=self.family == "ordinal",
+            outcome=response if response in factors else None,
         )
 
     def with_derived(self, data: Dataset) -> Dataset:

@@ -177,7 +177,10 @@ def observed_rates(groups: Groups, response: Response) -> list[str]:
         for cell, rate in rates.items()
     ]
     how = "pooled" if (response.denominators != 1).any() else "observed"
-    return [f"The {how} {'rates' if response.offset else 'proportions'} were {'; '.join(each)}."]
+    what = "rates" if response.offset else "proportions"
+    if response.categories:
+        what += f" with {response.name} = {response.categories[1]}"
+    return [f"The {how} {what} were {'; '.join(each)}."]
 
 
 def levels(design: Design) -> list[str]:

@@ -1,5 +1,9 @@
-"""The columns of `compute`, and other expressions, in the rows that are kept so far."""
+"""The columns of `compute`, and other expressions, in the rows that are kept so far.
 
+A computed column is that of the whole file. Unless it summarises rows, only the kept ones are read.
+"""
+
+import copy
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
@@ -46,7 +50,14 @@ class KeptColumns:
 
     def value_of(self, column: int) -> pd.Series:
         if column not in self.computed:
-            self.computed[column] = evaluate(self.columns.stack.computed[column], self)
+            expression, kept = self.columns.stack.computed[column], self.columns.kept
+            if expression.summarises and not kept.all():
+                whole = KeptColumns(copy.copy(self.columns))
+                whole.columns.kept = np.ones_like(kept)
+                self.computed[column] = whole.value_of(column)[kept]
+                whole.check()
+            else:
+                self.computed[column] = evaluate(expression, self)
         return self.computed[column]
 
     def name_row(self, position: int) -> str:

@@ -127,7 +127,9 @@ class Reader:
     def read(self) -> Reading:
         """Select the rows, check and convert the cells, and build the long table."""
         columns, roles, stack = self.columns, self.roles, self.stack
-        factors = [j for name, j in self.labelled.items() if name in roles.factors]
+        factors = [
+            j for name, j in self.labelled.items() if name in {*roles.factors} - {roles.outcome}
+        ]
         methods = self.fill_labels(columns)
         methods += computed_account(stack, columns.cells)
         methods += select(columns, self.conditions, factors, self.subject_column)
