@@ -12,6 +12,7 @@ from datasets import SIMULATED, factorial, long
 from crossbf.analyses.anova import r_calls
 from crossbf.engines.cells.clusters import invert
 from crossbf.engines.cells.evidence import expected_seconds, log_evidence
+from crossbf.model.effects import marginal_models
 
 SHAPES = [((2, 3), (), 10), ((2,), (3,), 15), ((), (2, 2), 12), ((2,), (2, 2), 6)]
 
@@ -38,12 +39,12 @@ def seed_row(name: str, analysis: object) -> dict:
 def rows_of(between: tuple, within: tuple, n: int) -> list[dict]:
     frame, roles = factorial(np.random.default_rng(0), between, within, n=n, keep=0.9)
     analysis, name = analysis_of(frame, **roles), f"{between} x {within}, n = {n}"
-    design, full = analysis.design, analysis.models[-1:]
-    integrate = partial(log_evidence, design, analysis.models)
+    design, models = analysis.design, marginal_models(analysis.design.terms)
+    full, integrate = models[-1:], partial(log_evidence, design, models)
     integrate()  # imports
     r_calls.anova_bf(design, full, range(1))
     return [
-        row(name, "exact", expected_seconds(design, len(analysis.models)), integrate),
+        row(name, "exact", expected_seconds(design, len(models)), integrate),
         seed_row(name, analysis),
         row(
             name,
