@@ -133,3 +133,12 @@ def test_a_study_has_one_table_of_verdicts_and_every_finding_has_an_estimate(tmp
     assert [["Analysis", "BayesFactor (R)"], ["Means", "agrees"]] in tables
     assert "Each route's value" in folder.page()
     assert not any("Each route's value" in paragraph.text for paragraph in word.paragraphs)
+
+
+def test_tables_that_the_robust_tests_contradict_stay_out_of_the_document(tmp_path):
+    from_r("puzzles", "BayesFactor").to_csv(tmp_path / "d.csv", index=False)
+    keys = {"data": "d.csv", "response": "RT", "within": ["shape", "color"], "subject": "ID"}
+    folder = Folder(tmp_path).configure({"puzzles": keys | {"routes": ["exact"]}}).run_here()
+    assert len(folder.table("puzzles/effects.csv")) == 3
+    assert "we report the robust results" in folder.page()
+    assert ", with classical errors" not in folder.page()
