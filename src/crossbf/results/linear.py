@@ -174,10 +174,10 @@ class LinearResult(Result):
         return self._answers_to(self.questions)
 
     def overview(self) -> list[list[str]]:
-        texts = self.questions.hypotheses if self.questions else ()
-        weighed = self.follow_ups.weigh(texts) if texts else ()
-        tests = super().overview()  # none, if they are too many to list
-        return tests and [*tests, *(hypothesis.in_overview for hypothesis in weighed)]
+        rows = super().overview()  # none, if the tests are too many to list
+        if rows and self.questions and (texts := self.questions.hypotheses):
+            rows += [hypothesis.in_overview for hypothesis in self.follow_ups.weigh(texts)]
+        return rows
 
     @property
     def tables(self) -> list[Table]:

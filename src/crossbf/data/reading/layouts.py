@@ -127,9 +127,8 @@ class Reader:
     def read(self) -> Reading:
         """Select the rows, check and convert the cells, and build the long table."""
         columns, roles, stack = self.columns, self.roles, self.stack
-        factors = [
-            j for name, j in self.labelled.items() if name in {*roles.factors} - {roles.outcome}
-        ]
+        predictors = {*roles.factors} - {roles.outcome}
+        factors = [j for name, j in self.labelled.items() if name in predictors]
         methods = self.fill_labels(columns)
         methods += computed_account(stack, columns.cells)
         methods += select(columns, self.conditions, factors, self.subject_column)

@@ -149,8 +149,10 @@ class BridgedSample(ModelSample):
 
     def _is_misplaced(self) -> bool:
         """Whether the weights are uneven, and for another reason than the map's misfit."""
+        if self.count >= _PILOT_POINTS:
+            return False
         of_working_model = efficiency_of(self.visits.log_proposal[..., 1] - self._bridge()[1])
-        return self.count < _PILOT_POINTS and self.efficiency() < _LEAST_SHARE * of_working_model
+        return self.efficiency() < _LEAST_SHARE * of_working_model
 
     def grow(self) -> None:
         if self._is_misplaced():
