@@ -3,6 +3,7 @@
 from crossbf.analyses import kind_named
 from crossbf.analyses.keys.analysis import Kind
 from crossbf.analyses.keys.table import TableSettings
+from crossbf.data.reading.options import flag_of
 from crossbf.errors import InputError
 from crossbf.results.result import Result
 from crossbf.study.store.files import strict_json
@@ -48,4 +49,4 @@ def _from_statistic(kind: Kind, flags: dict[str, object]) -> Result | None:
 
 
 def _as_flags(keys: list[str]) -> str:
-    return ", ".join(f"--{key.replace('_', '-')}" for key in keys)
+    return ", ".join(map(flag_of, keys))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from crossbf import __version__
 from crossbf import analyses as kinds
+from crossbf.data.reading.options import flag_of
 
 if TYPE_CHECKING:
     from pydantic.fields import FieldInfo
@@ -181,7 +182,7 @@ def _add_flags(
                 continue
             if flag.group not in groups:
                 groups[flag.group] = parser.add_argument_group(flag.group)
-            option = f"--{name.replace('_', '-')}"
+            option = flag_of(name)
             form: dict[str, Any] = {"metavar": flag.metavar, "nargs": flag.count}
             if field.default is False:
                 form = {"action": "store_true"}

@@ -11,7 +11,7 @@ from crossbf import analyses as kinds
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.cli.arguments import analysis_commands
 from crossbf.cli.column_table import description, first_of
-from crossbf.data.reading.options import in_yaml
+from crossbf.data.reading.options import flag_of, in_yaml
 from crossbf.data.reading.stack import naming
 from crossbf.data.reading.survey import ColumnKind, ColumnProfile, Survey
 from crossbf.data.source import File
@@ -96,9 +96,7 @@ def _test_for(flags: dict[str, Any], named: str | None) -> str:
     fitting = [test for test, fields in tests.items() if flags.keys() <= fields.keys()]
     if not fitting:
         nearest = min(tests, key=lambda test: len(flags.keys() - tests[test].keys()))
-        unknown = ", ".join(
-            f"--{key.replace('_', '-')}" for key in flags if key not in tests[nearest]
-        )
+        unknown = ", ".join(flag_of(key) for key in flags if key not in tests[nearest])
         raise InputError(f"crossbf {nearest} does not take {unknown}.")
     for test in fitting:
         required = _required(tests[test])

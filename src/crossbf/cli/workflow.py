@@ -67,8 +67,7 @@ def _output_as_config(words: list[str]) -> list[str]:
     if known.output is None:
         return words
     if not (flags := {"--config", "-C"}.intersection(rest)):
-        end = rest.index("--") if "--" in rest else len(rest)
-        return [*rest[:end], "--config", f"output={known.output}", *rest[end:]]
+        return _with_flag(rest, "--config", f"output={known.output}")
     place = rest.index(flags.pop()) + 1
     return [*rest[:place], f"output={known.output}", *rest[place:]]
 
@@ -101,8 +100,13 @@ def _for_snakemake(words: list[str]) -> list[str]:
 
     for config in configs:
         read_config(Path(config))
-    end = flags.index("--") if "--" in flags else len(flags)
-    return [*flags[:end], "--configfile", *configs, *flags[end:]]
+    return _with_flag(flags, "--configfile", *configs)
+
+
+def _with_flag(words: list[str], *flag: str) -> list[str]:
+    """Add a flag and its values as the last, but before any `--` that the targets follow."""
+    end = words.index("--") if "--" in words else len(words)
+    return [*words[:end], *flag, *words[end:]]
 
 
 def _is_result(path: Path) -> bool:

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Collection, Iterable
 
+from crossbf.data.reading.options import flag_of
 from crossbf.data.source import File, Responses, Roles
 from crossbf.model.effects import Effects
 
@@ -36,11 +37,7 @@ def as_factor(name: str, roles: Roles) -> str:
 
 def by_formula(roles: Roles, effects: Effects, factors: Collection[str] = ()) -> str:
     """Advise the formula with these effects, for the `roles`' response and any subject."""
-    from crossbf.model.formula import (
-        INTERCEPT,
-        Formula,
-        Group,  # only a stop needs these
-    )
+    from crossbf.model.formula import INTERCEPT, Formula, Group  # only a stop needs these
 
     groups = (Group((roles.subject,), (INTERCEPT,)),) if roles.subject else ()
     formula = Formula(roles.response, effects, groups, frozenset(factors))
@@ -69,7 +66,7 @@ def _reading_flags(file: File) -> list[str]:
             words = [
                 f"{prefix}{word}" for word in (setting if isinstance(setting, list) else [setting])
             ]
-            flags += [f"--{name.replace('_', '-')}", *words]
+            flags += [flag_of(name), *words]
     return flags
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from crossbf.numerics.arrays import Bools, Floats, Ints, standardise
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
+_MOST_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,8 @@ def named_level(factor: str, level: str) -> str:
     return f"{factor} {level}" if _NUMBER.fullmatch(level) else level
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """Join names with commas. Of more than `most`, give the first ones and the count."""
-    if len(names) <= most:
+def listed(names: Sequence[str]) -> str:
+    """Join names with commas. Of many, give the first ones and the count."""
+    if len(names) <= _MOST_LISTED:
         return ", ".join(names)
-    return f"{', '.join(names[:most])}, ... ({len(names):,} in all)"
+    return f"{', '.join(names[:_MOST_LISTED])}, ... ({len(names):,} in all)"

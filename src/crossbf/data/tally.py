@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from crossbf.data.reading.labels import EMPTY
 from crossbf.data.source import Roles
@@ -21,7 +21,7 @@ _YES = {"1", "1.0", "true", "yes", "y", "correct", "hit", "success"}
 _NO = {"0", "0.0", "false", "no", "n", "incorrect", "wrong", "error", "miss", "failure", EMPTY}
 
 
-def whole_counts(values: Any, argument: str) -> Floats:
+def whole_counts(values: ArrayLike, argument: str) -> Floats:
     """Check a caller's array of counts."""
     counts = bounded_array(values, argument, MAX_COUNT)
     if (wrong := (counts < 0) | (counts % 1 > 0)).any():

@@ -56,7 +56,7 @@ def suspects(values: Floats, labels: Mapping[str, str], real: list[float]) -> di
     if labels:
         texts = [labels.get(code, "") for code in as_text(distinct.tolist())]
         for text in non_answers(texts):
-            coded = distinct[[own == text for own in texts]].tolist()
+            coded = distinct[[label == text for label in texts]].tolist()
             suspected |= dict.fromkeys(coded, f"is labelled {text!r}")
     return {value: reason for value, reason in suspected.items() if value not in real}
 

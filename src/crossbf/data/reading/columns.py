@@ -1,7 +1,7 @@
 """The cells of the columns that are used, as numbers and as labels, in the rows that are kept."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, chain, compress, islice, pairwise
 from typing import Any
 
@@ -16,11 +16,10 @@ from crossbf.data.reading.numbers import (
     NumberFormat,
 )
 from crossbf.data.reading.options import Place
-from crossbf.data.reading.rules import Rules, rules_by_column
+from crossbf.data.reading.rules import Rules
 from crossbf.data.reading.sheets import HEAD_ROWS, as_text
 from crossbf.data.reading.stack import Stack
 from crossbf.data.reading.table import CellStore
-from crossbf.data.source import File
 from crossbf.numerics.arrays import Bools, Floats
 
 
@@ -36,13 +35,11 @@ class Columns:
         self,
         stack: Stack,
         columns: Sequence[int],
-        file: File,
         spare: Mapping[int, CellStore] | None = None,
         max_rows: int | None = None,
     ) -> None:
         """Read these columns, in up to `max_rows` of each file. The `spare` stores fill too."""
-        self.stack, self.file = stack, file
-        self.rules: Callable[[int], Rules] = rules_by_column(file, stack.find)
+        self.stack, self.rules = stack, stack.rules
         self.cells: dict[int, list[Any]] = {column: [] for column in stack.sources(columns)}
         spare = spare or {}
         stores = self.cells | {j: store for j, store in spare.items() if j not in self.cells}
@@ -82,8 +79,8 @@ class Columns:
             delimiter = part.table.sheet.delimiter
             delimiter = "," if delimiter and len(part.table.names) == 1 else delimiter
             delimiter = "" if self.stack.computed.keys() & columns else delimiter  # no text
-            parts = cells if len(self.spans) == 1 else [column[span] for column in cells]
-            parsed = NumberFormat(decimal, delimiter, whole).parse(_joined(parts), place)
+            of_file = list(chain.from_iterable(column[span] for column in cells))
+            parsed = NumberFormat(decimal, delimiter, whole).parse(of_file, place)
             values[:, span] = parsed.reshape(len(columns), -1)
         for row, j in zip(values, columns, strict=True):
             row[np.isin(row, self.rules(j).missing_numbers)] = np.nan
@@ -100,6 +97,10 @@ class Columns:
         if codes:
             cells = ["" if type(c) is not float and str(c).strip() in codes else c for c in cells]
         return cells
+
+    def is_empty(self, column: int) -> Bools:
+        """Mark a column's cells that hold nothing but spaces."""
+        return np.array([not text.strip() for text in as_text(self.cells[column])])
 
     def first_cells(self, column: int, kept: Bools) -> list[str]:
         """Give the first of a column's `kept` cells that are not missing, as text."""
@@ -135,7 +136,3 @@ class Columns:
     def categories(self, column: int) -> pd.Categorical:
         """Give a column as text, with no judgement of it."""
         return CodedCells(self.cells[column]).categories(self.stack.value_labels(column))
-
-
-def _joined(lists: list[list[Any]]) -> list[Any]:
-    return lists[0] if len(lists) == 1 else list(chain.from_iterable(lists))

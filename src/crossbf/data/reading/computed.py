@@ -5,7 +5,7 @@ A computed column is that of the whole file. Unless it summarises rows, only the
 
 import copy
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -38,10 +38,7 @@ class KeptColumns:
         if column in columns.stack.computed:
             return self.value_of(column)
         if as_labels or columns.example_label(column, kept, even_if_alone=True):
-            rules = columns.rules(column)
-            rules = (
-                replace(rules, missing_labels="drop") if rules.missing_labels == "stop" else rules
-            )
+            rules = columns.rules(column).allowing_missing_labels()
             return pd.Series(columns.labels(column, kept, False, rules))[kept].astype(object)
         if column not in self.read:
             self.read[column] = columns.numbers([column], kept)

@@ -8,12 +8,11 @@ import pandas as pd
 from crossbf.data.reading.columns import Columns
 from crossbf.data.reading.computed import KeptColumns, compute
 from crossbf.data.reading.doubts import check_codes
-from crossbf.data.reading.labels import likeness, tidy
+from crossbf.data.reading.labels import likeness, similar_labels_error, tidy
 from crossbf.data.reading.numbers import TRUTH_VALUES, has_decimal_commas, option_number
 from crossbf.data.reading.sheets import as_text
 from crossbf.data.reading.stack import Stack
 from crossbf.data.reading.where import Condition, columns_in, parse_condition
-from crossbf.data.source import File
 from crossbf.errors import InputError, suggestion
 from crossbf.model.evaluation import evaluate
 from crossbf.model.expressions import Expression
@@ -23,9 +22,9 @@ from crossbf.numerics.arrays import Bools
 _GROUPS_LISTED = 12
 
 
-def conditions_of(file: File, stack: Stack) -> tuple[list[Condition | Expression], list[int]]:
+def conditions_of(stack: Stack) -> tuple[list[Condition | Expression], list[int]]:
     """Read the conditions of `where`, and list the columns that they use."""
-    conditions = [parse_condition(text, stack.has) for text in file.where]
+    conditions = [parse_condition(text, stack.has) for text in stack.file.where]
     return conditions, [stack.find(n) for each in conditions for n in columns_in(each, stack.has)]
 
 
@@ -81,7 +80,7 @@ def _meets(columns: Columns, condition: Condition | Expression) -> Bools:
     compute(columns, [column])
     decimal = columns.rules(column).decimal
     if decimal == "," or has_decimal_commas(columns.first_cells(column, columns.kept)):
-        condition.check_beside_decimal_commas()
+        condition.refuse_doubtful(".")  # there, 1.000 may be a thousand
     if not condition.is_numeric:
         return _among(columns, condition, column) != (condition.relation == "!=")
     values = columns.numbers([column], columns.kept)
@@ -106,11 +105,8 @@ def _among(columns: Columns, condition: Condition, column: int) -> Bools:
             raise InputError(f"In the condition {condition.text!r}, no row has {value!r}. {hint}")
         if alike.any() and similar == "stop":
             place = columns.place(column, int(alike[codes].argmax()))
-            raise InputError(
-                f"{place} holds {labels[alike.argmax()]!r}, and a condition names {value!r}. If "
-                f"they are one and the same, use {place.for_column('similar_labels', 'merge')}; "
-                f"if they differ, {place.for_column('similar_labels', 'keep')}."
-            )
+            named = f"a condition names {value!r}"
+            raise similar_labels_error(place, labels[alike.argmax()], named)
         chosen |= same | (alike & (similar == "merge"))
     return chosen[codes]
 

@@ -15,7 +15,7 @@ from crossbf.data.reading.options import option
 from crossbf.data.reading.stack import Stack
 from crossbf.data.reading.totals import TOTAL, DoubtfulTotal, find_totals
 from crossbf.data.reading.where import excluding
-from crossbf.data.reading.wide import ID_NAME, ROW_NAMES, may_be_a_level
+from crossbf.data.reading.wide import ID_NAME, ROW_NAMES, may_be_a_level, possible_levels
 from crossbf.data.source import File, Roles
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Bools, Floats
@@ -33,10 +33,10 @@ def read_finished(file: File, roles: Roles) -> Dataset:
     """
     stack = Stack(file, [*(roles.columns or ()), *roles.columns_with_labels])
     side = stack.find(roles.between[0]) if roles.columns_with_labels else _side(stack)
-    conditions, tested = conditions_of(file, stack)
-    counted = list(map(stack.find, roles.columns or _categories(stack, [side, *tested], file)))
+    conditions, tested = conditions_of(stack)
+    counted = list(map(stack.find, roles.columns or _categories(stack, [side, *tested])))
     stack.require([side, *counted, *tested])
-    columns = Columns(stack, [side, *counted, *tested], file)
+    columns = Columns(stack, [side, *counted, *tested])
     check_formulas(columns, counted)
     methods = select(columns, conditions)
     counts = columns.numbers(counted, columns.kept, whole=True)
@@ -79,13 +79,13 @@ def _side(stack: Stack) -> int:
     )
 
 
-def _categories(stack: Stack, taken: list[int], file: File) -> list[str]:
+def _categories(stack: Stack, taken: list[int]) -> list[str]:
     """Name the columns of counts, and stop at one that may be something else."""
-    free = [j for j in range(len(stack.names)) if j not in (*taken, stack.file_column)]
-    free = [j for j in free if may_be_a_level(stack, j, False) and any(stack.sample(j))]
+    free = [j for j in possible_levels(stack, taken, has_subjects=False) if any(stack.sample(j))]
     names, row = [stack.names[j] for j in free], stack.first.header_row
     numbers = np.array(list(map(typed_number, names)))
-    if file.header_row is None and not np.isnan(numbers).any() and (np.diff(numbers) != 1).any():
+    may_be_counts = not np.isnan(numbers).any() and (np.diff(numbers) != 1).any()
+    if may_be_counts and stack.file.header_row is None:
         raise InputError(
             f"Row {row} has numbers above the counts, so it may hold counts too. Add a row that "
             f"names the categories, or confirm it with {option('header_row', row)}."

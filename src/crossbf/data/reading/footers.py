@@ -196,7 +196,7 @@ def _read_again(part: Part, columns: Iterable[int]) -> dict[int, Row]:
     cells: dict[int, list[Any]] = {column: [] for column in columns}
     if cells:
         part.table.read(cells, part.skip_rows, part.last_row)
-    return {column: as_text(own) for column, own in cells.items()}
+    return {column: as_text(cells[column]) for column in cells}
 
 
 def _is_summary_label(cell: str) -> bool:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -17,6 +16,7 @@ from crossbf.data.reading.survey import ColumnKind, Survey, describe
 from crossbf.data.source import Responses, Roles
 from crossbf.errors import InputError
 from crossbf.model.factors import with_levels
+from crossbf.numerics.arrays import Floats
 from crossbf.settings import Listed, Name, key
 
 PathLike = str | os.PathLike[str]
@@ -78,7 +78,7 @@ def read(path: PathLike | Sequence[PathLike], **options: object) -> pd.DataFrame
         dataset = reader.read().dataset
         frame, methods = dataset.frame, dataset.methods
         if not settings.wide:
-            others = Columns(reader.stack, reader.unused, reader.file)
+            others = Columns(reader.stack, reader.unused)
             others.kept = reader.columns.kept
             further = [*reader.fill_labels(others), *computed_account(reader.stack, others.cells)]
             methods = tuple(dict.fromkeys([*methods, *further]))
@@ -123,16 +123,15 @@ def _with_other_columns(frame: pd.DataFrame, reader: Reader, columns: Columns) -
     return table.astype(dict.fromkeys(numbers.columns[whole], int))
 
 
-def _without_role(columns: Columns, column: int) -> Any:
+def _without_role(columns: Columns, column: int) -> Floats | pd.Categorical:
     """Read a column that has no role: as numbers if none is in doubt, and otherwise as labels."""
-    surveyed, rules = describe(columns, column), columns.rules(column)
+    surveyed = describe(columns, column)
     if surveyed.is_numeric:
         with suppress(InputError):
             return observations(columns, column, columns.kept)
         return columns.categories(column)
     # Missing labels are for the analysis that uses the column to drop, and free text is no factor.
-    if rules.missing_labels == "stop":
-        rules = replace(rules, missing_labels="drop")
+    rules = columns.rules(column).allowing_missing_labels()
     if rules.similar_labels == "stop" and surveyed.kind != ColumnKind.LEVELS:
         rules = replace(rules, similar_labels="keep")
     return columns.labels(column, columns.kept, are_ids=False, rules=rules)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crossbf.data.reading.stack import Stack
-from crossbf.data.reading.wide import check_header, level_columns, may_be_a_level
-from crossbf.data.source import File, Roles, how_to_map
+from crossbf.data.reading.wide import check_header, level_columns, possible_levels
+from crossbf.data.source import Roles, how_to_map
 from crossbf.errors import InputError
 
 # Where a response's name ends within a column's: bdi_pre, bdi1 or bdiPre, and pre_bdi or preBdi.
@@ -35,7 +35,7 @@ class WideLayout:
     columns: list[list[int]]
 
 
-def find_grid(stack: Stack, taken: list[int], roles: Roles, file: File) -> WideLayout:
+def find_grid(stack: Stack, taken: list[int], roles: Roles) -> WideLayout:
     """Work out a wide file's layout, from `roles.columns` or else from the columns' names.
 
     `taken` are the columns that have another role.
@@ -46,7 +46,7 @@ def find_grid(stack: Stack, taken: list[int], roles: Roles, file: File) -> WideL
             return WideLayout([cell for _, cell in given], [[column for column, _ in given]])
         holdings = [_Holding(response, tuple(cell), j) for j, (response, *cell) in given]
         return _crossed(holdings, stack, roles.measures)
-    grid = _by_names(stack, taken, roles, file)
+    grid = _by_names(stack, taken, roles)
     if len(roles.across_columns) == 1:
         return grid
     return WideLayout(_cells_of_factors([name for (name,) in grid.cells], roles), grid.columns)
@@ -67,7 +67,7 @@ def _cells_of_factors(names: list[str], roles: Roles) -> list[Cell]:
     )
 
 
-def _by_names(stack: Stack, taken: list[int], roles: Roles, file: File) -> WideLayout:
+def _by_names(stack: Stack, taken: list[int], roles: Roles) -> WideLayout:
     """Lay out the columns as one factor's levels, which are their names without any response's."""
     several = len(roles.measures) > 1
     if roles.columns:
@@ -78,17 +78,16 @@ def _by_names(stack: Stack, taken: list[int], roles: Roles, file: File) -> WideL
             )
         return _one_response(stack, listed)
 
-    check_header(stack, roles, file)
-    free = [j for j in range(len(stack.names)) if j not in (*taken, stack.file_column)]
-    free = [j for j in free if may_be_a_level(stack, j, roles.subject is not None)]
+    check_header(stack, roles)
+    free = possible_levels(stack, taken, has_subjects=roles.subject is not None)
     holdings = [_split(stack, j, roles.measures) for j in free]
     named = [holding for holding in holdings if holding.response in roles.measures]
     if several or _has_siblings(stack, free, named):
         grid = _crossed(named, stack, roles.measures)
         for columns in grid.columns:
-            level_columns(stack, columns, file)
+            level_columns(stack, columns)
         return grid
-    return _one_response(stack, level_columns(stack, free, file))
+    return _one_response(stack, level_columns(stack, free))
 
 
 def _one_response(stack: Stack, columns: list[int]) -> WideLayout:

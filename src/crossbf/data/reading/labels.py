@@ -99,7 +99,7 @@ def parse_labels(
     value_labels: Mapping[str, str],
     declared_order: Sequence[str],
     rules: Rules,
-    are_ids: bool = False,
+    are_ids: bool,
 ) -> pd.Categorical:
     """Read a column's cells as labels, which are missing where a row is to be dropped.
 
@@ -137,7 +137,8 @@ def parse_labels(
             )
         first = first_alike.setdefault(_id_likeness(label) if are_ids else likeness(label), code)
         if labels[first] != label and rules.similar_labels == "stop":
-            raise _similar(row(code), label, row(first), texts[first])
+            earlier = f"row {row(first).position} holds {texts[first]!r}"
+            raise similar_labels_error(row(code), label, earlier)
         if rules.similar_labels == "merge":
             labels[code] = labels[first]
 
@@ -154,7 +155,7 @@ def _missing(
 ) -> list[int]:
     """Find the codes `in_use` whose rows are to be dropped. One that is in doubt stops."""
     codes, real = rules.missing - rules.shared, rules.real
-    own_numbers, shared_numbers = numbers_among(codes), numbers_among(rules.shared)
+    column_numbers, shared_numbers = numbers_among(codes), numbers_among(rules.shared)
     numbers = np.array([typed_number(cell) if rules.missing else np.nan for cell in typed])
     coded = np.isin(numbers, rules.missing_numbers)
     dropped, empty = [], []
@@ -162,7 +163,7 @@ def _missing(
         text, number = texts[code], numbers[code]
         if not text:
             empty.append(code)
-        elif text in codes or number in own_numbers:
+        elif text in codes or number in column_numbers:
             dropped.append(code)
         elif text in real or rules.missing_labels == "keep":
             continue
@@ -193,9 +194,10 @@ def _missing(
     return dropped if rules.missing_labels == "keep" else dropped + empty
 
 
-def _similar(place: Place, label: str, earlier: Place, other: str) -> InputError:
+def similar_labels_error(place: Place, label: str, lookalike: str) -> InputError:
+    """Make the error for a label that may be a slip. `lookalike` words the other one."""
     return InputError(
-        f"{place} holds {label!r}, and row {earlier.position} holds {other!r}. "
-        f"If they are one and the same, use {place.for_column('similar_labels', 'merge')}; if "
-        f"they differ, {place.for_column('similar_labels', 'keep')}."
+        f"{place} holds {label!r}, and {lookalike}. If they are one and the same, use "
+        f"{place.for_column('similar_labels', 'merge')}; if they differ, "
+        f"{place.for_column('similar_labels', 'keep')}."
     )

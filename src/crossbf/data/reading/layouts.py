@@ -91,19 +91,19 @@ class Reader:
         described = list(self.described.values())
         self.ordering = [stack.find(file.order_by)] if file.order_by else []
         if self.wide:
-            self.grid = find_grid(stack, described + stack.weights + self.ordering, roles, file)
+            self.grid = find_grid(stack, described + stack.weights + self.ordering, roles)
         self.measured = self.grid.columns if self.wide else [[stack.find(n)] for n in values]
         self.used = [j for together in self.measured for j in together] + described
         for column in self.used:
             if self.used.count(column) > 1:
                 name = stack.names[column]
                 raise InputError(f"The column {name!r} is named twice; it can have only one role.")
-        self.conditions, tested = conditions_of(file, stack)
+        self.conditions, tested = conditions_of(stack)
         needed = self.used + tested + self.ordering
         stack.require(needed)
         spare = sorted({*self.unused} - {*stack.computed})
         self.spare = spare_columns(stack, spare, only_counts=self.wide and not roles.subject)
-        self.columns = Columns(stack, needed + stack.weights, file, self.spare)
+        self.columns = Columns(stack, needed + stack.weights, self.spare)
         doubts.check_formulas(self.columns, stack.sources(needed))
         self.subject_column = self.labelled.get(roles.subject or "")
 
@@ -275,7 +275,7 @@ class Reader:
                 raise InputError(f"The column {self.stack.names[column]!r} has no values.")
             if not roles.within:
                 # Empty cells below a column's last entry only mean that its group is smaller.
-                filled = [bool(text.strip()) for text in as_text(self.columns.cells[column])]
+                filled = ~self.columns.is_empty(column)
                 present[response, cell] = np.logical_or.accumulate(filled[::-1])[::-1]
         # Row by row, which is the order in which the observations came in.
         case, cells = np.nonzero(present.any(axis=0).T[rows])

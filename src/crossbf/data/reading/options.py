@@ -9,6 +9,11 @@ from dataclasses import dataclass
 _PLAIN_IN_YAML = re.compile(r"-?\w[\w.+-]*")
 
 
+def flag_of(key: str) -> str:
+    """Write a config's key as the flag that sets it."""
+    return f"--{key.replace('_', '-')}"
+
+
 def option(key: str, value: object, of: Sequence[str] = ()) -> str:
     """Write an option as a user would type it, as a flag and in a config.
 
@@ -17,7 +22,7 @@ def option(key: str, value: object, of: Sequence[str] = ()) -> str:
     values = value if isinstance(value, list) else [value]
     words = [f"{name}={each}" for name in of for each in values] or list(map(str, values))
     in_config = in_yaml(dict.fromkeys(of, value) or value)
-    return f"--{key.replace('_', '-')} {shlex.join(words)} (in a config, {key}: {in_config})"
+    return f"{flag_of(key)} {shlex.join(words)} (in a config, {key}: {in_config})"
 
 
 def in_yaml(value: object) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -34,6 +34,10 @@ class Rules:
     @property
     def real_numbers(self) -> list[float]:
         return numbers_among(self.real)
+
+    def allowing_missing_labels(self) -> "Rules":
+        """Give rules by which a label that is empty or NA is just missing, and no stop."""
+        return replace(self, missing_labels="drop") if self.missing_labels == "stop" else self
 
 
 def numbers_among(codes: frozenset[str]) -> list[float]:

@@ -42,8 +42,8 @@ class Sheet:
     delimiter: str = ""
     has_quotes: bool = False
     name: str | None = None
-    value_labels: dict[Any, dict[str, str]] = field(default_factory=dict)
-    levels: dict[Any, list[str]] = field(default_factory=dict)
+    value_labels: dict[int, dict[str, str]] = field(default_factory=dict)
+    levels: dict[int, list[str]] = field(default_factory=dict)
     nominal: frozenset[int] = frozenset()
     ordered: frozenset[int] = frozenset()
     weights: int | None = None
@@ -69,7 +69,7 @@ def check_file(path: Path) -> None:
         raise InputError("The file is over the limit of 1 GB. Save only the columns that you need.")
 
 
-def as_text(cells: Iterable[Any]) -> Row:
+def as_text(cells: Iterable[object]) -> Row:
     """Turn cells into text. Stored numbers keep every digit, and 1.0 reads as 1."""
     return [
         (repr(cell).removesuffix(".0") if cell == cell else "")

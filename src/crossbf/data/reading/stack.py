@@ -2,10 +2,10 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import repeat
 from os.path import abspath, commonpath, dirname, relpath
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any
 from crossbf.data.reading.formats import open_sheet
 from crossbf.data.reading.labels import likeness, tidy
 from crossbf.data.reading.options import Place, option
+from crossbf.data.reading.rules import Rules, rules_by_column
 from crossbf.data.reading.sheets import MAX_BYTES, check_file
 from crossbf.data.reading.table import POSITION, CellStore, RowsRead, SheetTable, header_width
 from crossbf.data.source import File
@@ -61,19 +62,19 @@ class Stack:
 
     `names` are the columns of all files. Several files get one more, `file_column`, which holds
     their own names. After it come those that are `computed`. Throughout the reader, a column is
-    named by its position in `names`.
+    named by its position in `names`. `file` has the settings by which they are read.
     """
 
     def __init__(self, file: File, wanted: Sequence[str]) -> None:
         """Open the files, and find in each the header that has the `wanted` names."""
-        paths = file.paths()
+        self.file, paths = file, file.paths()
         self.names: list[str] = []
         self.parts: list[Part] = []
         self._columns: dict[tuple[str, int], int] = {}
         wanted = [name for name in wanted if name not in file.compute]
         if file.is_several:
             wanted = [name for name in wanted if likeness(name) != FILE_COLUMN]
-        labels = _short_names(paths) if file.is_several else [None]
+        labels: Sequence[str | None] = _short_names(paths) if file.is_several else [None]
         _check_sizes(paths, labels)
         skip_rows = _by_file(file.skip_rows, labels, "skip_rows")
         last_rows = _by_file(file.last_row, labels, "last_row")
@@ -108,11 +109,11 @@ class Stack:
 
     def sources(self, columns: Iterable[int]) -> list[int]:
         """List some columns, with all those from which any of them is computed."""
-        found = dict.fromkeys(columns)
+        needed = dict.fromkeys(columns)
         for column, expression in reversed(self.computed.items()):
-            if column in found:
-                found |= dict.fromkeys(map(self.find, filter(self.has, expression.names)))
-        return list(found)
+            if column in needed:
+                needed |= dict.fromkeys(map(self.find, filter(self.has, expression.names)))
+        return list(needed)
 
     def _match(self, table: SheetTable) -> dict[int, int]:
         """Add a table's new columns, and say where it has each of the stack's.
@@ -154,6 +155,11 @@ class Stack:
             f"{suggestion(name, filter(None, self.names))}"
         )
 
+    @cached_property
+    def rules(self) -> Callable[[int], Rules]:
+        """The function that gives the options of a column."""
+        return rules_by_column(self.file, self.find)
+
     def reference(self, column: int) -> str:
         """Give the name by which `find` finds this column."""
         name = self.names[column]
@@ -183,26 +189,25 @@ class Stack:
         ]
         if not odd:
             return []
-        columns = [
-            self.names[j] for j in sorted(set().union(*(grouping ^ usual for grouping in sets)))
-        ]
+        columns = [self.names[j] for j in sorted(set().union(*(names ^ usual for names in sets)))]
         return [
             f"The columns of {_some(odd)} differ from those of the other files, in "
             f"{_some(columns)}. Check that all files come from the same experiment."
         ]
 
+    def _having(self, column: int) -> list[tuple[Part, int]]:
+        """List the files that have a column, each with its position there."""
+        return [(part, part.positions[column]) for part in self.parts if column in part.positions]
+
     def sample(self, column: int) -> list[str]:
         """List a column's first cells, from each file."""
-        having = (part for part in self.parts if column in part.positions)
-        return [cell for part in having for cell in part.table.sample(part.positions[column])]
+        return [cell for part, j in self._having(column) for cell in part.table.sample(j)]
 
     def value_labels(self, column: int) -> dict[str, str]:
         """Give the label that the files have for each of a column's codes."""
         merged: dict[str, str] = {}
-        for part in self.parts:
-            for code, label in part.table.sheet.value_labels.get(
-                part.positions.get(column), {}
-            ).items():
+        for part, j in self._having(column):
+            for code, label in part.table.sheet.value_labels.get(j, {}).items():
                 if merged.setdefault(code, label) != label:
                     raise InputError(
                         f"In {part.name}, the code {code} of {self.names[column]!r} is labelled "
@@ -212,19 +217,19 @@ class Stack:
 
     def levels(self, column: int) -> list[str]:
         """List a column's cells in the order that the files declare, if they do."""
-        each = (part.table.sheet.levels.get(part.positions.get(column), []) for part in self.parts)
+        each = (part.table.sheet.levels.get(j, []) for part, j in self._having(column))
         return list(dict.fromkeys(level for levels in each for level in levels))
 
     def is_nominal(self, column: int) -> bool:
         """Whether a file declares this column to hold categories."""
-        return any(part.positions.get(column) in part.table.sheet.nominal for part in self.parts)
+        return any(j in part.table.sheet.nominal for part, j in self._having(column))
 
     def is_ordered(self, column: int) -> bool:
         """Whether every file declares the same levels of this column, from low to high."""
-        return all(
-            (position := part.positions.get(column)) in part.table.sheet.ordered
-            and part.table.sheet.levels[position] == self.levels(column)
-            for part in self.parts
+        having = self._having(column)
+        return len(having) == len(self.parts) and all(
+            j in part.table.sheet.ordered and part.table.sheet.levels[j] == self.levels(column)
+            for part, j in having
         )
 
     @property
@@ -255,13 +260,13 @@ class Stack:
         return rows
 
 
-def _short_names(paths: list[Path]) -> list[Any]:
+def _short_names(paths: list[Path]) -> list[str]:
     """Write each path from the folder that holds them all."""
     folder = commonpath([dirname(abspath(path)) for path in paths])
     return [Path(relpath(path, folder)).as_posix() for path in paths]
 
 
-def _check_sizes(paths: list[Path], labels: list[Any]) -> None:
+def _check_sizes(paths: list[Path], labels: Sequence[str | None]) -> None:
     for path, label in zip(paths, labels, strict=True):
         with naming(label):
             check_file(path)
@@ -269,7 +274,7 @@ def _check_sizes(paths: list[Path], labels: list[Any]) -> None:
         raise InputError("Together, the files are over the limit of 1 GB.")
 
 
-def _by_file(given: Any, labels: list[Any], key: str) -> dict[Any, Any]:
+def _by_file(given: Any, labels: Sequence[str | None], key: str) -> dict[Any, Any]:
     """Give an option's value by file, and stop at a file that is not among the `labels`."""
     values = by_name(given)
     for name in values.keys() - {EVERYWHERE, *labels}:
@@ -279,14 +284,14 @@ def _by_file(given: Any, labels: list[Any], key: str) -> dict[Any, Any]:
 
 
 def _tables(
-    paths: list[Path], labels: list[Any], file: File, wanted: Sequence[str]
+    paths: list[Path], labels: Sequence[str | None], file: File, wanted: Sequence[str]
 ) -> list[SheetTable]:
     """Open each file's table, and name all the files that fail in the same way.
 
     Sessions that were broken off leave files without a table, often many.
     """
     tables: list[SheetTable] = []
-    failures: dict[str, list[tuple[Path, Any]]] = {}
+    failures: dict[str, list[tuple[Path, str]]] = {}
     for path, label in zip(paths, labels, strict=True):
         try:
             sheet = open_sheet(path, file, partial(header_width, names=wanted))
@@ -294,7 +299,7 @@ def _tables(
         except InputError as error:
             if len(paths) == 1:
                 raise
-            failures.setdefault(str(error), []).append((path, label))
+            failures.setdefault(str(error), []).append((path, str(label)))
         else:
             # The first file's names lead to the others' headers, far quicker than a search does.
             wanted = wanted or [name for name in tables[0].names if name][:2]

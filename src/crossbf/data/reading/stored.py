@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crossbf.data.paths import sas_catalogue
 from crossbf.data.reading.sheets import EXACT_IN_A_FLOAT, MAX_CELLS, Sheet, as_text
 from crossbf.errors import CrossbfError, InputError
 
@@ -26,6 +27,7 @@ _SPSS_VARIABLE_SIZE = 32
 class StoredColumn:
     """A column with what its file declares. A Categorical holds a factor's labels and order."""
 
+    name: str
     values: Any
     value_labels: Mapping[Any, str] = field(default_factory=dict)
     nominal: bool = False
@@ -83,8 +85,7 @@ def open_sas(path: Path) -> Sheet:
     import pyreadstat
 
     read = pyreadstat.read_xport if path.suffix.lower() == ".xpt" else pyreadstat.read_sas7bdat
-    beside = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
-    catalogue = next((candidate for candidate in beside if candidate.is_file()), None)
+    catalogue = sas_catalogue(path)
     with opening("SAS file"):
         frame, meta = read(str(path))
         formats = pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels if catalogue else {}
@@ -93,13 +94,13 @@ def open_sas(path: Path) -> Sheet:
 
 
 def _from_readstat(frame: pd.DataFrame, meta: Any, labels: Mapping[str, Any]) -> Sheet:
-    columns = [
-        StoredColumn(
-            values, labels.get(str(name), {}), meta.variable_measure.get(name) == "nominal"
-        )
-        for name, values in frame.items()
-    ]
-    return as_sheet(list(zip(frame.columns, columns, strict=True)))
+    nominal = {name for name, measure in meta.variable_measure.items() if measure == "nominal"}
+    return as_sheet(
+        [
+            StoredColumn(name, values, labels.get(name, {}), name in nominal)
+            for name, values in frame.items()
+        ]
+    )
 
 
 def open_parquet(path: Path) -> Sheet:
@@ -110,8 +111,8 @@ def open_parquet(path: Path) -> Sheet:
         if file.metadata.num_rows * file.metadata.num_columns > MAX_CELLS:
             raise InputError(f"The file is over the limit of {MAX_CELLS:,} cells.")
         table = file.read()
-        columns = (StoredColumn(c.to_pandas(integer_object_nulls=True)) for c in table.columns)
-        return as_sheet(list(zip(table.column_names, columns, strict=True)))
+        values = (column.to_pandas(integer_object_nulls=True) for column in table.columns)
+        return as_sheet(list(map(StoredColumn, table.column_names, values)))
 
 
 @contextmanager
@@ -129,16 +130,15 @@ def opening(kind: str) -> Iterator[None]:
         raise InputError(f"The {kind} cannot be opened: {cause}.") from None
 
 
-def as_sheet(named: list[tuple[str, StoredColumn]]) -> Sheet:
+def as_sheet(columns: list[StoredColumn]) -> Sheet:
     """Present columns as a sheet, whose first row has their names."""
-    names, columns = [name for name, _ in named], [column for _, column in named]
     series = [pd.Series(column.values) for column in columns]
     factors = [
         j for j, column in enumerate(series) if isinstance(column.dtype, pd.CategoricalDtype)
     ]
 
     def rows() -> Iterator[Sequence[Any]]:
-        yield names
+        yield [column.name for column in columns]
         for start in range(0, len(series[0]) if series else 0, _ROWS_AT_ONCE):
             batch = (_cells(column.iloc[start : start + _ROWS_AT_ONCE]) for column in series)
             yield from zip(*batch, strict=True)

@@ -18,7 +18,7 @@ def fill_from_subjects(columns: Columns, column: int, subjects: pd.Categorical) 
             f"{subjects[conflict]!r}, so the column's empty cells cannot be filled."
         )
     cells = columns.cells[column]
-    for row in np.flatnonzero(_is_empty(columns, column) & (source >= 0)).tolist():
+    for row in np.flatnonzero(columns.is_empty(column) & (source >= 0)).tolist():
         cells[row] = cells[source[row]]
 
 
@@ -28,7 +28,7 @@ def check_given_once(columns: Columns, column: int, subject_column: int, used: B
     if columns.rules(column).missing_labels != "stop" or not has_empty_cells:
         return
     source, conflict = _labelled_rows(columns, column, columns.categories(subject_column))
-    can_be_filled = used & _is_empty(columns, column) & (source >= 0)
+    can_be_filled = used & columns.is_empty(column) & (source >= 0)
     if conflict is None and can_be_filled.any():
         place = columns.place(column, int(can_be_filled.argmax()))
         raise InputError(
@@ -37,10 +37,6 @@ def check_given_once(columns: Columns, column: int, subject_column: int, used: B
             f"{place.for_column('missing_labels', 'fill')}. To leave rows without a label out, "
             f"use {place.for_column('missing_labels', 'drop')}."
         )
-
-
-def _is_empty(columns: Columns, column: int) -> Bools:
-    return np.array([not text.strip() for text in as_text(columns.cells[column])])
 
 
 def _labelled_rows(

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from crossbf.data.reading.stack import Stack
 from crossbf.data.reading.totals import TOTAL
 from crossbf.data.reading.wide import DATE, is_counter
 from crossbf.data.source import File
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Floats, Ints
 
 # Of a larger file only the first rows are described, so that `crossbf init` stays quick.
 MAX_CELLS_SEEN = 2_000_000
@@ -72,7 +71,7 @@ class ColumnProfile:
         return list(self.cells.categories)
 
     @cached_property
-    def counts(self) -> Any:
+    def counts(self) -> Ints:
         """How often each of `values` occurs."""
         return np.bincount(self.cells.codes[self.cells.codes >= 0])
 
@@ -171,11 +170,11 @@ class Survey:
         """Read the file. `named` are columns that its header has, and `subject` is the user's."""
         self.stack = stack = Stack(file, named)
         wanted = [j for j, name in enumerate(stack.names) if name]
-        conditions, tested = conditions_of(file, stack)
+        conditions, tested = conditions_of(stack)
         wanted += tested
         self.tested = list(map(stack.reference, tested))
         max_rows = max(MAX_CELLS_SEEN // (max(len(wanted), 1) * len(stack.parts)), _VALUES_JUDGED)
-        columns = Columns(stack, wanted, file, max_rows=max_rows)
+        columns = Columns(stack, wanted, max_rows=max_rows)
         self.is_whole = all(
             rows.numbers[-1] < part.table.first_row + max_rows - 1
             for part, rows in zip(stack.parts, columns.rows_by_file, strict=True)

@@ -82,12 +82,10 @@ def _adding_up(
         marked[name] |= labels[name].isin([label])
     rows, chance = marked.any(axis=1).to_numpy(), 1.0
     for pattern in np.unique(marked[rows], axis=0) if totals else ():
-        cells, own = (
-            cells_of(labels, list(labels.columns[~pattern])),
-            (marked == pattern).all(axis=1),
-        )
-        sums, parts = (np.bincount(cells, counts * chosen) for chosen in (own, ~rows))
-        given = np.unique(cells[own])
+        cells = cells_of(labels, list(labels.columns[~pattern]))
+        is_total = (marked == pattern).all(axis=1)
+        sums, parts = (np.bincount(cells, counts * chosen) for chosen in (is_total, ~rows))
+        given = np.unique(cells[is_total])
         has_parts = (labels.loc[~rows, pattern].nunique() > 1).all()
         if not has_parts or (sums[given] != parts[given]).any():
             return np.zeros_like(rows), 1.0

@@ -26,7 +26,7 @@ def weighted_rows(columns: Columns, has_subjects: bool) -> tuple[Ints, list[str]
     Weights stop the reading unless the user said what to do with them. A subject's rows cannot
     be repeated, so `has_subjects` leaves only the choice to ignore them.
     """
-    stack, choice, counted = columns.stack, columns.file.weights, columns.file.counts
+    stack, choice, counted = columns.stack, columns.stack.file.weights, columns.stack.file.counts
     are_the_counts = counted is not None and stack.weights == [stack.find(counted)]
     if not stack.weights or choice == "ignore" or are_the_counts:
         return np.flatnonzero(columns.kept), []

@@ -109,14 +109,10 @@ class Condition:
                 "To compare two columns, put the whole condition in brackets."
             )
         if condition.is_numeric:
-            condition._refuse_doubtful(",")
+            condition.refuse_doubtful(",")
         return condition
 
-    def check_beside_decimal_commas(self) -> None:
-        """Refuse a value such as 1.000, which beside decimal commas may be a thousand."""
-        self._refuse_doubtful(".")
-
-    def _refuse_doubtful(self, mark: str) -> None:
+    def refuse_doubtful(self, mark: str) -> None:
         """Refuse a value in which this mark may separate thousands or decimals."""
         for value in self.values:
             if doubtful_mark(value) == mark:

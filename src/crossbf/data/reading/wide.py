@@ -9,9 +9,8 @@ from crossbf.data.reading.footers import SUMMARY
 from crossbf.data.reading.labels import likeness
 from crossbf.data.reading.numbers import LIKE_A_NUMBER, MISSING, is_number, typed_number
 from crossbf.data.reading.options import option
-from crossbf.data.reading.rules import rules_by_column
 from crossbf.data.reading.stack import Stack
-from crossbf.data.source import File, Roles
+from crossbf.data.source import Roles
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
 
@@ -30,10 +29,11 @@ _LONGEST_RATING_SCALE = 10
 _MOSTLY_DECIMALS = 0.6
 
 
-def check_header(stack: Stack, roles: Roles, file: File) -> None:
+def check_header(stack: Stack, roles: Roles) -> None:
     """Stop at a header that may be data, or that has a column for the levels' own factor."""
     row = stack.first.header_row
-    if file.header_row is None and all(is_number(n) or n in MISSING for n in stack.first.names):
+    only_numbers = all(is_number(name) or name in MISSING for name in stack.first.names)
+    if only_numbers and stack.file.header_row is None:
         raise InputError(
             f"Row {row} holds only numbers, so it may be data and not names. "
             f"Add a row of names, or confirm it with {option('header_row', row)}."
@@ -46,10 +46,10 @@ def check_header(stack: Stack, roles: Roles, file: File) -> None:
             )
 
 
-def level_columns(stack: Stack, levels: list[int], file: File) -> list[int]:
+def level_columns(stack: Stack, levels: list[int]) -> list[int]:
     """Take these columns as the levels of one response, and stop at one of another kind."""
     row = stack.first.header_row
-    if odd := _odd_columns(stack, levels, file):
+    if odd := _odd_columns(stack, levels):
         column, reason = next(iter(odd.items()))
         names = [stack.names[j] for j in levels if j not in odd]
         flag = shlex.join(["--columns", *names]) if len(names) > 1 else "--columns NAMES"
@@ -61,6 +61,12 @@ def level_columns(stack: Stack, levels: list[int], file: File) -> list[int]:
     if len(levels) < 2:
         raise InputError(f"A wide file needs at least two columns of numbers under row {row}.")
     return [stack.find(stack.names[j]) for j in levels]  # a doubled name would merge two levels
+
+
+def possible_levels(stack: Stack, taken: list[int], has_subjects: bool) -> list[int]:
+    """List the columns that may be levels, of those that are not `taken` for another role."""
+    free = [j for j in range(len(stack.names)) if j not in (*taken, stack.file_column)]
+    return [j for j in free if may_be_a_level(stack, j, has_subjects)]
 
 
 def may_be_a_level(stack: Stack, column: int, has_subjects: bool) -> bool:
@@ -77,10 +83,10 @@ def may_be_a_level(stack: Stack, column: int, has_subjects: bool) -> bool:
     return labels_rows or any(map(LIKE_A_NUMBER.match, cells))
 
 
-def _numbers_in(stack: Stack, column: int, missing: list[float]) -> Floats:
-    """Read the numbers among a column's first cells, without the `missing` codes."""
+def _numbers_in(stack: Stack, column: int) -> Floats:
+    """Read the numbers among a column's first cells, without its codes for missing."""
     values = np.array([typed_number(cell.removesuffix("%")) for cell in stack.sample(column)])
-    return values[~np.isnan(values) & ~np.isin(values, missing)]
+    return values[~np.isnan(values) & ~np.isin(values, stack.rules(column).missing_numbers)]
 
 
 def is_counter(values: Floats) -> bool:
@@ -96,10 +102,9 @@ def is_counter(values: Floats) -> bool:
     return bool(steps.min() == 1 and (steps > 1).sum() <= (values.size - _MIN_ROWS) / 4)
 
 
-def _odd_columns(stack: Stack, columns: list[int], file: File) -> dict[int, str]:
+def _odd_columns(stack: Stack, columns: list[int]) -> dict[int, str]:
     """Find the columns that differ in kind from the rest, each with the reason."""
-    rules = rules_by_column(file, stack.find)
-    numbers = {j: _numbers_in(stack, j, rules(j).missing_numbers) for j in columns}
+    numbers = {j: _numbers_in(stack, j) for j in columns}
     odd = {}
     for j in columns:
         name, cells = likeness(stack.names[j]), [cell for cell in stack.sample(j) if cell]
