@@ -54,11 +54,11 @@ def styled_paragraph(text: str, lead: str, role: str) -> Iterator[Piece]:
     if lead:
         yield f"{printable(lead)} ", "bold"
     if role == "reference":
-        found = _ITALIC_IN_REFERENCE.search(text) or _TITLE_IN_REFERENCE.search(text)
-        assert found
-        after = re.sub(r"(?<=, )(\d+)-", "\\1\N{EN DASH}", text[found.end() :])
-        yield text[: found.start()], None
-        yield found[0], "italic"
+        italic = _ITALIC_IN_REFERENCE.search(text) or _TITLE_IN_REFERENCE.search(text)
+        assert italic
+        after = re.sub(r"(?<=, )(\d+)-", "\\1\N{EN DASH}", text[italic.end() :])
+        yield text[: italic.start()], None
+        yield italic[0], "italic"
         yield after, None
     else:
         yield from styled_text(_OPERATOR.sub("\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", text))

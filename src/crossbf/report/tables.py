@@ -1,7 +1,7 @@
 """Result tables as rows of text, for the terminal and the page alike."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NotRequired, TypedDict
 
 import pandas as pd
@@ -34,7 +34,7 @@ class TextTable(TypedDict):
     note: NotRequired[str]
 
 
-def number(value: Any, digits: int = 4) -> str:
+def number(value: float, digits: int = 4) -> str:
     """Format a number to so many significant digits. A missing one is blank."""
     return "" if math.isnan(value) else f"{value:.{digits}g}"
 
@@ -210,16 +210,20 @@ def inclusion_table(effects: pd.DataFrame) -> TextTable:
 
 def route_table(summary: pd.DataFrame) -> TextTable:
     """Show each route's value and verdict, for every comparison."""
+    titles = [ROUTES[route].title for route in summary["route"]]
+    columns = _by_comparison(summary, Route=titles, Verdict=summary["verdict"], Why=summary["note"])
+    return text_table("Each route's value", columns, len(columns) - 2)
+
+
+def _by_comparison(summary: pd.DataFrame, **words: Iterable[str]) -> dict[str, Any]:
+    """Give a summary's columns: the models where they vary, these `words`, and two of numbers."""
     varying = [name for name in ("model", "against") if summary[name].nunique() > 1]
-    columns = {name.capitalize(): summary[name] for name in varying}
-    columns |= {
-        "Route": [ROUTES[route].title for route in summary["route"]],
-        "Verdict": summary["verdict"],
-        "Why": summary["note"],
+    return {
+        **{name.capitalize(): summary[name] for name in varying},
+        **words,
         "BF10": [format_bf(value, 6) for value in summary["log_bf10"]],
         "Error": summary["error"].map(_percent),
     }
-    return text_table("Each route's value", columns, len(columns) - 2)
 
 
 def verdict_table(summary: pd.DataFrame) -> TextTable:
@@ -235,16 +239,9 @@ def verdict_table(summary: pd.DataFrame) -> TextTable:
     for row in unseen.drop_duplicates("route").itertuples():
         is_shown |= (summary["model"] == row.model) & (summary["against"] == row.against)
     shown = summary[is_shown]
-    varying = [name for name in ("model", "against") if shown[name].nunique() > 1]
-    columns = {name.capitalize(): shown[name] for name in varying}
-    columns |= {
-        "Route": shown["route"],
-        "Verdict": shown["verdict"],
-        "BF10": [format_bf(value, 6) for value in shown["log_bf10"]],
-        "Error": shown["error"].map(_percent),
-    }
-    title = "Cross-checks" if "model" in varying else f"Cross-check of [{model}]"
-    title += "" if varying else f" against [{against}]"
+    columns = _by_comparison(shown, Route=shown["route"], Verdict=shown["verdict"])
+    title = "Cross-checks" if "Model" in columns else f"Cross-check of [{model}]"
+    title += "" if columns.keys() & {"Model", "Against"} else f" against [{against}]"
     return text_table(title, columns, len(columns) - 2)
 
 

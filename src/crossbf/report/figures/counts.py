@@ -8,7 +8,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from crossbf.numerics.arrays import Floats
-from crossbf.report.figures.style import COLOURS, distinct, line_style, new_figure, styled, wrapped
+from crossbf.report.figures.style import (
+    COLOURS,
+    distinct,
+    dodge,
+    line_style,
+    name_rows,
+    new_figure,
+    styled,
+    wrapped,
+)
 
 _MAX_GROUPS = 20
 
@@ -32,14 +41,14 @@ def shares(
     axes, drawn = figure.subplots(), []
     for j in range(n_outcomes):
         median, lower, upper = estimates[:n_groups, j].T
-        place = np.arange(n_groups) + 0.7 * ((j + 0.5) / n_outcomes - 0.5)
+        place = np.arange(n_groups) + dodge(j, n_outcomes, 0.7)
         style: dict[str, Any] = {**line_style(j), "linestyle": "", "markersize": 5}
         axes.hlines(place, lower, upper, color=style["color"], linewidth=1.5, clip_on=False)
         drawn += axes.plot(median, place, **style, clip_on=False)
     names = distinct(groups[:n_groups], 40)
     labels = [f"{name} (n = {n:,.0f})" for name, n in zip(names, counts.sum(axis=1), strict=False)]
-    axes.set_yticks(range(n_groups), labels)
-    axes.set(xlim=(0, 1), ylim=(n_groups - 0.5, -0.5))
+    name_rows(axes, labels)
+    axes.set_xlim(0, 1)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="x", linewidth=0.4)
     if n_outcomes == 1:
@@ -51,5 +60,5 @@ def shares(
     title = "Posterior medians with 95% intervals"
     if n_groups < len(groups) or 2 < n_outcomes < len(outcomes):
         title += ", for the first categories"
-    figure.suptitle(title, fontsize=11)
+    figure.suptitle(title)
     return figure

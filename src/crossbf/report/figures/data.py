@@ -17,8 +17,12 @@ from crossbf.report.figures.style import (
     GREY,
     INK,
     distinct,
+    dodge,
     line_style,
+    name_levels,
+    name_rows,
     new_figure,
+    new_panels,
     notice,
     short,
     styled,
@@ -31,7 +35,6 @@ _ESTIMATED = "Estimated means with 95% credible intervals; crosses are observed 
 _MAX_POINTS = 3000
 _MAX_PANELS = 9
 _MAX_LINES = 12
-_MAX_TICKS = 12
 # A subject's points are joined only while the figure has no more points than this.
 _MAX_JOINED = 1000
 # Labels are slanted when those of a row of panels have more characters than this.
@@ -74,10 +77,10 @@ def observations(groups: Groups, response: str) -> Figure:
         color=INK,
         markersize=4,
     )
-    axes.set_yticks(range(len(names)), distinct(names))
+    name_rows(axes, distinct(names))
     axes.set_xlabel(in_data_units(axes.xaxis, response, groups.transform, 70))
-    axes.set(ylabel=short(groups.noun, 30), ylim=(len(names) - 0.5, -0.5))
-    figure.suptitle(title, fontsize=11)
+    axes.set_ylabel(short(groups.noun, 30))
+    figure.suptitle(title)
     return figure
 
 
@@ -120,25 +123,19 @@ def interaction(
     panels = list(np.ndindex(means.shape[2:]))
     shown = panels[:_MAX_PANELS]
     n_columns = min(len(shown), 2 if len(shown) in (2, 4, 8) else 3)
-    n_rows = math.ceil(len(shown) / n_columns)
-    ticks = range(0, len(across), math.ceil(len(across) / _MAX_TICKS))
-    labels = distinct([across.levels[i] for i in ticks], 24)
-    crowded = sum(map(len, labels)) * n_columns > _CHARACTERS_ACROSS
-    figure = new_figure(1.6 + 2.2 * n_rows)
-    grid = figure.subplots(n_rows, n_columns, sharey=True, squeeze=False).ravel()
-    for axes, panel in zip(grid, shown, strict=False):
+
+    figure = new_figure(1.6 + 2.2 * math.ceil(len(shown) / n_columns))
+    grid = new_panels(figure, len(shown), n_columns, sharey=True)
+    for axes, panel in zip(grid, shown, strict=True):
         drawn = []
         for i in range(len(lines)):
             # The lines are shifted a little, so that their intervals do not hide each other.
-            x = np.arange(len(across)) + 0.2 * ((i + 0.5) / len(lines) - 0.5)
+            x = np.arange(len(across)) + dodge(i, len(lines), 0.2)
             at = (slice(None), i, *panel)
             drawn += axes.plot(x, medians[at], **line_style(i))
             axes.vlines(x, lower[at], upper[at], color=drawn[-1].get_color(), linewidth=1)
             axes.plot(x, means[at], "x", color=drawn[-1].get_color(), markersize=5)
-        if crowded:
-            axes.set_xticks(ticks, labels, rotation=40, ha="right")
-        else:
-            axes.set_xticks(ticks, labels)
+        name_levels(axes, across.levels, _CHARACTERS_ACROSS / n_columns)
         where = [
             f"{short(f.name, 14)} = {distinct(f.levels, 14)[i]}"
             for f, i in zip(rest, panel, strict=True)
@@ -146,10 +143,8 @@ def interaction(
         axes.set_title("\n".join(where), fontsize=9)
         axes.set_xlabel(short(across.name))
         axes.margins(x=0.15)
-    for axes in grid[len(shown) :]:
-        axes.remove()
     some = f" (the first {len(shown)} of {len(panels)} panels)" if panels != shown else ""
-    figure.suptitle(f"{'Observed means' if estimates is None else _ESTIMATED}{some}", fontsize=11)
+    figure.suptitle(f"{'Observed means' if estimates is None else _ESTIMATED}{some}")
     figure.supylabel(in_data_units(grid[0].yaxis, response, groups.transform), fontsize=10)
     names = distinct(lines.levels, 24)
     figure.legend(drawn, names, title=short(lines.name, 20), loc="outside right center")

@@ -23,8 +23,11 @@ from crossbf.report.figures.style import (
     ORANGE,
     bayes_factor_axis,
     distinct,
+    dodge,
     line_style,
+    name_rows,
     new_figure,
+    new_panels,
     notice,
     plain_number,
     short,
@@ -47,10 +50,9 @@ def _plot_curves(
     apart = several and (
         curves.shape[1] > _MAX_SHARED_CURVES or np.ptp(curves.to_numpy()) > _MAX_SHARED_RANGE
     )
-    n_columns = 3 if apart else 1
-    n_rows = math.ceil(curves.shape[1] / 3) if apart else 1
-    figure = new_figure(1.2 + 1.9 * n_rows if apart else 3.8)
-    grid = figure.subplots(n_rows, n_columns, squeeze=False).ravel()
+    n_panels, n_columns = (curves.shape[1], 3) if apart else (1, 1)
+    figure = new_figure(1.2 + 1.9 * math.ceil(n_panels / n_columns) if apart else 3.8)
+    grid = new_panels(figure, n_panels, n_columns)
     drawn = []
     for i, (_, values) in enumerate(curves.items()):
         axes = grid[i] if apart else grid[0]
@@ -59,13 +61,10 @@ def _plot_curves(
         )
         axes.set_title(distinct(curves.columns, 24)[i] if apart else "", fontsize=9)
     for i, axes in enumerate(grid):
-        if not axes.lines:
-            axes.remove()
-            continue
         finish(axes)
         bayes_factor_axis(axes, "" if i % n_columns else "BF10")
     figure.supxlabel(xlabel, fontsize=10)
-    figure.suptitle(wrapped(title), fontsize=11)
+    figure.suptitle(wrapped(title))
     if several and not apart:
         figure.legend(drawn, distinct(curves.columns, 24), loc="outside right center")
     return figure
@@ -179,7 +178,7 @@ def cell_posteriors(
     top.set(xlabel=f"Mean of {measured}{some}", ylabel=short(groups.noun, 24))
     intervals(bottom, list(map(term_name, eta_squared)), np.array(list(eta_squared.values())))
     bottom.set(xlabel="Generalised eta squared", xlim=(0, None))
-    figure.suptitle("Posterior medians with 95% intervals, under the full model", fontsize=11)
+    figure.suptitle("Posterior medians with 95% intervals, under the full model")
     return figure
 
 
@@ -188,8 +187,7 @@ def intervals(axes: Axes, names: list[str], estimates: Floats) -> None:
     (median, low, high), rows = estimates.T, np.arange(len(names))
     axes.hlines(rows, low, high, color=BLUE, linewidth=1.5)
     axes.plot(median, rows, "o", color=BLUE, markersize=5)
-    axes.set_yticks(rows, distinct(names))
-    axes.set_ylim(len(names) - 0.5, -0.5)
+    name_rows(axes, distinct(names))
 
 
 @styled()
@@ -206,18 +204,18 @@ def overview(responses: pd.DataFrame) -> Figure:
     marks = np.log([1 / 1000, 1 / 100, 1 / 10, 1, 10, 100, 1000])
     effects, drawn = responses.groupby("effect", sort=False), []
     for i, (_, rows) in enumerate(effects):
-        place = np.arange(len(rows)) + 0.5 * ((i + 0.5) / effects.ngroups - 0.5)
+        place = np.arange(len(rows)) + dodge(i, effects.ngroups, 0.5)
         style: dict[str, Any] = {**line_style(i), "linestyle": "", "markersize": 5}
         drawn += axes.plot(rows["log_bf10"].clip(marks[0], marks[-1]), place, **style)
     lowest, *between, highest = map(plain_number, marks)
     axes.set_xticks(marks, [f"≤ {lowest}", *between, f"≥ {highest}"])
-    axes.set_yticks(range(len(names)), distinct(names))
-    axes.set(xlabel="Bayes factor for the effect", ylim=(len(names) - 0.5, -0.5))
+    name_rows(axes, distinct(names))
+    axes.set_xlabel("Bayes factor for the effect")
     axes.set_xlim(marks[0] - 0.4, marks[-1] + 0.4)
     axes.grid(axis="y", linewidth=0.4)
     claims = [wrapped(str(claim), 90) for claim in effects.groups]
     if len(claims) == 1:
-        figure.suptitle(f"The evidence for {claims[0]}", fontsize=11)
+        figure.suptitle(f"The evidence for {claims[0]}")
     else:
         n_columns = int(np.clip(90 // max(map(len, claims)), 1, 3))
         figure.legend(drawn, claims, loc="outside upper center", ncols=n_columns)

@@ -12,7 +12,17 @@ from matplotlib.ticker import LogLocator
 
 from crossbf.numerics.arrays import Floats
 from crossbf.report.figures.evidence import intervals
-from crossbf.report.figures.style import GREY, distinct, line_style, new_figure, short, styled
+from crossbf.report.figures.style import (
+    GREY,
+    distinct,
+    dodge,
+    line_style,
+    name_levels,
+    new_figure,
+    new_panels,
+    short,
+    styled,
+)
 from crossbf.report.figures.units import in_data_units
 
 _MAX_DOTS, _MAX_EFFECTS = 1500, 40
@@ -39,14 +49,11 @@ class FitPanel:
 def fit(panels: Sequence[FitPanel], response: str, transform: str | None, title: str) -> Figure:
     """Draw the fit with its 95% interval, observed means as crosses, and the dots behind them."""
     n_columns = min(len(panels), 2)
-    n_rows = math.ceil(len(panels) / n_columns)
-    figure = new_figure(1.2 + 2.7 * n_rows)
-    grid = figure.subplots(n_rows, n_columns, sharey=True, squeeze=False).ravel()
-    for axes, panel in zip(grid, panels, strict=False):
+    figure = new_figure(1.2 + 2.7 * math.ceil(len(panels) / n_columns))
+    grid = new_panels(figure, len(panels), n_columns, sharey=True)
+    for axes, panel in zip(grid, panels, strict=True):
         _draw(axes, panel)
-    for axes in grid[len(panels) :]:
-        axes.remove()
-    figure.suptitle(title, fontsize=11)
+    figure.suptitle(title)
     figure.supylabel(in_data_units(grid[0].yaxis, response, transform), fontsize=10)
     return figure
 
@@ -64,7 +71,7 @@ def _draw(axes: Axes, panel: FitPanel) -> None:
         if panel.levels:
             if len(panel.lines) == 1:  # a line between categories would only suggest an order
                 style["linestyle"] = ""
-            aside = 0.4 * ((line + 0.5) / len(panel.lines) - 0.5)
+            aside = dodge(line, len(panel.lines), 0.4)
             jitter = rng.uniform(-0.1, 0.1, len(of_line)) / len(panel.lines)
             axes.vlines(
                 fitted["x"] + aside, fitted["lower"], fitted["upper"], color=colour, linewidth=2
@@ -86,11 +93,7 @@ def _draw(axes: Axes, panel: FitPanel) -> None:
         handles += axes.plot(fitted["x"] + aside, fitted["median"], **style)
         axes.plot(means["x"] + aside, means["y"], "x", color=colour, markersize=6)
     if panel.levels:
-        ticks = range(0, len(panel.levels), math.ceil(len(panel.levels) / 12))
-        labels = distinct([panel.levels[i] for i in ticks], 24)
-        axes.set_xticks(ticks, labels)
-        if sum(map(len, labels)) > _WIDEST_LABELS:
-            axes.set_xticks(ticks, labels, rotation=40, ha="right")
+        name_levels(axes, panel.levels, _WIDEST_LABELS)
         axes.set_xlim(-0.5, len(panel.levels) - 0.5)
     if len(panel.lines) > 1:
         axes.legend(handles, distinct(panel.lines, 32))
@@ -114,5 +117,5 @@ def effects(names: list[str], estimates: Floats, label: str, is_ratio: bool) -> 
         axes.minorticks_off()
     axes.set_xlabel(short(label, 50))
     some = f" (the first {_MAX_EFFECTS} of {len(names)})" if len(names) > _MAX_EFFECTS else ""
-    figure.suptitle(f"Posterior medians with 95% intervals{some}", fontsize=11)
+    figure.suptitle(f"Posterior medians with 95% intervals{some}")
     return figure

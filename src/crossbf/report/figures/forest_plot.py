@@ -53,7 +53,7 @@ def forest(studies: pd.DataFrame, pooled: pd.DataFrame, label: str, of_ratios: b
     numbers.set_ticks(places, _as_text(rows), color=INK, fontsize=9)
     numbers.spines["right"].set_visible(False)
     numbers.tick_params(length=0)
-    figure.suptitle("95% confidence intervals of studies, and credible ones of means", fontsize=11)
+    figure.suptitle("95% confidence intervals of studies, and credible ones of means")
     return figure
 
 

@@ -10,7 +10,15 @@ from crossbf.model.covariates import Covariates
 from crossbf.numerics.arrays import Floats
 from crossbf.report.figures.data import MAX_GROUPS
 from crossbf.report.figures.evidence import intervals
-from crossbf.report.figures.style import GREY, distinct, line_style, new_figure, short, styled
+from crossbf.report.figures.style import (
+    GREY,
+    distinct,
+    line_style,
+    new_figure,
+    new_panels,
+    short,
+    styled,
+)
 from crossbf.report.figures.units import in_data_units
 
 _MAX_POINTS = 1500
@@ -31,9 +39,9 @@ def scatter(
     n_rows = math.ceil(len(xs.names) / n_columns)
     height = max(4.2, 0.8 + 2 * n_rows, 1 + 0.2 * len(members))  # the last is the legend's
     figure, rng = new_figure(height), np.random.default_rng(0)
-    grid = figure.subplots(n_rows, n_columns, sharey=True, squeeze=False).ravel()
+    grid = new_panels(figure, len(xs.names), n_columns, sharey=True)
     shown = [rng.permutation(rows)[: _MAX_POINTS // len(members)] for rows in members]
-    for axes, name, x in zip(grid, distinct(xs.names, 72 // n_columns), xs.values.T, strict=False):
+    for axes, name, x in zip(grid, distinct(xs.names, 72 // n_columns), xs.values.T, strict=True):
         drawn = []
         for i, (rows, some) in enumerate(zip(members, shown, strict=True)):
             style, ends = line_style(i), np.array([x[rows].min(), x[rows].max()])
@@ -44,10 +52,9 @@ def scatter(
                 if np.ptp(ends)
                 else ends * np.nan
             )
-            drawn += axes.plot(ends, line, **style | {"markersize": 5 if groups else 0})
+            style["markersize"] = 5 if groups else 0
+            drawn += axes.plot(ends, line, **style)
         axes.set_xlabel(name)
-    for axes in grid[len(xs.names) :]:
-        axes.remove()
     title = "Least-squares lines"
     if len(xs.names) > 1:
         title = "Each predictor alone: least-squares lines"
@@ -55,7 +62,7 @@ def scatter(
         title += f" of the first {len(members)} of {codes.max() + 1:,} groups"
     if (count := sum(map(len, shown))) < y.size:
         title += f" ({count:,} of {y.size:,} points)"
-    figure.suptitle(title, fontsize=11)
+    figure.suptitle(title)
     figure.supylabel(in_data_units(grid[0].yaxis, response, transform), fontsize=10)
     if groups:
         names = distinct(groups.names[: len(members)], 24)
@@ -74,5 +81,5 @@ def slopes(names: list[str], estimates: Floats, response: str) -> Figure:
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     intervals(axes, names, estimates)
     axes.set_xlabel(f"SDs of {short(response, 30)} for one SD of the predictor")
-    figure.suptitle("Estimates with 95% intervals, under the full model", fontsize=11)
+    figure.suptitle("Estimates with 95% intervals, under the full model")
     return figure

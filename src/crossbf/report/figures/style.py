@@ -1,7 +1,7 @@
 """What all figures share."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from os.path import commonprefix
@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, cast
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
 from crossbf.errors import InputError
@@ -31,6 +31,7 @@ WIDTH = 7.0
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv"
 _DPI = 150
+_MAX_TICKS = 12
 # In natural logs, roughly. A shorter axis of Bayes factors has ticks at 3 as well as at 10.
 _FOUR_DECADES = 9
 _GIVEN_AXES: ContextVar[Axes | None] = ContextVar("axes", default=None)
@@ -46,6 +47,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
     "axes.titlesize": 11,
+    "figure.titlesize": 11,
     "font.size": 10,
     "font.family": families(),
     "legend.frameon": False,
@@ -71,7 +73,15 @@ def new_figure(height: float = 3.8) -> Figure:
     return Figure(figsize=(WIDTH, height), layout="constrained")
 
 
-def in_axes(axes: Axes, draw: Callable[[], object]) -> Any:
+def new_panels(figure: Figure, count: int, n_columns: int, **shared: Any) -> list[Axes]:
+    """Divide a figure into so many panels, row by row. Any `shared` axes are as in `subplots`."""
+    grid = figure.subplots(math.ceil(count / n_columns), n_columns, squeeze=False, **shared).ravel()
+    for spare in grid[count:]:
+        spare.remove()
+    return list(grid[:count])
+
+
+def in_axes(axes: Axes, draw: Callable[[], object]) -> Figure | SubFigure:
     """Draw a figure in a caller's own axes, and return the figure that those are in."""
     if not isinstance(axes, Axes):
         raise InputError(f"ax must be one Matplotlib Axes; got {type(axes).__name__}.")
@@ -142,6 +152,27 @@ def _excerpt(text: str, start: int, width: int) -> str:
 def wrapped(text: str, width: int = 80) -> str:
     """Break a title into at most three lines of this width."""
     return fill(legible(text), width, max_lines=3, placeholder=" …")
+
+
+def name_rows(axes: Axes, labels: Sequence[str]) -> None:
+    """Label the rows at 0, 1, 2 and so on, from the top down."""
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+
+
+def name_levels(axes: Axes, levels: Sequence[str], room: float) -> None:
+    """Label the x axis with a factor's levels, slanted if they take more characters than `room`."""
+    ticks = range(0, len(levels), math.ceil(len(levels) / _MAX_TICKS))
+    labels = distinct([levels[i] for i in ticks], 24)
+    if sum(map(len, labels)) > room:
+        axes.set_xticks(ticks, labels, rotation=40, ha="right")
+    else:
+        axes.set_xticks(ticks, labels)
+
+
+def dodge(index: int, count: int, width: float) -> float:
+    """Give the shift of one of `count` series, which spreads them evenly over this `width`."""
+    return width * ((index + 0.5) / count - 0.5)
 
 
 def line_style(index: int) -> dict[str, Any]:

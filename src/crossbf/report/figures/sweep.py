@@ -21,6 +21,7 @@ from crossbf.report.figures.style import (
     ORANGE,
     distinct,
     new_figure,
+    new_panels,
     notice,
     short,
     styled,
@@ -51,7 +52,7 @@ def histogram(seeds: pd.DataFrame, rows: pd.DataFrame, notes: Mapping[str, str])
         axes.set_title(f"{ROUTES[route].title}\n{axes.get_title()}", fontsize=10)
         axes.xaxis.set_major_locator(MaxNLocator(6 // len(routes)))
     model, against = next(zip(rows["model"], rows["against"], strict=True))
-    figure.suptitle(wrapped(f"M1: {model}; M0: {against}"), fontsize=11)
+    figure.suptitle(wrapped(f"M1: {model}; M0: {against}"))
     handles, labels = grid[0].get_legend_handles_labels()
     reason = gap and wrapped(gap, 90)
     figure.legend(
@@ -183,15 +184,13 @@ def reliability(panels: Mapping[str, pd.DataFrame]) -> Figure:
     columns = min(len(panels), 4)
     rows = math.ceil(len(panels) / columns)
     figure = new_figure(4.2 if len(panels) == 1 else 0.4 + 1.9 * rows)
-    grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
-    for axes, (title, bins) in zip(grid, panels.items(), strict=False):
+    grid = new_panels(figure, len(panels), columns, sharex=True, sharey=True)
+    for axes, (title, bins) in zip(grid, panels.items(), strict=True):
         axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
         reach = [bins["share"] - bins["lower"], bins["upper"] - bins["share"]]
         axes.errorbar(bins["probability"], bins["share"], reach, fmt="o", color=BLUE, markersize=4)
         axes.set(aspect="equal", xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         axes.set_title(title, fontsize=9)
-    for axes in grid[len(panels) :]:
-        axes.remove()
     xlabel, ylabel = "Posterior probability of M1", "Share that came from M1"
     if len(panels) == 1:
         grid[0].set(xlabel=xlabel, ylabel=ylabel)
