@@ -2,10 +2,11 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -33,6 +34,7 @@ from crossbf.records import (
 _INPUTS = ("function", "data")
 _DECLARATIONS = ("transformeddata", "parameters")
 DENSITY = ("transformedparameters", "model")
+Reading = TypeVar("Reading", Review, Outcomes)
 
 
 class ParsedProgram:
@@ -145,17 +147,11 @@ class _Findings:
 
 def _reviewed(program: ParsedProgram, vouch: Sequence[str]) -> _Findings:
     """Review the priors, and follow long loops turn by turn only while that may settle a doubt."""
-    to_follow: Marks = frozenset()
-    outcome, steps = None, 0
+    outcome = None
     with suppress(OutOfSteps), np.errstate(all="ignore"):
-        while True:
-            trace = program.traced(*DENSITY, to_follow=to_follow, steps=steps)
-            review = Review(trace, vouch)
-            outcome = _Findings(trace.declarations.parameters, review.corrected, _doubts(review))
-            more = (review.marks_outside_the_likelihood & trace.summarised) - to_follow
-            if not (review.left and more):
-                break
-            to_follow, steps = to_follow | more, trace.tape.steps
+        for review in _closer_readings(program, partial(Review, vouched=vouch)):
+            parameters = review.trace.declarations.parameters
+            outcome = _Findings(parameters, review.corrected, _doubts(review))
     if outcome:
         return outcome
     parameters = program.declared()
@@ -171,18 +167,25 @@ def _reviewed(program: ParsedProgram, vouch: Sequence[str]) -> _Findings:
 
 def _observed(program: ParsedProgram) -> ObservedValues | None:
     """Record what the likelihood describes, and follow its loops while that tells more."""
-    to_follow: Marks = frozenset()
-    record, steps = None, 0
+    record = None
     # A program that cannot be followed shows nothing, and the review of its priors says why.
     with suppress(InputError), np.errstate(all="ignore"):
-        while True:
-            trace = program.traced(*DENSITY, to_follow=to_follow, steps=steps)
-            outcomes = Outcomes(trace)
+        for outcomes in _closer_readings(program, Outcomes):
             record = outcomes.record
-            if not (more := outcomes.loops_worth_following - to_follow):
-                break
-            to_follow, steps = to_follow | more, trace.tape.steps
     return record
+
+
+def _closer_readings(program: ParsedProgram, read: Callable[[Trace], Reading]) -> Iterator[Reading]:
+    """Read one trace after another, each of which follows the loops that the last one asks for."""
+    to_follow: Marks = frozenset()
+    steps = 0
+    while True:
+        trace = program.traced(*DENSITY, to_follow=to_follow, steps=steps)
+        reading = read(trace)
+        yield reading
+        if not (more := reading.loops_worth_following - to_follow):
+            return
+        to_follow, steps = to_follow | more, trace.tape.steps
 
 
 def _doubts(review: Review) -> dict[str, Doubt]:

@@ -7,7 +7,7 @@ from crossbf.backends.stan.model import StanModel
 from crossbf.backends.stan.source import stanc
 from crossbf.errors import InputError
 from crossbf.programs.check import DENSITY, ParsedProgram
-from crossbf.programs.priors.tape import LIKELIHOOD
+from crossbf.programs.priors.increments import observed_variates
 
 
 def check_simulators(simulators: list[StanModel], models: list[StanModel]) -> None:
@@ -28,11 +28,7 @@ def _replaced(simulator: StanModel, model: StanModel) -> set[str]:
         )
     generated, wanted = _info(simulator)["generated quantities"], _info(model)["inputs"]
     names = generated.keys() & wanted.keys()
-    outcomes = [
-        entry.density.given[0].marks & wanted.keys()
-        for entry in model_trace.tape.entries
-        if entry.density and LIKELIHOOD in entry.marks
-    ]
+    outcomes = [variate.marks & wanted.keys() for variate in observed_variates(model_trace.tape)]
     for needed in [*filter(None, outcomes), wanted.keys()]:
         if not names.intersection(needed):
             raise InputError(

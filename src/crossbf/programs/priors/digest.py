@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from crossbf.numerics.arrays import Floats
 from crossbf.programs.priors.probes import N_PROBES
 from crossbf.programs.priors.review import Review
 from crossbf.programs.priors.tape import UNFOLLOWED
@@ -21,7 +22,7 @@ def prior_digest(review: Review, name: str) -> str | None:
         return None
     improper = [gap.improper for gap in its_gaps if gap.improper is not None]
     parameters = {parameter.name: parameter for parameter in review.parameters}
-    names, digest = [name], hashlib.sha256()
+    probes, names, digest = review.target.probes, [name], hashlib.sha256()
     for current in names:
         summands, marks = list(review.ledger.assigned[current]), set[Any]()
         if parameter := parameters.get(current):
@@ -31,7 +32,7 @@ def prior_digest(review: Review, name: str) -> str | None:
             else:
                 summands += [p for p in review.target.priors if current in p.variate_marks]
             marks |= parameter.bound_marks
-            bounds = review.probes.lower[elements], review.probes.upper[elements]
+            bounds = probes.lower[elements], probes.upper[elements]
             digest.update(f"{current} {parameter.constraint}".encode() + _rounded(bounds))
         marks.update(*(one.marks for one in summands))
         if UNFOLLOWED in marks or (parameter and not parameter.sized):
@@ -42,7 +43,7 @@ def prior_digest(review: Review, name: str) -> str | None:
     return digest.hexdigest()
 
 
-def _rounded(numbers: Any) -> bytes:
+def _rounded(numbers: Floats | tuple[Floats, Floats]) -> bytes:
     """Keep the digits that two ways of writing one formula agree on."""
     rounded = np.round(numbers, 6).astype(np.float32) + 0  # which has no sign at zero
     return np.nan_to_num(rounded, nan=np.inf).tobytes()

@@ -131,7 +131,7 @@ def of_a_transformation(probes: Probes, variates: Sections) -> tuple[Floats, Flo
 
     Each has the shape (variates, probes). The result is None unless all variates are monotone.
     """
-    log_slopes, lowest, highest = np.empty((3, len(variates.own), N_PROBES))
+    log_slopes, lowest, highest = np.empty((3, len(variates.moving), N_PROBES))
     for probe in range(N_PROBES):
         lower, upper, point = (
             numbers[variates.elements, probe, None]
@@ -147,8 +147,8 @@ def of_a_transformation(probes: Probes, variates: Sections) -> tuple[Floats, Flo
         in_order = np.where(rises, along[:, 1:] >= along[:, :-1], along[:, 1:] <= along[:, :-1])
         if not (in_order.all() and (before != after).all()):
             return None
-        own_step = step[np.searchsorted(variates.elements, variates.own), 0]
-        log_slopes[:, probe] = np.log(np.abs(after - before) / (2 * own_step))
+        its_step = step[np.searchsorted(variates.elements, variates.moving), 0]
+        log_slopes[:, probe] = np.log(np.abs(after - before) / (2 * its_step))
         ends = np.where(np.isnan(ends), along[:, [0, -1]], ends)
         lowest[:, probe], highest[:, probe] = ends.min(axis=1), ends.max(axis=1)
     return log_slopes, lowest, highest
@@ -160,22 +160,22 @@ def of_a_formula(probes: Probes, terms: Sections, weights: Floats) -> Floats:
     `weights` has the shape (terms,), and the result (probes,). It is minus infinity if they do not
     fade at both ends of a range, and NaN if it is not found.
     """
-    bounds_move = varies(np.stack([probes.lower[terms.own], probes.upper[terms.own]])).any()
+    bounds_move = varies(np.stack([probes.lower[terms.moving], probes.upper[terms.moving]])).any()
     n_probes = 1 if terms.is_the_same_at_all_probes and not bounds_move else N_PROBES
     log_masses = [_log_integrals(probes, terms, weights, probe).sum() for probe in range(n_probes)]
     return -np.resize(log_masses, N_PROBES)
 
 
 def _log_integrals(probes: Probes, terms: Sections, weights: Floats, probe: int) -> Floats:
-    """Integrate the exponential of the terms over each own element, at one probe."""
-    owners, rows = np.unique(terms.own, return_inverse=True)
+    """Integrate the exponential of the terms over each moving element, at one probe."""
+    owners, rows = np.unique(terms.moving, return_inverse=True)
     lower, upper = (ends[terms.elements, probe, None] for ends in (probes.lower, probes.upper))
-    at_own = np.searchsorted(terms.elements, owners)
+    at_owners = np.searchsorted(terms.elements, owners)
     odd, even, at_ends = np.full((3, len(owners)), -np.inf)
     n_parts = min(len(_FINE_GRID), 1 + len(terms.ids) * len(_FINE_GRID) // _NUMBERS_AT_ONCE)
     for part in np.array_split(np.arange(len(_FINE_GRID)), n_parts):
         points, log_slopes = constrained(_FINE_GRID[part], lower, upper)
-        logs = log_slopes[at_own]
+        logs = log_slopes[at_owners]
         np.add.at(logs, rows, weights[:, None] * terms.along(probe, points))
         logs[np.isnan(logs)] = -np.inf  # Stan rejects such a point
         for total, chosen in (

@@ -117,6 +117,12 @@ def density_value(tape: Tape, density: DensityCall) -> Value:
     return tape.record(name, operands, (), marks, function=function, density=density)
 
 
+def observed_variates(tape: Tape) -> list[Value]:
+    """List the likelihood's variates, also of densities in a mixture, which are no increments."""
+    entries = (entry for entry in tape.entries if entry.density and LIKELIHOOD in entry.marks)
+    return [entry.density.given[0] for entry in entries]
+
+
 def as_likelihood(tape: Tape, value: Value) -> Value:
     """Mark the author's own density of observations, whose every term is likelihood."""
     value = value if value.shape == () else tape.shaped(value, ())

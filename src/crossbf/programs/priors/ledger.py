@@ -8,9 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from crossbf.programs.priors.gaps import NEGLIGIBLE, NOT_KNOWN, TOLERANCE, Gap, constant_in
-from crossbf.programs.priors.parameter import Parameter
 from crossbf.programs.priors.probes import N_PROBES
-from crossbf.programs.priors.tape import CDF, LIKELIHOOD, OBSERVED, PRIOR, UNFOLLOWED, Tape
+from crossbf.programs.priors.tape import CDF, LIKELIHOOD, OBSERVED, PRIOR, UNFOLLOWED
 from crossbf.programs.priors.target import SortedTarget, Summand
 
 T = TypeVar("T")
@@ -24,8 +23,8 @@ class Ledger:
     All start as `spare`. One whose purpose is found is `assigned` to its parameter, by name.
     """
 
-    def __init__(self, parameters: list[Parameter], target: SortedTarget, tape: Tape) -> None:
-        self.parameters, self.target, self.tape = parameters, target, tape
+    def __init__(self, target: SortedTarget) -> None:
+        self.target, self.parameters, self.tape = target, target.parameters, target.tape
         self.spare = list(target.written)
         self.assigned: dict[str, list[Summand]] = defaultdict(list)
 

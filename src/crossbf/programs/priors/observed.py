@@ -1,6 +1,6 @@
 """Which of a program's data are its observations, as far as a trace shows that."""
 
-from crossbf.programs.priors.probes import Probes
+from crossbf.programs.priors.increments import observed_variates
 from crossbf.programs.priors.tape import DATA, LIKELIHOOD, OBSERVED, Marks, marks_of
 from crossbf.programs.priors.target import SortedTarget
 from crossbf.programs.priors.trace import Trace
@@ -18,16 +18,12 @@ class Outcomes:
     """
 
     def __init__(self, trace: Trace) -> None:
-        self.trace, tape = trace, trace.tape
-        parameters = [p for p in trace.declarations.parameters if p.elements.size]
-        target = SortedTarget(trace, Probes(tape, parameters))
+        self.trace, target = trace, SortedTarget(trace)
         written = [one for one in target.written if target.is_likelihood(one)]
         self.increments = [
             increment for one in (*target.of_observations, *written) for increment in one.increments
         ]
-        # These include the densities inside a mixture, which are no increments themselves.
-        calls = [e.density for e in tape.entries if e.density and LIKELIHOOD in e.marks]
-        self.variate_marks = marks_of([call.given[0] for call in calls])
+        self.variate_marks = marks_of(observed_variates(trace.tape))
         are_stated = OBSERVED in self.variate_marks and all(
             LIKELIHOOD in one.marks or one.marks.isdisjoint([OBSERVED]) for one in written
         )

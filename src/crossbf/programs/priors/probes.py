@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_expit
 
-from crossbf.numerics.arrays import Floats, Ints
+from crossbf.numerics.arrays import Bools, Floats, Ints
 from crossbf.programs.priors.parameter import Parameter
 from crossbf.programs.priors.tape import MAX_ELEMENTS, UNFOLLOWED, Entry, Tape, Value
 
@@ -39,7 +39,7 @@ def constrained(u: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats
     return np.select(cases, points, np.sinh(u)), np.select(cases, slopes, np.log(np.cosh(u)))
 
 
-def varies(numbers: Floats) -> Any:
+def varies(numbers: Floats) -> Bools:
     """Mark the rows of an array of shape (..., probes) that change from probe to probe."""
     return (numbers != numbers[..., :1]).any(axis=-1)
 
@@ -163,38 +163,40 @@ class Slice:
 class Sections(Slice):
     """Some values, each as a function of one element while all others stay at a probe.
 
-    `own` has that element for each wanted value: the last of the `free` elements that go into it,
-    or -1 if none does.
+    `moving` has that element for each wanted value: the last of the `free` elements that go into
+    it, or -1 if none does.
     """
 
-    def __init__(self, probes: Probes, wanted: Ints, free: Any) -> None:
+    def __init__(self, probes: Probes, wanted: Ints, free: Bools) -> None:
         super().__init__(probes.tape, wanted)
         self._at_probes = self._numbers(probes.points)
-        self._own = np.full(len(self.ids), -1)
-        self._own[: len(self.elements)] = np.where(free[self.elements], self.elements, -1)
+        self._moving = np.full(len(self.ids), -1)
+        self._moving[: len(self.elements)] = np.where(free[self.elements], self.elements, -1)
         for results, inputs in self.edges():
-            np.maximum.at(self._own, self._rows(results), self._own[self._rows(inputs)])
-        self.own = self._own[self._wanted]
+            np.maximum.at(self._moving, self._rows(results), self._moving[self._rows(inputs)])
+        self.moving = self._moving[self._wanted]
 
     def along(self, probe: int, moved: Floats) -> Floats:
-        """Compute the values, of shape (wanted, positions), as their own elements move.
+        """Compute the values, of shape (wanted, positions), as their elements move.
 
         `moved` has the shape (elements of the slice, positions).
         """
         numbers, still = self._start(moved), self._at_probes[:, [probe]]
         for entry, rows, operands in self._steps:
-            owners = self._own[rows, None]
+            owners = self._moving[rows, None]
             given = [
-                x if x.ndim == 2 else np.where(self._own[x, None] == owners, numbers[x], still[x])
+                x
+                if x.ndim == 2
+                else np.where(self._moving[x, None] == owners, numbers[x], still[x])
                 for x in operands
             ]
             numbers[rows] = np.where(owners < 0, still[rows], self._computed(entry, rows, given))
         return numbers[self._wanted]
 
     def conditions(self) -> Iterator[tuple[Ints, Ints]]:
-        """Go through pairs of an own element, and an id that stays still while it moves."""
+        """Go through pairs of a moving element, and an id that stays still meanwhile."""
         for results, inputs in self.edges():
-            owners, others = self._own[self._rows(results)], self._own[self._rows(inputs)]
+            owners, others = self._moving[self._rows(results)], self._moving[self._rows(inputs)]
             stays = (owners >= 0) & (owners != others)
             yield owners[stays], inputs[stays]
 

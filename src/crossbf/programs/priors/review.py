@@ -7,7 +7,6 @@ import numpy as np
 from crossbf.programs.priors.circles import circular_gaps
 from crossbf.programs.priors.gaps import NOT_KNOWN, Gap
 from crossbf.programs.priors.ledger import Ledger
-from crossbf.programs.priors.probes import Probes
 from crossbf.programs.priors.stated import StatedPriors
 from crossbf.programs.priors.tape import CDF, UNFOLLOWED, Marks
 from crossbf.programs.priors.target import SortedTarget
@@ -23,15 +22,12 @@ class Review:
     """
 
     def __init__(self, trace: Trace, vouched: Sequence[str]) -> None:
-        self.parameters = [p for p in trace.declarations.parameters if p.elements.size]
-        self.tape, self.probes = trace.tape, Probes(trace.tape, self.parameters)
-        self.target = SortedTarget(trace, self.probes)
-        self.stated = StatedPriors(self.parameters, self.target, self.probes)
-        self.ledger = Ledger(self.parameters, self.target, self.tape)
-        unstated = UnstatedPriors(self.stated, self.ledger)
+        self.trace, self.target = trace, SortedTarget(trace)
+        self.parameters, self.tape = self.target.parameters, trace.tape
+        stated, self.ledger = StatedPriors(self.target), Ledger(self.target)
+        unstated = UnstatedPriors(stated, self.ledger)
 
-        lacking = self.stated.gaps
-        self.ledger.match_what_varies(lacking)
+        lacking = self.ledger.match_what_varies(stated.gaps)
         for parameter in reversed(self.parameters):  # what a prior depends on mostly comes first
             lacking += self.ledger.match_what_varies(list(unstated.gaps_of(parameter)))
         unsized = {p.name for p in self.parameters if not p.sized}
@@ -39,7 +35,7 @@ class Review:
             if gap.name in unsized and not gap.is_closed:
                 gap.amount, gap.is_fault = NOT_KNOWN, False
         lacking = self.ledger.match_constants([gap for gap in lacking if not gap.is_closed])
-        lacking += circular_gaps(self.stated)
+        lacking += circular_gaps(stated)
         lacking += list(self.ledger.gaps_of_spare_terms(lacking))
         for gap in lacking:
             self.ledger.assigned[gap.name] += gap.summands
@@ -66,13 +62,16 @@ class Review:
         return [gap for gap in lacking if gap not in left and gap.name not in unsettled], left
 
     @property
-    def marks_outside_the_likelihood(self) -> Marks:
-        """The marks of all that goes into the priors, which show the loops that matter."""
+    def loops_worth_following(self) -> Marks:
+        """The summarised loops that go into the priors, if any gap is left."""
+        if not self.left:
+            return frozenset()
         written = self.target.written
         summands = [
             one for one in written if CDF in one.marks or not self.target.is_likelihood(one)
         ]
-        return frozenset().union(
+        marks = frozenset().union(
             *(one.marks for one in (*self.target.priors, *summands)),
             *(parameter.size_marks | parameter.bound_marks for parameter in self.parameters),
         )
+        return marks & self.trace.summarised

@@ -9,7 +9,7 @@ from crossbf.programs.priors import gaps
 from crossbf.programs.priors.distributions import OF_CONSTRAINT, OF_THE_WHOLE_SPACE
 from crossbf.programs.priors.gaps import NOT_KNOWN, Gap
 from crossbf.programs.priors.parameter import Parameter
-from crossbf.programs.priors.probes import N_PROBES, Probes, Sections
+from crossbf.programs.priors.probes import N_PROBES, Sections
 from crossbf.programs.priors.tape import DATA, LIKELIHOOD, OBSERVED, SETTING
 from crossbf.programs.priors.target import SortedTarget, StatedDensity
 
@@ -23,9 +23,9 @@ class StatedPriors:
     something that its prior depends on.
     """
 
-    def __init__(self, parameters: list[Parameter], target: SortedTarget, probes: Probes) -> None:
-        self.parameters, self.target, self.probes = parameters, target, probes
-        self.tape = probes.tape
+    def __init__(self, target: SortedTarget) -> None:
+        self.target, self.parameters = target, target.parameters
+        self.probes, self.tape = target.probes, target.tape
         self.free = np.ones(self.tape.n_elements, dtype=bool)
         self.conditions: list[tuple[Ints, Ints]] = []
         self.gaps: list[Gap] = []
@@ -36,7 +36,7 @@ class StatedPriors:
         for index, prior in enumerate(target.priors):
             self._take_plain(index, prior)
         self.gaps += self._fixed_variates()
-        for parameter in parameters:
+        for parameter in self.parameters:
             self.gaps += self._of_parameter(parameter)
         for prior in target.priors:
             if "transformed" in prior.roles:
@@ -287,7 +287,7 @@ class StatedPriors:
         """
         positions, text = prior.roles["transformed"], prior.density.texts[0]
         variates = Sections(self.probes, prior.variate[positions], self.free)
-        covered = variates.own
+        covered = variates.moving
         owners = [p for p in self.parameters if np.isin(p.elements, covered).any()]
         is_one_to_one = (covered >= 0).all() and len(np.unique(covered)) == len(covered)
         can_be_read = is_one_to_one and all(owner.is_elementwise for owner in owners)

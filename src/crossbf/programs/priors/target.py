@@ -166,26 +166,22 @@ class SortedTarget:
     """A program's target, sorted by purpose.
 
     `likelihoods` and `priors` are stated densities, and all other terms are `written` by hand.
-    `of_observations` has whichever of these are densities of observations.
+    `of_observations` has whichever of these are densities of observations. `parameters` are those
+    that have any elements, and `probes` the points at which the terms are evaluated.
     """
 
-    def __init__(self, trace: Trace, probes: Probes) -> None:
+    def __init__(self, trace: Trace) -> None:
+        self.tape = trace.tape
+        self.parameters = [p for p in trace.declarations.parameters if p.elements.size]
+        self.probes = probes = Probes(self.tape, self.parameters)
         groups: dict[Any, list[Increment]] = defaultdict(list)
         for increment in trace.increments:
             # A function's terms serve another purpose with each thing that it is called on.
             density, (_, *expression) = increment.density, increment.site
             key = id(density.token) if density else (*expression, increment.marks)
             groups[key].append(increment)
-        stated = [
-            StatedDensity(increments, probes)
-            for increments in groups.values()
-            if increments[0].density
-        ]
-        self.written = [
-            Summand(increments, probes)
-            for increments in groups.values()
-            if not increments[0].density
-        ]
+        stated = [StatedDensity(group, probes) for group in groups.values() if group[0].density]
+        self.written = [Summand(group, probes) for group in groups.values() if not group[0].density]
         self.likelihoods = [one for one in stated if one.is_likelihood]
         self.priors = [one for one in stated if one not in self.likelihoods]
         self.of_observations = [
@@ -212,14 +208,11 @@ class SortedTarget:
         if CDF in written.marks and LIKELIHOOD not in written.marks:
             # It truncates or censors observations, or else it was meant for a prior.
             censors = SETTING in written.marks and written.increments[0].weight > 0
-            its_parameters, others = (
-                written.parameters,
-                [one.parameters for one in self.of_observations],
-            )
-            if its_parameters and (
+            others = [one.parameters for one in self.of_observations]
+            if written.parameters and (
                 self._has_observations(written)
-                or (censors and any(its_parameters < o for o in others))
+                or (censors and any(written.parameters < other for other in others))
             ):
                 return True
-            return its_parameters in others
+            return written.parameters in others
         return self._has_observations(written) or id(written.statement) in self._statements

@@ -4,7 +4,7 @@ import math
 import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -96,7 +96,7 @@ class Trace:
         yield
         vars(self).update(before)
 
-    def _depending_on(self, unknown: Value) -> Any:
+    def _depending_on(self, unknown: Value) -> AbstractContextManager[None]:
         """Open a scope whose statements may run any number of times, as `unknown` decides."""
         unknowns = (*self._unknowns, unknown)
         return self._within(_unknowns=unknowns, _outer_scopes=len(self.scope.maps))

@@ -33,7 +33,7 @@ class UnstatedPriors:
             one
             for one in self.ledger.spare
             if free.any() and parameter.name in one.marks and not self.target.is_likelihood(one)
-            if (Sections(self.probes, one.ids, free).own >= 0).any()
+            if (Sections(self.probes, one.ids, free).moving >= 0).any()
         ]
         if written:
             self.ledger.assign(written, parameter.name)
@@ -48,7 +48,7 @@ class UnstatedPriors:
     ) -> Gap:
         """Find the gap of a prior that is written by hand, by integrating it."""
         name, place, amount = parameter.name, written[0].place, NOT_KNOWN
-        if parameter.is_elementwise and np.array_equal(np.unique(terms.own), elements):
+        if parameter.is_elementwise and np.array_equal(np.unique(terms.moving), elements):
             self.stated.conditions += terms.conditions()
             weights = np.concatenate([one.weights for one in written])
             amount = gaps.of_a_formula(self.probes, terms, weights)

@@ -80,6 +80,17 @@ def evaluated(expression: Any) -> Any:
     return expression.eval(mode="FAST_COMPILE")
 
 
+def unconstrained(model: pm.Model, variable: Any) -> Any:
+    """Give the expression for a free variable on the unconstrained scale."""
+    transform = model.rvs_to_transforms[variable]
+    return transform.forward(variable, *variable.owner.inputs) if transform else variable
+
+
+def operations_in(*expressions: Any) -> list[Any]:
+    """List all the operations by which some expressions are computed."""
+    return [ancestor.owner for ancestor in ancestors(expressions) if ancestor.owner]
+
+
 def _check_density(variable: Any, is_observed: bool) -> None:
     """Look at a distribution and at its unnamed parts, such as a random walk's start."""
     op, role = variable.owner.op, "likelihood" if is_observed else "prior"
@@ -157,7 +168,7 @@ def _is_positive(variable: Any) -> bool:
 
 def _is_fixed(expression: Any) -> bool:
     """Whether no random variable goes into an expression."""
-    ops = (ancestor.owner.op for ancestor in ancestors([expression]) if ancestor.owner)
+    ops = (node.op for node in operations_in(expression))
     return not any(isinstance(op, RandomVariable | SymbolicRandomVariable) for op in ops)
 
 

@@ -113,8 +113,9 @@ class Target:
         estimate = replace(estimate, observations=self.observations)
         if (correction := self.findings) is None:
             return replace(estimate, remarks=(AS_WRITTEN, *estimate.remarks))
-        log_ml, remarks = (
-            estimate.log_ml + correction.log_constant,
-            (*correction.remarks, *estimate.remarks),
+        return replace(
+            estimate,
+            log_ml=estimate.log_ml + correction.log_constant,
+            remarks=(*correction.remarks, *estimate.remarks),
+            doubts=correction.doubts,
         )
-        return replace(estimate, log_ml=log_ml, remarks=remarks, doubts=correction.doubts)

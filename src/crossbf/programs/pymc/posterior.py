@@ -16,7 +16,7 @@ from crossbf.bridge import MOST_CURVED
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
 from crossbf.numerics.sobol import MAX_DIMENSIONS, too_many_dimensions
-from crossbf.programs.pymc.distributions import evaluated
+from crossbf.programs.pymc.distributions import evaluated, unconstrained
 from crossbf.records import ObservedValues
 
 
@@ -69,11 +69,7 @@ class PymcPosterior:
     @cached_property
     def _unconstrain(self) -> Any:
         """The function from the variables' values to a point. A bound may be another variable."""
-        parts = []
-        for variable in self.model.free_RVs:
-            transform = self.model.rvs_to_transforms[variable]
-            free = transform.forward(variable, *variable.owner.inputs) if transform else variable
-            parts.append(free.ravel())
+        parts = [unconstrained(self.model, variable).ravel() for variable in self.model.free_RVs]
         return pytensor.function(self.model.free_RVs, pytensor.tensor.concatenate(parts))
 
     def log_density(self, points: Floats) -> Floats:

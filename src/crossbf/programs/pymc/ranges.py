@@ -18,6 +18,7 @@ from pytensor.graph.traversal import ancestors
 from pytensor.tensor.basic import MakeVector, ScalarFromTensor
 from pytensor.tensor.elemwise import DimShuffle
 
+from crossbf.programs.pymc.distributions import operations_in, unconstrained
 from crossbf.records import Doubt
 
 # So many draws from the priors are tried, and a prior is cut if this share of them is not allowed.
@@ -52,8 +53,7 @@ def cut_priors(model: pm.Model, plain: Collection[Any]) -> dict[str, Doubt]:
 
 
 def _parameter_checks(term: Any) -> list[Any]:
-    nodes = (ancestor.owner for ancestor in ancestors([term]) if ancestor.owner)
-    return [node for node in nodes if isinstance(node.op, CheckParameterValue)]
+    return [node for node in operations_in(term) if isinstance(node.op, CheckParameterValue)]
 
 
 def _breaches(condition: Any) -> Iterator[Any]:
@@ -68,18 +68,14 @@ def _breaches(condition: Any) -> Iterator[Any]:
         low, high = node.inputs[:: 1 if isinstance(operation, scalar.LT | scalar.LE) else -1]
         yield low > high + _ROUNDING
         # Overflow too gives what is not a number, but takes no root or log of a negative one.
-        for step in (ancestor.owner for ancestor in ancestors([low, high]) if ancestor.owner):
+        for step in operations_in(low, high):
             if isinstance(getattr(step.op, "scalar_op", None), _OF_POSITIVE_NUMBERS):
                 yield pt.isnan(low - high).any() & (step.inputs[0] < -_ROUNDING)
 
 
 def _share(model: pm.Model, event: Any, causes: list[Any]) -> float:
     """Estimate the prior probability of an event, which is stated on the unconstrained scale."""
-    values = {}
-    for cause in causes:
-        transform = model.rvs_to_transforms[cause]
-        free = transform.forward(cause, *cause.owner.inputs) if transform else cause
-        values[model.rvs_to_values[cause]] = free
+    values = {model.rvs_to_values[cause]: unconstrained(model, cause) for cause in causes}
     # NumPy refuses to draw with a value that is not allowed, which another check then finds.
     with suppress(ValueError, NotImplementedError, TruncationError), np.errstate(all="ignore"):
         drawn = pm.draw(graph_replace(event, values), _N_DRAWS, random_seed=0, mode="FAST_COMPILE")
