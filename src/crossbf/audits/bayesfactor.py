@@ -56,10 +56,8 @@ class Renamed(InR):
     """A route through R whose comparisons' first models go by other names."""
 
     def __init__(self, route: DirectRoute, rename: Callable[[Comparison], Comparison]) -> None:
-        self.route, self.originals = (
-            route,
-            {rename(comparison): comparison for comparison in route.comparisons},
-        )
+        self.route = route
+        self.originals = {rename(comparison): comparison for comparison in route.comparisons}
         self.comparisons = list(self.originals)
 
     def declines(self, comparison: Comparison, required: bool) -> str | None:

@@ -14,7 +14,7 @@ from crossbf.backends.stan.fit import posterior_of, scratch_folder
 from crossbf.backends.stan.model import Sampler, StanModel
 from crossbf.engines import calibration
 from crossbf.errors import InputError
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Bools, Floats
 from crossbf.records import format_bf
 
 _MAX_FAILED_SHARE = 0.02
@@ -58,7 +58,7 @@ def _with_data(model: StanModel, drawn: dict[str, Any], label: str) -> StanModel
     return replace(model, data=data | new, label=label)
 
 
-def usable(replicates: pd.DataFrame) -> tuple[Floats, Any] | None:
+def usable(replicates: pd.DataFrame) -> tuple[Floats, Bools] | None:
     """Return each log Bayes factor and whether M1 made its data, unless one model made them all.
 
     Unreliable fits stay in, since leaving them out would select among the data sets.

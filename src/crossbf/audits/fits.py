@@ -58,10 +58,10 @@ class Fits:
     def pairs(self) -> list[tuple[str, str]]:
         """The labels of the two models of each bridged comparison."""
         labels = self.labels
-        return [(labels[estimate.model], labels[estimate.against]) for estimate in self.bridged]
+        return [(labels[pair.model], labels[pair.against]) for pair in self.bridged]
 
     @property
     def rows(self) -> list[tuple[str, str, str]]:
         """The route and the two models of each row that a seed gives: audits, then bridges."""
         of_audits = [(audit.name, *audit.comparison.names) for audit in self.audits]
-        return of_audits + [(Bridge.name, *estimate.names) for estimate in self.bridged]
+        return of_audits + [(Bridge.name, *comparison.names) for comparison in self.bridged]

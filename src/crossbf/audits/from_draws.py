@@ -33,7 +33,7 @@ def log_mean(terms: Floats) -> tuple[float, float]:
 def hypothesis_from_draws(
     draws: Mapping[str, Floats],
     sampling: Diagnostics,
-    data: Any,
+    data: Mapping[str, Any],
     *,
     equal: list[list[float]],
     greater: list[list[float]],
@@ -64,7 +64,7 @@ def hypothesis_from_draws(
 def margins_from_draws(
     draws: Mapping[str, Floats],
     sampling: Diagnostics,
-    data: Any,
+    data: Mapping[str, Any],
     *,
     weights: Mapping[str, float],
     in_sigmas: bool,
@@ -114,7 +114,7 @@ def _vector(draws: Mapping[str, Floats], name: str, size: int) -> Floats:
 
 
 def _given_equalities(
-    beta: Floats, equal: Floats, draws: Mapping[str, Floats], data: Any
+    beta: Floats, equal: Floats, draws: Mapping[str, Floats], data: Mapping[str, Any]
 ) -> tuple[Floats, Floats]:
     """Condition each draw of `beta` on `equal @ beta = 0`, and give the log density of that event.
 

@@ -48,7 +48,7 @@ class Sweep:
         for label, model in self.models.items():
             posterior = posterior_of(model, stan_seed(streams[label]), folder / label)
             stored = StoredFit.load(draws / f"{label}.npz")
-            fits[label] = FittedModel(model, posterior, stored, self.sampler)
+            fits[label] = FittedModel(posterior, stored, self.sampler)
         return self._rows(seed, fits, streams)
 
     def _rows(self, seed: int, fits: dict[str, FittedModel], streams: Streams) -> list[Row]:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from crossbf.bridge import diagnostics
@@ -29,12 +30,12 @@ _MIN_PROPOSAL_POINTS = 8192
 
 
 def bridge_sampler(
-    draws: Any,
+    draws: ArrayLike,
     log_density: Callable[[Floats], Any],
     *,
     rng: np.random.Generator | int | None = None,
     proposal: str = "fitted",
-    gradients: Any = None,
+    gradients: ArrayLike | None = None,
 ) -> MarginalLikelihood:
     """Estimate a log marginal likelihood from the draws of any sampler.
 

@@ -4,7 +4,7 @@ import inspect
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -35,7 +35,7 @@ KEEP_UNCONSTRAINED = (
 )
 
 
-def read_draws(diagnostic_files: list[Any], n_draws: int) -> Draws:
+def read_draws(diagnostic_files: Sequence[str | Path], n_draws: int) -> Draws:
     """Read the last `n_draws` rows of each chain's file, as saved warm-up comes first."""
     names = _column_names(diagnostic_files[0])
     n_sampler = sum(name.endswith("__") for name in names)
@@ -74,7 +74,7 @@ class StoredFit:
     kept_variables: Variables
 
     def variables(self) -> Variables:
-        """Give each scalar's draws, of shape (chains, draws), as `Fit.variables` does."""
+        """Give each scalar's draws, of shape (chains, draws), as `StanFit.variables` does."""
         return self.kept_variables
 
     def save(self, path: Path) -> None:
@@ -104,12 +104,12 @@ def settings_of(fit: CmdStanMCMC) -> dict[str, str]:
     return dict(re.findall(r"^#\s*(\w+) = (\S+)", head, re.MULTILINE))
 
 
-def _column_names(file: Any) -> list[str]:
+def _column_names(file: str | Path) -> list[str]:
     with open(file, errors="replace") as lines:
         return next(line for line in lines if line[0] != "#").strip().split(",")
 
 
-def _read_columns(file: Any, columns: list[int]) -> Floats:
+def _read_columns(file: str | Path, columns: list[int]) -> Floats:
     """Read some columns of one of CmdStan's files, as an array of shape (draws, columns)."""
     with open(file, errors="replace") as lines:
         rows = [line for line in lines if line[0] != "#"][1:]
@@ -137,8 +137,8 @@ class StanPosterior:
     """
 
     def __init__(self, program: Program, model: StanModel, seed: int, folder: Path) -> None:
-        self.program, self.seed, self.folder = program, seed, folder
-        self.data_name, self.data_file = model.data_name, folder / "data.json"
+        self.program, self.model, self.seed, self.folder = program, model, seed, folder
+        self.data_file = folder / "data.json"
         folder.mkdir(parents=True, exist_ok=True)
         self.data_file.write_bytes(data_as_json(model))
 
@@ -212,7 +212,7 @@ class StanPosterior:
         message = message.replace(SOURCE_NAME, self.program.source.name)
         lines = list(dict.fromkeys(line.strip() for line in message.splitlines() if line.strip()))
         return InputError(
-            f"Stan cannot run {self.program.source} with {self.data_name}:\n"
+            f"Stan cannot run {self.program.source} with {self.model.data_name}:\n"
             + "\n".join(lines[-8:])
         )
 

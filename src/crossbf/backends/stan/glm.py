@@ -1,11 +1,11 @@
 """The data of the Stan program for models by formula."""
 
-import math
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from crossbf.backends.stan.linear import log_jacobian
 from crossbf.backends.stan.model import StanModel, Variables
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.engines.sampled.assembly import groupings
@@ -34,7 +34,7 @@ def glm_program(design: Design) -> StanModel:
             shown[name] = response.unit * np.exp(log_spread)
         return shown
 
-    log_constant = -(design.n - 1) * math.log(response.unit)
+    log_constant = log_jacobian(design.n, response.unit)
     return StanModel(PROGRAMS / "glm.stan", data, log_constant, in_data_units)
 
 

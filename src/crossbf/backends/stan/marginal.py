@@ -49,7 +49,6 @@ _MAX_RHAT_OF_A_RERUN = 1.02
 class FittedModel:
     """A model with one fit of it, from which every sampled route takes its estimate."""
 
-    model: StanModel
     posterior: StanPosterior
     fit: StanFit | StoredFit
     sampler: Sampler
@@ -64,7 +63,7 @@ class FittedModel:
 
         bridging, most = partial(_bridge, self.posterior, proposal=proposal), self.sampler.max_draws
         estimate = bridged_to_precision(self.fit.draws, bridging, sample, goal, rng, most)
-        return self.model.completed(_searched(estimate, self.posterior, self.fit.draws))
+        return _finished(estimate, self.posterior, self.fit.draws)
 
     def estimates(self, audits: Sequence[Callable[..., FromDraws]]) -> list[FromDraws]:
         """Run the functions that estimate a Bayes factor from this model's draws."""
@@ -72,11 +71,11 @@ class FittedModel:
             return []
         sampling = diagnostics.diagnose(self.fit.draws.unconstrained, self.fit.draws.divergences)
         variables = self.fit.variables()
-        return [estimate(variables, sampling, self.model.data) for estimate in audits]
+        return [estimate(variables, sampling, self.posterior.model.data) for estimate in audits]
 
     def variables(self) -> Variables:
         """Give each variable's draws, of shape (chains, draws), in the data's own units."""
-        return self.model.in_data_units(self.fit.variables())
+        return self.posterior.model.in_data_units(self.fit.variables())
 
 
 def fit_model(
@@ -84,7 +83,7 @@ def fit_model(
 ) -> FittedModel:
     """Sample from a model's posterior, with a seed from `rng` and its files in `folder`."""
     posterior = posterior_of(model, stan_seed(rng), folder)
-    return FittedModel(model, posterior, posterior.sample(sampler), sampler)
+    return FittedModel(posterior, posterior.sample(sampler), sampler)
 
 
 def _bridge(
@@ -120,15 +119,15 @@ def _bridge(
     )
 
 
-def _searched(
+def _finished(
     estimate: MarginalLikelihood, posterior: StanPosterior, draws: Draws
 ) -> MarginalLikelihood:
-    """Search a user's program for modes that its draws missed."""
+    """Search a user's program for modes that its draws missed, and add what the program lacks."""
     is_built_in = posterior.program.source.parent == PROGRAMS  # each of these has one mode
-    if is_built_in or not draws.unconstrained.size:
-        return estimate
-    chains = list(map(Chain, draws.unconstrained, draws.recorded))
-    return searched(estimate, chains, StanSearch(posterior), posterior.log_density)
+    if draws.unconstrained.size and not is_built_in:
+        chains = list(map(Chain, draws.unconstrained, draws.recorded))
+        estimate = searched(estimate, chains, StanSearch(posterior), posterior.log_density)
+    return posterior.model.completed(estimate)
 
 
 def _densities_at(draws: Draws, posterior: StanPosterior, rounded: bool) -> Floats:
@@ -170,7 +169,7 @@ def bridge_existing_fit(
         if diagnostic_files and all(diagnostic_files):
             kept = read_draws(diagnostic_files, fit.num_draws_sampling)
             estimate = _bridge(posterior, kept, rng, proposal, rounded=True)
-            return model.completed(_searched(estimate, posterior, kept))
+            return _finished(estimate, posterior, kept)
         sampler = Sampler(
             fit.chains,
             max(int(settings["num_warmup"]), _MIN_WARMUP),
@@ -179,9 +178,7 @@ def bridge_existing_fit(
             int(settings.get("max_depth", 10)),
         )
         draws = posterior.sample(sampler, metric=settings.get("metric")).draws
-        result = model.completed(
-            _searched(_bridge(posterior, draws, rng, proposal), posterior, draws)
-        )
+        result = _finished(_bridge(posterior, draws, rng, proposal), posterior, draws)
 
     # Chosen starting points are not replayed, so the new chains may have settled elsewhere.
     original = fit.method_variables()["lp__"][-fit.num_draws_sampling :].T
