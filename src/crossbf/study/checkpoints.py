@@ -24,7 +24,7 @@ def write_data(
     with _planning(task, plan_file) as plan:
         store_data(settings, settings.load(), table, description)
         analysis = open_analysis(task, [str(table), str(description)])
-        plan.keys["integrate_exactly"] = _key_of_data(plan)
+        plan.keys["integrate_exactly"] = plan.key_of_data()
         if InR.name in task.routes:
             _add_r(plan, settings.required)
         if any(ROUTES[route].sampled for route in task.routes):
@@ -49,7 +49,7 @@ def _planning(task: Task, plan_file: Path) -> Iterator[Plan]:
 
     # The rules that sum up depend on everything.
     given = [task.name, task.settings, task.repeats, task.installed, task.versions]
-    plan.fingerprint = fingerprint(_key_of_data(plan), plan.keys, given)
+    plan.fingerprint = fingerprint(plan.key_of_data(), plan.keys, given)
     rules = ["summarise_design" if "fit_design_block" in plan.blocks else "aggregate_estimates"]
     rules += ["plot_histogram"] * ("bridge_sample" in plan.blocks)
     rules += ["judge_calibration"] * ("fit_calibration_block" in plan.blocks)
@@ -57,15 +57,9 @@ def _planning(task: Task, plan_file: Path) -> Iterator[Plan]:
     plan.write(plan_file)
 
 
-def _key_of_data(plan: Plan) -> str:
-    unused = ("routes", "sampler", "proposal")
-    model = {name: value for name, value in plan.task.settings.items() if name not in unused}
-    return fingerprint(plan.task.code, model, plan.inputs)
-
-
 def _add_r(plan: Plan, required: bool) -> None:
     task = plan.task
-    key = fingerprint(_key_of_data(plan), required, *map(task.versions.get, ("R", "BayesFactor")))
+    key = fingerprint(plan.key_of_data(), required, *map(task.versions.get, ("R", "BayesFactor")))
     is_stored = (plan.job_folder("run_bayesfactor", {"key": key}) / "estimates.csv").exists()
     if is_stored or required or "r" in task.installed:
         plan.keys["run_bayesfactor"] = key

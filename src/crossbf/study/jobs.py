@@ -23,7 +23,7 @@ from crossbf.errors import CrossbfError
 from crossbf.report import progress
 from crossbf.study.plan import Plan
 from crossbf.study.run import Task, rule_of
-from crossbf.study.store.files import file_hash, replacing, stored_json, write_json
+from crossbf.study.store.files import file_hash, files_in, replacing, stored_json, write_json
 from crossbf.study.store.fingerprints import package_fingerprint
 
 RECORD = "job.json"
@@ -50,8 +50,7 @@ def job(snakemake: Any, tool: str | None = None) -> Iterator[SimpleNamespace]:
             for path in paths.values():
                 (path.parent if path.suffix else path).mkdir(parents=True, exist_ok=True)
             yield SimpleNamespace(plan=plan, output=SimpleNamespace(**paths))
-            files = filter(Path.is_file, partial.rglob("*"))
-            hashes = {file.relative_to(partial).as_posix(): file_hash(file) for file in files}
+            hashes = {name: file_hash(partial / name) for name in files_in(partial)}
             write_json({"versions": _versions(tool), "files": hashes}, partial / RECORD)
 
 

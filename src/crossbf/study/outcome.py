@@ -59,9 +59,11 @@ def _logs(run: Run, jobs: Any) -> list[Path]:
 
 def _of_analysis(task: Task, logs: list[Path]) -> list[Path]:
     """Choose the logs of the jobs that compute an analysis."""
-    own = [log for log in logs if log.parents[1] == task.folder and rule_of(log) not in PUBLISHING]
-    if own or not task.plan_file.exists():
-        return own
+    inside = [
+        log for log in logs if log.parents[1] == task.folder and rule_of(log) not in PUBLISHING
+    ]
+    if inside or not task.plan_file.exists():
+        return inside
     programs = {folder.name for folder in Plan.read(task.plan_file).job_folders("compile_model")}
     return [log for log in logs if log.stem in programs]
 

@@ -62,6 +62,12 @@ class Plan:
         """The rules that leave work in the analysis's own folder."""
         return [self.task.checkpoint, *self.keys, *self.blocks]
 
+    def key_of_data(self, *unused: str) -> str:
+        """Hash the code, the files and the settings, but for the audits' and any `unused` ones."""
+        unused += ("routes", "sampler", "proposal")
+        settings = {name: value for name, value in self.task.settings.items() if name not in unused}
+        return fingerprint(self.task.code, settings, self.inputs)
+
     def jobs(self, rule: str) -> list[dict[str, str]]:
         """List the wildcards, besides the analysis, of each job that it needs of a rule."""
         if rule in self.keys:

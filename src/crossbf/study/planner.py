@@ -39,9 +39,7 @@ class Planner:
         assert isinstance(self.settings, TableSettings)
         studies, count = self.settings.planned_studies(), self.task.settings["replicates"]
         seconds = studies.seconds_a_replicate(count)
-        unused = {"replicates", "threshold", "routes", "sampler", "proposal"}
-        used = {name: value for name, value in self.task.settings.items() if name not in unused}
-        key = fingerprint(used, self.task.code, self.plan.inputs)
+        key = self.plan.key_of_data("replicates", "threshold")
         numbers = self._in_blocks(range(1, count + 1), seconds)
         megabytes = resources.megabytes(rows=studies.sizes[-1].rows)
         self.plan.blocks["fit_design_block"] = Blocks({"key": key}, numbers, megabytes, seconds)

@@ -33,7 +33,7 @@ def plot_histogram(
         table[(table["model"] == name) & (table["against"] == against)]
         for table, name in ((seeds, model), (verdicts, audited))
     )
-    histogram = figures.histogram(seeds, verdicts, dict(bridge.histogram_notes))
+    histogram = figures.histogram(seeds, verdicts, bridge.histogram_notes)
     figures.save(histogram, folder / "histogram")
 
     draws, models = {}, {"M1": headline.model, "M0": headline.against}

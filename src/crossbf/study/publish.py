@@ -18,7 +18,7 @@ from crossbf.study.jobs import LIBRARIES, RECORD, check_code
 from crossbf.study.page import Section, write_documents
 from crossbf.study.plan import Plan
 from crossbf.study.run import DOCUMENTS, Run, Task
-from crossbf.study.store.files import file_hash, stored_json, write_table
+from crossbf.study.store.files import file_hash, files_in, stored_json, write_table
 from crossbf.study.store.fingerprints import fingerprint
 from crossbf.study.store.folders import PROVENANCE, ResultFolder, refuse_to_replace
 from crossbf.study.store.results import Results
@@ -49,7 +49,7 @@ def is_outdated(run: Run, plan: Plan, name: str) -> bool:
     folder, key = Results(run.output, [plan.task.name]).of[plan.task.name], _key(run, plan)
     if name == PROVENANCE:
         return not folder.is_current(key, "report.html")
-    return name in folder.own and not folder.is_current(key, name)
+    return name in folder.written and not folder.is_current(key, name)
 
 
 def published_files(task: Task) -> list[Path]:
@@ -83,7 +83,7 @@ def write_report(run: Run, failures: Mapping[str, str]) -> None:
         write_documents(parts, record, run.left_out, whole)
 
         places = [(results.of[name], staged[name]) for name in run.tasks] + [(results.top, whole)]
-        refuse_to_replace([f for place, new in places for f in place.in_the_way(_names(new))])
+        refuse_to_replace([f for place, new in places for f in place.in_the_way(files_in(new))])
         results.upgrade()
         results.top.withdraw()
         for name, plan in plans.items():
@@ -106,9 +106,9 @@ def publish_file(run: Run, analysis: str, name: str, sources: Iterable[str]) -> 
             parents = {parent for source in sources for parent in Path(source).parents}
             _copy(parents.intersection(plan.job_folders(*plan.rules)), staged)
             if not (staged / name).exists():
-                hint = suggestion(name, _names(staged), or_list=False)
+                hint = suggestion(name, files_in(staged), or_list=False)
                 raise InputError(f"Analysis {analysis!r} has no file {name}. {hint}")
-        refuse_to_replace(folder.in_the_way(_names(staged)))
+        refuse_to_replace(folder.in_the_way(files_in(staged)))
         results.upgrade()
         kept = folder.files_of(_key(run, plan))
         if not kept and analysis in results.top.record.get("data_sha256", ()):
@@ -142,10 +142,6 @@ def _publishing(run: Run) -> ExitStack:
     stack = ExitStack()
     stack.enter_context(locked(Path(run.output, "_run/work/publishing")))
     return stack
-
-
-def _names(folder: Path) -> list[str]:
-    return [file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()]
 
 
 def _copy(jobs: Iterable[Path], staged: Path) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -69,31 +69,17 @@ def summarise(name: str, by_route: Mapping[str, list[Estimate]]) -> pd.DataFrame
         for estimate in by_route.get(Exact.name, ())
         if estimate.errors != "robust"
     }
-    rows: dict[tuple[str, str], list[Any]] = {}
+    rows: dict[tuple[str, str], list[tuple[object, ...]]] = {}
     for route, estimates in by_route.items():
         for estimate in estimates:
             reference = None if route == Exact.name or not exact else exact[estimate.names]
             verdict = judge(estimate, reference)
             if (reference or estimate).errors == "classical":
                 estimate = replace(estimate, model=estimate.model + CLASSICAL)
-            rows.setdefault(estimate.names, []).append(_row(name, route, estimate, *verdict))
-    return pd.DataFrame(
-        [row for of_comparison in rows.values() for row in of_comparison], columns=_COLUMNS
-    )
-
-
-def _row(name: str, route: str, estimate: Estimate, verdict: str, note: str) -> tuple[object, ...]:
-    value = estimate.log_bf10
-    return (
-        name,
-        *estimate.names,
-        route,
-        value,
-        saturating_exp(value),
-        estimate.error,
-        verdict,
-        note,
-    )
+            numbers = estimate.log_bf10, saturating_exp(estimate.log_bf10), estimate.error
+            row = (name, *estimate.names, route, *numbers, *verdict)
+            rows.setdefault(estimate.names, []).append(row)
+    return pd.DataFrame(chain.from_iterable(rows.values()), columns=_COLUMNS)
 
 
 def failed_summary(name: str, reason: str) -> pd.DataFrame:

@@ -91,11 +91,11 @@ def strict_json(content: object) -> str:
     return json.dumps(finite(content), indent=2, allow_nan=False)
 
 
-def _protect(cell: Any) -> Any:
+def _protect(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _NEEDS_APOSTROPHE.match(cell) else cell
 
 
-def _restore(cell: Any) -> Any:
+def _restore(cell: object) -> object:
     return cell.removeprefix("'") if isinstance(cell, str) else cell
 
 
@@ -125,6 +125,12 @@ def read_table(path: PathLike, text: Collection[str] = ()) -> "DataFrame":
     for name in text:
         table[name] = table[name].astype("category").cat.rename_categories(_restore)
     return table
+
+
+def files_in(folder: Path) -> list[str]:
+    """List all the files below a folder, by their paths from it."""
+    files = sorted(filter(Path.is_file, folder.rglob("*")))
+    return [file.relative_to(folder).as_posix() for file in files]
 
 
 def file_hash(path: PathLike) -> str:

@@ -13,7 +13,14 @@ from typing import Any
 
 from crossbf.errors import InputError
 from crossbf.study.run import CHECKPOINTS
-from crossbf.study.store.files import file_hash, remove, replacing, stored_json, write_json
+from crossbf.study.store.files import (
+    file_hash,
+    files_in,
+    remove,
+    replacing,
+    stored_json,
+    write_json,
+)
 from crossbf.study.store.fingerprints import fingerprint
 
 PROVENANCE = "provenance.json"
@@ -30,7 +37,7 @@ class ResultFolder:
         self.journal = private / "work/written.json"
         record = stored_json(path / PROVENANCE)
         self.record = record if {"format_version", "data_sha256"} <= record.keys() else {}
-        self.own: dict[str, list[str]] = stored_json(self.journal)
+        self.written: dict[str, list[str]] = stored_json(self.journal)
         self.claim(self.record.get("files", {}))
 
     def claim(self, hashes: Mapping[str, str]) -> None:
@@ -38,7 +45,7 @@ class ResultFolder:
         for name, digest in hashes.items():
             # The lists come from files, and must not lead out of the folder.
             if not Path(name).is_absolute() and ".." not in Path(name).parts:
-                self.own[name] = sorted({*self.own.get(name, ()), digest})
+                self.written[name] = sorted({*self.written.get(name, ()), digest})
 
     def _holds(self, name: str, hashes: Iterable[str]) -> bool:
         file = self.path / name
@@ -47,7 +54,7 @@ class ResultFolder:
 
     def intact(self) -> list[str]:
         """List the files that crossbf wrote and that are unchanged."""
-        return sorted(name for name, hashes in self.own.items() if self._holds(name, hashes))
+        return sorted(name for name, hashes in self.written.items() if self._holds(name, hashes))
 
     def files_of(self, key: str) -> dict[str, str]:
         """The hashes of the files that were published under this fingerprint."""
@@ -61,7 +68,7 @@ class ResultFolder:
     def in_the_way(self, names: Iterable[str]) -> list[Path]:
         """List the user's files that writing these names, and the provenance, would destroy."""
         taken = [
-            self.path / name for name in names if not self._holds(name, self.own.get(name, ()))
+            self.path / name for name in names if not self._holds(name, self.written.get(name, ()))
         ]
         taken += [] if self.record else [self.path / PROVENANCE]
         folders = (self.path, self.private, self.private / "work", self.private / "logs")
@@ -84,27 +91,26 @@ class ResultFolder:
 
         The other old ones go first, so that the two never mix.
         """
-        files = sorted(filter(Path.is_file, staged.rglob("*")))
-        new = {file.relative_to(staged).as_posix(): file_hash(file) for file in files}
+        new = {name: file_hash(staged / name) for name in files_in(staged)}
         refuse_to_replace(self.in_the_way(new))
         self.claim(new)
-        write_json(self.own, self.journal)
+        write_json(self.written, self.journal)
         changed = {name for name, digest in new.items() if not self._holds(name, [digest])}
         new = {**kept, **new}
         self.withdraw(but=new.keys() - changed)
         for name in changed:
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (staged / name).replace(self.path / name)
-        self.record, self.own = record | {"files": new}, {name: [new[name]] for name in new}
+        self.record, self.written = record | {"files": new}, {name: [new[name]] for name in new}
         write_json(self.record, self.path / PROVENANCE)
-        write_json(self.own, self.journal)
+        write_json(self.written, self.journal)
 
     def withdraw(self, but: Iterable[str] = ()) -> None:
         """Delete the provenance, and the files that crossbf wrote and that are unchanged."""
-        write_json(self.own, self.journal)
+        write_json(self.written, self.journal)
         (self.path / PROVENANCE).unlink(missing_ok=True)
-        for name in self.own.keys() - but:
-            if self._holds(name, self.own[name]):
+        for name in self.written.keys() - but:
+            if self._holds(name, self.written[name]):
                 (self.path / name).unlink()
                 for parent in Path(name).parents[:-1]:
                     with suppress(OSError):  # it is not empty
@@ -113,7 +119,7 @@ class ResultFolder:
     def copy_into(self, archive: Path) -> None:
         """Copy the results into a folder of the `archive` that is named by their content."""
         names = self.intact()
-        with replacing(archive / fingerprint([self.own[name] for name in names])[:8]) as copy:
+        with replacing(archive / fingerprint([self.written[name] for name in names])[:8]) as copy:
             for name in names + [PROVENANCE] * (self.path / PROVENANCE).exists():
                 (copy / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(self.path / name, copy / name)

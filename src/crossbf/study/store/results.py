@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from crossbf.study.store import version1
-from crossbf.study.store.folders import ResultFolder
+from crossbf.study.store.files import write_json
+from crossbf.study.store.folders import PROVENANCE, ResultFolder
 
 
 class Results:
@@ -22,4 +23,5 @@ class Results:
 
     def upgrade(self) -> None:
         """Store which files format 1 wrote. This must come before any of them is replaced."""
-        version1.save(self._adopted)
+        for folder in self._adopted:
+            write_json(folder.record, folder.path / PROVENANCE)

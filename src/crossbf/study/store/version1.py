@@ -8,7 +8,7 @@ import codecs
 from pathlib import Path
 from typing import Any
 
-from crossbf.study.store.files import file_hash, stored_json, write_json
+from crossbf.study.store.files import file_hash, stored_json
 from crossbf.study.store.folders import PROVENANCE, ResultFolder
 
 _FIGURES = "data residuals interaction prior_scale sequential posterior histogram trace".split()  # noqa: SIM905
@@ -65,9 +65,9 @@ def _of_analysis(folder: Path, study: dict[str, Any]) -> dict[str, Any]:
 
 
 def adopt(top: ResultFolder, folders: list[ResultFolder]) -> list[ResultFolder]:
-    """Claim version 1's files in memory. `save` then stores the claims of the folders returned."""
+    """Claim version 1's files in memory. The folders returned have records to store."""
     study = top.record if top.record and "files" not in top.record else {}
-    records = {f: _of_analysis(f.path, study) for f in folders if not f.record and not f.own}
+    records = {f: _of_analysis(f.path, study) for f in folders if not f.record and not f.written}
     if study:
         records[top] = study | {"files": _recognised(top.path, _OF_STUDY)}
     adopted = [f for f, record in records.items() if record]
@@ -76,9 +76,3 @@ def adopt(top: ResultFolder, folders: list[ResultFolder]) -> list[ResultFolder]:
             folder.record = records[folder]
         folder.claim(records[folder]["files"])
     return [folder for folder in adopted if folder.record]
-
-
-def save(adopted: list[ResultFolder]) -> None:
-    """Write the provenance of the folders that `adopt` returned."""
-    for folder in adopted:
-        write_json(folder.record, folder.path / PROVENANCE)
