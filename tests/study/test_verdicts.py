@@ -7,7 +7,7 @@ from crossbf.audits.route import Estimate
 from crossbf.audits.verdicts import judge, mark_missed_modes, pool_seeds
 from crossbf.model.specification import Comparison, Model
 from crossbf.records import ANOTHER_MODE
-from crossbf.report.tables import verdict_table
+from crossbf.report.tables import diagnostic_table, verdict_table
 from crossbf.study.summary import summarise
 
 COMPARED = Comparison("an effect", Model("M1"), Model("M0"))
@@ -114,4 +114,17 @@ def test_the_terminal_shows_a_route_that_audits_only_another_comparison():
         ["M1", "exact", "reference"],
         ["fixed", "exact", "reference"],
         ["fixed", "bayesfactor", "agrees"],
+    ]
+
+
+def test_diagnostics_list_only_the_models_that_a_route_has():
+    """Stored labels come back as categories, which pandas 2 would cross with every route."""
+    estimates = pd.DataFrame(
+        {"route": ["draws", "bridge"], "model": pd.Categorical(["a < b", "g"])}
+    )
+    estimates[["log_bf10", "mcse", "rhat", "ess", "divergences", "pareto_k"]] = 1
+    rows = diagnostic_table(estimates.assign(reliable=True))["rows"]
+    assert [row[:2] for row in rows] == [
+        ["Share of draws (Stan): a < b", "1/1"],
+        ["Bridge sampling (Stan): g", "1/1"],
     ]

@@ -247,7 +247,7 @@ def verdict_table(summary: pd.DataFrame) -> TextTable:
 
 def diagnostic_table(estimates: pd.DataFrame) -> TextTable:
     """Show how each sampled route fared over the seeds."""
-    routes = estimates.groupby(["route", "model"], sort=False)
+    routes = estimates.groupby(["route", "model"], sort=False, observed=True)
     several = estimates["model"].nunique() > 1
     columns = {
         "Route": [
