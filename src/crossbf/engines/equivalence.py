@@ -7,7 +7,6 @@ prior depends on the data, as it would if the margins were divided by the sample
 """
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,7 +15,14 @@ from scipy.special import gammaln
 
 from crossbf.engines.effect_size import EffectSize
 from crossbf.model.priors import Region, log_bf_given_g, log_prior
-from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats, Value, log_normal_mass, log_sum
+from crossbf.numerics.arrays import (
+    MEDIAN_AND_INTERVAL,
+    Floats,
+    Value,
+    log_normal_mass,
+    log_quotient,
+    log_total,
+)
 from crossbf.numerics.cubature import log_integral, posterior_nodes
 from crossbf.numerics.mixtures import t_mixture_quantile
 
@@ -37,36 +43,6 @@ def log_cauchy_mass(regions: tuple[Region, ...], scale: Floats) -> Floats:
             width = scale * (region.upper - region.lower)
             angles.append(np.arctan2(width, np.square(scale) + region.lower * region.upper))
     return np.log(np.sum(angles, axis=0) / math.pi)
-
-
-class Bounded(ABC):
-    """A difference under a model that leaves it free, and so the evidence for bounds on it."""
-
-    @property
-    @abstractmethod
-    def log_whole(self) -> Value:
-        """That model's log evidence."""
-
-    @abstractmethod
-    def log_part(self, region: Region, allowed: tuple[Region, ...]) -> Value:
-        """The log of one region's part of the evidence, if the prior is cut to the `allowed`."""
-
-    def _log_evidence(self, regions: tuple[Region, ...]) -> Value:
-        values, errors = np.array([self.log_part(region, regions) for region in regions]).T
-        total, error = log_sum(values, errors)
-        return float(total), float(error)
-
-    def against_complement(self, margins: Region) -> Value:
-        """The log Bayes factor for a difference within the margins, against one beyond them."""
-        return _ratio(self._log_evidence((margins,)), self._log_evidence(outside(margins)))
-
-    def against_full(self, margins: Region) -> Value:
-        """The log Bayes factor for a difference within the margins, against any difference."""
-        return _ratio(self._log_evidence((margins,)), self.log_whole)
-
-
-def _ratio(model: Value, against: Value) -> Value:
-    return model[0] - against[0], math.hypot(model[1], against[1])
 
 
 @dataclass(frozen=True)
@@ -101,8 +77,8 @@ def given_g(
 
 
 @dataclass(frozen=True)
-class Difference(Bounded):
-    """A difference between means with normal errors.
+class Difference:
+    """A difference between means with normal errors, and the evidence for bounds on it.
 
     Parameters
     ----------
@@ -128,11 +104,20 @@ class Difference(Bounded):
         mean = t / math.sqrt(n)
         return cls(lambda at: given_g(at[:, 0], mean, n, df, df, scale), 1, df + 1, scale, sd)
 
-    @property
-    def log_whole(self) -> Value:
-        return log_integral(lambda points: self.given(points).log_density, self.dimensions)
+    def against_complement(self, margins: Region) -> Value:
+        """The log Bayes factor for a difference within the margins, against one beyond them."""
+        return log_quotient(self._log_evidence((margins,)), self._log_evidence(outside(margins)))
 
-    def log_part(self, region: Region, allowed: tuple[Region, ...]) -> Value:
+    def against_full(self, margins: Region) -> Value:
+        """The log Bayes factor for a difference within the margins, against any difference."""
+        full = log_integral(lambda points: self.given(points).log_density, self.dimensions)
+        return log_quotient(self._log_evidence((margins,)), full)
+
+    def _log_evidence(self, allowed: tuple[Region, ...]) -> Value:
+        return log_total(self._log_part(region, allowed) for region in allowed)
+
+    def _log_part(self, region: Region, allowed: tuple[Region, ...]) -> Value:
+        """The log of one region's part of the evidence, if the prior is cut to the `allowed`."""
         shape = self.df / 2
         constant = shape * (math.log(shape) - 1) - gammaln(shape)
         ends = np.array([[region.lower], [region.upper]]) / self.unit

@@ -1,6 +1,5 @@
 """What every engine gives: a design's model, fitted, to which any question can be put."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 
@@ -14,7 +13,7 @@ from crossbf.model.design import Design
 from crossbf.model.families import GAUSSIAN, ORDINAL
 from crossbf.model.response import scores_of
 from crossbf.model.specification import Comparison, Model
-from crossbf.numerics.arrays import Floats, Value
+from crossbf.numerics.arrays import Floats, Value, log_quotient
 from crossbf.records import Integral
 
 Evidence = dict[Comparison, Integral]
@@ -109,10 +108,8 @@ def models_in(comparisons: Sequence[Comparison]) -> list[Model]:
 
 def compared(comparisons: Sequence[Comparison], log_evidence: Mapping[Model, Value]) -> Evidence:
     """Each comparison's value, from that of the `models_in` them, whose errors are independent."""
-    by_terms, evidence = {model.terms: value for model, value in log_evidence.items()}, {}
-    for comparison in comparisons:
-        (value, error), (rival, rival_error) = (
-            by_terms[model.terms] for model in (comparison.model, comparison.against)
-        )
-        evidence[comparison] = Integral(float(value - rival), math.hypot(error, rival_error))
-    return evidence
+    by_terms = {model.terms: value for model, value in log_evidence.items()}
+    return {
+        test: Integral(*log_quotient(by_terms[test.model.terms], by_terms[test.against.terms]))
+        for test in comparisons
+    }

@@ -18,11 +18,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, logsumexp, softmax, stdtr
+from scipy.special import gammaln, stdtr
 
 from crossbf.model.constraints import Constraints
 from crossbf.model.priors import log_prior
-from crossbf.numerics.arrays import LOG_2PI, Floats, Value, diagonals
+from crossbf.numerics.arrays import LOG_2PI, Floats, Value, diagonals, log_quotient, log_total
 from crossbf.numerics.cubature import log_integral
 from crossbf.numerics.orthants import log_orthant
 
@@ -74,10 +74,9 @@ def hypothesis_evidence(
     `full_model`.
     """
     equal = hypothesis.equal
-    prior, prior_error = _total(prior_mass(equal, cone) for cone in hypothesis.cones)
-    inside, inside_error = _total(joint_mass(equal, cone) for cone in hypothesis.cones)
-    whole, whole_error = full_model
-    posterior, error = inside - whole, math.hypot(inside_error, whole_error)
+    prior, prior_error = log_total(prior_mass(equal, cone) for cone in hypothesis.cones)
+    inside = log_total(joint_mass(equal, cone) for cone in hypothesis.cones)
+    posterior, error = log_quotient(inside, full_model)
     if len(equal):
         full = posterior - prior, math.hypot(error, prior_error)
         return HypothesisEvidence(full, None, prior)
@@ -88,9 +87,8 @@ def hypothesis_evidence(
         odds_error = error / posterior_outside
     else:
         # One minus a probability near 1 has no digits left, so the other side is integrated.
-        cones = hypothesis.complement
-        outside, outside_error = _total(joint_mass(equal, cone) for cone in cones)
-        log_odds, odds_error = inside - outside, math.hypot(inside_error, outside_error)
+        outside = log_total(joint_mass(equal, cone) for cone in hypothesis.complement)
+        log_odds, odds_error = log_quotient(inside, outside)
     posterior = float(-np.logaddexp(0, -log_odds))
     posterior_outside, prior_outside = -math.expm1(posterior), -math.expm1(prior)
     full = posterior - prior, math.hypot(odds_error * posterior_outside, prior_error)
@@ -228,12 +226,6 @@ class HypothesisTests(ABC):
         mean = mean[:, greater] - (root[:, greater, equal] @ distance)[..., 0]
         in_sigmas = mean * np.sqrt(self.df / (ss + added_ss))[:, None]
         return _GivenEqualities(value, in_sigmas, root[:, greater, greater])
-
-
-def _total(values: Iterable[Value]) -> Value:
-    """The log of a sum, with an error that allows for its terms' errors having the same sign."""
-    logs, errors = np.array(list(values)).T
-    return float(logsumexp(logs)), float(softmax(logs) @ errors)
 
 
 def _root(spread: Floats) -> Floats:

@@ -24,7 +24,7 @@ from crossbf.engines.peak import tabulate_peak
 from crossbf.engines.ttest.jzs import observed_effect
 from crossbf.engines.ttest.noncentral import NoncentralT
 from crossbf.model.priors import log_cauchy
-from crossbf.numerics.arrays import LOG_2PI, Floats, Ints, log_sum
+from crossbf.numerics.arrays import LOG_2PI, Floats, Ints, log_average
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
 from crossbf.numerics.signed import log_integrate_side, log_prior_share
 
@@ -104,7 +104,7 @@ class MetaAnalysis:
     def log_marginal_likelihood(self, has_effect: bool, pooling: Pooling) -> ModelAverage:
         """The evidence for one model or, if "averaged", for an even mixture of fixed and random."""
         if pooling == "averaged":
-            return mixed(
+            return log_average(
                 self.log_marginal_likelihood(has_effect, "fixed"),
                 self.log_marginal_likelihood(has_effect, "random"),
             )
@@ -119,8 +119,8 @@ class MetaAnalysis:
     def log_bf_heterogeneity(self) -> ModelAverage:
         """The log Bayes factor for the two random-effects models against the two fixed ones."""
         return self._ratio(
-            mixed(self._random_effect, self._random_null),
-            mixed(self._fixed_effect, self._fixed_null),
+            log_average(self._random_effect, self._random_null),
+            log_average(self._fixed_effect, self._fixed_null),
         )
 
     def _ratio(self, model: ModelAverage, against: ModelAverage) -> ModelAverage:
@@ -247,9 +247,3 @@ def _interpolated(
 
     knots = np.linspace(lower, upper, math.ceil((upper - lower) / _KNOT_STEP))
     return make_interp_spline(knots, function(knots), k=7)
-
-
-def mixed(first: ModelAverage, second: ModelAverage) -> ModelAverage:
-    """The evidence for an even mixture of two models."""
-    total, error = log_sum(*zip(first, second, strict=True))
-    return total - math.log(2), error

@@ -14,10 +14,9 @@ from crossbf.engines.meta_analysis import (
     ModelAverage,
     Pooling,
     log_heterogeneity_prior,
-    mixed,
 )
 from crossbf.model.priors import log_g_range, log_prior
-from crossbf.numerics.arrays import Floats, Ints
+from crossbf.numerics.arrays import Floats, Ints, log_average
 from crossbf.numerics.mixtures import t_mixture_quantiles
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
 
@@ -67,7 +66,7 @@ class MetaRegression:
 
         fixed: ModelAverage = self._log_evidence(np.zeros(1), tested, scale), np.zeros((1, 2))
         random = log_integrate(integrand, *self._log_sd_range, INNER_TOLERANCE)
-        each = {"fixed": fixed, "random": random, "averaged": mixed(fixed, random)}
+        each = {"fixed": fixed, "random": random, "averaged": log_average(fixed, random)}
         ((without, with_them),), errors = each[self.pooling]
         return float(with_them - without), float(errors.sum())
 

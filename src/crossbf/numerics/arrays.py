@@ -1,6 +1,7 @@
 """Array types, and the arithmetic that several integrals share."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,23 @@ def log_sum(values: ArrayLike, errors: ArrayLike) -> tuple[Floats, Floats]:
     total = np.logaddexp.reduce(values)
     shares = np.exp(np.subtract(values, total))
     return total, (shares * np.asarray(errors, dtype=float)).sum(axis=0)
+
+
+def log_average(*terms: tuple[ArrayLike, ArrayLike]) -> tuple[Floats, Floats]:
+    """The log of the mean of some terms, each of which is log values and their errors."""
+    total, error = log_sum(*zip(*terms, strict=True))
+    return total - math.log(len(terms)), error
+
+
+def log_total(terms: Iterable[Value]) -> Value:
+    """The log of a sum, with an error that allows for its terms' errors having the same sign."""
+    total, error = log_sum(*zip(*terms, strict=True))
+    return float(total), float(error)
+
+
+def log_quotient(numerator: Value, denominator: Value) -> Value:
+    """The log of one value over another, whose errors are independent."""
+    return float(numerator[0] - denominator[0]), math.hypot(numerator[1], denominator[1])
 
 
 def log_normal_mass(lower: ArrayLike, upper: ArrayLike) -> Floats:

@@ -29,7 +29,7 @@ from crossbf.model.factors import Factor
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.hypothesis_parser import ZERO
 from crossbf.model.variables import Number, Power
-from crossbf.numerics.arrays import Bools, Floats, Value
+from crossbf.numerics.arrays import Bools, Floats, Value, log_quotient
 from crossbf.questions.hypothesis import Hypothesis
 
 Details = dict[str, int | str | bool]
@@ -153,8 +153,7 @@ class Cells:
         equality = log_bf_equality = error_equality = None
         if ties := {name: self.evidence(tie).full for name, tie in hypothesis.ties.items()}:
             equality = max(ties, key=ties.__getitem__)
-            log_bf_tie, tie_error = ties[equality]
-            log_bf_equality, error_equality = log_bf_full - log_bf_tie, math.hypot(error, tie_error)
+            log_bf_equality, error_equality = log_quotient(evidence.full, ties[equality])
         # On another scale, the left side minus the right is not what was tested.
         if hypothesis.contrast is not None and self.design.family is GAUSSIAN:
             estimate = EffectSize(

@@ -9,7 +9,7 @@ import numpy as np
 from crossbf.backends import r
 from crossbf.model.cell_design import CellDesign
 from crossbf.model.effects import Effect, Effects, count_marginal_models
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Floats, log_quotient
 
 GIBBS_DRAWS = 40_000
 
@@ -109,8 +109,7 @@ def anova_bf(
             }
             return [by_terms[frozenset(map(in_r.label, model))] for model in models]
         (rival,) = run(against).values() if against or design.shared_terms else [(0.0, 0.0)]
-        values = [value for model in models for value in run(model).values()]
-        return [(value - rival[0], math.hypot(error, rival[1])) for value, error in values]
+        return [log_quotient(value, rival) for model in models for value in run(model).values()]
 
     runs = []
     for seed in seeds:

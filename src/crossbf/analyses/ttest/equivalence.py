@@ -14,7 +14,7 @@ from crossbf.analyses.ttest.result import TTestResult
 from crossbf.audits.sampled import Programs, ShareOfDraws
 from crossbf.checks.guard import Guard
 from crossbf.engines.effect_size import EffectSize
-from crossbf.engines.equivalence import Bounded, Difference, outside
+from crossbf.engines.equivalence import Difference, outside
 from crossbf.engines.ttest.hypotheses import Hypotheses
 from crossbf.engines.ttest.samples import Samples, TStatistic
 from crossbf.errors import InputError
@@ -34,7 +34,7 @@ _METHOD = (
 )
 
 
-def _log_bf10(difference: Bounded, margins: Region) -> tuple[float, float]:
+def _log_bf10(difference: Difference, margins: Region) -> tuple[float, float]:
     log_bf01, error = difference.against_complement(margins)
     return -log_bf01, error
 

@@ -18,6 +18,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,14 @@ from scipy.special import gammaln
 
 from crossbf.model.priors import log_g_range
 from crossbf.model.specification import Prior
-from crossbf.numerics.arrays import LOG_2PI, Floats, Ints, Value, log_normal_mass, log_sum
+from crossbf.numerics.arrays import (
+    LOG_2PI,
+    Floats,
+    Ints,
+    Value,
+    log_average,
+    log_normal_mass,
+)
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate, log_integrate_pieces
 
 # So many degrees of freedom stand for a covariance that is known.
@@ -153,14 +161,12 @@ def log_bayes_factors(statistics: Sequence[Statistic]) -> list[Value]:
     for row, form in enumerate(forms):
         axes[:, row, : form.squares.size] = form[:3]
     values, errors = log_bf_of_forms(Form(*axes, *np.transpose([form[3:] for form in forms])))
-    tests, start = [], 0
-    for count in map(len, each):
-        of_effect, start = slice(start, start + count), start + count
-        total, error = (
-            log_sum(values[of_effect], errors[of_effect]) if count else (math.nan, math.nan)
-        )
-        tests.append((float(total) - math.log(count or 1), float(error)))
-    return tests
+    of_forms = zip(values, errors, strict=True)
+    means = (
+        log_average(*islice(of_forms, count)) if count else (math.nan, math.nan)
+        for count in map(len, each)
+    )
+    return [(float(value), float(error)) for value, error in means]
 
 
 def log_bf_of_forms(forms: Form) -> tuple[Floats, Floats]:

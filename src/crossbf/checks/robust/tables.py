@@ -14,7 +14,7 @@ from scipy.special import polygamma, xlogy
 from crossbf.checks.robust.evidence import KNOWN, NEGLIGIBLE, Form, log_bf_of_forms
 from crossbf.engines.ttest import jzs
 from crossbf.model.priors import ANOVA_SCALES, Region
-from crossbf.numerics.arrays import Floats, Ints, log_sum
+from crossbf.numerics.arrays import Floats, Ints, log_average
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,7 @@ def log_bf_of_tables(tables: Floats, concentration: float, side: int) -> tuple[F
         return wald
     total, gain, size = (axes.sum(axis=1, keepdims=True) for axes in (squares, gains, used))
     box = log_bf_of_forms(Form(total, gain / np.maximum(size, 1), size, KNOWN, KNOWN))
-    value, error = log_sum(*zip(wald, box, strict=True))
-    return value - math.log(2), error
+    return log_average(wald, box)
 
 
 def _scores(tables: Floats) -> tuple[Floats, Floats]:
