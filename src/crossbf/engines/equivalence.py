@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from crossbf.engines.effect_size import EffectSize
-from crossbf.model.priors import Region, log_bf_given_g, log_prior
+from crossbf.model.priors import Region, log_bf_given_g, log_cauchy_mass, log_prior
 from crossbf.numerics.arrays import (
     MEDIAN_AND_INTERVAL,
     Floats,
@@ -33,18 +33,6 @@ def outside(margins: Region) -> tuple[Region, ...]:
     return tuple(side for side in sides if side.lower < side.upper)
 
 
-def log_cauchy_mass(regions: tuple[Region, ...], scale: Floats) -> Floats:
-    """The log mass of some regions, under a Cauchy distribution of each scale."""
-    angles = []
-    for region in regions:
-        if math.isinf(region.lower) or math.isinf(region.upper):
-            angles.append(np.arctan2(scale, max(region.lower, -region.upper)))
-        else:  # as one angle, so that a narrow region of a wide prior keeps its digits
-            width = scale * (region.upper - region.lower)
-            angles.append(np.arctan2(width, np.square(scale) + region.lower * region.upper))
-    return np.log(np.sum(angles, axis=0) / math.pi)
-
-
 @dataclass(frozen=True)
 class GivenScales:
     """A difference's posterior at each of some points of the g's, whose `log_density` is given.
@@ -57,6 +45,13 @@ class GivenScales:
     mean: Floats
     spread: Floats
     ss: Floats
+
+    def quantiles(self, mass: Floats, df: int) -> Floats:
+        """The median and the 95% interval, if the points have this `mass`."""
+        scales = self.spread * np.sqrt(self.ss / df)
+        return np.array(
+            [t_mixture_quantile(self.mean, scales, mass, df, p) for p in MEDIAN_AND_INTERVAL]
+        )
 
 
 def given_g(
@@ -137,9 +132,4 @@ class Difference:
         points, mass = posterior_nodes(
             lambda at: self.given(at).log_density, self.dimensions, np.random.default_rng(0)
         )
-        given, df = self.given(points), int(self.df)
-        scales = given.spread * np.sqrt(given.ss / df)
-        quantiles = (
-            t_mixture_quantile(given.mean, scales, mass, df, p) for p in MEDIAN_AND_INTERVAL
-        )
-        return EffectSize(*(self.unit * value for value in quantiles))
+        return EffectSize(*(self.unit * self.given(points).quantiles(mass, int(self.df))).tolist())

@@ -1,6 +1,7 @@
 """The default priors: a Cauchy on standardised effects, written as a mixture of normals over g."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal
@@ -100,11 +101,17 @@ class Region:
         """Those of its two ends that are finite."""
         return [end for end in (self.lower, self.upper) if math.isfinite(end)]
 
-    def cauchy_mass(self, scale: float) -> float:
-        """Its probability under a Cauchy distribution that is centred on zero."""
-        # Angles are measured from the nearer tail, so that a small mass keeps its digits.
-        near, far = max(self.lower, -self.upper), max(self.upper, -self.lower)
-        return (math.atan2(scale, near) - math.atan2(scale, far)) / math.pi
+
+def log_cauchy_mass(regions: Sequence[Region], scale: Floats | float) -> Floats:
+    """The log mass of some regions, under a Cauchy around zero of each scale."""
+    angles = []
+    for region in regions:
+        if math.isinf(region.lower) or math.isinf(region.upper):
+            angles.append(np.arctan2(scale, max(region.lower, -region.upper)))
+        else:  # as one angle, so that a narrow region of a wide prior keeps its digits
+            width = scale * (region.upper - region.lower)
+            angles.append(np.arctan2(width, np.square(scale) + region.lower * region.upper))
+    return np.log(np.sum(angles, axis=0) / math.pi)
 
 
 def log_cauchy(effect: ArrayLike, scale: float) -> Floats:

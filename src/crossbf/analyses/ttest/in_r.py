@@ -9,7 +9,7 @@ from crossbf.backends import r
 from crossbf.engines.ttest import jzs
 from crossbf.engines.ttest.hypotheses import Hypotheses
 from crossbf.engines.ttest.samples import Samples
-from crossbf.model.priors import Region
+from crossbf.model.priors import Region, log_cauchy_mass
 from crossbf.numerics.arrays import Floats, Ints
 
 # benchmarks/r_region.py maps these. R's own error is no guide, as it shrinks with the evidence.
@@ -45,8 +45,8 @@ def limit(samples: Samples, prior: Hypotheses) -> str | None:
     t, n, df = np.array([[samples.t], [samples.n_effective], [samples.df]])
 
     def log_share(regions: tuple[Region, ...]) -> float:
-        mass = sum(region.cauchy_mass(prior.scale) for region in regions)
-        return jzs.log_evidence(t, n, df, prior.scale, regions)[0][0] + math.log(mass)
+        (log_bf,), _ = jzs.log_evidence(t, n, df, prior.scale, regions)
+        return log_bf + log_cauchy_mass(regions, prior.scale)
 
     least = 0.1 if samples.n_effective > _LARGE_N else 1e-4
     compared = [prior.alternative, *([(prior.null,)] if prior.null else [])]

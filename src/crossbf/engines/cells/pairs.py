@@ -77,11 +77,9 @@ def paired_test(
         raise InputError("The subjects' differences are constant, so no effect size is defined.")
 
     n_effective = sizes.size**2 / (1 / sizes).sum()
-    standard_error = sd / math.sqrt(n_effective)
-    t = group_means.mean() / standard_error
+    t = group_means.mean() / sd * math.sqrt(n_effective)
     scale = paired_scale(design, factor.name)
     statistics = np.array([t]), np.array([n_effective]), np.array([df])
     (log_bf10,), (error,) = jzs.log_evidence(*statistics, scale, (Region(),))
-    in_standard_errors = jzs.mean_quantiles(t, n_effective, df, scale)
-    difference = EffectSize(*design.response.unit * standard_error * in_standard_errors)
-    return (log_bf10, error), difference
+    in_sds = jzs.mean_quantiles(t, n_effective, df, scale)
+    return (log_bf10, error), EffectSize(*design.response.unit * sd * in_sds)

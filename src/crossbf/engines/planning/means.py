@@ -7,11 +7,10 @@ import numpy as np
 from scipy.special import ncfdtr, softmax
 
 from crossbf.engines.planning.base import PlannedTest, Truth, t_cdf
+from crossbf.engines.subsets import log_bf_of_fit
 from crossbf.engines.ttest.hypotheses import Hypotheses
 from crossbf.engines.ttest.informed import Informed
-from crossbf.model.priors import log_bf_given_g, log_g_range, log_prior
-from crossbf.numerics.arrays import Floats, Ints
-from crossbf.numerics.quadrature import log_integrate
+from crossbf.numerics.arrays import Floats
 
 
 def _means(truth: Truth, z: Floats) -> Floats:
@@ -40,14 +39,9 @@ class PlannedMeans(PlannedTest):
             return m1 - m0
         if k < 3:
             return self.prior.log_bf10(statistic, n / k, k * (n - 1))[0]
-        ratio = np.square(statistic) * (k - 1) / (k * (n - 1))
-
-        def integrand(log_g: Floats, row: Ints) -> Floats:
-            inflation = n[row] * np.exp(log_g)
-            given_g = log_bf_given_g(inflation, ratio[row], k * n[row] - 1, k - 1)
-            return log_prior(log_g, scale) + given_g
-
-        return log_integrate(integrand, *log_g_range(scale, n, ratio))[0]
+        # This is a regression on k - 1 contrasts, whose columns have a variance of 1 / k.
+        unexplained = 1 / (1 + np.square(statistic) * (k - 1) / (k * (n - 1)))
+        return log_bf_of_fit(unexplained, k * n, k - 1, scale / math.sqrt(k))[0]
 
     @property
     def lowest_side(self) -> int | None:

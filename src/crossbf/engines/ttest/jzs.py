@@ -16,10 +16,10 @@ import numpy as np
 from scipy.special import gammaln, softmax, stdtr
 
 from crossbf.engines.effect_size import EffectPosterior
+from crossbf.engines.equivalence import given_g
 from crossbf.engines.ttest.noncentral import log_beyond_peak
-from crossbf.model.priors import Region, log_bf_given_g, log_g_range, log_prior
-from crossbf.numerics.arrays import LOG_2PI, MEDIAN_AND_INTERVAL, Floats, Ints, log_normal_mass
-from crossbf.numerics.mixtures import t_mixture_quantile
+from crossbf.model.priors import Region, log_bf_given_g, log_cauchy_mass, log_g_range, log_prior
+from crossbf.numerics.arrays import LOG_2PI, Floats, Ints, log_normal_mass
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
 
 # A posterior's grid has this many points for each of its centres, and reaches so many standard
@@ -57,23 +57,17 @@ def log_evidence(
 
     farthest = max((abs(end) for region in regions for end in region.finite_ends), default=0.0)
     value, error = log_integrate(integrand, *log_g_range(scale, n, np.square(t) / n + farthest**2))
-    return value - np.log(sum(region.cauchy_mass(scale) for region in regions)), error
+    return value - log_cauchy_mass(regions, scale), error
 
 
 def mean_quantiles(t: float, n: float, df: int, scale: float) -> Floats:
-    """The posterior median and 95% interval of the mean itself, in standard errors.
+    """The posterior median and 95% interval of the mean itself, in the sample's SDs.
 
     Given g the mean is Student t, so its posterior is a mixture of those.
     """
     lowest, highest = map(float, log_g_range(scale, n, t**2 / n))
-    log_g = np.arange(lowest, highest, _LOG_G_STEP)
-    inflation = n * np.exp(log_g)
-    mass = softmax(log_prior(log_g, scale) + log_bf_given_g(inflation, t**2 / df, df + 1, 1))
-    shrinkage = inflation / (1 + inflation)
-    spread = np.sqrt(shrinkage * (df + t**2 / (1 + inflation)) / (df + 1))
-    return np.array(
-        [t_mixture_quantile(shrinkage * t, spread, mass, df + 1, p) for p in MEDIAN_AND_INTERVAL]
-    )
+    given = given_g(np.arange(lowest, highest, _LOG_G_STEP), t / np.sqrt(n), n, df, df, scale)
+    return given.quantiles(softmax(given.log_density), df + 1)
 
 
 def _log_mass(region: Region, t: Floats, n: Floats, df: Floats, inflation: Floats) -> Floats:
