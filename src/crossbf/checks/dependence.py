@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from crossbf.checks.groupings import IdColumn, is_nested, ranks
+from crossbf.checks.groupings import IdColumn, ranks
 from crossbf.checks.robust import rules
 from crossbf.engines.subsets import log_bf_of_fit
 from crossbf.model.covariates import centred_in
 from crossbf.model.effects import Effect
-from crossbf.model.factors import cells_of
+from crossbf.model.factors import cells_of, is_nested
 from crossbf.model.formula import INTERCEPT, Formula
 from crossbf.model.priors import SLOPE_SCALES
 from crossbf.model.trials import means_by, subject_cells

@@ -12,7 +12,7 @@ from crossbf.data.reading.spare import FREQUENCY_NAME, MAX_ROWS_OF_A_TABLE
 from crossbf.data.reading.wide import is_counter
 from crossbf.data.source import Roles
 from crossbf.errors import InputError
-from crossbf.model.factors import cells_of
+from crossbf.model.factors import cells_of, combinations_of
 
 # A column with more values than this may name subjects, whose rows differ by design.
 _MOST_CATEGORIES = 12
@@ -115,7 +115,7 @@ def _told_apart(used: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame | None
     """Add `others` to the `used` columns, the coarsest first, until no two rows are equal."""
     cells, codes = used.copy(deep=False), cells_of(used, list(used))
     for name in others.nunique().sort_values(kind="stable").index:
-        finer = cells_of(pd.DataFrame({"so far": codes, "": others[name].array}), ["so far", ""])
+        finer = combinations_of([codes, others[name]], codes.size)
         if finer.max() > codes.max():
             cells[name], codes = others[name], finer
     return cells if codes.max() + 1 == len(cells) else None

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from crossbf.model.covariates import NEGLIGIBLE, centred_in
+from crossbf.model.factors import is_nested
 from crossbf.model.trials import means_by, subject_cells
 from crossbf.numerics.arrays import Floats, Ints
 
@@ -122,13 +123,6 @@ class IdColumn:
         ordered -= ordered.mean()
         bound = ndtri(1 - _CHANCE_OF_SMOOTHNESS) / math.sqrt(ordered.size)
         return bool(ordered[1:] @ ordered[:-1] > bound * ordered @ ordered)
-
-
-def is_nested(inner: Ints, outer: Ints) -> bool:
-    """Say whether each of the `inner` codes goes with just one of the `outer` ones."""
-    of_inner = np.zeros(inner.max() + 1, dtype=outer.dtype)
-    of_inner[inner] = outer
-    return bool((of_inner[inner] == outer).all())
 
 
 def ranks(values: Floats | Ints) -> Floats:

@@ -9,11 +9,12 @@ import pandas as pd
 
 from crossbf.apa import Remark
 from crossbf.checks.dependence import DesignEffect, LinearModel, alike_within
-from crossbf.checks.groupings import IdColumn, is_nested
+from crossbf.checks.groupings import IdColumn
 from crossbf.checks.robust import rules
 from crossbf.errors import InputError
 from crossbf.model.covariates import NEGLIGIBLE, centred_in
 from crossbf.model.effects import term_name
+from crossbf.model.factors import is_nested
 from crossbf.model.formula import INTERCEPT, Formula, Group, written
 from crossbf.model.trials import means_by, subject_cells
 from crossbf.numerics.arrays import Bools, Floats, Ints

@@ -7,11 +7,11 @@ import pandas as pd
 
 from crossbf.apa import Remark
 from crossbf.model.design import Design
-from crossbf.model.factors import Factor
+from crossbf.model.factors import Factor, combinations_of
 from crossbf.model.families import BINOMIAL, ORDINAL, Outcome
 from crossbf.model.specification import Term
 from crossbf.model.terms import fixed_terms
-from crossbf.model.variables import Number, combinations_of
+from crossbf.model.variables import Number
 
 _WIDE_SD_RATIO = 2.0
 

@@ -1,7 +1,7 @@
 """The cells of crossed factors, and a basis in which each term has columns of its own."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import product
 
@@ -26,6 +26,15 @@ def cell_codes(factors: Sequence[Factor], n: int) -> Ints:
 def n_cells(factors: Sequence[Factor]) -> int:
     """The number of cells in the crossing of `factors`."""
     return math.prod(map(len, factors))
+
+
+def cell_names(factors: Sequence[Factor]) -> Iterator[str]:
+    """Each cell's levels, such as "low, young", in the order of `cell_codes`."""
+    return (
+        map(", ".join, product(*(factor.levels for factor in factors)))
+        if factors
+        else iter(["all"])
+    )
 
 
 def contrasts(factor: Factor) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 
 from crossbf.model.covariates import Covariates
 from crossbf.model.effects import Effect
-from crossbf.model.factors import Factor
+from crossbf.model.factors import Factor, combinations_of, is_nested
 from crossbf.model.families import ORDINAL, POISSON, Family
 from crossbf.model.response import Response
 from crossbf.model.specification import Model, Term
@@ -25,14 +25,7 @@ from crossbf.model.terms import (
     formula_text,
     group_term,
 )
-from crossbf.model.variables import (
-    Number,
-    Variable,
-    combinations_of,
-    effect_columns,
-    own_columns,
-    width,
-)
+from crossbf.model.variables import Number, Variable, effect_columns, own_columns, width
 from crossbf.numerics.arrays import Bools, Floats, Ints
 
 MAX_GROUP_COLUMNS = 16
@@ -164,11 +157,8 @@ class Design:
     def nested_groupings(self) -> list[Effect]:
         """The groupings from the innermost to the outermost, or none if any two are crossed."""
         groupings = sorted(by_grouping(self.model), key=self.n_levels, reverse=True)
-        for inner, outer in pairwise(groupings):
-            both = combinations_of([self.codes(inner), self.codes(outer)], self.n)
-            if both.max() >= self.n_levels(inner):
-                return []
-        return groupings
+        pairs = pairwise(map(self.codes, groupings))
+        return groupings if all(is_nested(inner, outer) for inner, outer in pairs) else []
 
     @cached_property
     def has_clusters(self) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf.errors import InputError, suggestion
-from crossbf.numerics.arrays import Bools, Ints
+from crossbf.numerics.arrays import Bools, Floats, Ints
 
 # With more levels than this, a factor of numbers may be a measurement that was misnamed.
 _MAX_UNQUESTIONED_LEVELS = 6
@@ -152,13 +152,25 @@ def refuse_measurement(factor: Factor) -> None:
         )
 
 
+def combinations_of(columns: Sequence[Floats | Ints | pd.Series], n_rows: int) -> Ints:
+    """Each row's combination of values, numbered as they first appear."""
+    codes = np.zeros(n_rows, dtype=np.int64)
+    for column in columns:
+        of_column, values = pd.factorize(column, use_na_sentinel=False)
+        codes, _ = pd.factorize(codes * len(values) + of_column)
+    return codes
+
+
 def cells_of(frame: pd.DataFrame, factors: Sequence[str]) -> Ints:
-    """Each row's combination of the factors' levels, numbered as they first appear."""
-    cells = np.zeros(len(frame), dtype=np.int64)
-    for name in factors:
-        codes, levels = pd.factorize(frame[name], use_na_sentinel=False)
-        cells, _ = pd.factorize(cells * len(levels) + codes)
-    return cells
+    """Each row's combination of the levels of a table's `factors`."""
+    return combinations_of([frame[name] for name in factors], len(frame))
+
+
+def is_nested(inner: Ints, outer: Ints) -> bool:
+    """Whether each of the `inner` codes goes with just one of the `outer` ones."""
+    of_inner = np.zeros(inner.max() + 1, dtype=outer.dtype)
+    of_inner[inner] = outer
+    return bool((of_inner[inner] == outer).all())
 
 
 def along_the_axis(factors: Sequence[Factor], within: Collection[Factor] = ()) -> Factor:

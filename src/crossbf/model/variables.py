@@ -13,7 +13,7 @@ from crossbf.model.cells import contrasts
 from crossbf.model.factors import Factor, is_ordered, make_factor
 from crossbf.model.formula import written
 from crossbf.model.response import is_numeric
-from crossbf.numerics.arrays import Floats, Ints, standardise
+from crossbf.numerics.arrays import Floats, standardise
 from crossbf.numerics.checks import is_rounding_noise, numeric_sample
 
 MAX_COLUMNS = 200
@@ -109,12 +109,3 @@ def effect_columns(effect: Sequence[str], columns: Mapping[str, Floats], n_rows:
         return (left[:, :, None] * right[:, None, :]).reshape(n_rows, -1)
 
     return reduce(products, (columns[name] for name in effect), np.ones((n_rows, 1)))
-
-
-def combinations_of(columns: Sequence[Floats | Ints], n_rows: int) -> Ints:
-    """Each row's combination of values, numbered as they first appear."""
-    codes = np.zeros(n_rows, dtype=np.int64)
-    for column in columns:
-        of_column, values = pd.factorize(column)
-        codes = pd.factorize(codes * len(values) + of_column)[0]
-    return codes

@@ -11,10 +11,11 @@ from scipy.special import expit
 
 from crossbf.model.design import Design
 from crossbf.model.effects import Effect
+from crossbf.model.factors import cells_of
 from crossbf.model.families import BINOMIAL, GAUSSIAN, NEGATIVE_BINOMIAL, ORDINAL
 from crossbf.model.specification import Term
 from crossbf.model.terms import EACH_ROW, GroupTerm, by_grouping
-from crossbf.model.variables import combinations_of, effect_columns
+from crossbf.model.variables import effect_columns
 from crossbf.numerics.arrays import Floats, Ints
 
 # Far above any count that an analysis takes, and below what can be drawn.
@@ -98,9 +99,7 @@ class GeneratingModel:
 
         eta = columns(design.places) @ self.fixed[draw, design.n_intercepts :]
         for by, terms in by_grouping(design.model).items():
-            codes = np.arange(len(frame))
-            if by != EACH_ROW:
-                codes = combinations_of([frame[name].to_numpy() for name in by], len(frame))
+            codes = np.arange(len(frame)) if by == EACH_ROW else cells_of(frame, by)
             covariance = self.covariances[by][draw]
             effects = rng.multivariate_normal(
                 np.zeros(len(covariance)), covariance, codes.max() + 1, "ignore", method="eigh"

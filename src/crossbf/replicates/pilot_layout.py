@@ -12,9 +12,9 @@ import pandas as pd
 from crossbf.data.source import MAX_SIMULATED_ROWS
 from crossbf.errors import InputError
 from crossbf.model.design import Design
-from crossbf.model.factors import Factor
+from crossbf.model.factors import Factor, combinations_of, is_nested
 from crossbf.model.terms import by_grouping
-from crossbf.model.variables import combinations_of, own_columns
+from crossbf.model.variables import own_columns
 from crossbf.numerics.arrays import Ints
 from crossbf.replicates.generating import StudyRows
 from crossbf.replicates.keys import ROWS, TRIALS, Counts
@@ -38,7 +38,7 @@ def outer_groupings(design: Design) -> dict[str, list[str]]:
     levels = counted_groupings(design)
     names = list(levels)
     return {
-        name: [outer for outer in names[:place] if is_constant(levels[outer], levels[name])]
+        name: [outer for outer in names[:place] if is_nested(levels[name], levels[outer])]
         for place, name in enumerate(names)
     }
 
@@ -54,11 +54,6 @@ def conditions(design: Design) -> dict[str, Ints]:
         for name, each in codes.items()
         if isinstance(design.variables[name], Factor) or each.max() == 1
     }
-
-
-def is_constant(codes: Ints, units: Ints) -> bool:
-    """Say whether each unit's rows all have one code."""
-    return bool(combinations_of([codes, units], units.size).max() == np.unique(units).size - 1)
 
 
 def refuse_if_large(rows: float) -> None:
@@ -119,7 +114,7 @@ class PilotLayout:
         _, first, units = np.unique(units, return_index=True, return_inverse=True)
         of_rows = [codes[rows] for codes in self.conditions]
         nest = combinations_of([codes[first] for codes in outer], first.size)
-        between = [codes[first] for codes in of_rows if is_constant(codes, units)]
+        between = [codes[first] for codes in of_rows if is_nested(units, codes)]
         group = combinations_of([nest, *between], first.size)
         # Units that met the same items in the same conditions get the same random sum.
         met = combinations_of([*crossed, *of_rows], rows.size)

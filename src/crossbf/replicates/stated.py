@@ -15,12 +15,12 @@ from crossbf.errors import InputError, suggestion
 from crossbf.model.cells import contrasts
 from crossbf.model.contrasts import at_values, columns_at, sd_per_step
 from crossbf.model.design import Design
-from crossbf.model.factors import Factor
+from crossbf.model.factors import Factor, combinations_of
 from crossbf.model.families import BINOMIAL, GAUSSIAN, NEGATIVE_BINOMIAL, ORDINAL, Family
 from crossbf.model.formula import Formula
 from crossbf.model.stated_terms import named_terms
 from crossbf.model.terms import by_grouping, group_terms
-from crossbf.model.variables import Number, Variable, combinations_of
+from crossbf.model.variables import Number, Variable
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.replicates.generating import GeneratingModel, StudyRows, places_in_levels
 from crossbf.replicates.keys import ROWS, TRIALS, Counts, StatedTruth

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, cast
 
 import numpy as np
@@ -21,7 +22,7 @@ from crossbf.engines.variances import Spreads
 from crossbf.errors import InputError
 from crossbf.model.anova_rows import AnovaRows, select_rows, treat_trials
 from crossbf.model.cell_design import CellDesign
-from crossbf.model.cells import MAX_CELLS, n_cells
+from crossbf.model.cells import MAX_CELLS, cell_names, n_cells
 from crossbf.model.effects import count_marginal_models, tested_models
 from crossbf.model.factors import refuse_measurement
 from crossbf.model.from_factors import design_of_factors
@@ -115,12 +116,10 @@ class Observations:
     def groups(self) -> Groups:
         """The observations by cell, for the descriptive statistics."""
         design, factors = self.design, self.design.factors
-        named = range(min(n_cells(factors), _MAX_CELLS_NAMED))
-        cells = zip(*np.unravel_index(named, list(map(len, factors))), strict=True)
         return Groups(
             design.response.observed,
             design.cells,
-            [", ".join(f.levels[i] for f, i in zip(factors, at, strict=True)) for at in cells],
+            list(islice(cell_names(factors), _MAX_CELLS_NAMED)),
             design.n_used,
             design.n_dropped,
             self._design_in_words(),

@@ -31,7 +31,7 @@ from crossbf.data.descriptives import Groups
 from crossbf.engines.fit import Evidence
 from crossbf.engines.sampled.fit import ROUGH, SampledFit, refine
 from crossbf.errors import InputError
-from crossbf.model.cells import MAX_CELLS, cell_codes, n_cells
+from crossbf.model.cells import MAX_CELLS, cell_codes, cell_names, n_cells
 from crossbf.model.design import Design
 from crossbf.model.factors import with_same_levels
 from crossbf.model.families import GAUSSIAN
@@ -283,14 +283,12 @@ class ByFormula(LinearAnalysis):
     def groups(self) -> Groups:
         design = self.design
         factors = design.factors if n_cells(design.factors) <= MAX_CELLS else ()
-        cells = np.ndindex(*map(len, factors))
-        names = [", ".join(f.levels[i] for f, i in zip(factors, at, strict=True)) for at in cells]
         return Groups(
             design.response.observed,
             cell_codes(factors, design.n),
-            names if factors else ["all"],
+            list(cell_names(factors)),
             design.n,
-            design.used.size - design.n,
+            design.n_dropped,
             words.design(design),
             ", ".join(factor.name for factor in factors) or "Rows",
             transform=self.data.transform,

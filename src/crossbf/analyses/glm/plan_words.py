@@ -1,7 +1,6 @@
 """How the planned studies of a formula are described."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +11,17 @@ from crossbf.analyses.glm import words
 from crossbf.checks.robust.rules import Errors
 from crossbf.data.descriptives import listed
 from crossbf.engines.fit import response_means
-from crossbf.model.cells import n_cells
+from crossbf.model.cells import cell_names, n_cells
 from crossbf.model.contrasts import at_cells, of_terms, sd_per_step
 from crossbf.model.design import Design
-from crossbf.model.factors import Factor
+from crossbf.model.factors import Factor, is_nested
 from crossbf.model.families import GAUSSIAN, NEGATIVE_BINOMIAL
 from crossbf.model.specification import Term
 from crossbf.model.terms import GroupTerm, by_grouping, group_terms
 from crossbf.model.variables import Variable
 from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats
 from crossbf.replicates.generating import GeneratingModel
-from crossbf.replicates.pilot_layout import conditions, counted_groupings, is_constant
+from crossbf.replicates.pilot_layout import conditions, counted_groupings
 from crossbf.report import tables, wording
 
 _MOST_IN_A_SENTENCE, _MOST_MEANS = 8, 50
@@ -37,7 +36,7 @@ def layout(design: Design) -> str:
             what, codes = listed(variable.levels), variable.codes
         else:
             what, codes = "a number", pd.factorize(variable.values)[0]
-        between = [name for name, units in groupings.items() if is_constant(codes, units)]
+        between = [name for name, units in groupings.items() if is_nested(units, codes)]
         where = f"within each {' and each '.join(groupings)}"
         if between or not groupings:
             where = f"between the levels of {between[0]}" if between else "between rows"
@@ -67,7 +66,7 @@ def size(frames: Sequence[pd.DataFrame], design: Design) -> str:
     for name, codes in counted_groupings(design).items():
         by = min((by for by in by_grouping(design.model) if name in by), key=len)
         units = frame.drop_duplicates(list(by))
-        between = [x for x, condition in of_design.items() if is_constant(condition, codes)]
+        between = [x for x, condition in of_design.items() if is_nested(codes, condition)]
         parts.append(f"{len(units):,} levels of {name}{in_groups(units, between)}")
     out_of = design.response.out_of
     totals = [int(each[out_of].sum()) if out_of else len(each) for each in frames]
@@ -144,9 +143,8 @@ class TrueValues:
         if n_cells(design.factors) <= _MOST_MEANS:
             means = response_means(design, fixed @ at_cells(design).T, fixed).T
             means[np.abs(means) < 1e-12 * np.abs(means).max()] = 0
-            cells = product(*(factor.levels for factor in design.factors))
-            for cell, draws in zip(cells, means, strict=True):
-                yield "mean", ", ".join(cell) or "all", draws
+            for cell, draws in zip(cell_names(design.factors), means, strict=True):
+                yield "mean", cell, draws
 
     def _effects(self) -> Iterator[tuple[str, str, Floats]]:
         design = self.design

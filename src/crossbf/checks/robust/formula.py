@@ -30,12 +30,13 @@ from crossbf.engines.sampled.fit import SampledFit
 from crossbf.engines.sampled.system import System
 from crossbf.model.design import Design
 from crossbf.model.effects import Effect
+from crossbf.model.factors import combinations_of
 from crossbf.model.families import GAUSSIAN, Outcome
 from crossbf.model.formula import INTERCEPT
 from crossbf.model.likelihoods import Binomial, Sites
 from crossbf.model.terms import EACH_ROW, fixed_terms, group_terms
 from crossbf.model.trials import means_by
-from crossbf.model.variables import Number, combinations_of
+from crossbf.model.variables import Number
 from crossbf.numerics.arrays import Floats, Ints
 
 

@@ -15,8 +15,8 @@ from crossbf.engines.equivalence import Difference
 from crossbf.engines.hypotheses import HypothesisEvidence
 from crossbf.model.constraints import Constraints
 from crossbf.model.design import Design
+from crossbf.model.factors import combinations_of
 from crossbf.model.terms import NormalTerm, fixed_terms
-from crossbf.model.variables import combinations_of
 from crossbf.numerics.arrays import Floats, Ints
 
 # Robust errors take up to so many coefficients, and so many numbers in the model's columns.

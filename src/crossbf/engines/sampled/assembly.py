@@ -11,6 +11,7 @@ from crossbf.engines.sampled.system import Coefficients, System
 from crossbf.errors import InputError
 from crossbf.model.design import Design
 from crossbf.model.effects import Effect
+from crossbf.model.factors import combinations_of
 from crossbf.model.families import BINOMIAL
 from crossbf.model.likelihoods import (
     Binomial,
@@ -18,7 +19,6 @@ from crossbf.model.likelihoods import (
     log_binomial_coefficients,
 )
 from crossbf.model.terms import GroupTerm, NormalTerm, by_grouping
-from crossbf.model.variables import combinations_of
 from crossbf.numerics.arrays import Floats, Ints
 
 # The cost of a point past which a model is refused. Chains need more points.
