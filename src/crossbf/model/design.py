@@ -89,6 +89,12 @@ class Design:
         """Where each fixed term's coefficients lie among all the fixed ones."""
         return self.places_of(fixed_terms(self.model), self.n_intercepts)
 
+    @cached_property
+    def places_in_levels(self) -> dict[GroupTerm, Ints]:
+        """Where each group term's coefficients lie among those of a level of its grouping."""
+        each = (self.places_of(terms, 0) for terms in by_grouping(self.model).values())
+        return {term: place for places in each for term, place in places.items()}
+
     @property
     def prior_loadings(self) -> tuple[Floats, Floats]:
         """For each fixed term, a mark on each of its coefficients, and the scale of its prior."""

@@ -133,7 +133,7 @@ class MapProposal:
         """Fit it to a systematic resample, in which no few points outweigh all the others."""
         capped = np.minimum(log_weights, _highest_weight(log_weights))
         count, weights = min(capped.size, _MOST_FITTING_POINTS), softmax(capped)
-        chosen = resampled(capped, count)
+        chosen = resampled(weights, count)
         fitted = cls.of_draws(points[chosen], min(1 / np.square(weights).sum() / count, 1))
         return replace(fitted, stretches=stretches)
 
@@ -209,9 +209,9 @@ class MovedProposal:
         return self.shift + points @ self.matrix, log_density - np.linalg.slogdet(self.matrix)[1]
 
 
-def resampled(log_weights: Floats, count: int) -> Ints:
-    """The indices of a systematic resample."""
-    return np.searchsorted(softmax(log_weights).cumsum(), (np.arange(count) + 0.5) / count)
+def resampled(mass: Floats, count: int) -> Ints:
+    """The indices of a systematic resample, by weights that sum to 1."""
+    return np.searchsorted(mass.cumsum(), (np.arange(count) + 0.5) / count)
 
 
 def _highest_weight(log_weights: Floats) -> float:

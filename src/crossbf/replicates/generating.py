@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -29,12 +28,6 @@ class StudyRows(NamedTuple):
     columns: Mapping[str, Floats]
 
 
-def places_in_levels(design: Design) -> dict[GroupTerm, Ints]:
-    """Say where each group term lies among the coefficients of a level of its grouping."""
-    each = (design.places_of(terms, 0) for terms in by_grouping(design.model).values())
-    return {term: place for places in each for term, place in places.items()}
-
-
 @dataclass(frozen=True)
 class GeneratingModel:
     """Some equally likely draws of the true values of a design's model, in that design's units.
@@ -54,14 +47,11 @@ class GeneratingModel:
     covariances: Mapping[Effect, Floats]
     noise: Floats
 
-    @cached_property
-    def _places(self) -> dict[GroupTerm, Ints]:
-        return places_in_levels(self.design)
-
     def values_of(self, term: Term) -> Floats:
         """Return a fixed term's coefficients, or a group term's variances: (draw, column)."""
         if isinstance(term, GroupTerm):
-            return self.covariances[term.by][:, self._places[term], self._places[term]]
+            place = self.design.places_in_levels[term]
+            return self.covariances[term.by][:, place, place]
         return self.fixed[:, self.design.places[term]]
 
     def with_share(self, term: Term, share: float) -> Self:
@@ -70,7 +60,7 @@ class GeneratingModel:
             fixed = self.fixed.copy()
             fixed[:, self.design.places[term]] *= share
             return replace(self, fixed=fixed)
-        covariance, place = self.covariances[term.by].copy(), self._places[term]
+        covariance, place = self.covariances[term.by].copy(), self.design.places_in_levels[term]
         covariance[:, place] *= share
         covariance[:, :, place] *= share
         return replace(self, covariances={**self.covariances, term.by: covariance})

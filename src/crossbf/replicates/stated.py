@@ -22,7 +22,7 @@ from crossbf.model.stated_terms import named_terms
 from crossbf.model.terms import by_grouping, group_terms
 from crossbf.model.variables import Number, Variable
 from crossbf.numerics.arrays import Floats, Ints
-from crossbf.replicates.generating import GeneratingModel, StudyRows, places_in_levels
+from crossbf.replicates.generating import GeneratingModel, StudyRows
 from crossbf.replicates.keys import ROWS, TRIALS, Counts, StatedTruth
 from crossbf.replicates.pilot_layout import refuse_if_large
 
@@ -207,16 +207,16 @@ class StatedLayout:
             for text, sd in self.stated.sds.items()
             for term in named_terms(text, design.model, "sds")
         }
-        terms, places = group_terms(design.model), places_in_levels(design)
+        terms = group_terms(design.model)
         if sds.keys() != set(terms):
             names = ", ".join(f"'{term.name}'" for term in terms) or "none"
             raise InputError(f"simulate: sds must name just the formula's group terms: {names}.")
-        return {
-            by: np.diag([(sds[t] / sd_per_step(design, t)) ** 2 for t in own for _ in places[t]])[
-                None
-            ]
-            for by, own in by_grouping(design.model).items()
-        }
+        covariances = {}
+        for by, of_grouping in by_grouping(design.model).items():
+            variances = [(sds[term] / sd_per_step(design, term)) ** 2 for term in of_grouping]
+            widths = [design.width(term.columns) for term in of_grouping]
+            covariances[by] = np.diag(np.repeat(variances, widths))[None]
+        return covariances
 
 
 def _on_link_scale(means: Floats, family: Family, thresholds: Floats) -> Floats:

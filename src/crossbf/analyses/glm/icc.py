@@ -5,13 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from crossbf.analyses.glm.pilot import level_covariances
 from crossbf.engines.sampled.fit import SampledFit
 from crossbf.engines.sampled.posterior import Posterior
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.terms import EACH_ROW, group_terms
 from crossbf.numerics.arrays import Floats
-from crossbf.replicates.generating import places_in_levels
 
 _LOGISTIC_VARIANCE = math.pi**2 / 3
 _NEAR_THE_PRIOR, _NARROWER = 2, 5
@@ -47,9 +45,7 @@ def intraclass_correlations(fit: SampledFit) -> dict[str, Floats]:
 
 def _variances(posterior: Posterior) -> dict[str, Floats]:
     """Draws of what each group term adds to a row's variance."""
-    design, parts = posterior.design, {}
-    covariances = level_covariances(posterior, posterior.points)
-    for term, place in places_in_levels(design).items():
-        squares = np.square(design.columns([term.columns])).mean(axis=0)
-        parts[term.name] = covariances[term.by][:, place, place] @ squares
-    return parts
+    return {
+        term.name: variances @ np.square(posterior.design.columns([term.columns])).mean(axis=0)
+        for term, variances in posterior.variances().items()
+    }

@@ -13,6 +13,7 @@ from crossbf.model.cells import cell_basis, cell_codes, n_cells
 from crossbf.model.effects import Effect
 from crossbf.model.priors import log_prior
 from crossbf.numerics.arrays import Floats, Ints
+from crossbf.numerics.proposals import resampled
 
 # The points of the other g's, and the time that they may take beyond the fewest.
 _FEWEST_POINTS, _MOST_POINTS, _SECONDS = 32, 1024, 0.04
@@ -39,8 +40,8 @@ def log_bf_changes(cells: CellFit, term: Effect, multiples: Floats) -> Floats:
 
     affordable = _SECONDS / seconds_per_point(cells.design) / log_g.size
     count = int(np.clip(affordable, _FEWEST_POINTS, _MOST_POINTS))
-    order, evenly = np.argsort(nodes[:, axis]), (np.arange(count) + 0.5) / count
-    others = nodes[order[np.searchsorted(mass[order].cumsum(), evenly)]]
+    order = np.argsort(nodes[:, axis])
+    others = nodes[order[resampled(mass[order], count)]]
     points = others.repeat(log_g.size, axis=0)
     points[:, axis] = np.tile(log_g, len(others))
     log_likelihood = cells.likelihood(points).reshape(len(others), log_g.size)

@@ -5,6 +5,7 @@ import numpy as np
 from crossbf.engines.cells.fit import CellFit
 from crossbf.model.effects import Effect
 from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats
+from crossbf.numerics.proposals import resampled
 
 # Each value of the g's costs a factorisation, so it serves for several draws of the rest.
 _G_DRAWS = 1000
@@ -19,7 +20,7 @@ def eta_squared(cells: CellFit) -> dict[Effect, Floats]:
     """
     cells, rng = cells.for_estimates, np.random.default_rng(0)
     design, mixed, (nodes, mass) = cells.design, cells.mixed, cells.nodes
-    points = nodes[np.searchsorted(mass.cumsum(), (np.arange(_G_DRAWS) + 0.5) / _G_DRAWS)]
+    points = nodes[resampled(mass, _G_DRAWS)]
     squared, residual = _draws_given_g(cells, points, rng)
     of_cells, of_covariates = np.split(squared, [len(mixed.basis)], axis=1)
 

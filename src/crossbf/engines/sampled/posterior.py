@@ -9,10 +9,11 @@ from scipy.special import logsumexp
 from crossbf.engines.sampled.assembly import group_places
 from crossbf.engines.sampled.sample import ModelSample
 from crossbf.engines.sampled.system import System
+from crossbf.model.contrasts import sd_per_step
 from crossbf.model.design import Design
+from crossbf.model.effects import Effect
 from crossbf.model.specification import Term
-from crossbf.model.terms import GroupTerm, group_terms
-from crossbf.model.variables import Number
+from crossbf.model.terms import GroupTerm, by_grouping, group_terms
 from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats
 
 # With so many effective draws, an end of a 95% interval has an error of about 1% of its width.
@@ -45,32 +46,43 @@ class Posterior:
             values, MEDIAN_AND_INTERVAL, 0, weights=self.mass, method="inverted_cdf"
         ).T
 
+    def level_covariances(self, points: Floats) -> dict[Effect, Floats]:
+        """Each grouping's covariance (point, coefficient, coefficient), in residual variances.
+
+        A level's coefficients are in the order of the model's terms.
+        """
+        design, matrices = self.design, {}
+        for (by, places), covariances in zip(
+            group_places(design).items(), self.system.covariances, strict=False
+        ):
+            order = np.concatenate([places[term] for term in by_grouping(design.model)[by]])
+            matrix = np.zeros((len(points), order.size, order.size))
+            for covariance, place in covariances:
+                root = covariance.scale * np.linalg.inv(covariance.root(points[:, place]))
+                for copy in covariance.columns.T:
+                    matrix[:, copy[:, None], copy] = root.mT @ root
+            matrices[by] = matrix[:, order[:, None], order]
+        return matrices
+
+    def variances(self) -> dict[GroupTerm, Floats]:
+        """Those of each group term's coefficients (draw, column), in residual variances."""
+        covariances, places = self.level_covariances(self.points), self.design.places_in_levels
+        return {
+            term: covariances[term.by][:, places[term], places[term]]
+            for term in group_terms(self.design.model)
+        }
+
     def spreads(self) -> dict[GroupTerm, Floats]:
         """Each group term's SD between levels, with its interval, on the linear predictor's scale.
 
         It is that of a slope per unit, or of a difference between two levels. With more levels, it
         is the root mean square over all such differences.
         """
-        design, system = self.design, self.system
-        unit = system.sigma(self.points) * design.response.unit
-        sds = {}
-        for by, grouping, covariances in zip(
-            group_places(design), system.groupings, system.covariances[:-1], strict=False
-        ):
-            variances = np.empty((len(unit), grouping.width))
-            for covariance, place in covariances:
-                inverse = np.linalg.inv(covariance.root(self.points[:, place]))
-                variances[:, covariance.columns] = np.square(covariance.scale * inverse).sum(
-                    axis=1
-                )[:, :, None]
-            for term, columns in group_places(design)[by].items():
-                steps = (design.variables[name] for name in term.columns)
-                per_step = math.prod(
-                    1 / each.unit if isinstance(each, Number) else math.sqrt(2) for each in steps
-                )
-                sd = per_step * unit * np.sqrt(variances[:, columns].mean(axis=1))
-                sds[term] = self.quantiles(sd[:, None])[0]
-        return {term: sds[term] for term in group_terms(design.model)}
+        unit, sds = self.system.sigma(self.points) * self.design.response.unit, {}
+        for term, variances in self.variances().items():
+            sd = sd_per_step(self.design, term) * unit * np.sqrt(variances.mean(axis=1))
+            (sds[term],) = self.quantiles(sd[:, None])
+        return sds
 
     def log_bf_change(self, term: Term, multiple: float) -> float:
         """How a Cauchy term's log Bayes factor moves when its scale is multiplied.

@@ -96,7 +96,7 @@ class Start:
         # Chains know only the first rung of a ladder.
         if len(target.rungs) > 1 or (of_slices := pilot(slices)).efficiency() >= _OF_SLICES:
             return ModelSample.of(target, slices)
-        chosen = resampled(of_slices.log_weights().ravel(), Chains.count_for(model))
+        chosen = resampled(of_slices.mass, Chains.count_for(model))
         chains = Chains.from_draws(
             model, self.anchor, target.points(of_slices.points[chosen]), seed
         )
