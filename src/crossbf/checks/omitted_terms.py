@@ -103,7 +103,7 @@ def _levels_differ_in(design: Design, name: str, by: Effect) -> bool:
 
 def _can_be_told_apart(design: Design, by: Effect) -> bool:
     """Whether the fixed terms are not collinear, and leave something of the levels' differences."""
-    columns = design.columns([INTERCEPT, *design.fixed_effects])
+    columns = design.fixed_columns()
     width = columns.shape[1]
     if width > MAX_COLUMNS or np.linalg.matrix_rank(columns) < width:
         return False

@@ -53,11 +53,15 @@ def cell_basis(factors: Sequence[Factor]) -> tuple[Floats, list[frozenset[str]]]
         basis = np.kron(basis, np.insert(-contrasts(factor), 0, len(factor) ** -0.5, 1)).astype(
             float
         )
-    varying = [
+    return basis, varying_factors(factors)
+
+
+def varying_factors(factors: Sequence[Factor]) -> list[frozenset[str]]:
+    """For each product of the factors' constants and contrasts, those along which it varies."""
+    return [
         frozenset(factor.name for factor, level in zip(factors, cell, strict=True) if level)
         for cell in product(*(range(len(factor)) for factor in factors))
     ]
-    return basis, varying
 
 
 def term_loading(

@@ -9,10 +9,11 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from crossbf.model.covariates import Covariates
+from crossbf.model.covariates import NEGLIGIBLE, Covariates
 from crossbf.model.effects import Effect
 from crossbf.model.factors import Factor, combinations_of, is_nested
 from crossbf.model.families import ORDINAL, POISSON, Family
+from crossbf.model.formula import INTERCEPT
 from crossbf.model.response import Response
 from crossbf.model.specification import Model, Term
 from crossbf.model.terms import (
@@ -30,7 +31,6 @@ from crossbf.numerics.arrays import Bools, Floats, Ints
 
 MAX_GROUP_COLUMNS = 16
 EXACT_FIT = "The formula explains the response exactly, which leaves no residual variance."
-NEGLIGIBLE = 1e-9
 # Fewer levels of a grouping say too little about how they differ for a sandwich.
 FEWEST_CLUSTERS = 5
 AnyTerm = TypeVar("AnyTerm", bound=Term)
@@ -146,6 +146,15 @@ class Design:
         """(row, column), for each of the effects in turn."""
         parts = [effect_columns(effect, self._own_columns, self.n) for effect in effects]
         return np.hstack([np.zeros((self.n, 0)), *parts])
+
+    def fixed_columns(self) -> Floats:
+        """(row, column), for the intercept and then the fixed effects."""
+        return self.columns([INTERCEPT, *self.fixed_effects])
+
+    def fixed_residuals(self) -> Floats:
+        """What least squares on those columns leave of the response."""
+        columns, y = self.fixed_columns(), self.response.values
+        return y - columns @ np.linalg.lstsq(columns, y)[0]
 
     def width(self, effect: Effect) -> int:
         return math.prod(width(self.variables[name]) for name in effect)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from crossbf.errors import InputError
-from crossbf.model.design import EXACT_FIT, MAX_GROUP_COLUMNS, NEGLIGIBLE, Design
+from crossbf.model.covariates import NEGLIGIBLE
+from crossbf.model.design import EXACT_FIT, MAX_GROUP_COLUMNS, Design
 from crossbf.model.effects import Effect
 from crossbf.model.evaluation import FrameColumns, evaluate
 from crossbf.model.expressions import parse_expression
@@ -131,8 +132,7 @@ def _check_fixed(design: Design) -> None:
             f"The fixed terms have {count} coefficients, the intercept included, which is too "
             f"many for {design.n} rows."
         )
-    columns = design.columns([INTERCEPT, *(term.columns for term in terms)])
-    root = np.linalg.qr(np.column_stack([columns, design.response.values]), mode="r")
+    root = np.linalg.qr(np.column_stack([design.fixed_columns(), design.response.values]), mode="r")
     is_explained = np.square(np.diagonal(root)) <= NEGLIGIBLE * design.n
     if is_explained[:count].any():
         at, owners = int(is_explained.argmax()), np.repeat(range(-1, len(terms)), [1, *widths])

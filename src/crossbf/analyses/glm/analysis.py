@@ -22,7 +22,6 @@ from crossbf.checks.assumptions import Assumption, against_assumptions, named_fa
 from crossbf.checks.guard import Method, by_subject
 from crossbf.checks.omitted_terms import Addition, AdditionEvidence, additions_to, splits_of, weigh
 from crossbf.checks.robust import formula, rules
-from crossbf.checks.robust.fit import RobustFit
 from crossbf.checks.robust.formula import Grouped
 from crossbf.checks.robust.rules import Errors
 from crossbf.checks.robust.terms import IndependentRows
@@ -41,7 +40,6 @@ from crossbf.model.within_between import Split, splits_in
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.questions.curves import Curves, LogBfs, most_evident, title_of_terms
 from crossbf.questions.keys import Questions
-from crossbf.records import Integral
 from crossbf.report.progress import progress_bar
 from crossbf.report.report import Plot
 from crossbf.report.wording import conclusion
@@ -122,23 +120,14 @@ class ByFormula(LinearAnalysis):
         """Test the terms that each text names. They are guarded as follow-ups are."""
         comparisons = list(map(self.fitted.comparison_named, texts))
         evidence, guard = self.fitted.fit_for(comparisons).log_bfs(comparisons), self.guard
-        for text, comparison in zip(texts, comparisons, strict=True) if guard else ():
-            assert guard is not None
-            robust = (
-                guard.trimmed._test_named(text) if guard.trimmed.robust or guard.wild.size else None
-            )
-            if robust and guard.prefers_robust(evidence[comparison].log_bf10, robust.log_bf10):
+        if guard is None or not (guard.trimmed.robust or guard.wild.size):
+            return evidence
+        fitted = guard.trimmed.fitted
+        for text, comparison in zip(texts, comparisons, strict=True):
+            robust = guard.trimmed.robust_or_classical(fitted, fitted.comparison_named(text))
+            if guard.prefers_robust(evidence[comparison].log_bf10, robust.log_bf10):
                 evidence[comparison] = robust
         return evidence
-
-    def _test_named(self, text: str) -> Integral:
-        """Test some terms of these rows with robust errors or, if there are none, classically."""
-        test = self.fitted.comparison_named(text)
-        if self.robust:
-            robust = RobustFit(self.fitted.design, self.robust).log_bfs([test])[test]
-            if not math.isnan(robust.log_bf10):
-                return robust
-        return self.fitted.evidence.get(test) or self.fitted.fit_for([test]).log_bfs([test])[test]
 
     # Robust errors
 

@@ -45,6 +45,10 @@ class TermTests:
         with progress_bar(f"Comparing {count:,} models", fit.n_steps(count)) as tick:
             return fit.log_bfs(self.tests, [self.headline], tick)
 
+    def integral(self, test: Comparison) -> Integral:
+        """Return the value of any comparison of this model, which need not be one of `tests`."""
+        return self.evidence.get(test) or self.fit_for([test]).log_bfs([test])[test]
+
     @cached_property
     def rough_evidence(self) -> Evidence:
         return self.fit_for(self.tests).log_bfs((), self.tests)
@@ -150,19 +154,20 @@ class LinearAnalysis(Guarded):
     def test_robustly(self, fit: TermSandwich, multiple: float) -> list[Value]:
         return RobustFit(self.fitted.fit.design, fit).tests(self.fitted.tests, multiple)
 
-    def _overall(self, fitted: TermTests) -> Value:
-        """Test all terms together with robust errors or, if there are none, classically."""
+    def robust_or_classical(self, fitted: TermTests, test: Comparison) -> Integral:
+        """Make a test of these rows with robust errors or, if there are none, classically."""
         if self.robust:
-            (value,) = RobustFit(fitted.fit.design, self.robust).tests([fitted.headline])
+            (value,) = RobustFit(fitted.fit.design, self.robust).tests([test])
             if not math.isnan(value[0]):
-                return value
-        return fitted.evidence[fitted.headline][:2]
+                return Integral(*value)
+        return fitted.integral(test)
 
     def guarded_result(self, classical: LinearResult, guard: Guard[Self]) -> LinearResult:
         if not guard.is_robust:
             return self.result_of(classical.evidence)
         trimmed = guard.trimmed
-        evidence = {self.headline: Integral(*trimmed._overall(trimmed.fitted))}
+        overall = trimmed.robust_or_classical(trimmed.fitted, trimmed.headline)
+        evidence = {self.headline: Integral(overall.log_bf10, overall.error)}
         each = zip(self.fitted.tests, guard.robust, trimmed.errors_of_sandwich(), strict=True)
         for test, (log_bf10, error), further in each:
             evidence[test] = Integral(log_bf10, math.hypot(error, further))
@@ -195,5 +200,5 @@ class LinearAnalysis(Guarded):
         if self.robust is None:
             return None
         fitted = self.for_questions
-        omnibus = cache(lambda: self._overall(fitted))
+        omnibus = cache(lambda: self.robust_or_classical(fitted, fitted.headline)[:2])
         return self.cells_of(RobustFit(fitted.fit.design, self.robust), omnibus)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from crossbf.checks.robust.whitening import fill_gaps, whiten_cells
 from crossbf.data.transforms import normal_scores
 from crossbf.engines.cells.covariate_tests import CovariateTests
 from crossbf.model.cell_design import CellDesign
-from crossbf.model.cells import cell_codes, contrasts, n_cells
+from crossbf.model.cells import cell_codes, contrasts, n_cells, varying_factors
 from crossbf.model.contrasts import cell_weights
 from crossbf.model.effects import Effect
 from crossbf.model.factors import Factor
@@ -38,8 +37,7 @@ def coded_cells(factors: Sequence[Factor]) -> tuple[Floats, list[frozenset[str]]
     columns: Floats = np.ones((1, 1))
     for factor in factors:
         columns = np.kron(columns, np.insert(contrasts(factor), 0, 1, axis=1)).astype(float)
-    named = ([(), *[(factor.name,)] * (len(factor) - 1)] for factor in factors)
-    return columns, [frozenset(sum(names, ())) for names in product(*named)]
+    return columns, varying_factors(factors)
 
 
 @dataclass(frozen=True)
@@ -257,7 +255,7 @@ class RobustCells(TermSandwich):
 
     def assumptions(self) -> dict[str, float]:
         """The log Bayes factor against each assumption that applies."""
-        subjects, width = self.subjects, len(self.of_cells)
+        subjects = self.subjects
         is_whole = ~np.isnan(subjects.y).any(axis=1)
         strata = [stratum[is_whole] for stratum in self.strata]
         scores: dict[Assumed, list[Score]] = {}
@@ -266,13 +264,7 @@ class RobustCells(TermSandwich):
             scores = assumptions.of_residuals(strata, groups, subjects.levels[is_whole])
             if len(strata) > 1 and self.design.counts.max() == 1:
                 scores[Assumed.SHARED_ERROR] = [assumptions.of_shared_error(strata)]
-        within = (
-            place
-            for place, columns in enumerate(self.terms)
-            if columns.size > 1 and columns[-1] < width
-        )
-        effects = [effect for effect in map(self.of_term, within) if effect.varies]
-        scores[Assumed.SPHERICITY] = list(map(assumptions.of_sphericity, effects))
+        scores[Assumed.SPHERICITY] = self.sphericity_scores()
         return assumptions.log_bfs_against(scores) | self._log_bfs_against_slopes()
 
     def _log_bfs_against_slopes(self) -> dict[str, float]:

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from crossbf.checks.robust.evidence import Statistic, log_bayes_factors, log_bf_of_normal_prior
+from crossbf.checks.robust.hypotheses import Shrinkage
 from crossbf.checks.robust.terms import IndependentRows, TermSandwich
 from crossbf.engines.equivalence import Difference
 from crossbf.engines.fit import Evidence, Fit, Tick, response_means
@@ -74,12 +75,23 @@ class RobustFit(Fit):
         return log_bf_of_normal_prior(self.sandwich.of_term(place), prior)
 
     def weigh(self, hypothesis: Constraints) -> HypothesisEvidence:
-        return self.sandwich.weigh(hypothesis.on(self.sandwich.own_columns))
+        """Only the estimates that the constraints span matter, and those are multivariate t."""
+        sandwich, hypothesis = self.sandwich, hypothesis.on(self.sandwich.own_columns)
+        _, heights, axes = np.linalg.svd(np.vstack([hypothesis.equal, hypothesis.greater]))
+        span = sandwich.whitened(axes[: np.count_nonzero(heights > 1e-9 * heights[0])])
+        statistic = sandwich.statistic(span, sandwich.prior)
+        if len(hypothesis.greater) and statistic.varies:
+            to_span = np.linalg.pinv(span)
+            return Shrinkage(statistic).evidence(hypothesis.on(lambda rows: rows @ to_span))
+        ((log_bf10, error),) = log_bayes_factors([statistic])
+        return HypothesisEvidence((-log_bf10, error), None, math.nan)
 
     def difference(self, contrast: Floats) -> Difference:
-        return self.sandwich.difference(
-            self.sandwich.own_columns(contrast[None])[0], self.design.response.unit
-        )
+        sandwich = self.sandwich
+        statistic = sandwich.statistic(sandwich.own_columns(contrast[None]), sandwich.prior)
+        sd = math.sqrt(statistic.prior.item())
+        n_effective, unit = sd**2 / statistic.covariance.item(), self.design.response.unit
+        return Difference.of_t(statistic.t, n_effective, statistic.df, 1.0, sd * unit)
 
     def predictors(self, weights: Floats) -> Floats:
         return self.sandwich.intervals(self.sandwich.own_columns(weights))

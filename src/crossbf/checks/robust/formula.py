@@ -32,7 +32,6 @@ from crossbf.model.design import Design
 from crossbf.model.effects import Effect
 from crossbf.model.factors import combinations_of
 from crossbf.model.families import GAUSSIAN, Outcome
-from crossbf.model.formula import INTERCEPT
 from crossbf.model.likelihoods import Binomial, Sites
 from crossbf.model.terms import EACH_ROW, fixed_terms, group_terms
 from crossbf.model.trials import means_by
@@ -66,10 +65,6 @@ def _cells(design: Design, by: Effect | None = None) -> Ints:
     return combinations_of([factor.codes for factor in factors], design.n)
 
 
-def _columns(design: Design) -> Floats:
-    return design.columns([INTERCEPT, *(term.columns for term in fixed_terms(design.model))])
-
-
 def wild_rows(fit: SampledFit) -> Ints:
     """The rows whose residuals are wild, given the groups' effects; or else a wild group's rows."""
     design = fit.design
@@ -87,13 +82,8 @@ def wild_rows(fit: SampledFit) -> Ints:
     # With few rows a subject, a slip spreads over all of them.
     codes = design.codes(design.nested_groupings[0])
     sizes = np.sqrt(means_by(residuals**2, codes)) * np.sign(means_by(residuals**3, codes))
-    groups = rules.wild_rows(sizes[:, None], _mean_residuals(design, codes)[:, None])
+    groups = rules.wild_rows(sizes[:, None], means_by(design.fixed_residuals(), codes)[:, None])
     return np.flatnonzero(np.isin(codes, groups))
-
-
-def _mean_residuals(design: Design, codes: Ints) -> Floats:
-    columns, y = _columns(design), design.response.values
-    return means_by(y - columns @ np.linalg.lstsq(columns, y)[0], codes)
 
 
 class Grouped(TermSandwich):
@@ -151,23 +141,17 @@ class Grouped(TermSandwich):
     def assumptions(self) -> dict[str, float]:
         """The log Bayes factor against each assumption that applies."""
         design, within = self.design, self.clusters.within
-        by, columns = design.nested_groupings[0], _columns(design)[:, 1:]
+        by, columns = design.nested_groupings[0], design.fixed_columns()[:, 1:]
         of_rows = assumptions.of_residuals([self.fit.residuals()[:, None]], _cells(design), columns)
         codes = design.codes(by)
         _, first = np.unique(codes, return_index=True)
         of_groups = assumptions.of_residuals(
-            [_mean_residuals(design, codes)[:, None]],
+            [means_by(design.fixed_residuals(), codes)[:, None]],
             _cells(design, by)[first],
             columns[first][:, within[1:] == 0],
         )
         scores = {name: of_name + of_groups[name] for name, of_name in of_rows.items()}
-        pure = (
-            i
-            for i, columns in enumerate(self.terms)
-            if columns.size > 1 and (within[columns] == columns).all()
-        )
-        effects = [effect for effect in map(self.of_term, pure) if effect.varies]
-        scores[Assumed.SPHERICITY] = list(map(assumptions.of_sphericity, effects))
+        scores[Assumed.SPHERICITY] = self.sphericity_scores()
         return assumptions.log_bfs_against(scores)
 
 

@@ -1,31 +1,20 @@
 """Orders and equalities under robust errors. The estimates that they concern are multivariate t."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import softmax
 
-from crossbf.checks.robust.evidence import NEGLIGIBLE, Statistic, log_bayes_factors
+from crossbf.checks.robust.evidence import NEGLIGIBLE, Statistic
 from crossbf.engines.hypotheses import (
     ConditionalPosterior,
-    HypothesisEvidence,
     HypothesisTests,
     log_prior_mass,
 )
-from crossbf.model.constraints import Constraints
 from crossbf.model.priors import log_g_range, log_prior
 from crossbf.numerics.arrays import Floats, Value
 
 _LOG_G_STEP = 0.1
-
-
-def weigh_hypothesis(statistic: Statistic, hypothesis: Constraints) -> HypothesisEvidence:
-    """Weigh a hypothesis whose constraints are on the coordinates of a statistic's estimate."""
-    if len(hypothesis.greater) and statistic.varies:
-        return Shrinkage(statistic).evidence(hypothesis)
-    ((log_bf10, error),) = log_bayes_factors([statistic])
-    return HypothesisEvidence((-log_bf10, error), None, math.nan)
 
 
 class Shrinkage(HypothesisTests):

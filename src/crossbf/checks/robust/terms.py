@@ -1,6 +1,5 @@
 """A linear model with robust errors and its priors, which tests its coefficients."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -8,12 +7,8 @@ import numpy as np
 
 from crossbf.checks.robust import assumptions, rules
 from crossbf.checks.robust.evidence import Statistic
-from crossbf.checks.robust.hypotheses import weigh_hypothesis
 from crossbf.checks.robust.sandwich import ClusteredRows, Sandwich
 from crossbf.data.transforms import normal_scores, signed_scores
-from crossbf.engines.equivalence import Difference
-from crossbf.engines.hypotheses import HypothesisEvidence
-from crossbf.model.constraints import Constraints
 from crossbf.model.design import Design
 from crossbf.model.factors import combinations_of
 from crossbf.model.terms import NormalTerm, fixed_terms
@@ -65,22 +60,14 @@ class TermSandwich(Sandwich):
         """Turn weights of a design's coefficients into weights of these."""
         return weights
 
-    def weigh(self, hypothesis: Constraints) -> HypothesisEvidence:
-        """Weigh a hypothesis about the coefficients."""
-        _, heights, axes = np.linalg.svd(np.vstack([hypothesis.equal, hypothesis.greater]))
-        span = self.whitened(axes[: np.count_nonzero(heights > 1e-9 * heights[0])])
-        to_span = np.linalg.pinv(span)
-        return weigh_hypothesis(
-            self.statistic(span, self.prior), hypothesis.on(lambda rows: rows @ to_span)
+    def sphericity_scores(self) -> list[assumptions.Score]:
+        """Those of the terms that have several columns, all of them wholly within subjects."""
+        effects = (
+            self.of_term(term)
+            for term, places in enumerate(self.terms)
+            if places.size > 1 and (self.clusters.within[places] == places).all()
         )
-
-    def difference(self, weights: Floats, unit: float) -> Difference:
-        """One linear function, to be tested against margins. `unit` is the response's."""
-        statistic = self.statistic(weights[None], self.prior)
-        sd = math.sqrt(statistic.prior.item())
-        return Difference.of_t(
-            statistic.t, sd**2 / statistic.covariance.item(), statistic.df, 1.0, sd * unit
-        )
+        return [assumptions.of_sphericity(effect) for effect in effects if effect.varies]
 
 
 class IndependentRows(TermSandwich):
@@ -147,7 +134,7 @@ def independent_rows(design: Design, forced: bool) -> IndependentRows:
     starts = np.cumsum([1, *map(design.width, effects)]).tolist()
     numbers = [start for effect, start in zip(effects, starts, strict=False) if effect in alone]
     cells = combinations_of([factor.codes for factor in design.factors], design.n)
-    columns, terms = design.columns([(), *effects]), list(design.places.values())
+    columns, terms = design.fixed_columns(), list(design.places.values())
     return IndependentRows(columns, design.response.values, terms, scales, forced, cells, numbers)
 
 

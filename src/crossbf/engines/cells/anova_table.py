@@ -10,7 +10,7 @@ import numpy as np
 
 from crossbf.errors import InputError
 from crossbf.model.cell_design import NO_VARIANCE, CellDesign
-from crossbf.model.cells import cell_basis, n_cells
+from crossbf.model.cells import n_cells, varying_factors
 from crossbf.model.effects import Effect, Effects, all_terms
 from crossbf.model.priors import log_g_range
 from crossbf.model.trials import means_by
@@ -111,7 +111,7 @@ def anova_table(
         error = _source(by_subject, axes, rows_per_cell[0], scale, first_factor_axis=1)
         df = error.df * (len(by_subject) - n_groups)
         if lost_df is not None:
-            _, of_columns = cell_basis(design.within)
+            of_columns = varying_factors(design.within)
             df -= lost_df[[factors == set(varying) for factors in of_columns]].sum()
         if stratum in design.subject_terms:
             sources[stratum], strata[stratum] = replace(error, df=df), members

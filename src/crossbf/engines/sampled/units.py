@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import fdtri
 
-from crossbf.model.design import NEGLIGIBLE, Design
+from crossbf.model.covariates import NEGLIGIBLE
+from crossbf.model.design import Design
 from crossbf.model.effects import Effect
 from crossbf.model.families import GAUSSIAN
-from crossbf.model.formula import INTERCEPT
 from crossbf.model.priors import SPREAD_CONFIDENCE, scale_for_estimates
 from crossbf.model.terms import SpreadTerm, by_grouping, fixed_terms, group_terms
 from crossbf.numerics.arrays import Bools, Floats
@@ -32,16 +32,14 @@ def _spreads_of_terms(design: Design) -> dict[Effect, float]:
     """
     if design.family is not GAUSSIAN or not group_terms(design.model):
         return {}
-    fixed = [term.columns for term in fixed_terms(design.model)]
-    columns, y = design.columns([INTERCEPT, *fixed]), design.response.values
-    residuals = y - columns @ np.linalg.lstsq(columns, y)[0]
+    residuals = design.fixed_residuals()
     widest = design.with_terms([*design.model.terms, *design.omitted_slopes()])
     by_effect: dict[Effect, float] = {}
     for by, terms in by_grouping(widest.model).items():
         of_all = [term.columns for term in terms if not isinstance(term, SpreadTerm)]
         spreads = _spreads(design, by, of_all, residuals)
         varying = {name for name in design.variables if design.varies_within(by, (name,))}
-        for effect in fixed:
+        for effect in design.fixed_effects:
             spread = spreads.get(frozenset(varying.intersection(effect)), 0)
             by_effect[effect] = max(spread, by_effect.get(effect, 0))
     return by_effect
