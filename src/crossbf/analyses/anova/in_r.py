@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from crossbf.analyses.anova.r_calls import GIBBS_DRAWS, anova_bf, anova_function, anova_seconds
+from crossbf.analyses.shared.lm_bf import DRAWS_A_RUN, MAX_SECONDS, terms_limit
 from crossbf.audits.bayesfactor import InR, pool_runs, scale_limit
 from crossbf.audits.route import Estimate, too_slow
 from crossbf.model.cell_design import CellDesign
@@ -13,12 +14,9 @@ from crossbf.model.effects import Effects
 from crossbf.model.specification import Comparison, Model
 
 _RUNS = 10
-_DRAWS_A_RUN = 10_000  # R's default
 # Of a pilot run's draws from the prior, and of the run that follows it.
 _PILOT_ERROR, _WANTED_ERROR = 0.16, 0.033
-_MAX_SECONDS = 240
 # Where R is right, and precise enough to see a 25% error: benchmarks/r_region.py maps it.
-_MAX_TERMS = 6
 _WITHOUT_SUBJECTS = {"groups": 100, "rows": 100_000, "F": 500}
 
 
@@ -36,21 +34,10 @@ class AnovaInR(InR):
         # With one g, R integrates, and gives the same value every time.
         self.runs = _RUNS if len(design.scales) > 1 else 1
         self.comparisons = [headline, *effects, *smaller]
-        if self._seconds() > _MAX_SECONDS:
+        if self._seconds() > MAX_SECONDS:
             # Of the smaller models, those beyond R cost nothing, and keep the row that says so.
-            first = next(
-                (
-                    comparison
-                    for comparison in self.comparisons
-                    if not self._limit(comparison.model)
-                ),
-                None,
-            )
-            kept = [
-                comparison
-                for comparison in smaller
-                if comparison == first or self._limit(comparison.model)
-            ]
+            first = next((test for test in self.comparisons if not self._limit(test.model)), None)
+            kept = [test for test in smaller if test == first or self._limit(test.model)]
             self.comparisons = [headline, *effects, *kept]
 
     def _seconds(self) -> float:
@@ -61,14 +48,14 @@ class AnovaInR(InR):
         if required:
             return None
         seconds = self._seconds()
-        slow = too_slow(seconds, "in R") if seconds > _MAX_SECONDS else None
+        slow = too_slow(seconds, "in R") if seconds > MAX_SECONDS else None
         return self._limit(comparison.model) or slow
 
     def _limit(self, model: Model) -> str | None:
         """Say why R cannot audit this model."""
         design = self.design
-        if len(model.terms) > _MAX_TERMS:
-            return f"R's sampler is precise enough for models of up to {_MAX_TERMS} terms."
+        if reason := terms_limit(model):
+            return reason
         if design.subject is None:
             groups = design.counts.size
             between = (design.n - 1 - design.ss_within) / (groups - 1)
@@ -122,7 +109,7 @@ class AnovaInR(InR):
                 m for m, error in zip(models, errors, strict=True) if error < _PILOT_ERROR
             ]
             worst = errors[errors < _PILOT_ERROR].max(initial=0)
-            iterations = _DRAWS_A_RUN * max(self.runs, math.ceil((worst / _WANTED_ERROR) ** 2))
+            iterations = DRAWS_A_RUN * max(self.runs, math.ceil((worst / _WANTED_ERROR) ** 2))
             estimates = dict(rows(from_prior, 1, method="simple", iterations=iterations))
         others = [model for model, comparison in models.items() if comparison not in estimates]
         return estimates | dict(rows(others, self.runs))
@@ -130,4 +117,4 @@ class AnovaInR(InR):
 
 def can_draw(design: CellDesign) -> bool:
     """Say whether R's Gibbs sampler would take only a small part of the time that R is given."""
-    return GIBBS_DRAWS / _DRAWS_A_RUN * anova_seconds(design, 1) <= _MAX_SECONDS / 4
+    return GIBBS_DRAWS / DRAWS_A_RUN * anova_seconds(design, 1) <= MAX_SECONDS / 4

@@ -6,6 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from crossbf.analyses.shared.lm_bf import (
+    DRAWS_A_RUN,
+    factor_in_r,
+    fit_in_r,
+    seconds_a_draw,
+    sorted_label,
+)
 from crossbf.backends import r
 from crossbf.model.cell_design import CellDesign
 from crossbf.model.effects import Effect, Effects, count_marginal_models
@@ -36,10 +43,7 @@ class _DesignInR:
         named = self.factors | units
         self.random += list(units)
         self.alias = {factor.name: name for name, factor in named.items()}
-        columns = {
-            name: session.r["factor"](session.IntVector(factor.codes.tolist()))
-            for name, factor in named.items()
-        }
+        columns = {name: factor_in_r(factor.codes) for name, factor in named.items()}
         measured = design.covariates.standard.T if design.covariates else np.empty((0, 0))
         self.covariates = [f"x{j}" for j in range(len(measured))]
         columns |= dict(zip(self.covariates, map(session.FloatVector, measured), strict=True))
@@ -49,23 +53,12 @@ class _DesignInR:
         return ":".join(sorted(self.alias[name] for name in term))
 
     def fit(self, function: str, model: Effects, **options: Any) -> Any:
-        session, terms = self.session, model + self.design.random_terms
-        labels = session.StrVector([*map(self.label, terms), *self.covariates])
-        formula = session.r["reformulate"](labels, "y")
-        if covariates := self.design.covariates:
-            options["rscaleCont"] = self.design.scales[covariates.term]
-            if not terms:
-                return r.call(function, formula, self.frame, rscaleCont=options["rscaleCont"])
-        # R names an interaction by the order in which the formula first mentions its factors.
-        names = [
-            x for x in session.r["labels"](session.r["terms"](formula)) if x not in self.covariates
-        ]
-        by_label = {self.label(term): self.design.scales[term] for term in terms}
-        scales = session.FloatVector([by_label[_sorted_label(name)] for name in names])
-        scales.names = session.StrVector(names)
-        which = session.StrVector(self.random) if self.random else session.NULL
-        options |= {"whichRandom": which, "rscaleEffects": scales, "progress": False}
-        return r.call(function, formula, self.frame, **options)
+        design, terms = self.design, model + self.design.random_terms
+        scales = {self.label(term): design.scales[term] for term in terms}
+        if design.covariates:
+            scales |= dict.fromkeys(self.covariates, design.scales[design.covariates.term])
+        random = self.random if terms else []
+        return fit_in_r(function, self.frame, scales, self.covariates, random, **options)
 
 
 def posterior_cell_means(design: CellDesign) -> Floats:
@@ -104,7 +97,7 @@ def anova_bf(
     def one_run() -> list[tuple[float, float]]:
         if function == "anovaBF":
             by_terms = {
-                frozenset(map(_sorted_label, name.split(" + "))) - {"s"}: value
+                frozenset(map(sorted_label, name.split(" + "))) - {"s"}: value
                 for name, value in run(design.terms).items()
             }
             return [by_terms[frozenset(map(in_r.label, model))] for model in models]
@@ -119,10 +112,6 @@ def anova_bf(
     return value, error
 
 
-def _sorted_label(name: str) -> str:
-    return ":".join(sorted(name.split(":")))
-
-
 def anova_seconds(design: CellDesign, n_models: int) -> float:
     """Estimate the cost of one run: R factorises the dense design at each of its evaluations.
 
@@ -134,6 +123,6 @@ def anova_seconds(design: CellDesign, n_models: int) -> float:
     }
     levels |= {unit.name: len(unit) for unit in (design.subject, design.item) if unit}
     columns += sum(math.prod(levels[name] for name in term) for term in design.random_terms)
-    evaluations = 10_000 if len(design.scales) > 1 else 500
-    per_model = 0.05 + evaluations * (6e-11 * columns**3 + 3e-9 * columns**2)
+    evaluations = DRAWS_A_RUN if len(design.scales) > 1 else 500
+    per_model = 0.05 + evaluations * seconds_a_draw(columns)
     return (n_models + 1) * (per_model + design.n * (2e-6 + 1e-7 * columns + 1e-9 * columns**2))

@@ -6,6 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from crossbf.analyses.shared.lm_bf import (
+    DRAWS_A_RUN,
+    MAX_SECONDS,
+    factor_in_r,
+    fit_in_r,
+    seconds_a_draw,
+    terms_limit,
+)
 from crossbf.audits.bayesfactor import InR, pool_runs, scale_limit
 from crossbf.audits.route import Estimate, too_slow
 from crossbf.backends import r
@@ -23,8 +31,7 @@ from crossbf.model.terms import (
     has_correlations,
 )
 
-_RUNS, _DRAWS_A_RUN = 5, 10_000
-_MAX_TERMS, _MAX_SECONDS = 6, 240
+_RUNS = 5
 
 
 class FormulaInR(InR):
@@ -54,10 +61,8 @@ class FormulaInR(InR):
         return None
 
     def _limit(self) -> str | None:
-        terms = self.design.model.terms
-        if len(terms) > _MAX_TERMS:
-            return f"R's sampler is precise enough for models of up to {_MAX_TERMS} terms."
-        return scale_limit(term.prior.scale for term in terms)
+        model = self.design.model
+        return terms_limit(model) or scale_limit(term.prior.scale for term in model.terms)
 
     def declines(self, comparison: Comparison, required: bool) -> str | None:
         if (reason := self._lacks_the_model()) or required:
@@ -68,12 +73,9 @@ class FormulaInR(InR):
             design.n_levels(term.by) * design.width(term.columns)
             for term in group_terms(design.model)
         )
-        # R factorises all columns at each draw, as for an ANOVA.
-        a_run = (
-            _DRAWS_A_RUN * (6e-11 * columns**3 + 3e-9 * columns**2) + 1e-9 * design.n * columns**2
-        )
+        a_run = DRAWS_A_RUN * seconds_a_draw(columns) + 1e-9 * design.n * columns**2
         seconds = _RUNS * (len(self.comparisons) + 1) * a_run
-        return self._limit() or (too_slow(seconds, "in R") if seconds > _MAX_SECONDS else None)
+        return self._limit() or (too_slow(seconds, "in R") if seconds > MAX_SECONDS else None)
 
     def estimate(self, comparisons: Sequence[Comparison]) -> list[Estimate]:
         frame = self._frame()
@@ -98,45 +100,29 @@ class FormulaInR(InR):
 
     def _frame(self) -> Any:
         session, design = r.session(), self.design
-
-        def factor(codes: Any) -> Any:
-            return session.r["factor"](session.IntVector(codes.tolist()))
-
         columns = {"y": session.FloatVector(design.response.values)}
         for name, variable in design.variables.items():
             if isinstance(variable, Factor):
-                columns[self.variables[name]] = factor(variable.codes)
+                columns[self.variables[name]] = factor_in_r(variable.codes)
             else:
                 columns[self.variables[name]] = session.FloatVector(variable.values)
-        columns |= {alias: factor(design.codes(by)) for by, alias in self.groupings.items()}
+        columns |= {alias: factor_in_r(design.codes(by)) for by, alias in self.groupings.items()}
         return session.DataFrame(columns)
+
+    def _label(self, term: Term) -> str:
+        names = [self.variables[name] for name in term.columns]
+        names += [self.groupings[term.by]] if isinstance(term, GroupTerm) else []
+        return ":".join(sorted(names))
 
     def _log_bf(self, frame: Any, model: Model, seed: int) -> tuple[float, float]:
         """Return R's log Bayes factor against the intercept alone, and its stated error."""
         if not model.terms:
             return 0.0, 0.0
-        session = r.session()
-        terms = {}
-        for term in model.terms:
-            names = [self.variables[name] for name in term.columns]
-            names += [self.groupings[term.by]] if isinstance(term, GroupTerm) else []
-            terms[frozenset(names)] = term
-        labels = session.StrVector([":".join(sorted(names)) for names in terms])
-        formula = session.r["reformulate"](labels, "y")
-        options: dict[str, Any] = {"progress": False, "iterations": _DRAWS_A_RUN}
-        scales = {}
-        # R names an interaction by the order in which the formula first mentions its factors.
-        for label in session.r["labels"](session.r["terms"](formula)):
-            term = terms[frozenset(label.split(":"))]
-            if self._is_of_factors(term):
-                scales[label] = term.prior.scale
-            else:
-                options["rscaleCont"] = term.prior.scale
-        if scales:
-            options["rscaleEffects"] = session.FloatVector(list(scales.values()))
-            options["rscaleEffects"].names = session.StrVector(list(scales))
-        if random := [self.groupings[by] for by in by_grouping(model)]:
-            options["whichRandom"] = session.StrVector(random)
-        session.r["set.seed"](seed)
-        (value,) = r.table(r.call("lmBF", formula, frame, **options)).values()
+        scales = {self._label(term): term.prior.scale for term in model.terms}
+        slopes = [self._label(term) for term in model.terms if not self._is_of_factors(term)]
+        random = [self.groupings[by] for by in by_grouping(model)]
+        r.session().r["set.seed"](seed)
+        (value,) = r.table(
+            fit_in_r("lmBF", frame, scales, slopes, random, iterations=DRAWS_A_RUN)
+        ).values()
         return value

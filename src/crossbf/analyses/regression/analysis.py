@@ -9,6 +9,7 @@ from crossbf.analyses.regression.observations import Observed
 from crossbf.analyses.regression.result import RegressionResult
 from crossbf.analyses.regression.subsets_result import OVERALL, SubsetsResult
 from crossbf.analyses.shared.linear import TermTests
+from crossbf.analyses.shared.lm_bf import fit_in_r
 from crossbf.audits.bayesfactor import OneCallInR, scale_limit
 from crossbf.audits.sampled import Bridge, Programs
 from crossbf.backends import r
@@ -151,9 +152,10 @@ class Regression(Observed):
             f"x{place}": session.FloatVector(self.design.numbers[place].values)
             for place in self._places(model)
         }
-        formula = session.r["reformulate"](session.StrVector(list(columns)), "y")
         frame = session.DataFrame(columns | {"y": session.FloatVector(self.design.response.values)})
-        return r.first_value("lmBF", formula, frame, rscaleCont=self.scale, progress=False)
+        fitted = fit_in_r("lmBF", frame, dict.fromkeys(columns, self.scale), slopes=columns)
+        ((log_bf, _),) = r.table(fitted).values()
+        return log_bf
 
 
 class Moderated(Observed):
