@@ -4,9 +4,22 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from crossbf.model.priors import Region
 from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats
+
+# The columns in which a table has an estimate.
+INTERVAL = ["median", "lower", "upper"]
+
+
+def estimate_table(estimates: ArrayLike, **labels: list[str]) -> pd.DataFrame:
+    """A row for each median and 95% interval, after the columns of its `labels`."""
+    table = pd.DataFrame(np.reshape(estimates, (-1, 3)), columns=INTERVAL)
+    for place, (name, column) in enumerate(labels.items()):
+        table.insert(place, name, column)
+    return table
 
 
 @dataclass(frozen=True)

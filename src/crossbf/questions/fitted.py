@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crossbf.engines.effect_size import estimate_table
 from crossbf.engines.fit import Fit
 from crossbf.model.cells import contrasts
 from crossbf.model.contrasts import at_values, columns_at, places_to_look, usual_values
@@ -73,8 +74,7 @@ def _panel(fit: Fit, effect: Effect, within: Callable[[str], str]) -> FitPanel:
     for line, places in enumerate(lines):
         values = {v.name: at.repeat(len(x), 0) for v, (_, at) in zip(others, places, strict=True)}
         means = fit.means(at_values(design, {along.name: columns, **values}))
-        curve = pd.DataFrame(means, columns=["median", "lower", "upper"])
-        curves.append(curve.assign(x=x, line=line))
+        curves.append(estimate_table(means).assign(x=x, line=line))
 
     line_of_rows = np.zeros(design.n, dtype=np.int64)
     for other in others:

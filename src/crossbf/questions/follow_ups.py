@@ -22,6 +22,7 @@ from crossbf.data.dataset import from_frame
 from crossbf.data.descriptives import named_level
 from crossbf.data.source import Roles
 from crossbf.data.transforms import TRANSFORMS
+from crossbf.engines.effect_size import INTERVAL
 from crossbf.errors import InputError, suggestion
 from crossbf.model.cells import cell_codes, check_cells, marginal_weights, n_cells
 from crossbf.model.constraints import Constraints, Margins, parse_hypothesis
@@ -51,7 +52,6 @@ _CAPTIONS = {
 }
 _NEEDS_A_FORMULA = "To ask about values of a covariate, use a formula such as y ~ group * x."
 _OF_SLOPES = "Each simple slope was tested and estimated within the full model of all the data."
-_INTERVAL = ["median", "lower", "upper"]
 Answer = TypeVar("Answer")
 Row = dict[str, float | int | str | bool]
 
@@ -174,7 +174,7 @@ class FollowUps:
         factors = self._crossed(names)
         check_cells(self.model.factors)
         weights = marginal_weights(self.model.factors, [factor.name for factor in factors])
-        table = pd.DataFrame(self._for_estimates.estimate(weights), _cells_of(factors), _INTERVAL)
+        table = pd.DataFrame(self._for_estimates.estimate(weights), _cells_of(factors), INTERVAL)
         response = self.model.design.response
         sums = pd.DataFrame({"total": response.observed, "out_of": 1.0})
         sums = sums.mul(response.denominators, axis=0).groupby(cell_codes(factors, len(sums))).sum()
@@ -199,7 +199,7 @@ class FollowUps:
             given = make_factor(factor.name, rows[factor.name].array[complete])
             levels = [find_level(level, factor.levels, "frame") for level in given.levels]
             values[factor.name] = np.array(levels)[given.codes]
-        table = pd.DataFrame(np.nan, frame.index, _INTERVAL)
+        table = pd.DataFrame(np.nan, frame.index, INTERVAL)
         if complete.any():
             table.loc[complete] = self._for_estimates.predict(values)
         return self._with_data_units(table)
@@ -238,7 +238,7 @@ class FollowUps:
         if both.prefers_robust:
             test = estimated = both.robust
         row: Row = {"bf10": saturating_exp(test.log_bf10), "log_bf10": test.log_bf10}
-        row |= {"error": test.error, **dict(zip(_INTERVAL, estimated.difference, strict=True))}
+        row |= {"error": test.error, **dict(zip(INTERVAL, estimated.difference, strict=True))}
         is_log = self.model.transform == "log"
         ratio = np.exp([*estimated.difference]) if is_log else estimated.ratio
         if ratio is not None:

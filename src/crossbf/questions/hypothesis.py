@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.engines.effect_size import EffectSize
+from crossbf.engines.effect_size import INTERVAL, EffectSize
 from crossbf.numerics.arrays import saturating_exp
 from crossbf.records import Printable
 from crossbf.report import sizes, wording
@@ -93,7 +93,7 @@ class Hypothesis(Printable):
         numbers = {name: value for name, value in vars(self).items() if name != "errors"}
         row |= {name: v for name, v in numbers.items() if name.startswith(("log_bf", "error"))}
         estimate = self.estimate or (None, None, None)
-        row |= dict(zip(("median", "lower", "upper"), estimate, strict=True))
+        row |= dict(zip(INTERVAL, estimate, strict=True))
         row["log_bf_verdict"] = self.log_bf_rival
         table = pd.DataFrame([row], dtype=float)
         table.insert(0, "hypothesis", self.text)

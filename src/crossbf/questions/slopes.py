@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crossbf import apa
+from crossbf.engines.effect_size import INTERVAL, estimate_table
 from crossbf.engines.fit import Fit
 from crossbf.model.contrasts import Contrast, of_terms, slopes_by_group
 from crossbf.model.design import Design
@@ -17,7 +18,6 @@ from crossbf.numerics.arrays import Floats
 from crossbf.report.sizes import NO_SIZE, Size
 
 _MOST_IN_A_SENTENCE = 6
-_INTERVAL = ["median", "lower", "upper"]
 
 
 def of_term(
@@ -73,7 +73,7 @@ def as_stated(
     rows: pd.DataFrame, design: Design, transform: str | None, if_gaussian: str
 ) -> tuple[str, Floats]:
     """Name the quantity, and give its values. Those of logarithms become ratios."""
-    size, values = design.family.link.effect, rows[_INTERVAL].to_numpy()
+    size, values = design.family.link.effect, rows[INTERVAL].to_numpy()
     if design.family is GAUSSIAN:
         size, values = ("ratio", np.exp(values)) if transform == "log" else (if_gaussian, values)
     return size, values
@@ -103,12 +103,8 @@ def simple_slopes(fit: Fit) -> pd.DataFrame:
 
 def _table(fit: Fit, contrasts: Iterable[Contrast], label: str) -> pd.DataFrame:
     listed = list(contrasts)
-    values = (
-        fit.effects(np.array([contrast.weights for contrast in listed]))
-        if listed
-        else np.empty((0, 3))
+    return estimate_table(
+        fit.effects(np.array([contrast.weights for contrast in listed])) if listed else [],
+        effect=[contrast.effect for contrast in listed],
+        **{label: [contrast.label for contrast in listed]},
     )
-    table = pd.DataFrame(values, columns=_INTERVAL)
-    table.insert(0, "effect", [contrast.effect for contrast in listed])
-    table.insert(1, label, [contrast.label for contrast in listed])
-    return table

@@ -10,6 +10,7 @@ import pandas as pd
 from crossbf import apa
 from crossbf.data.descriptives import named_level
 from crossbf.data.transforms import TRANSFORMS
+from crossbf.engines.effect_size import INTERVAL
 from crossbf.model.design import Design
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.terms import group_terms
@@ -44,7 +45,7 @@ def _conditions(row: object) -> str:
 def _differences(table: pd.DataFrame, factor: str, transform: str | None) -> list[Size]:
     """Name each row's estimate of level `a` minus level `b`."""
     differences = []
-    for a, b, *values in table[["a", "b", "median", "lower", "upper"]].itertuples(index=False):
+    for a, b, *values in table[["a", "b", *INTERVAL]].itertuples(index=False):
         first, second = wording.named_levels(factor, [a, b])
         differences.append(sizes.difference(first, second, values, transform))
     return differences

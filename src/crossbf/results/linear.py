@@ -99,8 +99,7 @@ class LinearResult(Result):
 
     @property
     def clauses(self) -> list[str]:
-        is_ranked = self.analysis and self.analysis.data.is_ranked
-        where = " in the ranks" if is_ranked else ""
+        where = " in the ranks" if self._is_of_ranks else ""
         pairs = zip(self.tested, self.claims, strict=True)
         return [wording.evidence_about(test.log_bf10, claim + where) for test, claim in pairs]
 

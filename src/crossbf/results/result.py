@@ -131,6 +131,16 @@ class Result(BayesFactor):
         effects = [test.effect for test in self.tested]
         return self.guard.completed(passage, effects) if self.guard else passage
 
+    @property
+    def _on_the_rows(self) -> list[str]:
+        """The method's sentences on what was done to the rows, and on those that were left out."""
+        methods = self.analysis.data.methods if self.analysis else ()
+        return [*methods, *wording.left_out(self.n_dropped)]
+
+    @property
+    def _is_of_ranks(self) -> bool:
+        return bool(self.analysis and self.analysis.data.is_ranked)
+
     def as_jasps(self, table: TextTable) -> TextTable:
         """Label a table of JASP's, which keeps classical errors when the tests do not."""
         if self.classical is None:

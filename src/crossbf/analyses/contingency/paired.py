@@ -104,8 +104,7 @@ class PairedResult(ProportionResult):
             f"We ran a {'one' if self.side else 'two'}-sided Bayesian McNemar test (N = "
             f"{self.n_used:,} pairs), with a {self.prior}.",
             "The estimate had a Dirichlet prior on the four cells, with concentration 1.",
-            *(self.analysis.data.methods if self.analysis else ()),
-            *wording.left_out(self.n_dropped),
+            *self._on_the_rows,
         ]
         estimate = f"{self._difference} was estimated as {apa.interval(self.risk_difference, True)}"
         results = (

@@ -13,7 +13,7 @@ from crossbf.analyses.contingency.typed import UNNAMED
 from crossbf.data.tally import Tally
 from crossbf.engines import contingency
 from crossbf.engines.contingency import Fixed
-from crossbf.engines.effect_size import EffectSize
+from crossbf.engines.effect_size import INTERVAL, EffectSize
 from crossbf.engines.shares import risk_difference
 from crossbf.model.factors import Factor
 from crossbf.model.priors import Region
@@ -165,7 +165,7 @@ class ContingencyResult(Result):
         cells = pd.MultiIndex.from_product([groups.levels, outcomes.levels])
         table = cells.to_frame(index=False, name=["group", "outcome"])
         table["count"] = counts.ravel().astype(int)
-        table[["median", "lower", "upper"]] = self._share_estimates.reshape(-1, 3)
+        table[INTERVAL] = self._share_estimates.reshape(-1, 3)
         return table
 
     @property
@@ -262,8 +262,7 @@ class ContingencyResult(Result):
         method = [
             f"We ran a {sides}Bayesian test of a {shape} "
             f"contingency table (N = {self.n_used:,}), with a {self.prior} ({'; '.join(_CITED)}).",
-            *(self.analysis.data.methods if self.analysis else ()),
-            *wording.left_out(self.n_dropped),
+            *self._on_the_rows,
         ]
         if self.margins:
             method.append("Each hypothesis had that prior, cut to its own side of the margins.")

@@ -57,10 +57,11 @@ class CorrelationResult(OneEffect):
         return super().facts | {"Rho": f"{self.effect_size}; r = {self.r:.4g}, n = {self.n:,}"}
 
     def passage(self) -> apa.Passage:
-        name = "Spearman" if self.analysis and self.analysis.data.is_ranked else "Pearson"
+        name = "Spearman" if self._is_of_ranks else "Pearson"
         method = [
             f"We ran a {'one-sided ' * abs(self.side)}Bayesian test of {name}'s correlation "
-            f"(N = {self.n:,}), with a {self.prior} ({_CITED})."
+            f"(N = {self.n:,}), with a {self.prior} ({_CITED}).",
+            *self._on_the_rows,
         ]
         estimate = apa.estimate(_RHO, self.effect_size, bounded=True)
         results = [
@@ -69,8 +70,6 @@ class CorrelationResult(OneEffect):
             wording.unrestricted(f"the estimated correlation was {estimate}", self.side),
         ]
         observed = wording.describe_groups(self.measured) if self.measured else []
-        if self.analysis and self.measured:
-            method += [*self.analysis.data.methods, *wording.left_out(self.n_dropped)]
         passage = apa.Passage(
             method, [" ".join(results)], self.notes, self.error, [_CITED], observed=observed
         )

@@ -14,6 +14,7 @@ from crossbf.analyses.correlations.guard import PairsGuard
 from crossbf.analyses.keys.correlation_prior import prior_in_words
 from crossbf.checks.guard import JACKKNIFE
 from crossbf.engines.correlation import ObservedCorrelations
+from crossbf.engines.effect_size import INTERVAL
 from crossbf.engines.kendall import Kendall
 from crossbf.model.priors import CLAIMS
 from crossbf.model.specification import Prior
@@ -105,12 +106,8 @@ class CorrelationsResult(Result):
 
     @property
     def _noun(self) -> str:
-        noun = "rank correlation" if self._is_kendall or self._is_spearman else "correlation"
+        noun = "rank correlation" if self._is_kendall or self._is_of_ranks else "correlation"
         return f"partial {noun}" if self.controls else noun
-
-    @property
-    def _is_spearman(self) -> bool:
-        return bool(self.analysis and self.analysis.data.is_ranked)
 
     @cached_property
     def effects_in_words(self) -> list[str]:
@@ -131,7 +128,7 @@ class CorrelationsResult(Result):
         table[["x", "y"]] = list(combinations(self.names, 2))
         guard = self.of_pairs
         estimated = guard.estimated if guard else self.sample
-        table[["median", "lower", "upper"]] = estimated.estimates(self.rho_prior.scale)
+        table[INTERVAL] = estimated.estimates(self.rho_prior.scale)
         table = table.assign(n=self.n, r=self.r, errors="classical")
         if guard is None:
             return table
@@ -170,7 +167,7 @@ class CorrelationsResult(Result):
 
     @property
     def sizes(self) -> list[Size]:
-        estimates = self.tests[["median", "lower", "upper"]].to_numpy()
+        estimates = self.tests[INTERVAL].to_numpy()
         return [UpToOne(self._symbols[1], *values) for values in estimates]
 
     @property
@@ -212,7 +209,7 @@ class CorrelationsResult(Result):
         sizes = " to ".join(f"{n:,}" for n in np.unique([self.n.min(), self.n.max()]))
         test = f"{'one-sided ' * abs(self.rho_prior.side)}Bayesian test"
         tests = f"a {test}" if self.n.size == 1 else f"{test}s"
-        name = "Spearman" if self._is_spearman else "Pearson"
+        name = "Spearman" if self._is_of_ranks else "Pearson"
         what = "Kendall's τb" if self._is_kendall else f"{name}'s {self._noun}"
         given = f", controlling for {apa.joined(self.controls)}" if self.controls else ""
         method = [
@@ -224,13 +221,13 @@ class CorrelationsResult(Result):
             method.append("The variance of τb was corrected for any ties.")
         if self.n.min() < self.n.max():
             method.append("Each pair used the cases that had both values.")
-        return [*method, *(self.analysis.data.methods if self.analysis else ())]
+        return [*method, *self._on_the_rows]
 
     def passage(self) -> apa.Passage:
         cited = ["van Doorn et al., 2018"] if self._is_kendall else ["Ly et al., 2016"]
         if self.controls:
             cited.insert(0, "Kucharský et al., 2023")
-        method = [*self._method(cited), *wording.left_out(self.n_dropped)]
+        method = self._method(cited)
         observed, true = self._symbols
         shown, results = self.tests, []
         if len(shown) > _MAX_IN_SENTENCES:

@@ -80,10 +80,8 @@ def size(frames: Sequence[pd.DataFrame], design: Design) -> str:
 
 def pilot(fitted: Design, written: Design, is_uncertain: bool) -> str:
     """Say what the true values were taken from."""
-    levels = words.levels(written)
-    rows = f"{written.n:,} observations" + (f" from {apa.joined(levels)}" if levels else "")
     how = "drawn for each study from the posterior" if is_uncertain else "the posterior medians"
-    sentence = f"The true values were {how} of a pilot with {rows}."
+    sentence = f"The true values were {how} of a pilot with {words.observations(written)}."
     if (fitted.model.name, fitted.family) == (written.model.name, written.family):
         return sentence
     return f"{sentence} {words.extended(written, fitted, 'As the pilot called for, its model')}"

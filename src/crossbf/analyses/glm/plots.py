@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from crossbf.analyses.glm.words import within
+from crossbf.engines.effect_size import INTERVAL
 from crossbf.engines.fit import Fit
 from crossbf.engines.sampled.fit import SampledFit
 from crossbf.model.families import GAUSSIAN
@@ -29,7 +30,7 @@ def plots(
         # A contrast of an interaction or of a number names its variables well enough.
         of_factor = table["effect"].isin([factor.name for factor in fitted.design.factors])
         names = list(table["contrast"].mask(of_factor, table["effect"] + ": " + table["contrast"]))
-        values = table[["median", "lower", "upper"]].to_numpy()
+        values = table[INTERVAL].to_numpy()
         is_ratio = fitted.design.family is not GAUSSIAN
         return figures.effects(names, values, size.capitalize() if is_ratio else response, is_ratio)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
-import numpy as np
 import pandas as pd
 
 from crossbf import apa
@@ -14,6 +13,7 @@ from crossbf.analyses.glm.studies import FormulaStudies, Planned
 from crossbf.checks.omitted_terms import Addition
 from crossbf.checks.robust.fit import RobustFit
 from crossbf.data.source import ReplicatedFile
+from crossbf.engines.effect_size import INTERVAL, estimate_table
 from crossbf.engines.fit import Evidence, Fit
 from crossbf.model.design import Design
 from crossbf.model.families import BINOMIAL, GAUSSIAN
@@ -175,21 +175,13 @@ class GlmResult(LinearResult):
     def group_sds(self) -> pd.DataFrame:
         """How far each group term varies between levels, on the linear predictor's scale."""
         sds = self.analysis.group_sds()
-        table = pd.DataFrame(
-            np.reshape(list(sds.values()), (-1, 3)), columns=["median", "lower", "upper"]
-        )
-        table.insert(0, "term", [term.name for term in sds])
-        return table
+        return estimate_table(list(sds.values()), term=[term.name for term in sds])
 
     @cached_property
     def icc(self) -> pd.DataFrame:
         """Each grouping's intraclass correlation, given the fixed terms. Counts have none."""
         shares = self.analysis.icc()
-        table = pd.DataFrame(
-            np.reshape(list(shares.values()), (-1, 3)), columns=["median", "lower", "upper"]
-        )
-        table.insert(0, "grouping", list(shares))
-        return table
+        return estimate_table(list(shares.values()), grouping=list(shares))
 
     @property
     def _icc_name(self) -> str:
@@ -222,7 +214,7 @@ class GlmResult(LinearResult):
     def _table(self, name: str, title: str) -> Table:
         def show() -> list[TextTable]:
             table = getattr(self, name)
-            labels = table.drop(columns=["median", "lower", "upper"]).rename(columns=str.capitalize)
+            labels = table.drop(columns=INTERVAL).rename(columns=str.capitalize)
             if "Effect" in labels:
                 crossed = {term.name: apa.crossed(term.columns) for term in self.design.places}
                 labels["Effect"] = labels["Effect"].replace(crossed)
@@ -267,12 +259,10 @@ class GlmResult(LinearResult):
 
     def _method(self, answers: "Answers | None") -> list[str]:
         design = self.analysis.design
-        levels = words.levels(design)
-        rows = f"{design.n:,} observations" + (f" from {apa.joined(levels)}" if levels else "")
+        levels, rows = words.levels(design), words.observations(design)
         method = [
             f"We fitted a Bayesian {words.family(self.design)}, {design.model.name}, to {rows}.",
-            *self.analysis.data.methods,
-            *wording.left_out(self.n_dropped),
+            *self._on_the_rows,
             *words.lost_levels(design, self.analysis.data.frame),
             f"Fixed effects had {self.prior} ({_CITED}).",
             *priors.of_random_effects(self.design),

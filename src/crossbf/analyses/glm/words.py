@@ -189,6 +189,12 @@ def levels(design: Design) -> list[str]:
     return [f"{design.n_levels(by):,} levels of {written(by)}" for by in groupings]
 
 
+def observations(design: Design) -> str:
+    """Count the rows, and the levels that they came from."""
+    counted = levels(design)
+    return f"{design.n:,} observations" + (f" from {apa.joined(counted)}" if counted else "")
+
+
 def lost_levels(design: Design, frame: pd.DataFrame) -> list[str]:
     """Say how many subjects, or other levels of a grouping, had no complete row in the `frame`."""
     columns = dict.fromkeys(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from crossbf import apa
 from crossbf.analyses.meta_analysis.measures import Measure
+from crossbf.engines.effect_size import estimate_table
 from crossbf.engines.meta_analysis import MetaAnalysis, Pooling
 from crossbf.engines.meta_regression import MetaRegression
 from crossbf.errors import InputError
@@ -65,10 +66,8 @@ class Moderators:
             weights, names = np.array([[1 / variable.unit]]), ["slope"]
         functions = np.zeros((len(names), self.regression.columns.shape[1]))
         functions[:, place] = weights
-        table = pd.DataFrame(
-            self.regression.quantiles(functions), columns=["median", "lower", "upper"]
-        )
-        return pd.concat([pd.DataFrame({"moderator": variable.name, "term": names}), table], axis=1)
+        estimates = self.regression.quantiles(functions)
+        return estimate_table(estimates, moderator=[variable.name] * len(names), term=names)
 
     @cached_property
     def estimates(self) -> pd.DataFrame:

@@ -241,8 +241,7 @@ class MetaResult(OneEffect):
             f"{_IN_WORDS[self.pooling]} of {counted}, with a {self.prior} ({_CITED}).",
             *([_EQUALLY_LIKELY] if self.pooling == "averaged" else ()),
             *([self.moderation.method] if self.moderation else ()),
-            *(self.analysis.data.methods if self.analysis else ()),
-            *wording.left_out(self.n_dropped),
+            *self._on_the_rows,
             "We did not correct for publication bias.",
         ]
         measure = self.measure

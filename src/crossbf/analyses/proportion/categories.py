@@ -13,6 +13,7 @@ from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import listed
 from crossbf.data.tally import Tally
 from crossbf.engines.contingency import shares_of_rows
+from crossbf.engines.effect_size import INTERVAL
 from crossbf.engines.shares import log_bf_of_fit
 from crossbf.errors import InputError
 from crossbf.model.specification import Comparison, Model, Prior, Term
@@ -24,7 +25,6 @@ from crossbf.report.report import Plot, Table
 from crossbf.results.result import Result
 
 _MOST_IN_WORDS = 12
-_INTERVAL = ["median", "lower", "upper"]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -61,8 +61,7 @@ class GoodnessOfFitResult(Result):
         method = [
             f"We ran a Bayesian multinomial test of goodness of fit (N = {self.n_used:,}), with a "
             f"{self.prior}.",
-            *(self.analysis.data.methods if self.analysis else ()),
-            *wording.left_out(self.n_dropped),
+            *self._on_the_rows,
         ]
         each = "; ".join(
             f"{apa.interval(estimate, bounded=True)}, for {outcome} ({count:,} observed, "
@@ -104,7 +103,7 @@ class Categories(ExactAnalysis):
         table = pd.DataFrame(
             {"outcome": self.counts.index, "count": counts.astype(int), "expected": chances}
         )
-        table[_INTERVAL] = shares_of_rows(counts[None], 1, MEDIAN_AND_INTERVAL)[0]
+        table[INTERVAL] = shares_of_rows(counts[None], 1, MEDIAN_AND_INTERVAL)[0]
         null = "the stated chances" if np.ptp(chances) else "equal chances"
         of = f" in {self.outcome.name}" if self.data.columns else ""
         log_bf10, error = log_bf_of_fit(counts, chances)
@@ -133,7 +132,7 @@ class Categories(ExactAnalysis):
         names = [f"{row.outcome} ({row.expected:.1%} expected)" for row in table.itertuples()]
         shown = (
             table[["count"]].to_numpy(),
-            table[_INTERVAL].to_numpy()[:, None],
+            table[INTERVAL].to_numpy()[:, None],
             names,
             ["all cases"],
         )

@@ -83,8 +83,7 @@ class ProportionResult(OneEffect):
         method = [
             f"We ran a {'one' if self.side else 'two'}-sided Bayesian test of a proportion "
             f"(N = {self.n:,}), with a {self.prior} ({_CITED}).",
-            *(self.analysis.data.methods if self.analysis else ()),
-            *wording.left_out(self.n_dropped),
+            *self._on_the_rows,
         ]
         estimate = apa.estimate("θ", self.effect_size, bounded=True)
         results = (

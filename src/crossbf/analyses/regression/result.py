@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from crossbf import apa
+from crossbf.engines.effect_size import INTERVAL, estimate_table
 from crossbf.engines.fit import Fit
 from crossbf.model.design import Design
 from crossbf.model.effects import term_name
@@ -42,16 +43,14 @@ class RegressionResult(LinearResult):
     @cached_property
     def slopes(self) -> pd.DataFrame:
         """Each slope in the data's units, with all the other terms in the model."""
-        table = pd.DataFrame(self.estimate(), columns=["median", "lower", "upper"])
-        table.insert(0, "effect", self._labels)
-        return table
+        return estimate_table(self.estimate(), effect=self._labels)
 
     def excluding_null(self) -> list[str]:
         return tables.effects_excluding(0, self.to_frame())
 
     @property
     def sizes(self) -> list[Size]:
-        slopes = self.slopes[["median", "lower", "upper"]].to_numpy()
+        slopes = self.slopes[INTERVAL].to_numpy()
         by_effect = dict(zip(map(term_name, self.design.fixed_effects), slopes, strict=True))
         return [
             Size("b", *by_effect[test.effect]) if test.effect in by_effect else self._size_of_all
@@ -117,7 +116,7 @@ class RegressionResult(LinearResult):
             term_name(effect): sizes.with_ratio("b", (b.median, b.lower, b.upper), data.transform)
             for effect, b in zip(effects, self.slopes.itertuples(), strict=True)
         }
-        method = [design, *data.methods, *wording.left_out(self.n_dropped), *details]
+        method = [design, *self._on_the_rows, *details]
         general = [wording.STANDARDISED, wording.NORMAL_PRIORS]
         general += [wording.EACH_TERM, _FULL_MODEL] if len(effects) > 1 else []
         return Words(method, [cited], sizes=slopes, general=general)

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from crossbf import apa
 from crossbf.analyses.regression.result import RegressionResult
-from crossbf.engines.effect_size import EffectSize
+from crossbf.engines.effect_size import INTERVAL, EffectSize
 from crossbf.engines.model_comparison import model_table
 from crossbf.engines.subsets import ModelPrior, Subsets
 from crossbf.model.covariates import Covariates
@@ -122,7 +122,7 @@ class SubsetsResult(RegressionResult):
             * self.design.response.unit
             / Covariates.of(self.design.numbers).units[:, None]
         )
-        table = pd.DataFrame(values, columns=["mean", "median", "lower", "upper"])
+        table = pd.DataFrame(values, columns=["mean", *INTERVAL])
         table.insert(0, "effect", self._labels)
         return table
 

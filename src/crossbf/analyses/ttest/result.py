@@ -109,10 +109,6 @@ class TTestResult(OfGroups, OneEffect):
         return f"{what} between {' and '.join(seen.terms)}"
 
     @property
-    def _is_of_ranks(self) -> bool:
-        return bool(self.observations and self.observations.data.is_ranked)
-
-    @property
     def evidence(self) -> str:
         if self._plain_difference and not self.log_bf_other_side > 0:
             return wording.evidence_about(self.log_bf10, self._plain_difference)
