@@ -13,13 +13,12 @@ import math
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import betaincinv, betaln, gammaln, log_expit, logsumexp
 
 from crossbf.engines.effect_size import EffectPosterior
 from crossbf.engines.peak import tabulate_peak
 from crossbf.errors import InputError
-from crossbf.numerics.arrays import Floats, Ints
+from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats, Ints
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
 from crossbf.numerics.signed import log_integrate_side, log_prior_share
 
@@ -162,10 +161,10 @@ def log_odds_ratio_posterior(table: Floats, concentration: float) -> EffectPoste
     )
 
 
-def shares_of_rows(table: Floats, concentration: float, probabilities: ArrayLike) -> Floats:
-    """Quantiles of each cell's share of its row under M1, as (rows, columns, quantiles)."""
+def shares_of_rows(table: Floats, concentration: float) -> Floats:
+    """The median and 95% interval of each cell's share of its row under M1: (rows, columns, 3)."""
     shapes = (table + concentration)[..., None]
-    return betaincinv(shapes, shapes.sum(axis=1, keepdims=True) - shapes, probabilities)
+    return betaincinv(shapes, shapes.sum(axis=1, keepdims=True) - shapes, MEDIAN_AND_INTERVAL)
 
 
 def cramers_v(table: Floats) -> float:

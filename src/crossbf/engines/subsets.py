@@ -20,7 +20,7 @@ from scipy.special import betaln, expit, logsumexp, softmax, stdtr
 
 from crossbf.model.covariates import NEGLIGIBLE
 from crossbf.model.priors import log_bf_given_g, log_g_range, log_prior
-from crossbf.numerics.arrays import Bools, Floats, Ints
+from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Bools, Floats, Ints
 from crossbf.numerics.mixtures import t_mixture_quantile, thinned
 from crossbf.numerics.quadrature import log_integrate
 
@@ -81,11 +81,9 @@ def log_bf_of_fit(
 class Subsets:
     """All models of some predictors. `correlations` are theirs and, last, the response's."""
 
-    def __init__(
-        self, correlations: Floats, n: int, scale: float, prior: ModelPrior | None = None
-    ) -> None:
+    def __init__(self, correlations: Floats, n: int, scale: float, prior: ModelPrior) -> None:
         self.correlations, self.n, self.scale = correlations, n, scale
-        self.prior, self.p = prior or ModelPrior(), len(correlations) - 1
+        self.prior, self.p = prior, len(correlations) - 1
         self.unexplained = _unexplained(correlations)
         self.sizes = np.bitwise_count(np.arange(self.unexplained.size)).astype(int)
 
@@ -202,7 +200,7 @@ def _with_mass_at_zero(centre: Floats, spread: Floats, mass: Floats, df: int) ->
         else t_mixture_quantile(
             centre, spread, mass / total, df, (p - (p > negative) * (1 - total)) / total
         )
-        for p in (0.5, 0.025, 0.975)
+        for p in MEDIAN_AND_INTERVAL
     ]
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln, log_softmax, logsumexp
 
+from crossbf.errors import InputError
 from crossbf.model.trials import means_by
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate, log_integrate_pieces
@@ -39,17 +40,15 @@ class Spreads:
     def variances(self) -> Floats:
         return self.ss / (self.n - 1)
 
-    @property
-    def obstacle(self) -> str | None:
-        """Why these groups cannot each have a variance."""
+    def check(self) -> None:
+        """Refuse groups that cannot each have a variance."""
         if self.n.size > MAX_GROUPS:
-            return f"Unequal variances take up to {MAX_GROUPS} groups."
+            raise InputError(f"Unequal variances take up to {MAX_GROUPS} groups.")
         if self.n.min() < 2 or self.variances.min() * _MAX_RATIO < self.variances.max():
-            return (
+            raise InputError(
                 "Unequal variances need values that vary in every group, with SDs within a "
                 "factor of 1,000."
             )
-        return None
 
     def log_shares(self, offsets: Floats) -> Floats:
         """`offsets` are all groups' log precisions but the last's, less those of the sample."""

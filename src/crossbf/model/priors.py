@@ -81,10 +81,7 @@ class Region:
     @classmethod
     def of(cls, alternative: str) -> "Region":
         """The effect sizes that an alternative allows."""
-        return cls(
-            0.0 if alternative == "greater" else -math.inf,
-            0.0 if alternative == "less" else math.inf,
-        )
+        return cls.on_side({"greater": 1, "less": -1}.get(alternative, 0))
 
     @classmethod
     def on_side(cls, side: int) -> "Region":

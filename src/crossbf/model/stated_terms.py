@@ -16,9 +16,6 @@ from crossbf.model.specification import Model, Prior, Term
 from crossbf.model.terms import NormalTerm, fixed_terms, group_terms
 from crossbf.model.variables import Variable
 
-_REGIONS = {0: Region(), 1: Region.of("greater"), -1: Region.of("less")}
-
-
 _NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*"
 
 
@@ -100,7 +97,7 @@ def with_normal_priors(
             per_coefficient *= _step(variables[column], level, is_directed=bool(mean or side))
         prior = Prior(
             sd / abs(per_coefficient),
-            (_REGIONS[side if per_coefficient > 0 else -side],),
+            (Region.on_side(side if per_coefficient > 0 else -side),),
             mean / per_coefficient,
             math.inf,
         )

@@ -79,17 +79,23 @@ class Cases:
         as_they_are = cls(rows, n_used, complete.size - n_used)
         if subjects is None:
             return as_they_are
-        codes, distinct = pd.factorize(subjects[complete])
-        if (codes < 0).any():
-            row = subjects.index[complete][codes.argmin()]
-            raise InputError(f"The subject has no value in row {row}, which has measurements.")
-        if len(distinct) == n_used:
+        codes = subject_codes(subjects[complete])
+        if (n_subjects := int(codes.max(initial=-1)) + 1) == n_used:
             return as_they_are
         means = np.column_stack([means_by(column, codes) for column in rows.T])
         for name, of_rows, of_subjects in zip(columns, rows.T, means.T, strict=True):
             refuse_if_averaged_away(name, of_rows, of_subjects)
-        method = averaged_to_subjects(n_used, len(distinct))
+        method = averaged_to_subjects(n_used, n_subjects)
         return replace(as_they_are, rows=means, methods=(method,))
+
+
+def subject_codes(subjects: pd.Series) -> Ints:
+    """Number the subjects of rows that have measurements, and refuse a row without one."""
+    codes, _ = pd.factorize(subjects)
+    if (codes < 0).any():
+        row = subjects.index[codes.argmin()]
+        raise InputError(f"The subject has no value in row {row}, which has measurements.")
+    return codes
 
 
 def averaged_to_subjects(n_rows: int, n_subjects: int) -> str:

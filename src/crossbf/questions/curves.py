@@ -133,6 +133,11 @@ def affordable_sizes(n_rows: int) -> int:
     return max(min(_MOST_SIZES, _ROWS_A_CURVE // n_rows), _FEWEST_SIZES)
 
 
+def running_from_z(z: Floats) -> Floats:
+    """Turn a test statistic after each case into `Curves.running`: itself, and BIC's evidence."""
+    return np.column_stack([z, np.square(z) - np.log(np.arange(z.size) + 1)])
+
+
 def _tabulate(evidence: Callable[[Any], LogBfs], points: Any, label: str) -> pd.DataFrame:
     rows = {}
     with progress_bar(label, len(points)) as tick:

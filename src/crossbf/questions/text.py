@@ -16,7 +16,7 @@ from crossbf.model.families import GAUSSIAN
 from crossbf.model.terms import group_terms
 from crossbf.questions import slopes
 from crossbf.questions.hypothesis import Hypothesis
-from crossbf.records import Tested, format_bf, is_conclusive
+from crossbf.records import Tested, format_bf, is_against
 from crossbf.report import sizes, tables, wording
 from crossbf.report.sizes import Size
 from crossbf.report.wording import UNEQUAL
@@ -95,7 +95,7 @@ def hypotheses_paragraph(
             f"A prediction had to beat both the other patterns of {noun} and the equality of its "
             f"own {noun}, and we report the weaker of those two Bayes factors."
         )
-    denied = {t.effect for t in term_tests if t.log_bf10 < 0 and is_conclusive(t.log_bf10)}
+    denied = {t.effect for t in term_tests if is_against(t.log_bf10)}
     for hypothesis in hypotheses:
         sentences.append(hypothesis.summary())
         _, is_supported = wording.conclusion(hypothesis.log_bf_rival)

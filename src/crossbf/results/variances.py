@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from crossbf import apa
-from crossbf.engines.variances import CONCENTRATION, Spreads
-from crossbf.errors import InputError
+from crossbf.engines.variances import CONCENTRATION
 from crossbf.records import format_bf
 from crossbf.report.wording import UNEQUAL
 from crossbf.results.result import Result
@@ -58,8 +57,3 @@ class OfGroups(Result):
             else {}
         )
         return super().values() | numbers
-
-
-def require(spreads: Spreads) -> None:
-    if spreads.obstacle:
-        raise InputError(spreads.obstacle)

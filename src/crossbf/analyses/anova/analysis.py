@@ -68,18 +68,10 @@ class Anova(LinearAnalysis, Replicable):
     design: CellDesign
 
     def __init__(self, options: AnovaOptions, roles: Roles, data: Dataset) -> None:
-        self.options, self.roles, self.data, self.errors = (
-            options,
-            roles,
-            data,
-            Errors(options.errors),
-        )
+        self.options, self.roles, self.data = options, roles, data
+        self.errors, self.questions = Errors(options.errors), options.questions
         self.observations = Observations(options, roles, data)
-        self.design, self.response, self.questions = (
-            self.observations.design,
-            self.observations.response,
-            options.questions,
-        )
+        self.design, self.response = self.observations.design, self.observations.response
         full = self.design.model
         headline = Comparison(full.name, full, self.design.model_with(()))
         each = [term_comparison(full, term) for term in full.terms[: len(self.design.terms)]]

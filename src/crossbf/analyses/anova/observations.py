@@ -30,7 +30,6 @@ from crossbf.model.specification import Variances
 from crossbf.model.trials import means_by
 from crossbf.numerics.arrays import Floats
 from crossbf.report.progress import progress_bar
-from crossbf.results import variances
 
 _MAX_CELLS_NAMED = 200
 # Inclusion factors that would take longer than this must be asked for.
@@ -82,7 +81,7 @@ class Observations:
             return design
         if design.subject:
             raise InputError("Unequal variances take one row a subject. Set trials to average.")
-        variances.require(Spreads.of(design.y, design.cells))
+        Spreads.of(design.y, design.cells).check()
         return design.with_variances(Variances.UNEQUAL)
 
     @cached_property

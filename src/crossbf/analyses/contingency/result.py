@@ -17,7 +17,7 @@ from crossbf.engines.effect_size import INTERVAL, EffectSize
 from crossbf.engines.shares import risk_difference
 from crossbf.model.factors import Factor
 from crossbf.model.priors import Region
-from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats
+from crossbf.numerics.arrays import Floats
 from crossbf.records import Tested, is_against
 from crossbf.report import figures, tables, wording
 from crossbf.report.plots import posterior_plot
@@ -156,7 +156,7 @@ class ContingencyResult(Result):
     @cached_property
     def _share_estimates(self) -> Floats:
         _, _, counts = self._by_group
-        return contingency.shares_of_rows(counts, self.concentration, MEDIAN_AND_INTERVAL)
+        return contingency.shares_of_rows(counts, self.concentration)
 
     @property
     def shares(self) -> pd.DataFrame:

@@ -26,7 +26,7 @@ from crossbf.engines.correlation_matrix import residuals_of
 from crossbf.errors import InputError
 from crossbf.model.specification import Comparison, Model, Prior, Term
 from crossbf.numerics.arrays import Floats, Ints, Value, standardise
-from crossbf.questions.curves import Curves, affordable_sizes, title_of
+from crossbf.questions.curves import Curves, affordable_sizes, running_from_z, title_of
 from crossbf.report import figures
 from crossbf.report.report import Plot
 
@@ -144,9 +144,7 @@ class Pairs(OfColumns, Guarded):
 
     def _running_z(self) -> Floats:
         x, y = (pd.Series(standardise(values)[0]) for values in (self.x, self.y))
-        n = np.arange(self.n) + 1
-        z = x.expanding().corr(y).to_numpy() * np.sqrt(n)
-        return np.column_stack([z, np.square(z) - np.log(n)])
+        return running_from_z(x.expanding().corr(y).to_numpy() * np.sqrt(np.arange(self.n) + 1))
 
     def scatter_plot(self) -> Plot:
         """Show the pairs, with their least-squares line."""

@@ -27,11 +27,10 @@ from crossbf.data.source import Roles
 from crossbf.engines.correlation import Correlation, ObservedCorrelations
 from crossbf.engines.correlation_matrix import Method, pairs_of, pairwise
 from crossbf.engines.kendall import Kendall
-from crossbf.errors import InputError
 from crossbf.model.covariates import checked_numbers
 from crossbf.model.priors import CLAIMS
 from crossbf.model.specification import Comparison, Model, Prior, Term
-from crossbf.model.trials import averaged_to_subjects, refuse_if_averaged_away
+from crossbf.model.trials import averaged_to_subjects, refuse_if_averaged_away, subject_codes
 from crossbf.numerics.arrays import Bools, Floats, standard_columns
 from crossbf.numerics.checks import numeric_sample
 from crossbf.records import Integral
@@ -221,11 +220,7 @@ class AllPairs(ExactAnalysis):
 
 def _of_subjects(rows: pd.DataFrame, subjects: pd.Series) -> pd.DataFrame:
     """Average each subject's rows, in each column over those that have a value."""
-    codes, _ = pd.factorize(subjects)
-    if (codes < 0).any():
-        row = subjects.index[codes.argmin()]
-        raise InputError(f"The subject has no value in row {row}, which has measurements.")
-    means = rows.groupby(codes).mean()
+    means = rows.groupby(subject_codes(subjects)).mean()
     for name in rows.columns[rows.notna().any()]:
         refuse_if_averaged_away(name, *(table[name].dropna().to_numpy() for table in (rows, means)))
     return means

@@ -9,7 +9,7 @@ from crossbf.checks.linearity import line_or_factor
 from crossbf.checks.robust import rules
 from crossbf.errors import InputError
 from crossbf.model.covariates import MAX_COLUMNS
-from crossbf.model.factors import is_ordered, make_factor
+from crossbf.model.factors import is_nominal, make_factor
 from crossbf.numerics.checks import numeric_sample
 
 
@@ -30,9 +30,8 @@ def columns_of_control(
     """
     name = str(control.name)
     if as_factor is None:
-        is_nominal = isinstance(control.dtype, pd.CategoricalDtype) and not is_ordered(control)
         has_labels = pd.to_numeric(control.astype(object), errors="coerce").isna().all()
-        as_factor = is_nominal or has_labels or _lies_off_a_line(control, correlated)
+        as_factor = is_nominal(control) or has_labels or _lies_off_a_line(control, correlated)
     if not as_factor:
         return Control(name, pd.DataFrame({name: numeric_sample(control, f"The column {name!r}")}))
     factor = make_factor(name, control.array)

@@ -53,7 +53,7 @@ def claim(terms: Sequence[Term], design: Design) -> str:
     elif isinstance(variable, Number):
         what = f"a linear effect of {term.name}"  # codes of groups would show here
     what += within(term.columns, design)
-    return f"{what} in the stated direction" if term.prior.regions[0].side else what
+    return f"{what} in the stated direction" if term.prior.side else what
 
 
 def within(names: Sequence[str], design: Design) -> str:

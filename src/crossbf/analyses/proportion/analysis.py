@@ -21,7 +21,7 @@ from crossbf.errors import InputError
 from crossbf.model.factors import Factor, find_level
 from crossbf.model.specification import Comparison, Model, Prior, Term
 from crossbf.numerics.arrays import Floats
-from crossbf.questions.curves import Curves, affordable_sizes, title_of
+from crossbf.questions.curves import Curves, affordable_sizes, running_from_z, title_of
 from crossbf.report.report import Plot
 
 _MAX_TRIALS_IN_R, _MAX_LOG_BF_IN_R = 10_000, 100
@@ -111,8 +111,7 @@ class Successes(ExactAnalysis):
     def _running_z(self) -> Floats:
         n = np.arange(self.tally.rows.size) + 1
         excess = np.cumsum(self.is_success[self.outcome.codes] - self.null)
-        z = excess / np.sqrt(n * self.null * (1 - self.null))
-        return np.column_stack([z, np.square(z) - np.log(n)])
+        return running_from_z(excess / np.sqrt(n * self.null * (1 - self.null)))
 
     def in_stan(self) -> list[Bridge]:
         return [Bridge(Programs(self._program, n_parameters=1), [self.headline])]

@@ -17,7 +17,6 @@ from crossbf.engines.effect_size import INTERVAL
 from crossbf.engines.shares import log_bf_of_fit
 from crossbf.errors import InputError
 from crossbf.model.specification import Comparison, Model, Prior, Term
-from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL
 from crossbf.records import Tested, inconclusive
 from crossbf.report import figures, tables, wording
 from crossbf.report.plots import posterior_plot
@@ -103,7 +102,7 @@ class Categories(ExactAnalysis):
         table = pd.DataFrame(
             {"outcome": self.counts.index, "count": counts.astype(int), "expected": chances}
         )
-        table[INTERVAL] = shares_of_rows(counts[None], 1, MEDIAN_AND_INTERVAL)[0]
+        table[INTERVAL] = shares_of_rows(counts[None], 1)[0]
         null = "the stated chances" if np.ptp(chances) else "equal chances"
         of = f" in {self.outcome.name}" if self.data.columns else ""
         log_bf10, error = log_bf_of_fit(counts, chances)

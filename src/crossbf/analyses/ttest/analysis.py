@@ -32,7 +32,7 @@ from crossbf.errors import InputError
 from crossbf.model.priors import Region
 from crossbf.model.specification import Comparison, Model, Prior, Term, Variances
 from crossbf.numerics.arrays import Floats, Ints, Value
-from crossbf.questions.curves import Curves, affordable_sizes, title_of
+from crossbf.questions.curves import Curves, affordable_sizes, running_from_z, title_of
 from crossbf.report import wording
 from crossbf.report.plots import observations_plot, residual_plot
 from crossbf.report.report import Plot
@@ -130,7 +130,7 @@ class TTest(Guarded, Replicable):
     def _two_variances(self, samples: Samples) -> TwoVariances:
         if len(samples.groups) < 2:
             raise InputError("Unequal variances need two independent groups.")
-        variances.require(samples.spreads)
+        samples.spreads.check()
         return TwoVariances(samples.spreads)
 
     def difference(self, samples: Samples, scale: float) -> Difference:
@@ -240,11 +240,8 @@ class TTest(Guarded, Replicable):
             prior = replace(self.prior, scale=self.prior.scale * multiple)
             return {self.effect: self.test(samples, prior).log_bf10}
 
-        def running() -> Any:
-            t = running_t(self.samples, seen.arrivals, int(seen.subjects.max()) + 1)
-            return np.column_stack([t, np.square(t) - np.log(np.arange(t.size) + 1)])
-
         seen = self.observations
+        last = int(seen.subjects.max()) + 1
         # With unequal variances, these priors need an integral within an integral.
         is_slow = self.unequal and (self.prior.null or self.prior.informed)
         start = max(seen.subjects[seen.groups == i].min() for i in range(len(seen.names)))
@@ -254,11 +251,11 @@ class TTest(Guarded, Replicable):
             scale=self.prior.scale,
             on_first=lambda size: evidence(self.samples_of(size), 1),
             first=start + 1,
-            last=int(seen.subjects.max()) + 1,
+            last=last,
             counted=seen.counted,
             n_scales=5 if is_slow else 17,
             n_sizes=12 if is_slow else affordable_sizes(seen.n_rows),
-            running=running,
+            running=lambda: running_from_z(running_t(self.samples, seen.arrivals, last)),
         )
 
     def _residuals(self) -> Floats:

@@ -1,6 +1,5 @@
 """A t-test of equivalence: M0 puts the difference between margins in the data's units."""
 
-import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -21,6 +20,7 @@ from crossbf.errors import InputError
 from crossbf.model.priors import Region
 from crossbf.model.specification import Comparison, Model
 from crossbf.numerics.arrays import Ints, Value
+from crossbf.records import is_against
 from crossbf.report import figures, wording
 from crossbf.report.report import Plot
 from crossbf.report.sizes import Size
@@ -61,7 +61,7 @@ class EquivalenceResult(TTestResult):
 
     def advised(self) -> Self:
         margins, result = self.margins, super().advised()
-        if self.log_bf10 > -math.log(3):
+        if not is_against(self.log_bf10):
             return result
         if margins.lower < self.difference.lower and self.difference.upper < margins.upper:
             return result

@@ -109,8 +109,7 @@ class TTestSettings(TableSettings):
 
         def open_one(roles: Roles, data: Dataset) -> ExactAnalysis:
             observations = from_table(data, roles, self.order, self.options.paired)
-            # The half-normal model has no pairs, which only the check for clusters asks for.
-            if self.prior == "jzs" or observations.paired:
+            if self.prior == "jzs":
                 return open_test(self.options, observations)
             return HalfNormal(self.options, observations, self.beta_0_range, self.sigma_scale)
 

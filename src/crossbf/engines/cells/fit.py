@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from crossbf.engines.cells.evidence import TOLERANCE, compare_all_models, has_strata, log_evidence
-from crossbf.engines.cells.mixed_model import CellLikelihood, MixedModel, log_posterior, model_rng
+from crossbf.engines.cells.mixed_model import CellLikelihood, MixedModel, model_rng
 from crossbf.engines.conjugate import ConjugateFit
 from crossbf.engines.fit import Evidence, Tick, compared, models_in
 from crossbf.engines.hypotheses import ConditionalPosterior
@@ -84,7 +84,7 @@ class CellFit(ConjugateFit):
         return self.likelihood.dimensions
 
     def log_density(self, points: Floats) -> Floats:
-        return log_posterior(self.likelihood)(points)
+        return self.likelihood.log_posterior(points)
 
     def own_columns(self, weights: Floats) -> Floats:
         return self.mixed.in_columns(cell_weights(self.design, weights))

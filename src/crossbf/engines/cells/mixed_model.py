@@ -17,7 +17,7 @@ from crossbf.model.cell_design import CellDesign
 from crossbf.model.cells import cell_basis, n_cells, term_loading
 from crossbf.model.effects import Effects
 from crossbf.model.priors import log_prior
-from crossbf.numerics.arrays import Floats, LogDensity
+from crossbf.numerics.arrays import Floats
 
 # A batch of points is sized to stay in the processor's cache. It has some points however costly
 # they are, except with items, where one point's matrices are large enough.
@@ -156,6 +156,10 @@ class CellLikelihood:
         log_g, shares = np.hsplit(points, [len(self.terms)])
         return log_prior(log_g, self.scales).sum(axis=1) + self.mixed.noise.log_prior(shares)
 
+    def log_posterior(self, points: Floats) -> Floats:
+        """The log of prior times likelihood, whose integral is the model's marginal likelihood."""
+        return self(points) + self.log_prior(points)
+
     def factorise(self, points: Floats) -> Factorised:
         """Add the prior to the normal equations at each point, and solve them."""
         variance = np.exp(points[:, : len(self.terms)]) @ self._loading
@@ -170,8 +174,3 @@ class CellLikelihood:
 def model_rng(terms: Effects) -> np.random.Generator:
     """A random stream that is fixed by the model's terms, so two runs give identical numbers."""
     return np.random.default_rng(zlib.crc32(repr(list(map(sorted, terms))).encode()))
-
-
-def log_posterior(likelihood: CellLikelihood) -> LogDensity:
-    """The log of prior times likelihood, whose integral is the model's marginal likelihood."""
-    return lambda points: likelihood(points) + likelihood.log_prior(points)

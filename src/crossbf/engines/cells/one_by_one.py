@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from crossbf.engines.cells.mixed_model import CellLikelihood, MixedModel, log_posterior, model_rng
+from crossbf.engines.cells.mixed_model import CellLikelihood, MixedModel, model_rng
 from crossbf.engines.cells.unequal import Unequal
 from crossbf.errors import InputError
 from crossbf.model.cell_design import NO_VARIANCE, CellDesign
@@ -84,7 +84,7 @@ def _integrate(likelihood: CellLikelihood, tolerance: float) -> tuple[float, flo
     if noise.n_shares > _MANY_SHARES or (design.item and likelihood.cost > _COST_OF_MANY_ITEMS):
         tolerance = max(tolerance, _COSTLY_TOLERANCE)
     integrand = Integrand(
-        log_posterior(likelihood),
+        likelihood.log_posterior,
         likelihood.dimensions,
         cost=likelihood.cost,
         hard_to_sample=design.unequal_variances,

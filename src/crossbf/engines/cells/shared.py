@@ -17,7 +17,6 @@ from crossbf.engines.cells.missing import has_whole_cells, with_subject_means
 from crossbf.engines.cells.mixed_model import (
     CellLikelihood,
     MixedModel,
-    log_posterior,
     model_rng,
     seconds_per_point,
 )
@@ -125,7 +124,7 @@ class SharedProposal:
             return
         # Gaps are filled in at the full model's mode, rounded so that the rows' order has no say.
         full = CellLikelihood(mixed, design.terms)
-        g = np.exp(find_mode(log_posterior(full), np.zeros(full.dimensions)).round(3))
+        g = np.exp(find_mode(full.log_posterior, np.zeros(full.dimensions)).round(3))
         loading = loading_matrix(full.terms, mixed.noise.loading, design.counts.shape[1])
         precision = 1 / (1 / design.counts.max() + g @ loading)
         self.proposal = NearlyBalanced(anova_table(design, *filled_in(design, precision)))
@@ -177,7 +176,7 @@ class SharedProposal:
     ) -> ImportanceSample:
         terms = self.mixed.terms_of(model)
         # Thousands of models could not all keep their likelihoods, or their points.
-        target = target_of(lambda log_g: log_posterior(CellLikelihood(self.mixed, model))(log_g))
+        target = target_of(lambda log_g: CellLikelihood(self.mixed, model).log_posterior(log_g))
         sobol = sobol or SharedSobol(len(terms) + 1, model_rng(terms))
         proposal = Tilted(self.proposal, terms, tilt)
         sample = ImportanceSample(

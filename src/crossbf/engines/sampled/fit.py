@@ -185,7 +185,7 @@ class SampledFit(Fit):
             if term in dropped:
                 equal += list(place)
                 log_prior += _log_prior_at_zero(term, place.size)
-            elif side := term.prior.regions[0].side:
+            elif side := term.prior.side:
                 greater.append(side * each[place[0]])
                 log_prior += float(log_ndtr(side * term.prior.location / term.prior.scale))
         in_own_units = sum(isinstance(term, NormalTerm) for term in dropped)
