@@ -90,6 +90,11 @@ class CellDesign(Design):
         return self.between + self.within
 
     @property
+    def groupings(self) -> tuple[Factor, ...]:
+        """The subject and the item, where there are any."""
+        return tuple(grouping for grouping in (self.subject, self.item) if grouping)
+
+    @property
     def y(self) -> Floats:
         """The standardised response."""
         return self.response.values
@@ -157,6 +162,12 @@ class CellDesign(Design):
     def balanced(self) -> bool:
         """Whether all cells have equally many rows, and all groups equally many clusters."""
         return bool(np.ptp(self.counts) == 0 and np.ptp(np.bincount(self.group)) == 0)
+
+    def cell_residuals(self) -> Floats:
+        """What the cells' means and any covariates leave of `y`."""
+        if self.covariates:
+            return self.covariates.residuals(self.y, self.cells)
+        return self.y - means_by(self.y, self.cells)[self.cells]
 
     def error_terms(self, effect: Effect) -> Effects:
         """The random terms that hold an effect's error: of its factors that vary in a grouping."""

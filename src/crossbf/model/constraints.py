@@ -149,7 +149,7 @@ def parse_hypothesis(
     return parse_margins(text, factors, slopes) or parse(text, factors, slopes)
 
 
-def parse_margins(text: object, factors: Sequence[Factor], slopes: Effects = ()) -> Margins | None:
+def parse_margins(text: object, factors: Sequence[Factor], slopes: Effects) -> Margins | None:
     """Read a difference that is compared with one or two numbers, not all 0. Otherwise, None."""
     if not isinstance(text, str) or len(text) > MAX_LENGTH:
         return None

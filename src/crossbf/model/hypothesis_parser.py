@@ -82,7 +82,7 @@ class _Combination:
 class HypothesisParser:
     """Reads one hypothesis from left to right. Every error quotes the place where it arose."""
 
-    def __init__(self, text: str, factors: Sequence[Factor], slopes: Sequence[Effect] = ()) -> None:
+    def __init__(self, text: str, factors: Sequence[Factor], slopes: Sequence[Effect]) -> None:
         self.text = text.replace("\N{MINUS SIGN}", "-")
         self.factors, self.slopes, self.position = factors, slopes, 0
 

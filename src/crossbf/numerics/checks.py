@@ -59,7 +59,7 @@ def bounded_array(values: Any, argument: str, limit: float) -> Floats:
     return array.astype(float)
 
 
-def whole_number(value: object, argument: str, minimum: int, maximum: int = 10**9) -> int:
+def whole_number(value: object, argument: str, minimum: int, maximum: int) -> int:
     """The value as an int. It must be whole, and may equal either limit."""
     number = finite_number(value, argument)
     if not number.is_integer() or not minimum <= number <= maximum:

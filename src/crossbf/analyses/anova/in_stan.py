@@ -29,7 +29,7 @@ class _DesignMatrix:
 
     def __init__(self, design: CellDesign) -> None:
         self.design = design
-        self.units = {unit.name: unit for unit in (design.subject, design.item) if unit}
+        self.units = {unit.name: unit for unit in design.groupings}
         self.factors = {factor.name: factor for factor in design.factors} | self.units
         if not design.is_plain:
             self.sizes, self.y, self.cells = np.ones(design.n), design.y, design.cells

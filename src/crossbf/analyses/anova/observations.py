@@ -142,13 +142,8 @@ class Observations:
 
     def residuals(self) -> Floats:
         """Return what the covariates and the means of cells, subjects and items leave."""
-        design, left = self.design, self.design.y
-        if design.covariates:
-            left = design.covariates.residuals(left, design.cells)
-        for codes in [
-            design.cells,
-            *(unit.codes for unit in (design.subject, design.item) if unit),
-        ]:
+        design, left = self.design, self.design.cell_residuals()
+        for codes in (grouping.codes for grouping in design.groupings):
             left = left - means_by(left, codes)[codes]
         if design.unequal_variances:
             return left / np.sqrt(Spreads.of(left, design.cells).variances)[design.cells]

@@ -24,8 +24,9 @@ GIBBS_DRAWS = 40_000
 def anova_function(design: CellDesign, models: list[Effects], against: Effects) -> str:
     """Choose R's function: `anovaBF` for fixed factors without slopes, and otherwise `lmBF`."""
     all_models = not against and len(models) == count_marginal_models(len(design.factors)) - 1
-    crossed_random = design.model.random_factors and len(design.factors) > 1
-    is_simple = design.is_plain and len(design.subject_terms) < 2 and not crossed_random
+    is_simple = (
+        design.is_plain and len(design.subject_terms) < 2 and not design.has_overlapping_terms
+    )
     return "anovaBF" if all_models and is_simple else "lmBF"
 
 
@@ -36,9 +37,7 @@ class _DesignInR:
         self.design, self.session = design, (session := r.session())
         self.factors = {f"f{i}": factor for i, factor in enumerate(design.factors, start=1)}
         # A lone factor gives the same model whether it is fixed or random.
-        self.random = (
-            list(self.factors) if design.model.random_factors and len(self.factors) > 1 else []
-        )
+        self.random = list(self.factors) if design.has_overlapping_terms else []
         units = {k: unit for k, unit in (("s", design.subject), ("i", design.item)) if unit}
         named = self.factors | units
         self.random += list(units)
@@ -121,7 +120,7 @@ def anova_seconds(design: CellDesign, n_models: int) -> float:
     levels = {
         factor.name: len(factor) - 1 + design.model.random_factors for factor in design.factors
     }
-    levels |= {unit.name: len(unit) for unit in (design.subject, design.item) if unit}
+    levels |= {unit.name: len(unit) for unit in design.groupings}
     columns += sum(math.prod(levels[name] for name in term) for term in design.random_terms)
     evaluations = DRAWS_A_RUN if len(design.scales) > 1 else 500
     per_model = 0.05 + evaluations * seconds_a_draw(columns)

@@ -155,9 +155,9 @@ class ByFormula(LinearAnalysis):
         return "With classical errors, the fitted model"
 
     def wild_rows(self) -> Ints:
-        if isinstance(self.robust, IndependentRows) or not self.has_values:
-            return super().wild_rows()
-        return formula.wild_rows(self.fitted.sampled)
+        if self.robust is None and self.has_values:
+            return formula.wild_rows(self.fitted.sampled)
+        return super().wild_rows()
 
     def without(self, rows: Ints) -> Self:
         design = self.design
@@ -345,7 +345,7 @@ class ByFormula(LinearAnalysis):
             return glm_program(design.with_model(model))
 
         n_models = len(self.comparisons) + 1
-        size = system.dimensions + sum(grouping.size for grouping in system.sets)
+        size = system.dimensions + system.n_coefficients
         programs = Programs(program, n_models * seconds_an_iteration(design), size)
         return [Bridge(programs, self.comparisons)]
 

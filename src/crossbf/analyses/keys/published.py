@@ -13,7 +13,6 @@ from crossbf.audits import Exact, Route
 from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import Roles
 from crossbf.model.specification import Comparison, Model
-from crossbf.records import Integral
 from crossbf.report.report import Plot
 from crossbf.results.result import Result
 from crossbf.settings import KeysOf
@@ -32,9 +31,6 @@ class OfStatistic(ExactAnalysis):
     @property
     def headline(self) -> Comparison:
         return Comparison(self.result.model, Model(self.result.model), Model(self.result.against))
-
-    def integrate(self, comparison: Comparison) -> Integral:
-        return Integral(self.result.log_bf10, self.result.error)
 
     def plots(self) -> list[Plot]:
         return []

@@ -157,9 +157,9 @@ class LinearAnalysis(Guarded):
     def robust_or_classical(self, fitted: TermTests, test: Comparison) -> Integral:
         """Make a test of these rows with robust errors or, if there are none, classically."""
         if self.robust:
-            (value,) = RobustFit(fitted.fit.design, self.robust).tests([test])
-            if not math.isnan(value[0]):
-                return Integral(*value)
+            robust = RobustFit(fitted.fit.design, self.robust).log_bfs([test])[test]
+            if not math.isnan(robust.log_bf10):
+                return robust
         return fitted.integral(test)
 
     def guarded_result(self, classical: LinearResult, guard: Guard[Self]) -> LinearResult:

@@ -49,7 +49,7 @@ def limit(samples: Samples, prior: Hypotheses) -> str | None:
         return log_bf + log_cauchy_mass(regions, prior.scale)
 
     least = 0.1 if samples.n_effective > _LARGE_N else 1e-4
-    compared = [prior.alternative, *([(prior.null,)] if prior.null else [])]
+    compared = filter(None, [prior.alternative, prior.nulls])
     if min(map(log_share, compared)) - log_share((Region(),)) < math.log(least):
         return (
             f"The data leave one hypothesis under {least:g} of the posterior, "

@@ -102,10 +102,8 @@ def conditional_residuals(design: CellDesign) -> Floats:
 
     A grouping's means are shrunk by their share of noise, so that one wild row does not spread.
     """
-    left = design.y - means_by(design.y, design.cells)[design.cells]
-    if design.covariates:
-        left = design.covariates.residuals(design.y, design.cells)
-    for codes in (grouping.codes for grouping in (design.subject, design.item) if grouping):
+    left = design.cell_residuals()
+    for codes in (grouping.codes for grouping in design.groupings):
         means, count = means_by(left, codes)[codes], codes.max() + 1
         noise = np.square(left - means).sum() * count / (design.n - count)
         left = left - means * (1 - noise / max(np.square(means).sum(), noise, NEGLIGIBLE))

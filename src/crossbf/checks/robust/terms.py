@@ -85,13 +85,12 @@ class IndependentRows(TermSandwich):
         terms: Sequence[Ints],
         scales: Sequence[float],
         forced: bool,
-        groups: Ints | None = None,
+        groups: Ints,
         numbers: Sequence[int] = (),
     ) -> None:
         layouts = groups if len(columns) < y.size else None
         super().__init__(ClusteredRows.of_rows(columns, y, layouts), terms, scales, forced)
-        self.columns, self.y, self.numbers = columns, y, list(numbers)
-        self.groups = np.zeros(y.size, np.int64) if groups is None else groups
+        self.columns, self.y, self.groups, self.numbers = columns, y, groups, list(numbers)
 
     def of_shared_prior(self, places: Sequence[int], scale: float) -> Statistic:
         """The test of some centred slopes, where all share Zellner and Siow's prior of this scale.
