@@ -115,7 +115,7 @@ class LinearModel:
             return (codes[:, None] == np.arange(codes.max())[:_MAX_COLUMNS]).astype(float)
 
         each = {name: columns(name) for name in self.formula.predictors}
-        return {name: standard_columns(own) for name, own in each.items() if own.size}
+        return {name: standard_columns(raw) for name, raw in each.items() if raw.size}
 
     @cached_property
     def _columns(self) -> dict[Effect, Floats]:

@@ -7,7 +7,6 @@ else is Gaussian, and the bounds only keep part of the mean's conditional poster
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -78,7 +77,9 @@ def classic_evidence(
     return bounded_evidence(given, n, nuisance, scale, squared_effect=n**2 / ss_within)
 
 
-def log_sigma_range(n: float, smallest: Floats, largest: Floats, scale: float) -> tuple[Any, Any]:
+def log_sigma_range(
+    n: float, smallest: Floats, largest: Floats, scale: float
+) -> tuple[Floats, Floats]:
     """Bounds that hold log sigma's posterior, if the residual sum of squares is between two values.
 
     Below its estimate the density falls exponentially, though a half-normal prior can pull it down

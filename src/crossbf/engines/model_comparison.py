@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from crossbf.model.effects import (
     model_name,
     term_name,
 )
-from crossbf.numerics.arrays import Bools, Floats, saturating_exp
+from crossbf.numerics.arrays import Bools, Floats, Ints, saturating_exp
 from crossbf.records import probability_error
 
 # The models in a Bayes factor's numerator and in its denominator, marked in a list of models.
@@ -47,7 +46,7 @@ class ModelEvidence:
         """A table of each effect's inclusion Bayes factors, across all and matched models."""
         rows, full = [], self.models[-1]
         for term, (every, matched) in zip(full, inclusion_sides(self.models), strict=True):
-            row: dict[str, Any] = {"effect": term_name(term)}
+            row: dict[str, str | float] = {"effect": term_name(term)}
             row["log_bf_inclusion"], row["error_inclusion"] = self._log_bf_between(every)
             row["log_bf_matched"], row["error_matched"] = self._log_bf_between(matched)
             rows.append(row)
@@ -93,7 +92,7 @@ def sides_of_tables(models: list[Effects]) -> list[Sides]:
 
 
 def model_table(
-    names: list[str], log_evidence: Floats, error: Floats, rows: Any = slice(None)
+    names: list[str], log_evidence: Floats, error: Floats, rows: Ints | slice = slice(None)
 ) -> pd.DataFrame:
     """A table of models, each against the null and against the best, with its probability.
 

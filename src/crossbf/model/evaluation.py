@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ import pandas as pd
 from crossbf.errors import InputError, suggestion
 from crossbf.model.expressions import OF_A_NUMBER, OF_A_ROW, Expression
 
-_OPERATORS: dict[type, Callable[..., Any]] = {
+_OPERATORS: dict[type, Callable[..., pd.Series]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -128,7 +128,7 @@ class _Evaluation:
             raise self.expression.error("a condition such as x > 0 is needed in place of numbers.")
         return _truth(numbers == 1, numbers)
 
-    def computed(self, function: Callable[..., Any], *nodes: ast.expr) -> pd.Series:
+    def computed(self, function: Callable[..., pd.Series], *nodes: ast.expr) -> pd.Series:
         """Apply a function of numbers, and stop at a row for which it has no value."""
         operands = list(map(self.numbers, nodes))
         values = function(*operands)
@@ -172,7 +172,9 @@ class _Evaluation:
             raise self.expression.error(f"no row has {second.iloc[0]!r}. {hint}")
         return _truth(first == second, first, second)
 
-    def called(self, name: str, arguments: list[ast.expr], named: ast.expr | None = None) -> Any:
+    def called(
+        self, name: str, arguments: list[ast.expr], named: ast.expr | None = None
+    ) -> pd.Series:
         first, *others = arguments
         if name == "I":
             return self.value(first)

@@ -307,11 +307,11 @@ def _with_powers(formula: Formula) -> Formula:
     """Mark each power whose lower ones are terms too."""
     bases = {written(effect): effect[0] for effect in formula.fixed if len(effect) == 1}
     matches = filter(None, map(_POWER.fullmatch, sorted(formula.derived & set(bases.values()))))
-    found = {m[0]: (bases[m[1]], int(m[2])) for m in matches if m[1] in bases}
+    written_powers = {m[0]: (bases[m[1]], int(m[2])) for m in matches if m[1] in bases}
     powers = {
         name: (base, degree)
-        for name, (base, degree) in found.items()
-        if all((base, lower) in found.values() for lower in range(2, degree))
+        for name, (base, degree) in written_powers.items()
+        if all((base, lower) in written_powers.values() for lower in range(2, degree))
     }
     return replace(formula, derived=formula.derived - set(powers), powers=powers)
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,13 @@ from crossbf.model.design import Design
 from crossbf.model.effects import Effect, Effects, all_terms, model_name, term_name
 from crossbf.model.factors import Factor
 from crossbf.model.families import GAUSSIAN
-from crossbf.model.priors import ANOVA_SCALES, EFFECT_SCALES, SLOPE_SCALES, resolve_scale
+from crossbf.model.priors import (
+    ANOVA_SCALES,
+    EFFECT_SCALES,
+    SLOPE_SCALES,
+    TermScales,
+    resolve_scale,
+)
 from crossbf.model.response import Response
 from crossbf.model.specification import Model, Prior, Term
 from crossbf.model.terms import GroupTerm, SharedSlopes
@@ -47,7 +52,7 @@ class _TermSet:
         """What the user calls the term, in `scale`."""
         return self.name or term_name(effect)
 
-    def scale(self, given: Any = None, argument: str = "scale") -> float:
+    def scale(self, given: float | str | None = None, argument: str = "scale") -> float:
         """The number for a scale that was given by name, as a number or not at all."""
         if given is None:
             return self.default * self.shrink
@@ -61,7 +66,9 @@ class _TermSet:
         return (SharedSlopes if self.name == COVARIATES_NAME else Term)(name, effect, prior)
 
 
-def design_of_factors(rows: AnovaRows, *, effects: str, scale: Any, slopes: bool) -> CellDesign:
+def design_of_factors(
+    rows: AnovaRows, *, effects: str, scale: TermScales, slopes: bool
+) -> CellDesign:
     """Make the design of an ANOVA's rows. The other arguments are those of `crossbf.anova`."""
     if rows.subject is not None and len(rows.subject) == rows.values.size:
         rows = replace(rows, subject=None)  # with one row a subject, its term is the residual
@@ -88,7 +95,9 @@ def _checked_covariates(rows: AnovaRows, y: Floats) -> list[Number]:
     return numbers
 
 
-def _full_model(rows: AnovaRows, effects: str, scale: Any, slopes: bool) -> tuple[Model, list[str]]:
+def _full_model(
+    rows: AnovaRows, effects: str, scale: TermScales, slopes: bool
+) -> tuple[Model, list[str]]:
     """The model with every term, and sentences on any scales that were adapted to the items.
 
     Its terms are the tested effects, the subject's, the item's, and one for all covariates.
@@ -149,7 +158,9 @@ def _item_terms(item: Factor, factors: Sequence[Factor], slopes: bool) -> _TermS
     return _random_terms(item, varying, trials.repeat, 1 / math.sqrt(trials.counts.mean()))
 
 
-def _scales_by_name(given: Mapping[Any, Any], sets: Sequence[_TermSet]) -> dict[Effect, float]:
+def _scales_by_name(
+    given: Mapping[str, float | str], sets: Sequence[_TermSet]
+) -> dict[Effect, float]:
     """The scales of the terms that a user's mapping names."""
     by_name = {
         grouping.name_of(effect): (effect, grouping)

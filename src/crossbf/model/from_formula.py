@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from crossbf.model.expressions import parse_expression
 from crossbf.model.factors import Factor, make_factor
 from crossbf.model.families import GAUSSIAN, Family
 from crossbf.model.formula import INTERCEPT, Formula, Group, written
+from crossbf.model.priors import TermScales
 from crossbf.model.response import make_response, usual_family, with_offset
 from crossbf.model.specification import Model, Term
 from crossbf.model.stated_terms import default_terms, with_normal_priors
@@ -40,7 +40,7 @@ def design_of_formula(
     *,
     family: Family | None = None,
     out_of: str | None = None,
-    scale: Any = None,
+    scale: TermScales = None,
     priors: Mapping[str, str] | None = None,
 ) -> Design:
     """Check a long table against a formula, `with_derived`. The rest is as in `crossbf.glm`."""

@@ -1,16 +1,16 @@
 """The default priors: a Cauchy on standardised effects, written as a mixture of normals over g."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from crossbf.errors import InputError
-from crossbf.numerics.arrays import LOG_2PI, Floats
+from crossbf.numerics.arrays import LOG_2PI, Floats, Ints
 
 # The named scales, and each kind of effect's default, are those of R's BayesFactor.
 TTEST_SCALES = {"medium": math.sqrt(2) / 2, "wide": 1.0, "ultrawide": math.sqrt(2)}
@@ -18,6 +18,8 @@ ANOVA_SCALES = {"medium": 0.5, "wide": math.sqrt(2) / 2, "ultrawide": 1.0}
 SLOPE_SCALES = {"medium": math.sqrt(2) / 4, "wide": 0.5, "ultrawide": math.sqrt(2) / 2}
 EFFECT_SCALES = {"fixed": 0.5, "random": 1.0}
 Alternative = Literal["two-sided", "greater", "less"]
+# What a user gives as `scale`: a number or a name, one of those for each term, or nothing.
+TermScales = float | str | Mapping[str, float | str] | None
 # The default priors suit estimates where people differ by up to this many times their noise.
 _USUAL_SPREAD = 1.5
 _ESTIMATES_SCALE = 2.0
@@ -47,7 +49,9 @@ def log_prior(log_g: Floats, scale: ArrayLike) -> Floats:
     return 0.5 * (log_ratio - np.exp(log_ratio) - LOG_2PI)
 
 
-def log_bf_given_g(inflation: Floats, ratio: Floats | float, df: Any, size: Any) -> Floats:
+def log_bf_given_g(
+    inflation: Floats, ratio: Floats | float, df: Floats | float, size: Floats | Ints | int
+) -> Floats:
     """The log Bayes factor, given their g, of `size` effects that share it against none.
 
     `inflation` is g times their sample size. `ratio` is their sum of squares over the residual's,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -165,7 +164,7 @@ def _categories(column: pd.Series, family: Family) -> Response:
             f"The response {name!r} has {len(factor):,} different values, and an ordinal one takes "
             f"up to {_MAX_CATEGORIES}. With so many, use family gaussian."
         )
-    categories: Any = factor.levels
+    categories: Sequence[str] = factor.levels
     if not is_ordered(column):
         if len(factor) > 2 and pd.to_numeric(pd.Series(categories), "coerce").isna().any():
             raise InputError(

@@ -4,14 +4,13 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from crossbf.errors import InputError, suggestion
 from crossbf.model.effects import Effect, term_name
 from crossbf.model.factors import Factor, find_level
 from crossbf.model.formula import written
 from crossbf.model.formula_parser import parse_terms
-from crossbf.model.priors import ANOVA_SCALES, SLOPE_SCALES, Region, resolve_scale
+from crossbf.model.priors import ANOVA_SCALES, SLOPE_SCALES, Region, TermScales, resolve_scale
 from crossbf.model.specification import Model, Prior, Term
 from crossbf.model.terms import NormalTerm, fixed_terms, group_terms
 from crossbf.model.variables import Variable
@@ -58,12 +57,12 @@ def _parts(name: object) -> list[str]:
 def default_terms(
     effects: Sequence[Effect],
     variables: Mapping[str, Variable],
-    scale: Any,
+    scale: TermScales,
     unit: float,
 ) -> list[Term]:
     """Fixed terms with Cauchy priors. `unit` multiplies named scales, but never a number."""
 
-    def with_scale(effect: Effect, given: Any, argument: str) -> Term:
+    def with_scale(effect: Effect, given: float | str | None, argument: str) -> Term:
         of_factors = all(isinstance(variables[name], Factor) for name in effect)
         given = "medium" if given is None else given
         number = resolve_scale(given, ANOVA_SCALES if of_factors else SLOPE_SCALES, argument)

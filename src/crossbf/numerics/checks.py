@@ -1,11 +1,13 @@
 """Checks on the arguments of public functions. Each error names its argument."""
 
 import math
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
@@ -51,7 +53,7 @@ def positive_number(value: object, argument: str) -> float:
     return number
 
 
-def bounded_array(values: Any, argument: str, limit: float) -> Floats:
+def bounded_array(values: ArrayLike, argument: str, limit: float) -> Floats:
     """The values as floats, in any shape. None may be larger in size than `limit`."""
     array = np.asarray(values)
     if array.dtype.kind not in "iuf" or not array.size or not (np.abs(array) <= limit).all():
@@ -69,7 +71,7 @@ def whole_number(value: object, argument: str, minimum: int, maximum: int) -> in
     return int(number)
 
 
-def interval(ends: Any, argument: str) -> tuple[float, float]:
+def interval(ends: Iterable[float], argument: str) -> tuple[float, float]:
     """The lower and the upper end of an interval. Either may be infinite."""
     try:
         lower, upper = (float(end) for end in ends)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,9 @@ from crossbf.planning.settings import PlanSettings
 from crossbf.records import Printable
 from crossbf.report import figures, tables
 from crossbf.report.wording import percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 CURVES = ["effect_for_m1", "effect_for_m0", "null_for_m1", "null_for_m0"]
 _CITED = "Schönbrodt & Wagenmakers, 2018"
@@ -160,7 +163,7 @@ class StudyPlan(Printable):
             columns |= {"Median n": frame["median_n"], "80% end by": frame["n_80"]}
         return tables.text_table("The chances of evidence", columns)
 
-    def plot(self, name: str = "chances") -> Any:
+    def plot(self, name: str = "chances") -> "Figure":
         """Draw the chances against n, as a Matplotlib figure."""
         if name != "chances":
             return super().plot(name)

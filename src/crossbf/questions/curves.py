@@ -138,7 +138,7 @@ def running_from_z(z: Floats) -> Floats:
     return np.column_stack([z, np.square(z) - np.log(np.arange(z.size) + 1)])
 
 
-def _tabulate(evidence: Callable[[Any], LogBfs], points: Any, label: str) -> pd.DataFrame:
+def _tabulate(evidence: Callable[[Any], LogBfs], points: Floats | Ints, label: str) -> pd.DataFrame:
     rows = {}
     with progress_bar(label, len(points)) as tick:
         for point in points.tolist():

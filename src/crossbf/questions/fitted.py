@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,9 @@ from crossbf.numerics.arrays import Floats, Ints
 from crossbf.report import figures
 from crossbf.report.figures.fitted import FitPanel
 from crossbf.report.report import Plot
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOST_PANELS, _MOST_LINES, _MOST_BINS, _POINTS_A_LINE = 6, 12, 10, 40
 _FIT_CAPTION = (
@@ -41,7 +44,7 @@ def fit_plot(
     return Plot("fit", title, _FIT_CAPTION, lambda: _fit(fit(), response, transform, within))
 
 
-def _fit(fit: Fit, response: str, transform: str | None, within: Callable[[str], str]) -> Any:
+def _fit(fit: Fit, response: str, transform: str | None, within: Callable[[str], str]) -> "Figure":
     """Draw a panel for each term that is in no higher one."""
     # A power bends the line of its base, and has no panel of its own.
     powers = {name for name, each in fit.design.variables.items() if isinstance(each, Power)}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,10 @@ from crossbf.errors import InputError
 from crossbf.replicates.studies import PlannedStudies
 from crossbf.report import figures, tables
 from crossbf.report.report import Plot, Report, Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _CITED = "Schönbrodt & Wagenmakers, 2018"
 _OUTCOMES = ("compelling", "misleading", "inconclusive")
@@ -43,7 +47,7 @@ class Chances:
         """Return the design and its chances at the largest size in words, for a preregistration."""
         return str(self._passage())
 
-    def plot(self, name: str = "chances", ax: Any = None) -> Any:
+    def plot(self, name: str = "chances", ax: "Axes | None" = None) -> "Figure":
         """Draw the chances against the size, in any Matplotlib axes `ax`, and return the figure."""
         if name != "chances":
             raise InputError(f"A plan has no figure {name!r}, but only 'chances'.")
@@ -158,7 +162,7 @@ class Chances:
         columns["Error"] = errors.map("{:.1%}".format)
         return [tables.text_table("The chances at each size", columns)]
 
-    def _draw(self) -> Any:
+    def _draw(self) -> "Figure":
         by_label = {size.label: size for size in self.studies.sizes}
         sizes = [by_label[label] for label in self._table["n"]]
         curves = self._table.assign(

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
@@ -12,6 +12,9 @@ from crossbf.report import wording
 from crossbf.report.plots import CURVES, posterior_plot
 from crossbf.report.report import Plot
 from crossbf.results.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -37,7 +40,7 @@ class OneEffect(Result):
         """If the test favours M0, the log evidence for what M1 left out. Otherwise, minus inf."""
 
     @abstractmethod
-    def posterior_figure(self) -> Any:
+    def posterior_figure(self) -> "Figure":
         """Draw the effect's prior and posterior."""
 
     @property

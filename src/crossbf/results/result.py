@@ -23,6 +23,9 @@ from crossbf.report.sizes import NO_SIZE, Size, unbroken
 from crossbf.report.tables import NOT_TO_REPORT, TextTable, group_table
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
     from crossbf.questions.looks import Looks
 
 _MOST_IN_OVERVIEW = 28
@@ -304,7 +307,7 @@ class Result(BayesFactor):
         """
         return str(self._whole_passage(**follow_ups))
 
-    def plot(self, name: str = "posterior", ax: Any = None) -> Any:
+    def plot(self, name: str = "posterior", ax: "Axes | None" = None) -> "Figure":
         """Draw one of the report's figures, in any Matplotlib axes `ax`, and return its figure."""
         plots = {plot.name: plot for plot in self.plots()}
         if name not in plots:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,10 @@ from crossbf.report.report import Table
 from crossbf.report.sizes import Size
 from crossbf.results import several_passage
 from crossbf.results.result import Analysed, Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -192,7 +196,7 @@ class SeveralResults(Result):
         """Return a row for each response and effect."""
         return self.table
 
-    def plot(self, name: str = "overview", ax: Any = None) -> Any:
+    def plot(self, name: str = "overview", ax: "Axes | None" = None) -> "Figure":
         return super().plot(name, ax)
 
     def passage(self, **follow_ups: Any) -> apa.Passage:

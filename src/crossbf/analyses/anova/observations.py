@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,7 @@ from crossbf.model.cells import MAX_CELLS, cell_names, n_cells
 from crossbf.model.effects import count_marginal_models, tested_models
 from crossbf.model.factors import refuse_measurement
 from crossbf.model.from_factors import design_of_factors
+from crossbf.model.priors import TermScales
 from crossbf.model.specification import Variances
 from crossbf.model.trials import means_by
 from crossbf.numerics.arrays import Floats
@@ -52,7 +53,7 @@ class Observations:
         self.methods = [*data.methods, *self.design.methods]
         self.n_tested_models = len(tested_models(self.design.terms))
 
-    def design_of(self, frame: pd.DataFrame, roles: Roles, scale: Any) -> CellDesign:
+    def design_of(self, frame: pd.DataFrame, roles: Roles, scale: TermScales) -> CellDesign:
         """Make the design of any rows, as the options ask."""
         return self._design_of(self._rows_of(frame, roles), scale)
 
@@ -72,7 +73,7 @@ class Observations:
             rows, slopes=options.slopes, keep=options.trials == "keep" or roles.item is not None
         )
 
-    def _design_of(self, rows: AnovaRows, scale: Any) -> CellDesign:
+    def _design_of(self, rows: AnovaRows, scale: TermScales) -> CellDesign:
         options, rows = self.options, replace(rows, values=self.data.scored(rows.values))
         design = design_of_factors(
             rows, effects=options.effects, scale=scale, slopes=options.slopes

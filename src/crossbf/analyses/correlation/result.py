@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from crossbf.numerics.arrays import Floats
 from crossbf.report import figures, wording
 from crossbf.report.sizes import Size, UpToOne
 from crossbf.results.one_effect import OneEffect
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _CITED = "Ly et al., 2016"
 _RHO = "\u03c1"
@@ -75,7 +78,7 @@ class CorrelationResult(OneEffect):
         )
         return self.with_guard(passage)
 
-    def posterior_figure(self) -> Any:
+    def posterior_figure(self) -> "Figure":
         def log_density(rho: Floats) -> Floats:
             inside = log_stretched_beta(np.arctanh(np.clip(rho, -0.999, 0.999)), self.scale)
             return np.where(np.abs(rho) < 1, inside, -np.inf)

@@ -1,7 +1,7 @@
 """The figures of a model by formula."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from crossbf.analyses.glm.words import within
 from crossbf.engines.effect_size import INTERVAL
@@ -15,6 +15,9 @@ from crossbf.report import figures
 from crossbf.report.plots import posterior_plot, residual_plot
 from crossbf.report.report import Plot
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 def plots(
     fitted: SampledFit,
@@ -25,7 +28,7 @@ def plots(
 ) -> list[Plot]:
     """List the data with the fit, the evidence's curves, and the `reported` estimates."""
 
-    def estimates() -> Any:
+    def estimates() -> "Figure":
         table, size = coefficients(reported(), per_sd=True), fitted.design.family.link.effect
         # A contrast of an interaction or of a number names its variables well enough.
         of_factor = table["effect"].isin([factor.name for factor in fitted.design.factors])

@@ -26,7 +26,7 @@ FLAGS = Flag("X", "+", group="from published means, without FILE")
 _MAX_GROUPS, _MAX_N = 200, 2_000_000
 _FIGURES = ("prior_scale", "posterior")
 _METHOD = "The analysis used only the published means, SDs and sample sizes."
-Found = TypeVar("Found", bound=Result)
+AnyResult = TypeVar("AnyResult", bound=Result)
 # The key of the groups' means, whose name differs between the commands.
 MeansKey = Annotated[
     Listed[Finite], key(..., "each group's mean", FLAGS, min_length=1, max_length=_MAX_GROUPS)
@@ -80,7 +80,7 @@ class _Summarised:
         return [plot for plot in self.analysis.plots() if plot.name in _FIGURES]
 
 
-def without_rows(result: Found) -> Found:
+def without_rows(result: AnyResult) -> AnyResult:
     """Return the result of stand-in rows, without what would show those."""
     assert result.analysis
     analysis = _Summarised(result.analysis, result.analysis.data)

@@ -34,7 +34,9 @@ class Moderators:
         pooling: Pooling,
         measure: Measure,
     ) -> None:
-        self.variables = [make_variable(own, name in categorical) for name, own in table.items()]
+        self.variables = [
+            make_variable(column, name in categorical) for name, column in table.items()
+        ]
         columns = np.hstack([np.ones((len(table), 1)), *map(own_columns, self.variables)])
         if (count := columns.shape[1]) > min(len(table) - 2, _MAX_COLUMNS):
             raise InputError(

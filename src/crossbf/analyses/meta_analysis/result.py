@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,9 @@ from crossbf.report.report import Plot, Table
 from crossbf.report.sizes import Size, UpToOne
 from crossbf.report.tables import TextTable
 from crossbf.results.one_effect import OneEffect
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _DIFFERENCES = "differences between the studies' true effects"
 _EQUALLY_LIKELY = "A fixed effect and random effects each had a prior probability of .5."
@@ -225,7 +228,7 @@ class MetaResult(OneEffect):
         )
         return [forest, *super().plots()]
 
-    def posterior_figure(self) -> Any:
+    def posterior_figure(self) -> "Figure":
         ratio = None if self.meta.side else self.log_bf10
         return figures.prior_and_posterior(
             self.posterior,

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import logit
@@ -16,6 +16,9 @@ from crossbf.numerics.arrays import Floats
 from crossbf.report import figures, wording
 from crossbf.report.sizes import Size, UpToOne
 from crossbf.results.one_effect import OneEffect
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _CITED = "Morey & Rouder, 2026"
 # The prior's density may be infinite at 0 and 1, so the figure stops this far from them.
@@ -93,7 +96,7 @@ class ProportionResult(OneEffect):
         )
         return apa.Passage(method, [results], self.notes, self.error, [_CITED])
 
-    def posterior_figure(self) -> Any:
+    def posterior_figure(self) -> "Figure":
         def log_density(chance: Floats) -> Floats:
             inside = np.clip(chance, _EDGE, 1 - _EDGE)
             shift = logit(inside) - logit(self.p)

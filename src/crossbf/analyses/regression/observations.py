@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,9 @@ from crossbf.questions.keys import Questions
 from crossbf.report import figures
 from crossbf.report.plots import posterior_plot, residual_plot
 from crossbf.report.report import Plot
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOSTLY_SHARED = 0.8
 _AT_THE_MEANS = "A predictor's own slope is that at the means of those that it interacts with."
@@ -177,7 +180,7 @@ class Observed(OfColumns, LinearAnalysis):
         )
 
     def plots(self) -> list[Plot]:
-        def slopes() -> Any:
+        def draw_slopes() -> "Figure":
             standard = (
                 self.slopes() * self._units_in(self.design)[:, None] / self.design.response.unit
             )
@@ -188,7 +191,7 @@ class Observed(OfColumns, LinearAnalysis):
             *(fit if self.options.products else ()),
             *self.data_plots(),
             *self.curves().plots(),
-            posterior_plot(slopes),
+            posterior_plot(draw_slopes),
         ]
 
     def _response_in(self, n: int) -> Floats:

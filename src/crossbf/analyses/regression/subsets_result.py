@@ -16,7 +16,7 @@ from crossbf.engines.model_comparison import model_table
 from crossbf.engines.subsets import ModelPrior, Subsets
 from crossbf.model.covariates import Covariates
 from crossbf.model.effects import NULL_NAME, model_name, quoted
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Floats, Ints
 from crossbf.records import format_bf, probability_error
 from crossbf.report import tables
 from crossbf.report.report import Table
@@ -86,7 +86,7 @@ class SubsetsResult(RegressionResult):
         best = pd.unique(np.append(best, self.subsets.evidence[0][possible].argmax()))
         return self._table(list(map(self._name_of, possible[best])), best)
 
-    def _table(self, names: list[str], rows: Any) -> pd.DataFrame:
+    def _table(self, names: list[str], rows: Ints | slice) -> pd.DataFrame:
         """Tabulate these `rows` of the possible models, the most probable first."""
         subsets, possible = self.subsets, self.subsets.possible
         value, error = (values[possible] for values in subsets.evidence)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from crossbf.analyses.ttest.analysis import TTest
 from crossbf.analyses.ttest.observations import SampleRows
 from crossbf.analyses.ttest.options import TTestOptions
 from crossbf.analyses.ttest.result import TTestResult
-from crossbf.audits.sampled import Programs, ShareOfDraws
+from crossbf.audits.bayesfactor import OneCallInR
+from crossbf.audits.sampled import Programs, SampledRoute, ShareOfDraws
 from crossbf.checks.guard import Guard
 from crossbf.engines.effect_size import EffectSize
 from crossbf.engines.equivalence import Difference, outside
@@ -24,6 +25,9 @@ from crossbf.records import is_against
 from crossbf.report import figures, wording
 from crossbf.report.report import Plot
 from crossbf.report.sizes import Size
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # With this share of the draws on the rarer side, a seed has an error of a few percent.
 _LEAST_SHARE = 0.02
@@ -83,7 +87,7 @@ class EquivalenceResult(TTestResult):
         _, *others = super()._method()
         return [self._opening("", " of equivalence"), _METHOD, *others]
 
-    def posterior_figure(self) -> Any:
+    def posterior_figure(self) -> "Figure":
         return figures.against_margins(self.difference, self.margins, wording.sentence(self.effect))
 
 
@@ -153,7 +157,7 @@ class Equivalence(TTest):
     def plots(self) -> list[Plot]:
         return [*self.data_plots(), *replace(self.curves(), n_sizes=_MAX_SIZES).plots()]
 
-    def in_stan(self) -> list[Any]:
+    def in_stan(self) -> list[SampledRoute]:
         from crossbf.audits.from_draws import as_ends, margins_from_draws
 
         samples, scale = self.samples, self.prior.scale
@@ -176,7 +180,7 @@ class Equivalence(TTest):
         programs, model = Programs(self.program), self._unrestricted
         return [ShareOfDraws(programs, self.headline, model, margins_from_draws, limit, arguments)]
 
-    def in_r(self) -> list[Any]:
+    def in_r(self) -> list[OneCallInR]:
         return []
 
 

@@ -1,5 +1,6 @@
 """The two-sample test with a half-normal sigma and a bounded intercept."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,11 @@ class HalfNormal(TTest):
     """A t-test whose sigma and intercept have proper priors, as savage_dickey_t_test has them."""
 
     def __init__(
-        self, options: TTestOptions, observations: SampleRows, beta_0_range: Any, sigma_scale: Any
+        self,
+        options: TTestOptions,
+        observations: SampleRows,
+        beta_0_range: Sequence[float] | None,
+        sigma_scale: float | None,
     ) -> None:
         self.beta_0_range, self.sigma_scale = beta_0_range, sigma_scale
         super().__init__(options, observations)

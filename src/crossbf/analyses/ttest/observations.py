@@ -21,7 +21,7 @@ from crossbf.engines.ttest.samples import given_samples
 from crossbf.errors import InputError
 from crossbf.model.factors import find_level, is_ordered, make_factor, sorted_labels
 from crossbf.model.trials import Trials, average_trials
-from crossbf.numerics.arrays import Floats, Ints
+from crossbf.numerics.arrays import Bools, Floats, Ints
 from crossbf.report.wording import named_levels
 
 
@@ -48,7 +48,7 @@ class SampleRows:
     ids: pd.Series | None = None
 
     @cached_property
-    def used(self) -> Any:
+    def used(self) -> Bools:
         """Which rows enter the test: in a paired one, those of subjects in both groups."""
         if not self.paired:
             return np.ones(self.values.size, dtype=bool)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from crossbf.analyses.keys.effect_prior import EffectPriorKeys
 from crossbf.analyses.ttest.result import TTestResult, make_result
@@ -66,7 +67,7 @@ def ttest_from_t(
     return make_result(hypotheses, "the effect", (statistic, n_effective, df), sizes)
 
 
-def _sizes(values: Any, argument: str) -> Floats:
+def _sizes(values: ArrayLike, argument: str) -> Floats:
     array = bounded_array(values, argument, _MAX_N)
     if (array < 1).any() or (array % 1).any():
         raise InputError(f"{argument} must hold positive whole numbers.")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,9 @@ from crossbf.report.sizes import Size
 from crossbf.results.one_effect import OneEffect
 from crossbf.results.result import Result, report_of_arrays
 from crossbf.results.variances import CITED, OfGroups
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -233,7 +236,7 @@ class TTestResult(OfGroups, OneEffect):
             return super().to_frame()
         return Result.to_frame(self).assign(t=np.ravel(self.t), df=np.ravel(self.df))
 
-    def posterior_figure(self) -> Any:
+    def posterior_figure(self) -> "Figure":
         # The densities at zero give the Bayes factor only if both come from the same t.
         gives_ratio = not self.is_restricted and (self.classical or not self.robust_t())
         return figures.prior_and_posterior(

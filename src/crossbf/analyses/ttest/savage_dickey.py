@@ -1,7 +1,7 @@
 """A Savage-Dickey t-test, fitted in Stan and checked against its exact value."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +21,10 @@ from crossbf.model.priors import TTEST_SCALES, resolve_scale
 from crossbf.numerics.checks import seeded
 from crossbf.results.sampled import SampledResult
 from crossbf.settings import Settings, Whole, key
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _WARMUP = 500
 _TRACED = ("beta_0", "beta_1", "cohen_d", "sigma")
@@ -59,7 +63,7 @@ class SavageDickeyResult(SampledResult):
     def is_reportable(self) -> bool:
         return True  # an unreliable estimate has given way to the exact value
 
-    def plot_trace(self, combined: bool = True, show: bool = False) -> Any:
+    def plot_trace(self, combined: bool = True, show: bool = False) -> "Figure":
         """Draw each parameter's density and trace, and return the Matplotlib figure."""
         import matplotlib.pyplot as plt
 
@@ -78,7 +82,7 @@ class SavageDickeyResult(SampledResult):
             plt.show()
         return figure
 
-    def plot(self, name: str = "trace", ax: Any = None) -> Any:
+    def plot(self, name: str = "trace", ax: "Axes | None" = None) -> "Figure":
         if name == "trace" and ax is not None:
             raise InputError("The trace needs a figure of its own. Leave out ax.")
         return self.plot_trace() if name == "trace" else super().plot(name, ax)

@@ -130,8 +130,8 @@ class GroupedRows:
             return np.hstack([*parts, grouping.transposed @ weighted])
 
         of_others = np.vstack([np.zeros((0, ends[-1] + columns.shape[1])), *map(products, others)])
-        own = np.hstack([of_others[:, self.n_others :].T, columns.T @ weighted])
-        self.gram = np.vstack([of_others, own])
+        of_columns = np.hstack([of_others[:, self.n_others :].T, columns.T @ weighted])
+        self.gram = np.vstack([of_others, of_columns])
         self.cross = products(self.largest) if groupings else self.gram[:0]
         self.level_grams = [grouping.gram(weights) for grouping in groupings]
 
@@ -231,18 +231,18 @@ class Eliminated:
 
     def _eliminate_others(self, precisions: Sequence[Floats]) -> None:
         """Keep a root of the dense equations, in which the own columns' block is the identity."""
-        self._roots, own = self.gram, slice(self.rows.n_others, None)
+        self._roots, fixed = self.gram, slice(self.rows.n_others, None)
         for place, precision in zip(self.rows.places, precisions, strict=True):
             index = np.arange(place.start, place.stop).reshape(-1, precision.shape[1])
             self._roots[:, index[:, :, None], index[:, None, :]] += precision[:, None]
-        self.gram = self._roots[:, own, own].copy()
+        self.gram = self._roots[:, fixed, fixed].copy()
         # With a huge block in their place, the factor goes through whatever the own columns are.
-        self._roots[:, own, own] = 1e300 * np.eye(self.gram.shape[1])
+        self._roots[:, fixed, fixed] = 1e300 * np.eye(self.gram.shape[1])
         for matrix in self._roots:
             if dpotrf(matrix.T, overwrite_a=True, clean=False)[1]:
                 matrix[:] = np.nan
-        self._roots[:, own, own] = np.eye(self.gram.shape[1])
-        taken = self._roots[:, own, : own.start]
+        self._roots[:, fixed, fixed] = np.eye(self.gram.shape[1])
+        taken = self._roots[:, fixed, : fixed.start]
         self.gram -= taken @ taken.mT
         self.log_det += 2 * np.log(diagonals(self._roots)).sum(axis=1)
 

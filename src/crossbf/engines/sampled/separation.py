@@ -37,10 +37,10 @@ def separated_rows(system: System, anchor: Restriction) -> Bools:
         # it is zero only if there is none.
         total = bounds.sum(axis=0)
         direction = total + nnls(bounds.T, -total)[0] @ bounds
-        found = ~is_separated & (np.abs(columns @ direction) > _ZERO * np.abs(bounds).sum())
-        if not (found := found & (may_rise | may_fall)).any():
+        moves = np.abs(columns @ direction) > _ZERO * np.abs(bounds).sum()
+        if not (is_new := moves & ~is_separated & (may_rise | may_fall)).any():
             return is_separated
-        is_separated |= found
+        is_separated |= is_new
 
 
 def ladder(model: WorkingModel, anchor: Restriction, point: Floats) -> list[WorkingModel]:

@@ -1,7 +1,7 @@
 """The exact value of the two-sample test with a half-normal sigma and a bounded intercept."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,7 +23,9 @@ from crossbf.numerics.quadrature import INNER_TOLERANCE, log_integrate
 _DEFAULT_SIGMA_SDS = 10.0
 
 
-def half_normal_nuisance(samples: Samples, beta_0_range: Any, sigma_scale: Any) -> Nuisance:
+def half_normal_nuisance(
+    samples: Samples, beta_0_range: Sequence[float] | None, sigma_scale: float | None
+) -> Nuisance:
     """The half-normal t-test's priors, shift from the data's units to those of `samples`."""
     pooled = np.concatenate(samples.groups)
     lower, upper = pooled.min(), pooled.max()

@@ -1,8 +1,8 @@
 """What M1 and M0 of a t-test say about the effect size."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -30,7 +30,9 @@ class Hypotheses:
     original: Study | None = None
 
     @classmethod
-    def of(cls, alternative: str, scale: object, null_interval: Any = None) -> "Hypotheses":
+    def of(
+        cls, alternative: str, scale: object, null_interval: Sequence[float] | None = None
+    ) -> "Hypotheses":
         """The hypotheses that these arguments of `crossbf.ttest` state, under a Cauchy prior."""
         allowed = Region.of(alternative)
         number = resolve_scale(scale, TTEST_SCALES)
@@ -68,7 +70,7 @@ class Hypotheses:
         """The place and the width of each peak of the prior."""
         return self.informed.peaks if self.informed else [(0, self.scale)]
 
-    def log_density(self, effect: Any) -> Floats:
+    def log_density(self, effect: Floats) -> Floats:
         """The log density of the prior, before it is cut to any region."""
         if self.informed:
             return self.informed.log_density(effect)

@@ -8,7 +8,6 @@ Ly, Etz, Marsman and Wagenmakers (2019). Behavior Research Methods 51, 2498-2508
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import stdtr
@@ -75,14 +74,14 @@ class Informed:
         return text
 
     @property
-    def peaks(self) -> list[tuple[Any, Any]]:
+    def peaks(self) -> list[tuple[float, float]]:
         """The place and the width of the t's peak, and of any original study's likelihood."""
         peaks = [(self.location, self.scale)]
         if self.original:
             peaks.append(jzs.observed_effect(*self.original.statistics))
         return peaks
 
-    def log_density(self, effect: Any) -> Floats:
+    def log_density(self, effect: Floats) -> Floats:
         """The log prior density of each effect size."""
         values = self._log_kernel(np.atleast_1d(effect)) - self._log_mass(Region())
         return values.reshape(np.shape(effect))
@@ -129,7 +128,9 @@ class Informed:
         # Mirror into the left tail, where the CDF is small and keeps its digits.
         return float(np.log(stdtr(self.df, min(high, -low)) - stdtr(self.df, min(low, -high))))
 
-    def _edges(self, region: Region, observed: Any, standard_error: Any) -> Floats:
+    def _edges(
+        self, region: Region, observed: Floats | float, standard_error: Floats | float
+    ) -> Floats:
         """The (tests, pieces + 1) edges that cut a region at each observed effect and each peak."""
         places = np.broadcast_arrays(np.atleast_1d(observed), *(place for place, _ in self.peaks))
         inner = np.sort(np.column_stack(places)).clip(region.lower, region.upper)

@@ -112,7 +112,9 @@ def _log_gamma_height(shape: Floats) -> Floats:
     return np.where(shape > _STIRLING_SHAPE, series, shape * (np.log(shape) - 1) - gammaln(shape))
 
 
-def log_likelihood(effect: Floats, t: Any, n: Any, df: Any) -> Floats:
+def log_likelihood(
+    effect: Floats, t: Floats | float, n: Floats | float, df: Floats | float
+) -> Floats:
     """The log likelihood of each effect size, with sigma integrated out, up to a constant.
 
     `t`, `n` and `df` are numbers, or arrays of the same shape as `effect`.
