@@ -30,11 +30,8 @@ def n_cells(factors: Sequence[Factor]) -> int:
 
 def cell_names(factors: Sequence[Factor]) -> Iterator[str]:
     """Each cell's levels, such as "low, young", in the order of `cell_codes`."""
-    return (
-        map(", ".join, product(*(factor.levels for factor in factors)))
-        if factors
-        else iter(["all"])
-    )
+    for levels in product(*(factor.levels for factor in factors)):
+        yield ", ".join(levels) if levels else "all"
 
 
 def contrasts(factor: Factor) -> Floats:
