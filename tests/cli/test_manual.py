@@ -98,6 +98,15 @@ def test_each_benchmark_is_described_and_loads():
     subprocess.run(command, cwd=ROOT / "benchmarks", check=True)
 
 
+def test_the_architecture_names_every_package_and_only_modules_that_exist():
+    page = PAGES["architecture.md"]
+    packages = {file.parent.name for file in ROOT.glob("src/crossbf/*/__init__.py")}
+    assert set(re.findall(r"^  (\w+)/ ", page, re.MULTILINE)) == packages
+    modules = [*ROOT.glob("src/**/*.py"), *ROOT.glob("tests/**/*.py")]
+    for name in re.findall(r"`([\w/]+\.py)`", page):
+        assert any(module.match(name) for module in modules), name
+
+
 def test_the_paragraph_that_the_manual_quotes_is_the_one_that_is_written():
     (quoted,) = re.findall(r"^> (.*), …", PAGES["mixed-models.md"], re.MULTILINE)
     trials = crossbf.read(ROOT / "config/examples/accuracy.csv")
