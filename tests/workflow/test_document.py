@@ -131,6 +131,7 @@ def test_a_study_has_one_table_of_verdicts_and_every_finding_has_an_estimate(tmp
     ratios = folder.table("rates/coefficients.csv")["median"]
     assert rate_ratios[3] == f"rate ratios vs A: {ratios.min():.2f} to {ratios.max():.2f}"
     assert [["Analysis", "BayesFactor (R)"], ["Means", "agrees"]] in tables
+    assert "Bayes factors of 1 of the 2 analyses were audited by other" in folder.page()
     assert "Each route's value" in folder.page()
     assert not any("Each route's value" in paragraph.text for paragraph in word.paragraphs)
 

@@ -182,10 +182,11 @@ def _findings(analyses: Sequence[Contribution | Failed]) -> TextTable:
     """Tabulate every finding. An analysis is named in its first row."""
     rows: list[list[str]] = []
     for part in analyses:
-        own = [["This analysis failed", "", ""]]
+        findings = [["This analysis failed", "", ""]]
         if isinstance(part, Contribution):
-            own = [*part.text["overview"], *[[_DISAGREES.rstrip("."), "", ""]] * part.disagrees]
-        rows += ([title_of(part.name) * (i == 0), *row] for i, row in enumerate(own))
+            warning = [[_DISAGREES.rstrip("."), "", ""]] if part.disagrees else []
+            findings = [*part.text["overview"], *warning]
+        rows += ([title_of(part.name) * (i == 0), *row] for i, row in enumerate(findings))
     names = ("Analysis", *OVERVIEW_COLUMNS)
     columns = {name: cells for name, *cells in zip(names, *rows, strict=True) if any(cells)}
     table = text_table("Summary of findings", columns, len(columns))
@@ -229,17 +230,20 @@ def _method(parts: Sequence[Contribution], to_verdicts: str) -> Iterator[Paragra
 
 
 def _on_audits(parts: Sequence[Contribution], pointer: str) -> list[str]:
-    """Say by which routes exact values were computed again."""
-    routes = dict.fromkeys(
-        route
-        for part in parts
+    """Say how many of the exact analyses were computed again, and by which routes."""
+    exact = [part for part in parts if part.text["error"] is not None]
+    audits = [
+        (part.name, route)
+        for part in exact
         for route, verdict, _ in part.audits
-        if verdict in ("agrees", "disagrees") and part.text["error"] is not None
-    )
-    if not routes:
+        if verdict in ("agrees", "disagrees")
+    ]
+    if not audits:
         return []
-    said = f"Classical values were audited by other routes: {apa.joined(routes)}. {pointer}"
-    return [said.strip()]
+    names, routes = (dict.fromkeys(column) for column in zip(*audits, strict=True))
+    which = f" of {len(names)} of the {len(parts)} analyses" if len(names) < len(parts) else ""
+    said = f"The classical Bayes factors{which} were audited by other routes: {apa.joined(routes)}."
+    return [f"{said} {pointer}".strip()]
 
 
 def _results(part: Contribution, pointer: str) -> Iterator[Block]:
