@@ -15,6 +15,7 @@ from scipy.special import expit
 import crossbf
 from crossbf import InputError
 from crossbf.backends.stan import glm as in_stan
+from crossbf.engines.sampled import sites
 
 
 def trials(seed=0, slope_sd=0.0, effect=0.0):
@@ -36,6 +37,12 @@ def test_an_omitted_slope_gives_no_false_evidence():
     assert found.assumptions["kept"].tolist() == [False, True, True]
     assert "the same effect of a for every s" in found.summary()
     assert found.log_bf10 == crossbf.glm(frame, found.model).log_bf10
+
+
+def test_a_working_model_that_does_not_settle_stops_the_analysis(monkeypatch):
+    monkeypatch.setattr(sites, "_DAMPING", 3.0)  # each step overshoots by more than it mends
+    with pytest.raises(InputError, match="do not settle"):
+        crossbf.glm(trials(), "correct ~ a + (1 | s)", errors="classical")
 
 
 def test_a_formula_that_fits_is_kept_unless_robust_is_asked_for():
