@@ -197,21 +197,23 @@ def growth(studies=100):
     group, time = np.repeat([0, 1], 20), stats.zscore(np.arange(6))
     labels = {"id": np.arange(40).repeat(6), "g": np.array(["a", "b"])[group].repeat(6)}
     for slope_sd, d in ((0.3, 0.8), (1, 0.8), (2, 0.8), (5, 0.8), (2, 0)):
-        truth, found = d * math.hypot(slope_sd, 6**-0.5), []
+        truth, rows = d * math.hypot(slope_sd, 6**-0.5), []
         for study in range(studies):
             rng = np.random.default_rng([5, study])
             slopes = 1 + truth * group + rng.normal(0, slope_sd, 40)
             y = rng.normal(0, 2, (40, 1)) + np.outer(slopes, time) + rng.normal(size=(40, 6))
             frame = pd.DataFrame({**labels, "time": np.tile(time, 40), "y": y.ravel()})
             result = crossbf.glm(frame, "y ~ time * g + (time | id)")
-            own, estimate = y @ time / 6, result.coefficients.iloc[-1]
-            peer = crossbf.ttest(own[group == 1], own[group == 0])
-            covered = estimate["lower"] < truth < estimate["upper"]
-            found.append((result.tests["bf10"].iloc[-1], peer.bf10, covered))
-        ours, of_peer, covered = np.transpose(found)
+            estimate, (of_a, of_b) = result.coefficients.iloc[-1], np.split(y @ time / 6, 2)
+            lower, upper = stats.ttest_ind(of_b, of_a).confidence_interval()
+            bfs = result.tests["bf10"].iloc[-1], crossbf.ttest(of_b, of_a).bf10
+            covered = estimate["lower"] < truth < estimate["upper"], lower < truth < upper
+            rows.append((*bfs, *covered))
+        ours, of_peer, covered, by_peer = np.transpose(rows)
         row = {"slope SD": slope_sd, "d": d, "median BF10": np.median(ours)}
         row |= {"t-test": np.median(of_peer), "BF10 > 10, %": 100 * (ours > 10).mean()}
-        show("Growth curves", [row | {"covered, %": 100 * covered.mean()}])
+        row |= {"covered, %": 100 * covered.mean(), "by t's, %": 100 * by_peer.mean()}
+        show("Growth curves", [row])
 
 
 def _from_priors(rng, family, has_effect):
