@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from datasets import long, sleep
+from datasets import from_r, long, sleep
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from crossbf import anova, ttest
+from crossbf import InputError, anova, ttest
 
 X, Y = sleep()
 
@@ -77,3 +77,46 @@ def test_a_test_of_equivalence_leaves_out_no_value():
     assert whole.log_bf10 == pytest.approx(trimmed.log_bf10)
     found = [own.hypothesis("-2 < g0 - g1 < 2").log_bf_rival for own in (whole, trimmed)]
     assert found[0] < 3 < 10 < found[1]
+
+
+HEARTS = from_r("cats", "MASS")[["Sex", "Hwt"]]
+
+
+@pytest.mark.parametrize("ratios", [(0.8, 1.25), (0, 1.25), (0.8, np.inf)])
+def test_after_a_log_the_margins_are_ratios(ratios):
+    lower, upper = ratios
+    logs = HEARTS.assign(Hwt=np.log(HEARTS["Hwt"]))
+    margins = (np.log(lower) if lower else -np.inf, np.log(upper))
+    expected = ttest(logs, "Hwt", group="Sex", equivalence=margins)
+    result = ttest(HEARTS, "Hwt", group="Sex", transform="log", equivalence=ratios)
+    assert result.log_bf10 == pytest.approx(expected.log_bf10)
+    assert "that the ratio of F to M is" in result.findings[0]
+    assert "data's units, and" not in result.summary()
+    assert "ratio = 0.82" in result.overview()[0][2]
+
+
+def test_a_hypothesis_about_a_ratio_is_the_t_test_of_equivalence():
+    keys = {"transform": "log", "errors": "classical"}
+    means = anova(HEARTS, "Hwt", between="Sex", **keys)
+    pair = ttest(HEARTS, "Hwt", group="Sex", equivalence=(0.8, 1.25), **keys)
+    ratio = means.hypothesis("0.8 < exp(F - M) < 1.25")
+    assert ratio.log_bf_complement == pytest.approx(-pair.log_bf10, abs=1e-4)
+    with pytest.raises(InputError, match="does not suit"):
+        anova(HEARTS, "Hwt", between="Sex").hypothesis("0.8 < exp(F - M) < 1.25")
+
+
+@pytest.mark.parametrize("transform", ["log", "sqrt", "inverse", "rank"])
+def test_margins_in_the_datas_units_are_never_put_on_another_scale(transform):
+    """The hearts differ by 2 g, which is far less than 1 on each of these scales but the ranks'."""
+    with pytest.raises(InputError, match="margins"):
+        ttest(HEARTS, "Hwt", group="Sex", transform=transform, equivalence=(-1, 1))
+    means = anova(HEARTS, "Hwt", between="Sex", transform=transform)
+    with pytest.raises(InputError, match="margins"):
+        means.hypothesis("-1 < F - M < 1")
+
+
+def test_a_null_value_in_the_datas_units_stops_after_a_transform():
+    with pytest.raises(InputError, match=r"set mu to 2\.302585"):
+        ttest(HEARTS["Hwt"], mu=10, transform="log")
+    result = ttest(HEARTS["Hwt"], mu=2.3025851, transform="log")
+    assert "the mean of log(Hwt) minus 2.3" in result.findings[0]

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from statsmodels.stats.contingency_tables import StratifiedTable
 from statsmodels.stats.meta_analysis import effectsize_2proportions
 
 from crossbf import InputError, meta_analysis, ttest_from_t
@@ -83,7 +84,9 @@ def test_each_figure_is_drawn():
     assert all(figure.axes for figure in others)
 
 
-TRIALS = pd.DataFrame({"a": [4, 6, 0, 62, 33], "c": [11, 29, 5, 248, 47], "dose": [4, 5, 4, 5, 1]})
+TRIALS = pd.DataFrame(
+    {"a": [14, 6, 0, 62, 33], "c": [21, 29, 25, 248, 47], "dose": [4, 5, 4, 5, 1]}
+)
 TRIALS = TRIALS.assign(n1=[120, 300, 60, 9000, 5000], n2=[140, 300, 55, 8800, 5800])
 
 
@@ -148,6 +151,50 @@ def test_effects_that_cannot_be_standardised_differences_stop(cli, name, effects
         meta_analysis(effects=frame[name], errors=frame["se"])
     if "named" not in message:
         assert meta_analysis(frame, effects=name, errors="se", measure="smd").n_used == 3
+
+
+def rare_events(sizes, risks, count=40, repeats=200):
+    rng = np.random.default_rng(0)
+    baseline = rng.lognormal(0, 0.4, (repeats, count))
+    events = [rng.binomial(n, risk * baseline) for n, risk in zip(sizes, risks, strict=True)]
+    return {"events": events, "n1": sizes[0], "n2": sizes[1], "pooling": "fixed"}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"measure": "log_odds_ratio"},
+        {"measure": "log_risk_ratio"},
+        {"measure": "difference", "scale": 0.002},
+    ],
+)
+def test_rare_events_show_an_effect_only_where_there_is_one(keys):
+    """With a half in each cell, the odds ratio is found in about 45% and 15% of these."""
+    assert np.mean(meta_analysis(**rare_events((100, 300), (0.001, 0.001)), **keys).bf10 > 3) < 0.04
+    assert np.mean(meta_analysis(**rare_events((150, 150), (0.004, 0.001)), **keys).bf10 > 3) > 0.75
+    none = meta_analysis(events=np.zeros((2, 30)), n1=100, n2=300, **keys)
+    assert none.bf10 < 1.1
+
+
+def test_rare_events_give_the_estimate_of_mantel_and_haenszel():
+    keys = rare_events((100, 300), (0.012, 0.004), repeats=1)
+    first, second = keys["events"] = np.squeeze(keys["events"])
+    tables = StratifiedTable(np.array([[first, 100 - first], [second, 300 - second]], float))
+    result = meta_analysis(**keys, measure="log_odds_ratio", scale=100)
+    expected = tables.oddsratio_pooled, *tables.oddsratio_pooled_confint()
+    assert [*result.effect_size] == pytest.approx(expected, rel=0.02)
+    logs, _ = effectsize_2proportions(first, 100, second, 300, "or", zero_correction=0.5)
+    has_empty_cell = (first == 0) | (second == 0)
+    shown = result.studies["effect"][has_empty_cell]
+    assert shown.tolist() == pytest.approx(np.exp(logs[has_empty_cell]))
+    assert "Tables with few events" in result.summary()
+
+
+@pytest.mark.parametrize("alternative", ["less", "greater"])
+def test_a_prediction_of_the_mean_does_not_change_the_evidence_for_heterogeneity(alternative):
+    identical = {"effects": [0.5] * 8, "errors": [0.15] * 8}
+    log_bf = meta_analysis(**identical, alternative=alternative).log_bf_heterogeneity
+    assert log_bf == meta_analysis(**identical).log_bf_heterogeneity < -1
 
 
 def test_a_risk_difference_needs_a_scale_and_then_matches_its_formula():

@@ -73,7 +73,7 @@ def test_an_anova_of_ranks_speaks_of_ranks_and_carries_nothing_back():
     assert result.groups["median"].tolist() == pytest.approx(np.median([X, Y, Z], axis=1))
     pair = crossbf.ttest(X, Y, transform="rank")
     assert result.posthoc("g")["log_bf10"][0] == pytest.approx(pair.log_bf10, abs=1e-4)
-    with pytest.raises(crossbf.InputError, match="Margins"):
+    with pytest.raises(crossbf.InputError, match="no units for margins"):
         result.hypothesis("-1 < g0 - g1 < 1")
     with pytest.raises(crossbf.InputError, match="margins"):
         crossbf.ttest(X, Y, transform="rank", equivalence=(-1, 1))

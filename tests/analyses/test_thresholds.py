@@ -158,3 +158,11 @@ def test_a_slope_that_misses_most_is_refused_at_100_to_1(odds, is_stopped):
 
     bend = optimize.brentq(lambda bend: log_bf(bend) - np.log(odds), 0.3, 2)
     assert stops(crossbf.regression, frame_with(bend), "y", "x") == is_stopped
+
+
+@pytest.mark.parametrize(("n_events", "is_usual"), [(19, False), (20, True)])
+def test_a_table_keeps_its_usual_effect_if_each_cell_expects_ten_cases(n_events, is_usual):
+    events = [[5, 40], [n_events - 5, 30]]
+    result = crossbf.meta_analysis(events=events, n1=100, n2=100, measure="log_odds_ratio")
+    usual = np.sqrt(np.sum(1 / np.array([5, 95, n_events - 5, 105 - n_events])))
+    assert (result.studies["error"][0] == pytest.approx(usual)) == is_usual

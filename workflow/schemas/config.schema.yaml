@@ -515,7 +515,7 @@ $defs:
       variances: {"default": "equal", "description": "whether independent groups share their variance", "enum": ["equal", "unequal"], "title": "Variances", "type": "string"}
       paired: {"default": false, "description": "in a wide file, each row is a pair", "title": "Paired", "type": "boolean"}
       mu: {"default": 0, "description": "the mean, or the difference, under the null", "title": "Mu", "type": "number"}
-      equivalence: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in the data's units", "title": "Equivalence"}
+      equivalence: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in the data's units; after log, as ratios", "title": "Equivalence"}
       sds: {"description": "each one's SD, not its standard error", "items": {"gt": 0, "type": "number"}, "title": "Sds", "type": "array"}
       ns: {"description": "each one's size", "items": {"ge": 2, "type": "integer"}, "title": "Ns", "type": "array"}
       names: {"anyOf": [{"items": {"minLength": 1, "type": "string"}, "type": "array"}, {"type": "null"}], "default": null, "description": "each one's name", "title": "Names"}
@@ -745,7 +745,7 @@ $defs:
       variances: {"default": "equal", "description": "whether independent groups share their variance", "enum": ["equal", "unequal"], "title": "Variances", "type": "string"}
       paired: {"default": false, "description": "in a wide file, each row is a pair", "title": "Paired", "type": "boolean"}
       mu: {"default": 0, "description": "the mean, or the difference, under the null", "title": "Mu", "type": "number"}
-      equivalence: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in the data's units", "title": "Equivalence"}
+      equivalence: {"anyOf": [{"items": {"type": "number"}, "maxItems": 2, "minItems": 2, "type": "array"}, {"type": "null"}], "default": null, "description": "an interval null, in the data's units; after log, as ratios", "title": "Equivalence"}
       independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}
       group: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the column with the two groups or conditions", "title": "Group"}

@@ -75,6 +75,30 @@ def transformed(values: Floats, transform: str, place: Callable[[int], object]) 
     return chosen.function(values)
 
 
+def refuse_margins(transform: str | None) -> None:
+    """Stop at margins on a scale that has neither the data's units nor ratios of them."""
+    if transform not in (None, "log"):
+        raise InputError(
+            f"After transform {transform}, a difference has no units for margins. Leave it out, or "
+            "use transform log with margins that are ratios. A t-test also takes null_interval, "
+            "in SDs."
+        )
+
+
+def refuse_untransformed(mu: float, values: Floats, transform: str | None) -> None:
+    """Stop at a null value that lies among the data only as they were before the transform."""
+    if transform not in TRANSFORMS or not values.size or values.min() <= mu <= values.max():
+        return
+    chosen = TRANSFORMS[transform]
+    before = chosen.inverse(values)
+    if before.min() <= mu <= before.max() and chosen.allows(np.array(mu)):
+        raise InputError(
+            f"mu is on the scale of the {chosen.name}, where {mu:g} lies beyond all the data. For "
+            f"{mu:g} in the data's units, set mu to {chosen.function(np.array(mu, float)):.8g}. If "
+            "it is as you meant it, transform the values yourself and leave transform out."
+        )
+
+
 def transform_account(transform: str, names: list[str]) -> str:
     """Write the sentence for a paper that says how the columns of these names were transformed."""
     if transform == RANK:

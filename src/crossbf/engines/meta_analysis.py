@@ -12,7 +12,7 @@ Rouder and Morey (2011). Psychonomic Bulletin & Review 18, 682-689.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Literal
 
@@ -38,10 +38,13 @@ _KNOT_STEP = 0.25
 
 
 class Studies:
-    """Effects with normal errors. Both arrays have the shape (meta-analyses, studies)."""
+    """Effects with normal errors. Both arrays have the shape (meta-analyses, studies).
 
-    def __init__(self, effects: Floats, errors: Floats) -> None:
-        self.effects, self.errors = effects, errors
+    `shown` has what each study says alone, where that is not what is pooled.
+    """
+
+    def __init__(self, effects: Floats, errors: Floats, *, shown: "Studies | None" = None) -> None:
+        self.effects, self.errors, self.shown = effects, errors, shown
         self.count = effects.shape[1]
         self.likelihood_error = 0.0
 
@@ -117,11 +120,20 @@ class MetaAnalysis:
         return self._ratio(*(self.log_marginal_likelihood(has, pooling) for has in (True, False)))
 
     def log_bf_heterogeneity(self) -> ModelAverage:
-        """The log Bayes factor for the two random-effects models against the two fixed ones."""
+        """The log Bayes factor for the two random-effects models against the two fixed ones.
+
+        The mean may have either sign here. Otherwise heterogeneity would stand in for a mean on
+        the side that was not predicted.
+        """
+        models = self._two_sided
         return self._ratio(
-            log_average(self._random_effect, self._random_null),
-            log_average(self._fixed_effect, self._fixed_null),
+            log_average(models._random_effect, self._random_null),
+            log_average(models._fixed_effect, self._fixed_null),
         )
+
+    @cached_property
+    def _two_sided(self) -> "MetaAnalysis":
+        return replace(self, side=0) if self.side else self
 
     def _ratio(self, model: ModelAverage, against: ModelAverage) -> ModelAverage:
         return model[0] - against[0], model[1] + against[1] + self.studies.likelihood_error

@@ -18,6 +18,7 @@ from crossbf.numerics.orthants import simple_cones
 
 MAX_LENGTH, _MAX_INEQUALITIES = 2000, 20
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_RATIO = re.compile(r"exp\s*\((.*)\)")
 _BRACKETED = re.compile(r"\(.*\)|\[.*?\]")
 
 
@@ -132,7 +133,8 @@ class Margins:
     """The hypothesis that `contrast @ means` lies in a `region`.
 
     `difference` is that contrast, as typed. `ties` has the rival in which it is zero, unless the
-    region surrounds zero.
+    region surrounds zero. Margins `of_ratio` were typed for exp(difference), and the region has
+    their logs.
     """
 
     text: str
@@ -140,6 +142,7 @@ class Margins:
     contrast: Floats
     region: Region
     ties: Mapping[str, Constraints]
+    of_ratio: bool
 
 
 def parse_hypothesis(
@@ -167,6 +170,8 @@ def parse_margins(text: object, factors: Sequence[Factor], slopes: Effects) -> M
             difference, lower = sides[0], -math.inf
         case _:
             return None
+    if ratio := _RATIO.fullmatch(difference):
+        difference = ratio[1].strip()
     try:
         order = parse(f"{difference} > 0", factors, slopes)
     except InputError:
@@ -175,5 +180,19 @@ def parse_margins(text: object, factors: Sequence[Factor], slopes: Effects) -> M
         return None
     if not lower < upper or (math.isinf(lower) and math.isinf(upper)):
         raise InputError(f"In the hypothesis {text.strip()!r}, the margins leave no interval.")
-    ties = {} if lower < 0 < upper else order.ties
-    return Margins(text.strip(), difference, order.contrast, Region(lower, upper), ties)
+    region = Region(lower, upper)
+    if ratio:
+        region = logs_of_ratios(Region(0 if lower == -math.inf else lower, upper))
+    ties = {} if region.lower < 0 < region.upper else order.ties
+    return Margins(text.strip(), difference, order.contrast, region, ties, bool(ratio))
+
+
+def logs_of_ratios(margins: Region) -> Region:
+    """Put the margins of a ratio on the log scale."""
+    lower, upper = margins.lower, margins.upper
+    if not 0 <= lower < upper or (lower, upper) == (0, math.inf):
+        raise InputError(
+            "After transform log, margins are ratios such as 0.8 and 1.25, and cannot be negative. "
+            "An open side is 0 or inf. For margins in the data's units, leave the transform out."
+        )
+    return Region(math.log(lower) if lower else -math.inf, math.log(upper))

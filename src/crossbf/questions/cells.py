@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from crossbf.data.transforms import RANK
+from crossbf.data.transforms import refuse_margins
 from crossbf.engines.effect_size import EffectSize
 from crossbf.engines.fit import Fit
 from crossbf.engines.hypotheses import HypothesisEvidence
@@ -136,8 +136,13 @@ class Cells:
         return self._weighed[text]
 
     def _weigh_margins(self, margins: Margins) -> HypothesisEvidence:
-        if self.transform == RANK:
-            raise InputError("Margins are in the data's units, which a test of ranks has not.")
+        refuse_margins(self.transform)
+        if margins.of_ratio != (self.transform == "log"):
+            raise InputError(
+                f"{margins.text!r} does not suit the response's scale. With transform log, margins "
+                f"are ratios, as in 0.8 < exp({margins.difference}) < 1.25. For margins in the "
+                "data's units, leave out both the transform and exp."
+            )
         contrast, region = margins.contrast @ self._quantities, margins.region
         check_estimable(contrast[None], margins.text)
         difference = self.fit.difference(contrast)

@@ -158,11 +158,12 @@ class MetaResult(OneEffect):
     @property
     def studies(self) -> pd.DataFrame:
         """A row a study: its `effect` and 95% confidence interval, and the `error` as pooled."""
-        effects, errors = self.meta.studies.effects[0], self.meta.studies.errors[0]
+        pooled = self.meta.studies
+        alone = pooled.shown or pooled
         effect, lower, upper = self.measure.in_own_units(
-            effects + np.outer(ndtri(MEDIAN_AND_INTERVAL), errors)
+            alone.effects[0] + np.outer(ndtri(MEDIAN_AND_INTERVAL), alone.errors[0])
         )
-        table = pd.DataFrame({"study": self.labels, "effect": effect, "error": errors})
+        table = pd.DataFrame({"study": self.labels, "effect": effect, "error": pooled.errors[0]})
         return table.assign(lower=lower, upper=upper)
 
     @cached_property

@@ -15,6 +15,7 @@ from crossbf.analyses.meta_analysis.analysis import Synthesis
 from crossbf.analyses.meta_analysis.measures import MEASURES, Measure
 from crossbf.analyses.meta_analysis.moderators import Moderators
 from crossbf.analyses.meta_analysis.studies import KEYS, PAIRS, Given, make_studies, measure_of
+from crossbf.analyses.meta_analysis.two_by_two import SPARSE_TABLES
 from crossbf.audits import Bridge, Exact, InR, Route
 from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.reading.options import option
@@ -193,6 +194,8 @@ class MetaSettings(TableSettings):
     def analysis(self, roles: Roles, data: Dataset) -> Synthesis:
         rows, studies, measure = self._studies(data.frame)
         n_dropped, names = len(data.frame) - len(rows), self._columns.get("study")
+        if studies.shown:
+            data = replace(data, methods=(*data.methods, SPARSE_TABLES))
         if self.cluster:
             names = self._columns["cluster"]
             rows, studies, method = samples.by_sample(rows, studies, names[0], self.moderators)

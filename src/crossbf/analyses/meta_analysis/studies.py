@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from scipy.special import ndtri
 
+from crossbf.analyses.meta_analysis.two_by_two import studies_of_tables
 from crossbf.engines.meta_analysis import Studies, StudiesOfT
 from crossbf.errors import InputError
 from crossbf.numerics.arrays import Floats
@@ -83,7 +84,6 @@ def _from_correlations(given: Given, measure: str) -> Studies:
 
 
 def _from_events(given: Given, measure: str) -> Studies:
-    """The first group against the second. A table with an empty cell gets a half in every cell."""
     events = _whole(given, "events", 0)
     if "non_events" in given:
         others = _whole(given, "non_events", 0)
@@ -91,16 +91,7 @@ def _from_events(given: Given, measure: str) -> Studies:
         others = np.array([_whole(given, name, 1) for name in ("n1", "n2")]) - events
     if (others < 0).any() or not (events + others).all():
         raise InputError("Each group needs at least one case, and no more events than cases.")
-    half = 0.5 * ((events == 0) | (others == 0)).any(axis=0)
-    events, others = events + half, others + half
-    if measure == "log_odds_ratio":
-        each, variances = np.log(events / others), 1 / events + 1 / others
-    elif measure == "log_risk_ratio":
-        each, variances = np.log(events / (events + others)), 1 / events - 1 / (events + others)
-    else:
-        each = events / (events + others)
-        variances = each * (1 - each) / (events + others)
-    return Studies(each[0] - each[1], np.sqrt(variances.sum(axis=0)))
+    return studies_of_tables(events, events + others, measure)
 
 
 _RATIOS = ("log_odds_ratio", "log_risk_ratio", "log_hazard_ratio")

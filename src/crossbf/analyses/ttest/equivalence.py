@@ -1,5 +1,6 @@
 """A t-test of equivalence: M0 puts the difference between margins in the data's units."""
 
+import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -13,11 +14,12 @@ from crossbf.analyses.ttest.result import TTestResult
 from crossbf.audits.bayesfactor import OneCallInR
 from crossbf.audits.sampled import Programs, SampledRoute, ShareOfDraws
 from crossbf.checks.guard import Guard
+from crossbf.data.transforms import refuse_margins, refuse_untransformed
 from crossbf.engines.effect_size import EffectSize
 from crossbf.engines.equivalence import Difference, outside
 from crossbf.engines.ttest.hypotheses import Hypotheses
 from crossbf.engines.ttest.samples import Samples, TStatistic
-from crossbf.errors import InputError
+from crossbf.model.constraints import logs_of_ratios
 from crossbf.model.priors import Region
 from crossbf.model.specification import Comparison, Model
 from crossbf.numerics.arrays import Ints, Value
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 _LEAST_SHARE = 0.02
 _MAX_SIZES = 40
 _METHOD = (
-    "Both hypotheses were stated in the data's units, and for each value of the SD that prior was "
+    "Both hypotheses were stated {units}, and for each value of the SD that prior was "
     "cut to the hypothesis's own side of the margins."
 )
 
@@ -45,9 +47,14 @@ def _log_bf10(difference: Difference, margins: Region) -> tuple[float, float]:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class EquivalenceResult(TTestResult):
-    """A t-test's result in which BF01 is the evidence for equivalence."""
+    """A t-test's result in which BF01 is the evidence for equivalence.
+
+    Like `difference`, the `margins` are on the scale that was analysed. If that is the log scale,
+    both are shown as ratios.
+    """
 
     margins: Region
+    of_ratio: bool
 
     @cached_property
     def difference(self) -> EffectSize:
@@ -71,32 +78,73 @@ class EquivalenceResult(TTestResult):
             return result
         return replace(result, remarks=(*result.remarks, wording.NOT_RULED_OUT))
 
+    @property
+    def _as_stated(self) -> EffectSize:
+        """The estimate, in the units in which the margins were stated."""
+        return EffectSize(*map(math.exp, self.difference)) if self.of_ratio else self.difference
+
     def overview(self) -> list[list[str]]:
-        """The margins are in the data's units, and so is this estimate."""
         ((finding, factor, _),) = super().overview()
-        return [[finding, factor, Size("difference", *self.difference).in_a_table]]
+        size = Size("ratio" if self.of_ratio else "difference", *self._as_stated)
+        return [[finding, factor, size.in_a_table]]
+
+    @property
+    def _units(self) -> str:
+        return "as a ratio of geometric means" if self.of_ratio else "in the data's units"
 
     @property
     def facts(self) -> dict[str, str]:
-        return super().facts | {"Raw": f"{self.difference}, in the data's units"}
+        return super().facts | {"Raw": f"{self._as_stated}, {self._units}"}
+
+    def _size_of(self, difference: EffectSize) -> Size:
+        if self.of_ratio:
+            return Size(self.effect.removeprefix("the "), *self._as_stated)
+        return super()._size_of(difference)
 
     def values(self) -> dict[str, Any]:
         return super().values() | {"difference": self.difference.as_json()}
 
     def _method(self) -> list[str]:
         _, *others = super()._method()
-        return [self._opening("", " of equivalence"), _METHOD, *others]
+        return [self._opening("", " of equivalence"), _METHOD.format(units=self._units), *others]
 
     def posterior_figure(self) -> "Figure":
-        return figures.against_margins(self.difference, self.margins, wording.sentence(self.effect))
+        margins, label = self.margins, wording.sentence(self.effect)
+        if self.of_ratio:
+            margins = Region(math.exp(margins.lower), math.exp(margins.upper))
+        return figures.against_margins(self._as_stated, margins, label, int(self.of_ratio))
 
 
 class Equivalence(TTest):
     """One or two samples, with the `margins` within which their difference counts as none."""
 
     @property
-    def margins(self) -> Region:
+    def of_ratio(self) -> bool:
+        """Whether the margins were stated for the ratio that a difference of logs stands for."""
+        return self.data.transform == "log"
+
+    @property
+    def _stated(self) -> Region:
         return Region(*self.options.equivalence or ())
+
+    @property
+    def margins(self) -> Region:
+        """The margins on the scale that is analysed."""
+        return logs_of_ratios(self._stated) if self.of_ratio else self._stated
+
+    @property
+    def _bounded(self) -> str:
+        """What the margins are of, in words."""
+        terms, mean = self.observations.terms, f"the mean of {self.effect}"
+        if not self.of_ratio:
+            return mean
+        is_plain = len(terms) == 2 and not self.mu
+        return f"the ratio of {' to '.join(terms)}" if is_plain else f"the value of exp({mean})"
+
+    @property
+    def _claims(self) -> tuple[str, str]:
+        lower = self._stated.lower if math.isfinite(self.margins.lower) else -math.inf
+        return wording.claims_of_margins(lower, self._stated.upper)
 
     def log_bf10(self, statistic: TStatistic, prior: Hypotheses) -> Value:
         return _log_bf10(Difference.of_t(*statistic, prior.scale, self.samples.unit), self.margins)
@@ -116,18 +164,17 @@ class Equivalence(TTest):
         if robust:
             difference = Difference.of_t(*robust, prior.scale, samples.unit)
         log_bf10, error = _log_bf10(difference, self.margins)
-        usual, claims = (
-            super().test(samples, prior, robust, **given),
-            wording.claims_of_margins(self.margins.lower, self.margins.upper),
-        )
+        usual, claims = super().test(samples, prior, robust, **given), self._claims
         changed: dict[str, Any] = {
             field.name: getattr(usual, field.name) for field in fields(usual)
         }
         changed |= {
             "log_bf10": log_bf10,
             "error": error,
-            "model": f"{usual.effect} is {claims[0]}",
-            "against": f"{usual.effect} is {claims[1]}",
+            "effect": self._bounded,
+            "model": f"{self._bounded} is {claims[0]}",
+            "against": f"{self._bounded} is {claims[1]}",
+            "of_ratio": self.of_ratio,
             "claims": claims,
             "margins": self.margins,
             "estimate_difference": difference.estimate,
@@ -147,10 +194,8 @@ class Equivalence(TTest):
     @cached_property
     def headline(self) -> Comparison:
         beyond, within = (
-            replace(
-                self._unrestricted, name=f"the mean of {self.effect} is {claim}", constraints=claim
-            )
-            for claim in wording.claims_of_margins(self.margins.lower, self.margins.upper)
+            replace(self._unrestricted, name=f"{self._bounded} is {claim}", constraints=claim)
+            for claim in self._claims
         )
         return Comparison(self.effect, beyond, within)
 
@@ -186,6 +231,8 @@ class Equivalence(TTest):
 
 def open_test(options: TTestOptions, observations: SampleRows) -> TTest:
     """Return the t-test that these options ask for."""
-    if options.equivalence and observations.data.is_ranked:
-        raise InputError("A test of ranks has no units for margins. Use null_interval, in SDs.")
+    if options.equivalence:
+        refuse_margins(observations.data.transform)
+    if len(observations.terms) == 1:
+        refuse_untransformed(options.mu, observations.values, observations.data.transform)
     return (Equivalence if options.equivalence else TTest)(options, observations)

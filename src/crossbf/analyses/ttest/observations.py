@@ -144,6 +144,7 @@ def from_arrays(
     if transform:
         values = transformed(values, transform, lambda row: terms[groups[row]])
         data = Dataset(data.frame, (transform_account(transform, terms),), transform=transform)
+        terms = [data.label(terms[0])] if y is None else terms
     # Without a file's order, the samples are taken to have grown side by side.
     place = np.concatenate([np.arange(size) / size for size in sizes])
     # Complex numbers sort by their real part first, so the group only breaks ties.

@@ -18,7 +18,9 @@ class TTestOptions(Settings):
     paired: bool = key(False, "in a wide file, each row is a pair", Flag())
     mu: Finite = key(0, "the mean, or the difference, under the null", Flag())
     equivalence: Pair[Number] | None = key(
-        None, "an interval null, in the data's units", Flag(("LOW", "HIGH"), 2)
+        None,
+        "an interval null, in the data's units; after log, as ratios",
+        Flag(("LOW", "HIGH"), 2),
     )
 
     @property

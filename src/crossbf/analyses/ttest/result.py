@@ -189,6 +189,12 @@ class TTestResult(OfGroups, OneEffect):
         sides = "two-sided " if self.hypotheses.untested is None else "one-sided "
         return [self._opening(sides)]
 
+    def _size_of(self, difference: EffectSize) -> Size:
+        seen = self.observations
+        if seen and len(seen.terms) == 2 and not self.mu:
+            return sizes.difference(seen.terms[0], seen.terms[1], difference, seen.data.transform)
+        return Size(self.effect.removeprefix("the "), *difference)
+
     def _estimates(self) -> str:
         """State the effect in the data's units, where that is known, and in SDs."""
         seen, in_sds = self.observations, apa.estimate("δ", self.effect_size)
@@ -199,9 +205,7 @@ class TTestResult(OfGroups, OneEffect):
         if self.hypotheses.informed:
             clause = f"the effect size in {self._unit}, under that prior, was {in_sds}"
         if seen and (values := self.difference):
-            size = Size(self.effect.removeprefix("the "), *values)
-            if len(seen.terms) == 2 and not self.mu:
-                size = sizes.difference(seen.terms[0], seen.terms[1], values, seen.data.transform)
+            size = self._size_of(values)
             clause = f"the estimated {size.name} was {apa.interval(size.values)}, and {clause}"
         return wording.unrestricted(clause, self.is_restricted)
 

@@ -33,6 +33,8 @@ CHANCE_OF_CLUSTERS = 0.005
 WIDENING = 1.25
 # At these odds for a mean for each code, a slope that misses most of their differences is refused.
 OFF_THE_LINE = 100
+# In a meta-analysis, a 2 x 2 table keeps its usual effect if each cell expects so many cases.
+FULL_TABLE = 10
 
 
 class Errors(StrEnum):

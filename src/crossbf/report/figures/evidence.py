@@ -224,15 +224,15 @@ def overview(responses: pd.DataFrame) -> Figure:
 
 
 @styled()
-def against_margins(estimate: EffectSize, margins: Region, label: str) -> Figure:
-    """Draw a difference's median and 95% interval over the band between its margins."""
-    shown = [*estimate, *margins.finite_ends, 0]
+def against_margins(estimate: EffectSize, margins: Region, label: str, none: float) -> Figure:
+    """Draw a median and 95% interval over the band between the margins. `none` is no effect."""
+    shown = [*estimate, *margins.finite_ends, none]
     limits = np.array([min(shown), max(shown)]) + 0.15 * np.ptp(shown) * np.array([-1, 1])
     figure = new_figure(2.0)
     axes = figure.subplots()
     band = np.clip([margins.lower, margins.upper], *limits)
     axes.axvspan(*band, color=GREY, alpha=0.2, linewidth=0, label="Within the margins")
-    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.axvline(none, color=GREY, linewidth=0.8)
     axes.hlines(0, estimate.lower, estimate.upper, color=BLUE, label="95% credible interval")
     axes.plot(estimate.median, 0, "o", color=BLUE, label="Posterior median")
     axes.set(xlim=limits, yticks=[], xlabel=wrapped(label))
