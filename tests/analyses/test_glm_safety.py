@@ -272,3 +272,29 @@ def test_stan_agrees_on_a_small_groups_own_variance():
     analysis = analysis_of(with_items(patients_and_controls(8)), test="glm", formula=CROSSED)
     assert "g = patient" in analysis.result.model
     assert sampled_verdicts(analysis) == {"agrees"}
+
+
+def against_the_prediction():
+    """The treatment lowers the chance, and x follows the treatment but has no effect."""
+    rng, treated = np.random.default_rng(7), np.repeat([0, 1], 100)
+    frame = pd.DataFrame({"g": np.where(treated, "trt", "ctl")})
+    frame["x"] = 1.5 * treated + rng.normal(size=200)
+    return frame.assign(y=1 * (rng.random(200) < expit(1 - 2 * treated)))
+
+
+@pytest.mark.parametrize("prior", ["normal(0, 1) > 0", "normal(0.5, 0.1)"])
+def test_a_failed_prediction_gives_no_evidence_for_another_term(prior):
+    usual = crossbf.glm(against_the_prediction(), "y ~ g + x")
+    result = crossbf.glm(against_the_prediction(), "y ~ g + x", priors={"g[trt]": prior})
+    of_g, of_x = result.tests["log_bf10"]
+    assert of_g < -1
+    assert of_x == pytest.approx(usual.tests["log_bf10"][1], abs=0.05)
+    assert "other than the prior expects" in result.summary()
+    assert "in other terms' tests, a Cauchy of scale 0.5" in result.summary()
+
+
+@pytest.mark.stan
+@pytest.mark.xdist_group("glm")
+def test_stan_agrees_on_each_test_beside_a_stated_prior():
+    analysis = audited(against_the_prediction(), "y ~ g + x", priors={"g[trt]": "normal(-1, 1)"})
+    assert sampled_verdicts(analysis, seeds=[1]) == {"agrees"}

@@ -235,10 +235,12 @@ class Design:
         terms = (term.with_scale(scales.get(term, term.prior.scale)) for term in self.model.terms)
         return replace(self, model=replace(self.model, terms=tuple(terms)))
 
-    def with_default_priors(self) -> Self:
-        """The design behind estimates and follow-ups, which a stated prior does not pull along."""
+    def with_default_priors(self, but: Sequence[Term] = ()) -> Self:
+        """The design in which no stated prior pulls the others along, `but` those of some terms."""
         terms = (
-            Term(term.name, term.columns, term.default) if isinstance(term, NormalTerm) else term
+            Term(term.name, term.columns, term.default)
+            if isinstance(term, NormalTerm) and term not in but
+            else term
             for term in self.model.terms
         )
         return replace(self, model=replace(self.model, terms=tuple(terms)))

@@ -196,7 +196,7 @@ def evidence_that(
     return f"{evidence} that {effect} is {winner} rather than {loser.rstrip(',')}"
 
 
-def smaller_than_expected(claims: Sequence[str]) -> str:
+def not_as_expected(claims: Sequence[str], how: str) -> str:
     """Explain evidence against effects whose intervals leave out "no effect". One needs no name."""
     named = list(claims[:_MOST_CLAIMS_NAMED])
     if others := len(claims) - len(named):
@@ -204,7 +204,7 @@ def smaller_than_expected(claims: Sequence[str]) -> str:
     which = f"For {apa.joined(named)}, the" if named else "The"
     return (
         f"{which} interval excludes the null value. So the Bayes factor shows that the effect is "
-        "smaller than the prior expects, and not that there is none."
+        f"{how} than the prior expects, and not that there is none."
     )
 
 

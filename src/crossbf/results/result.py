@@ -120,6 +120,11 @@ class Result(BayesFactor):
         """Name the effects in `tested` for which a stated interval leaves out the null value."""
         return ()
 
+    @property
+    def has_predictions(self) -> bool:
+        """Whether a prior has a side or a place, so that a large effect too can miss it."""
+        return False
+
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """The `remarks`, and one on evidence against an effect whose interval shows one."""
@@ -127,7 +132,8 @@ class Result(BayesFactor):
         shown = set(self.excluding_null() if denied else ())
         if not (small := [test.claim for test in denied if test.effect in shown]):
             return self.remarks
-        return (*self.remarks, wording.smaller_than_expected(small if self.basis else ()))
+        how = "other" if self.has_predictions else "smaller"
+        return (*self.remarks, wording.not_as_expected(small if self.basis else (), how))
 
     def with_guard(self, passage: apa.Passage) -> apa.Passage:
         """Add to a passage whether its conclusions held under the robust test."""

@@ -116,10 +116,13 @@ class ByFormula(LinearAnalysis):
     def claim(self, test: Comparison) -> str:
         return words.claim(test.tested_terms, self.fitted.design)
 
+    def is_a_test(self, comparison: Comparison) -> bool:
+        return comparison in self.fitted.tests
+
     def further_tests(self, texts: Sequence[str]) -> Evidence:
         """Test the terms that each text names. They are guarded as follow-ups are."""
         comparisons = list(map(self.fitted.comparison_named, texts))
-        evidence, guard = self.fitted.fit_for(comparisons).log_bfs(comparisons), self.guard
+        evidence, guard = self.fitted.log_bfs(comparisons), self.guard
         if guard is None or not (guard.trimmed.robust or guard.wild.size):
             return evidence
         fitted = guard.trimmed.fitted
@@ -309,7 +312,8 @@ class ByFormula(LinearAnalysis):
                 return final[term.name] + change
             # A normal prior cannot be reweighted, so each point is a new fit.
             scale = multiple * term.prior.scale
-            fit = SampledFit(fitted.design.with_prior_scales({term: scale}))
+            design = fitted.design.with_default_priors(but=[term])
+            fit = SampledFit(design.with_prior_scales({term: scale}))
             return refine(fit.rough.log_bayes_factors([[term.with_scale(scale)]]), ROUGH)[0].value
 
         def on_first(size: int) -> LogBfs:
@@ -317,7 +321,7 @@ class ByFormula(LinearAnalysis):
                 return final
             part = self.without(np.flatnonzero(arrivals >= size)).fitted
             tests = [test for test in part.tests if test.name in final]
-            return {test.name: v.log_bf10 for test, v in part.fit.log_bfs((), tests).items()}
+            return {test.name: v.log_bf10 for test, v in part.log_bfs((), tests).items()}
 
         is_slow = fitted.sampled.system.seconds_per_point() > _SLOW_POINT_SECONDS
         n_sizes, groups = 3 if is_slow else 8, group_terms(self.design.model)

@@ -19,7 +19,13 @@ _DISPERSION = "an exponential(1) prior on κ, where the variance is μ + (κμ)�
 def of_fixed_effects(design: Design) -> str:
     """Describe the fixed terms' priors."""
     terms = fixed_terms(design.model)
-    stated = [term.stated for term in terms if isinstance(term, NormalTerm)]
+    normal = [term for term in terms if isinstance(term, NormalTerm)]
+    stated = [term.stated for term in normal]
+    if len(terms) > 1:
+        stated = [
+            f"{term.stated} (in other terms' tests, a Cauchy of scale {term.default.scale:.3g})"
+            for term in normal
+        ]
     scales = {term.columns: term.prior.scale for term in terms if not isinstance(term, NormalTerm)}
     cauchy = f"Cauchy priors {design.family.link.scale}, {wording.scales(scales)}"
     if stated and len(set(scales.values())) == 1:

@@ -17,7 +17,7 @@ from crossbf.engines.effect_size import INTERVAL, estimate_table
 from crossbf.engines.fit import Evidence, Fit
 from crossbf.model.design import Design
 from crossbf.model.families import BINOMIAL, GAUSSIAN
-from crossbf.model.terms import GroupTerm, group_terms
+from crossbf.model.terms import GroupTerm, NormalTerm, group_terms
 from crossbf.model.within_between import Split, splits_in
 from crossbf.numerics.arrays import Floats, saturating_exp
 from crossbf.questions import slopes
@@ -161,6 +161,10 @@ class GlmResult(LinearResult):
             text or slopes.range_of(test.effect, self.design, self.coefficients, transform)
             for test, text in zip(self.tested, super().sizes_as_text, strict=True)
         ]
+
+    @property
+    def has_predictions(self) -> bool:
+        return any(isinstance(term, NormalTerm) for term in self.design.model.terms)
 
     def excluding_null(self) -> list[str]:
         null = 0 if self.design.family is GAUSSIAN else 1

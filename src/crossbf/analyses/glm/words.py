@@ -53,6 +53,8 @@ def claim(terms: Sequence[Term], design: Design) -> str:
     elif isinstance(variable, Number):
         what = f"a linear effect of {term.name}"  # codes of groups would show here
     what += within(term.columns, design)
+    if term.prior.location:
+        return f"{what} of the stated size"
     return f"{what} in the stated direction" if term.prior.side else what
 
 

@@ -204,13 +204,17 @@ class Guarded(ExactAnalysis):
         result = self.bare_result
         return Integral(result.log_bf10, result.error, result.note)
 
+    def is_a_test(self, comparison: Comparison) -> bool:
+        """Whether it is a test of the full model, and so may be among the result's."""
+        return comparison.model == self.headline.model
+
     def superseded(self) -> dict[Comparison, Integral | None]:
         if not (self.guard and self.guard.is_robust):
             return {}
-        result, full = self.result, self.headline.model
+        result = self.result
         tests = {test.effect: Integral(test.log_bf10, test.error) for test in result.tested}
         replaced = {
-            comparison: tests.get(comparison.name) if comparison.model == full else None
+            comparison: tests.get(comparison.name) if self.is_a_test(comparison) else None
             for comparison in self.comparisons
         }
         return replaced | {self.headline: Integral(result.log_bf10, result.error)}

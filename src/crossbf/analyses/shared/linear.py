@@ -11,7 +11,7 @@ from crossbf.analyses.shared.guarded import Guarded
 from crossbf.checks.guard import Guard
 from crossbf.checks.robust.fit import RobustFit
 from crossbf.checks.robust.terms import TermSandwich
-from crossbf.engines.fit import Evidence, Fit, models_in
+from crossbf.engines.fit import Evidence, Fit, Tick, models_in
 from crossbf.model.design import Design
 from crossbf.model.specification import Comparison
 from crossbf.model.terms import SharedSlopes
@@ -35,23 +35,25 @@ class TermTests:
     headline: Comparison
     tests: Sequence[Comparison]
 
-    def fit_for(self, comparisons: Sequence[Comparison]) -> Fit:
-        """Return a fit that can integrate these."""
-        return self.fit
+    def log_bfs(
+        self, precise: Sequence[Comparison], rough: Sequence[Comparison] = (), tick: Tick = bool
+    ) -> Evidence:
+        """Integrate any comparisons of this model, as `Fit.log_bfs` does."""
+        return self.fit.log_bfs(precise, rough, tick)
 
     @cached_property
     def evidence(self) -> Evidence:
-        fit, count = self.fit_for(self.tests), len(models_in([*self.tests, self.headline]))
-        with progress_bar(f"Comparing {count:,} models", fit.n_steps(count)) as tick:
-            return fit.log_bfs(self.tests, [self.headline], tick)
+        count = len(models_in([*self.tests, self.headline]))
+        with progress_bar(f"Comparing {count:,} models", self.fit.n_steps(count)) as tick:
+            return self.log_bfs(self.tests, [self.headline], tick)
 
     def integral(self, test: Comparison) -> Integral:
         """Return the value of any comparison of this model, which need not be one of `tests`."""
-        return self.evidence.get(test) or self.fit_for([test]).log_bfs([test])[test]
+        return self.evidence.get(test) or self.log_bfs([test])[test]
 
     @cached_property
     def rough_evidence(self) -> Evidence:
-        return self.fit_for(self.tests).log_bfs((), self.tests)
+        return self.log_bfs((), self.tests)
 
 
 class LinearAnalysis(Guarded):
