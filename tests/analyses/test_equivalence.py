@@ -90,7 +90,7 @@ def test_after_a_log_the_margins_are_ratios(ratios):
     expected = ttest(logs, "Hwt", group="Sex", equivalence=margins)
     result = ttest(HEARTS, "Hwt", group="Sex", transform="log", equivalence=ratios)
     assert result.log_bf10 == pytest.approx(expected.log_bf10)
-    assert "that the ratio of F to M is" in result.findings[0]
+    assert "the ratio of F to M is" in result.findings[0]
     assert "data's units, and" not in result.summary()
     assert "ratio = 0.82" in result.overview()[0][2]
 

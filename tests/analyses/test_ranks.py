@@ -113,3 +113,32 @@ def test_python_takes_the_other_transforms_too():
     assert "ratio of g0 to g1" in crossbf.ttest(frame, "y", group="g", transform="log").summary()
     with pytest.raises(crossbf.InputError, match="above 0"):
         crossbf.anova(long([X, Y]), "y", between="g", transform="log")
+
+
+@pytest.mark.parametrize(
+    "analyse",
+    [
+        lambda frame: crossbf.regression(frame, "y", ["z", "x"], transform="rank"),
+        lambda frame: crossbf.anova(frame, "y", between="z", covariates="x", transform="rank"),
+        lambda frame: crossbf.glm(frame, "y ~ factor(z) + x", transform="rank"),
+    ],
+)
+def test_ranks_still_adjust_for_a_skewed_predictor(analyse):
+    """z goes with x, and has no effect of its own."""
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(0, 1.2, 300)
+    frame = pd.DataFrame({"x": x, "z": 1 * (rng.normal(size=300) < np.log(x))})
+    frame["y"] = x * rng.lognormal(0, 0.3, 300)
+    result = analyse(frame)
+    assert result.tests["bf10"][0] < 1
+    assert result.log_bf10 == pytest.approx(analyse(frame.assign(x=x**3)).log_bf10)
+    assert "numeric predictor was replaced by its normal scores" in result.summary()
+
+
+def test_ranked_predictors_take_no_values_in_their_own_units():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(50, 10, (40, 3)), columns=["x", "z", "y"])
+    result = crossbf.glm(frame, "y ~ x * z", transform="rank")
+    assert len(result.simple_effects("x", "z")) == 3
+    for ask in (lambda: result.predict(frame), lambda: result.simple_effects("x", "z", at=[60])):
+        with pytest.raises(crossbf.InputError, match="takes no values"):
+            ask()

@@ -37,11 +37,11 @@ class Dataset:
 
     @property
     def is_ranked(self) -> bool:
-        """Whether an analysis is to take the normal scores of its responses."""
+        """Whether an analysis takes the normal scores of its responses and numeric predictors."""
         return self.transform == RANK
 
     def scored(self, values: Floats) -> Floats:
-        """Return a response's values as they are tested, given all that are analysed."""
+        """Return a column's values as they are tested, given all that are analysed."""
         return normal_scores(values) if self.is_ranked else values
 
     def label(self, measure: str) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from crossbf.data.transforms import RANK
 from crossbf.engines.effect_size import estimate_table
 from crossbf.engines.fit import Fit
 from crossbf.model.cells import contrasts
@@ -53,7 +54,7 @@ def _fit(fit: Fit, response: str, transform: str | None, within: Callable[[str],
     highest = [
         effect for effect in distinct if not any(contains(other, effect) for other in distinct)
     ]
-    panels = [_panel(fit, effect, within) for effect in highest[:_MOST_PANELS]]
+    panels = [_panel(fit, effect, within, transform) for effect in highest[:_MOST_PANELS]]
     title = "The fit with 95% credible intervals; crosses are observed means"
     groupings = list(by_grouping(fit.design.model).values())
     if groupings and any(len(panel.dots) for panel in panels):
@@ -63,7 +64,9 @@ def _fit(fit: Fit, response: str, transform: str | None, within: Callable[[str],
     return figures.fit(panels, response, transform, title)
 
 
-def _panel(fit: Fit, effect: Effect, within: Callable[[str], str]) -> FitPanel:
+def _panel(
+    fit: Fit, effect: Effect, within: Callable[[str], str], transform: str | None
+) -> FitPanel:
     """A number runs along the axis, or else time or the longest factor. The rest make lines."""
     design = fit.design
     variables = [design.variables[name] for name in effect]
@@ -96,7 +99,8 @@ def _panel(fit: Fit, effect: Effect, within: Callable[[str], str]) -> FitPanel:
         dots = dots.head(0)  # two stripes would show nothing
     names = [", ".join(label for label, _ in places) for places in lines]
     levels = along.levels if isinstance(along, Factor) else None
-    label = along.name + within(along.name)
+    is_scored = transform == RANK and isinstance(along, Number)
+    label = along.name + within(along.name) + " (normal scores)" * is_scored
     return FitPanel(label, levels, names, pd.concat(curves), _means(rows, ["x", "line"]), dots)
 
 

@@ -21,7 +21,7 @@ from crossbf.checks.guard import Guard
 from crossbf.data.dataset import from_frame
 from crossbf.data.descriptives import named_level
 from crossbf.data.source import Roles
-from crossbf.data.transforms import TRANSFORMS
+from crossbf.data.transforms import RANK, TRANSFORMS
 from crossbf.engines.effect_size import INTERVAL
 from crossbf.errors import InputError, suggestion
 from crossbf.model.cells import cell_codes, check_cells, marginal_weights, n_cells
@@ -51,6 +51,7 @@ _CAPTIONS = {
     "simple_effects": "An effect at each level or value of another predictor.",
 }
 _NEEDS_A_FORMULA = "To ask about values of a covariate, use a formula such as y ~ group * x."
+_NO_VALUES = "A test of ranks ranks its numeric predictors too, so it takes no values of them."
 _OF_SLOPES = "Each simple slope was tested and estimated within the full model of all the data."
 Answer = TypeVar("Answer")
 Row = dict[str, float | int | str | bool]
@@ -188,6 +189,8 @@ class FollowUps:
         design, values = self.model.design, {}
         if design.numbers and not self.model.numbers:
             raise InputError(_NEEDS_A_FORMULA)
+        if design.numbers and self.model.transform == RANK:
+            raise InputError(_NO_VALUES)
         if splits_in(design):
             raise InputError("predict takes no model with separate slopes within and between.")
         names = [*(factor.name for factor in design.factors), *self.model.numbers]
@@ -288,6 +291,8 @@ class FollowUps:
         A factor's estimate is its first level minus its last, and a number's is its slope.
         """
         (tested, other), rows = self._two_predictors(name, by), []
+        if at and self.model.transform == RANK:
+            raise InputError(_NO_VALUES)
         places: Sequence[str | float] = (
             other.levels if isinstance(other, Factor) else at or usual_values(other).tolist()
         )

@@ -74,7 +74,9 @@ class Observations:
         )
 
     def _design_of(self, rows: AnovaRows, scale: TermScales) -> CellDesign:
-        options, rows = self.options, replace(rows, values=self.data.scored(rows.values))
+        options, scored = self.options, self.data.scored
+        covariates = {name: scored(values) for name, values in rows.covariates.items()}
+        rows = replace(rows, values=scored(rows.values), covariates=covariates)
         design = design_of_factors(
             rows, effects=options.effects, scale=scale, slopes=options.slopes
         )

@@ -36,6 +36,7 @@ from crossbf.model.factors import with_same_levels
 from crossbf.model.families import GAUSSIAN
 from crossbf.model.specification import Comparison, Model, Term
 from crossbf.model.terms import EACH_ROW, GroupTerm, by_grouping, group_terms
+from crossbf.model.variables import Power
 from crossbf.model.within_between import Split, splits_in
 from crossbf.numerics.arrays import Floats, Ints
 from crossbf.questions.curves import Curves, LogBfs, most_evident, title_of_terms
@@ -71,8 +72,10 @@ class ByFormula(LinearAnalysis):
         design, self._unranked = design_of(data), None
         if data.is_ranked and design.family is GAUSSIAN:
             self._unranked, frame = design.response.observed, data.frame.copy(deep=False)
-            frame[design.response.name] = math.nan
-            frame.loc[design.used, design.response.name] = data.scored(self._unranked)
+            columns = {x.name: x.values for x in design.numbers if not isinstance(x, Power)}
+            for name, values in (columns | {design.response.name: self._unranked}).items():
+                frame[name] = math.nan
+                frame.loc[design.used, name] = data.scored(values)
             design = design_of(replace(data, frame=frame))
         self.design = _with(design, splits or ())
         self.errors, self.drop, self.questions = errors, drop, questions

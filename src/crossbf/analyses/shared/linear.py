@@ -22,6 +22,9 @@ from crossbf.records import Integral, Tested
 from crossbf.report.progress import progress_bar
 from crossbf.results.linear import LinearResult, how_to_read
 
+_NUMBERS_RANKED = (
+    "Each numeric predictor was replaced by its normal scores too, so its unit is one such score."
+)
 _RANKS_INTERACT = (
     "Beside strong main effects, the ranks can interact where the values do not, and the reverse."
 )
@@ -127,9 +130,11 @@ class LinearAnalysis(Guarded):
 
     @property
     def remarks_on_ranks(self) -> list[str]:
-        """Warn where ranks can make or hide an interaction."""
+        """Say that predictors are ranked too, and that ranks can make or hide an interaction."""
+        if not self.data.is_ranked:
+            return []
         is_crossed = any(len(effect) > 1 for effect in self.design.fixed_effects)
-        return [_RANKS_INTERACT] if self.data.is_ranked and is_crossed else []
+        return [_NUMBERS_RANKED] * bool(self.design.numbers) + [_RANKS_INTERACT] * is_crossed
 
     def roughly_tested(self) -> list[Tested]:
         return self.guarded(self.tested_by(self.fitted.rough_evidence))
