@@ -274,3 +274,7 @@ def test_margins_change_no_table(counts):
     cells = margins.stack().rename_axis(["a", "b"]).reset_index(name="n")
     found = contingency(cells, rows="a", columns="b", counts="n", independent=True)
     np.testing.assert_array_equal(found.table, counts)
+
+
+def test_a_few_cases_are_not_rounded_to_none():
+    assert "under 0.1% (8 of 18,198)" in contingency([[8, 18190], [162, 18163]]).summary()

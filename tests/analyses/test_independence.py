@@ -233,3 +233,20 @@ def test_what_varies_only_within_subjects_cannot_be_averaged():
         crossbf.regression(diary(), "y", "trial", subject="pno")
     with pytest.raises(InputError, match=r"same mean of 'trial'.*--within"):
         crossbf.anova(diary(), "y", between="group", covariates="trial", subject="pno")
+
+
+@pytest.mark.parametrize(
+    ("as_groups", "as_people"),
+    [("ttest", "ttest --paired"), ("anova --between time", "anova --within time")],
+)
+def test_columns_that_go_together_are_not_taken_as_separate_groups(cli, as_groups, as_people):
+    rng = np.random.default_rng(6)
+    before = rng.normal(50, 10, 40)
+    frame = pd.DataFrame({"before": before, "after": before + rng.normal(1.5, 2, 40)})
+    frame.to_csv("d.csv", index=False)
+    file = "--columns before after --wide d.csv --json"
+    assert "alike within a row" in cli(f"{as_groups} {file}", 2)
+    assert cli(f"{as_people} {file}")["bf10"] > 100
+    assert cli(f"{as_groups} {file} --independent")["bf10"] < 1 / 3
+    frame.assign(after=rng.permutation(frame["after"])).to_csv("d.csv", index=False)
+    assert cli(f"{as_groups} {file}")["bf10"] < 1 / 3

@@ -52,7 +52,7 @@ def test_only_the_rows_that_are_analysed_are_ranked(tmp_path):
     assert same(crossbf.ttest(read, "y", group="g", order=["g0", "g1"]), two)
 
     rows = pd.DataFrame({"y": X, "x": np.where(X > 2, np.nan, Y)})
-    kept = rows.dropna().assign(y=lambda rows: scores(rows["y"]))
+    kept = rows.dropna().apply(scores)
     expected = crossbf.regression(kept, "y", "x", errors="classical")
     assert same(crossbf.regression(rows, "y", "x", transform="rank", errors="classical"), expected)
 
@@ -115,29 +115,35 @@ def test_python_takes_the_other_transforms_too():
         crossbf.anova(long([X, Y]), "y", between="g", transform="log")
 
 
+def read_ranked(frame):
+    frame.to_csv("d.csv", index=False)
+    return crossbf.read("d.csv", response="y", covariates=["x", "z"], transform="rank")
+
+
 @pytest.mark.parametrize(
     "analyse",
     [
         lambda frame: crossbf.regression(frame, "y", ["z", "x"], transform="rank"),
         lambda frame: crossbf.anova(frame, "y", between="z", covariates="x", transform="rank"),
-        lambda frame: crossbf.glm(frame, "y ~ factor(z) + x", transform="rank"),
+        lambda frame: crossbf.glm(read_ranked(frame), "y ~ factor(z) + x"),
     ],
 )
-def test_ranks_still_adjust_for_a_skewed_predictor(analyse):
+def test_ranks_still_adjust_for_a_skewed_predictor(analyse, tmp_path, monkeypatch):
     """z goes with x, and has no effect of its own."""
+    monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)
     x = rng.lognormal(0, 1.2, 300)
     frame = pd.DataFrame({"x": x, "z": 1 * (rng.normal(size=300) < np.log(x))})
     frame["y"] = x * rng.lognormal(0, 0.3, 300)
     result = analyse(frame)
-    assert result.tests["bf10"][0] < 1
+    assert result.tests.set_index("effect")["bf10"]["z"] < 1
     assert result.log_bf10 == pytest.approx(analyse(frame.assign(x=x**3)).log_bf10)
     assert "numeric predictor was replaced by its normal scores" in result.summary()
 
 
 def test_ranked_predictors_take_no_values_in_their_own_units():
     frame = pd.DataFrame(np.random.default_rng(0).normal(50, 10, (40, 3)), columns=["x", "z", "y"])
-    result = crossbf.glm(frame, "y ~ x * z", transform="rank")
+    result = crossbf.regression(frame, "y", ["x", "z"], interactions="x:z", transform="rank")
     assert len(result.simple_effects("x", "z")) == 3
     for ask in (lambda: result.predict(frame), lambda: result.simple_effects("x", "z", at=[60])):
         with pytest.raises(crossbf.InputError, match="takes no values"):

@@ -98,6 +98,25 @@ def test_goodness_of_fit_is_a_ratio_of_two_distributions(counts, p):
     assert crossbf.proportion(counts, p=p).bf10 == pytest.approx(expected)
 
 
+def test_rare_categories_give_no_evidence_for_a_null_that_is_plainly_false():
+    counts, expected = [99700, 200, 60, 20, 20], [99780, 150, 40, 15, 15]
+    assert stats.chisquare(counts, expected).pvalue < 1e-5
+    result = crossbf.proportion(counts, p=expected)
+    assert result.bf10 > 100
+    assert result.classical.bf10 == crossbf.proportion(counts, p=expected, errors="classical").bf10
+    assert result.classical.bf10 < 1e-7
+    assert "we report the robust results" in result.summary()
+
+
+def test_the_robust_fit_of_two_categories_is_near_the_exact_value_under_its_prior():
+    log_odds = np.linspace(-3, 3, 6001)
+    ratios = stats.binom.pmf(230, 1000, stats.logistic.cdf(log_odds - np.log(4)))
+    ratios /= stats.binom.pmf(230, 1000, 0.2)
+    exact = np.trapezoid(ratios * stats.cauchy.pdf(log_odds, 0, 0.5**0.5), log_odds)
+    result = crossbf.proportion([230, 770], p=[1, 4], errors="robust")
+    assert result.bf10 == pytest.approx(exact, rel=0.05)
+
+
 def test_the_chances_of_a_columns_categories_go_by_name():
     column = pd.Series(np.repeat(["red", "green", "blue"], [20, 35, 65]), name="colour")
     assert crossbf.proportion(column, p=[1, 1, 1]).bf10 == pytest.approx(7546, abs=1)

@@ -355,6 +355,7 @@ $defs:
       p: {"default": 0.5, "description": "the chance of a success under the null; or several categories' ratios, as red=3 blue=1", "oneOf": [{"gt": 0, "lt": 1, "type": "number"}, {"items": {"gt": 0, "type": "number"}, "type": "array"}, {"additionalProperties": {"gt": 0, "type": "number"}, "propertyNames": {"minLength": 1}, "type": "object"}], "title": "P"}
       alternative: {"default": "two-sided", "description": "the chance under M1, compared with p", "enum": ["two-sided", "greater", "less"], "title": "Alternative", "type": "string"}
       scale: {"anyOf": [{"type": "number"}, {"type": "string"}], "default": "medium", "description": "the prior's width: medium, wide, ultrawide or a number", "title": "Scale"}
+      errors: {"default": "auto", "description": "auto reports the classical test, unless the robust one differs", "enum": ["auto", "classical", "robust"], "title": "Errors", "type": "string"}
       success: {"anyOf": [{"minLength": 1, "type": "string"}, {"type": "null"}], "default": null, "description": "the value to count, if not 1, yes or true", "title": "Success"}
       independent: {"default": false, "description": "no other column groups the rows, whatever it suggests", "title": "Independent", "type": "boolean"}
       looks: {"default": [], "description": "also test at these sample sizes; one number is a step", "items": {"ge": 1, "le": 10000000, "type": "integer"}, "maxItems": 200, "title": "Looks", "type": "array"}

@@ -11,6 +11,7 @@ from crossbf.apa import Remark
 from crossbf.checks.dependence import DesignEffect, LinearModel, alike_within
 from crossbf.checks.groupings import IdColumn
 from crossbf.checks.robust import rules
+from crossbf.data.source import Roles
 from crossbf.errors import InputError
 from crossbf.model.covariates import NEGLIGIBLE, centred_in
 from crossbf.model.effects import term_name
@@ -93,6 +94,24 @@ def remarks_on_clusters(
         if grouping.is_pairing
     ]
     return [*alike, *paired][:1]
+
+
+def refuse_paired_columns(frame: pd.DataFrame, roles: Roles) -> None:
+    """Stop if a wide file's columns are taken as separate groups, but go together row by row."""
+    by_column = frame.groupby(roles.across_columns, observed=True)
+    rows, ranked = by_column.cumcount(), by_column[roles.measures].rank(pct=True)
+    for _, shares in ranked.items():
+        if not (used := shares.notna().to_numpy()).any():
+            continue
+        centred = centred_in(shares.to_numpy()[used, None], by_column.ngroup().to_numpy()[used])
+        alike = alike_within(centred[:, 0], pd.factorize(rows[used])[0], None, len(by_column) - 1)
+        if alike.p < rules.CHANCE_OF_CLUSTERS / len(roles.measures):
+            raise InputError(
+                "The columns were taken as separate groups, but their values are alike within a "
+                "row, as one person's would be. If each row is a person, use --paired in a t-test, "
+                f"or --within in place of --between in an ANOVA. {IF_INDEPENDENT} Sorted columns "
+                "need that."
+            )
 
 
 def _groupings(table: pd.DataFrame, model: LinearModel) -> Iterator[IdColumn]:

@@ -52,6 +52,11 @@ def percent(chance: float) -> str:
     return "over 99.9%" if chance > 0.999 else f"{chance:.1%}"
 
 
+def observed_share(share: float) -> str:
+    """Word a share that was counted, without rounding a few cases to none or to all."""
+    return f"{share:.1%}" if share in (0, 1) else percent(share)
+
+
 def sentence(clause: str) -> str:
     """Give a clause its capital letter."""
     return f"{clause[0].upper()}{clause[1:]}"

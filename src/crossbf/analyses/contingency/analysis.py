@@ -25,7 +25,7 @@ from crossbf.errors import InputError
 from crossbf.model.factors import Factor
 from crossbf.model.priors import Region
 from crossbf.model.specification import Comparison, Model, Prior, Term
-from crossbf.numerics.arrays import Floats, Ints, Value
+from crossbf.numerics.arrays import Floats, Value
 from crossbf.questions.curves import Curves, LogBfs, affordable_sizes, title_of
 from crossbf.records import Integral
 from crossbf.report.report import Plot
@@ -147,12 +147,6 @@ class CrossTable(Guarded):
 
     def test_robustly(self, fit: ScoreTest, multiple: float) -> list[Value]:
         return [self._score_test(fit.counts, self.side)]
-
-    def without(self, rows: Ints) -> Self:
-        raise InputError("A table leaves out no case.")
-
-    def name_rows(self, rows: Ints) -> list[str]:
-        return []
 
     def _comparison(self, name: str, side: int) -> Comparison:
         names = tuple(factor.name for factor in self.tally.factors)

@@ -24,6 +24,7 @@ from crossbf.report.plots import posterior_plot
 from crossbf.report.report import Plot, Table
 from crossbf.report.sizes import Size, UpToOne, observed
 from crossbf.report.tables import TextTable
+from crossbf.report.wording import observed_share
 from crossbf.results.result import Result
 
 _CITED = ("Gunel & Dickey, 1974", "Jamil et al., 2017")
@@ -226,7 +227,9 @@ class ContingencyResult(Result):
         columns = {f" {groups.name}": list(groups.levels[:_MAX_ROWS_SHOWN])}
         for level, column in zip(outcomes.levels[:_MAX_COLUMNS_SHOWN], counts.T, strict=False):
             pairs = zip(column, totals, strict=False)
-            columns[level] = [f"{count:,.0f} ({count / max(n, 1):.1%})" for count, n in pairs]
+            columns[level] = [
+                f"{count:,.0f} ({observed_share(count / max(n, 1))})" for count, n in pairs
+            ]
         columns["Total "] = [f"{n:,.0f}" for n in totals]
         title = f"Counts by {outcomes.name}, with their shares of each {groups.name}"
         if len(groups) > _MAX_ROWS_SHOWN or len(outcomes) > _MAX_COLUMNS_SHOWN:
@@ -289,13 +292,15 @@ class ContingencyResult(Result):
         rows = [(name, row) for name, row in zip(names, counts, strict=True) if row.any()]
         if len(outcomes) == 2:
             each = (
-                f"{row[0] / row.sum():.1%} ({row[0]:,.0f} of {row.sum():,.0f}) for {name}"
+                f"{observed_share(row[0] / row.sum())} ({row[0]:,.0f} of {row.sum():,.0f}) "
+                f"for {name}"
                 for name, row in rows
             )
             outcome = _named(outcomes, outcomes.levels[0])
             return f"The observed share of {outcome} was {apa.joined(each)}."
         each = (
-            f"{apa.joined(f'{count:,.0f} ({count / row.sum():.1%})' for count in row)} for {name}"
+            apa.joined(f"{count:,.0f} ({observed_share(count / row.sum())})" for count in row)
+            + f" for {name}"
             for name, row in rows
         )
         counted = apa.joined(_named(outcomes, level) for level in outcomes.levels)

@@ -15,7 +15,12 @@ from crossbf.analyses.shared.analysis import ExactAnalysis
 from crossbf.audits import Exact
 from crossbf.checks.frequencies import refuse_frequencies
 from crossbf.checks.groupings import IdColumn
-from crossbf.checks.independence import linear_model, remarks_on_clusters, with_grouping
+from crossbf.checks.independence import (
+    linear_model,
+    refuse_paired_columns,
+    remarks_on_clusters,
+    with_grouping,
+)
 from crossbf.data.advice import ANY_FILE, command, layout_flags
 from crossbf.data.counted import as_cases, without_totals
 from crossbf.data.dataset import SIMULATED, Dataset, UncheckedTable, from_frame, with_transform
@@ -106,6 +111,8 @@ class TableSettings(AnalysisSettings):
         if self.independent:
             return []
         roles, others = table.roles, table.unused()
+        if roles.across_columns and not roles.subject:
+            refuse_paired_columns(table.data.frame, roles)
         formula = self.formula_of(roles)
         if others.empty and len(formula.groups) < 2:
             return []

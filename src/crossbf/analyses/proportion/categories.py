@@ -1,14 +1,18 @@
 """Goodness of fit: do the categories of one outcome have the chances that were stated?"""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from crossbf import apa
-from crossbf.analyses.shared.analysis import ExactAnalysis
+from crossbf.analyses.shared.guarded import Guarded
+from crossbf.checks.guard import Guard, Method
+from crossbf.checks.robust.rules import Errors
+from crossbf.checks.robust.tables import ScoreTest, log_bf_of_shares, scale_of
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import listed
 from crossbf.data.tally import Tally
@@ -17,6 +21,7 @@ from crossbf.engines.effect_size import INTERVAL
 from crossbf.engines.shares import log_bf_of_fit
 from crossbf.errors import InputError
 from crossbf.model.specification import Comparison, Model, Prior, Term
+from crossbf.numerics.arrays import Value
 from crossbf.records import Tested, inconclusive
 from crossbf.report import figures, tables, wording
 from crossbf.report.plots import posterior_plot
@@ -72,15 +77,20 @@ class GoodnessOfFitResult(Result):
             f"There was {wording.evidence_about(self.log_bf10, self.claim)}, "
             f"{apa.factor(self.log_bf10)}. The estimated chances were {each}."
         )
-        return apa.Passage(method, [results], self.notes, self.error)
+        return self.with_guard(apa.Passage(method, [results], self.notes, self.error))
 
 
-class Categories(ExactAnalysis):
+class Categories(Guarded):
     """An outcome's counts, with chances in the `stated` ratios. A named category may not occur."""
 
     def __init__(
-        self, stated: Sequence[float] | Mapping[str, float], tally: Tally, data: Dataset
+        self,
+        stated: Sequence[float] | Mapping[str, float],
+        tally: Tally,
+        errors: Errors,
+        data: Dataset,
     ) -> None:
+        self.errors = errors
         self.tally, self.data, (self.outcome,) = tally, data, tally.factors
         levels = self.outcome.levels
         if not isinstance(stated, Mapping):
@@ -96,8 +106,30 @@ class Categories(ExactAnalysis):
         self.chances = pd.Series(stated) / sum(stated.values())
         self.counts = pd.Series(tally.table(), levels).reindex(list(stated), fill_value=0)
 
-    @cached_property
-    def result(self) -> GoodnessOfFitResult:
+    def classical_result(self) -> GoodnessOfFitResult:
+        return self._result_of(*log_bf_of_fit(self.counts.to_numpy(), self.chances.to_numpy()))
+
+    def guarded_result(self, classical: Result, guard: Guard[Self]) -> Result:
+        return self._result_of(*guard.robust[0]) if guard.is_robust else classical
+
+    @property
+    def robust(self) -> ScoreTest:
+        return ScoreTest(self.counts.to_numpy())
+
+    @property
+    def method(self) -> Method:
+        scale = math.sqrt(2) * scale_of(1)  # the length of a difference of two logs
+        return Method(
+            "a Cauchy prior on the log odds",
+            ("Johnson, 2005",),
+            "The robust test of goodness of fit works from Pearson's \u03c7²",
+            (f"The robust test had a Cauchy prior with scale {scale:.3g} on each log odds.",),
+        )
+
+    def test_robustly(self, fit: ScoreTest, multiple: float) -> list[Value]:
+        return [log_bf_of_shares(fit.counts, self.chances.to_numpy())]
+
+    def _result_of(self, log_bf10: float, error: float) -> GoodnessOfFitResult:
         counts, chances = self.counts.to_numpy(), self.chances.to_numpy()
         table = pd.DataFrame(
             {"outcome": self.counts.index, "count": counts.astype(int), "expected": chances}
@@ -105,7 +137,6 @@ class Categories(ExactAnalysis):
         table[INTERVAL] = shares_of_rows(counts[None], 1)[0]
         null = "the stated chances" if np.ptp(chances) else "equal chances"
         of = f" in {self.outcome.name}" if self.data.columns else ""
-        log_bf10, error = log_bf_of_fit(counts, chances)
         return GoodnessOfFitResult(
             log_bf10=log_bf10,
             error=error,
@@ -123,8 +154,8 @@ class Categories(ExactAnalysis):
     @property
     def headline(self) -> Comparison:
         chances = Term("chances", (self.outcome.name,), Prior(1.0))
-        model = Model(self.result.model, self.outcome.name, (chances,))
-        return Comparison("fit", model, model.without(chances, name=self.result.against))
+        model = Model(self.bare_result.model, self.outcome.name, (chances,))
+        return Comparison("fit", model, model.without(chances, name=self.bare_result.against))
 
     def plots(self) -> list[Plot]:
         table = self.result.shares

@@ -23,6 +23,7 @@ def proportion(
     p: float | Sequence[float] | Mapping[str, float] = 0.5,
     alternative: str = "two-sided",
     scale: float | str = "medium",
+    errors: str = "auto",
     success: object = None,
     counts: Any = None,
     looks: int | Sequence[int] = (),
@@ -41,6 +42,9 @@ def proportion(
         "two-sided", or "greater" or "less" than `p`.
     scale
         Of the logistic prior on the log odds: "medium" (1/2), "wide", "ultrawide" (1) or a number.
+    errors
+        For goodness of fit, "auto" reports the Dirichlet prior's Bayes factor, unless the robust
+        one differs from it. "classical" and "robust" always report that one.
     success
         The outcome to count in a column, if that is not 1, "yes" or True.
     counts

@@ -8,12 +8,13 @@ import pandas as pd
 from pydantic import Field, field_validator
 
 from crossbf.analyses.keys.analysis import Kind
-from crossbf.analyses.keys.common import OneName, ScaleKey, only_item
+from crossbf.analyses.keys.common import ErrorsKey, OneName, ScaleKey, only_item
 from crossbf.analyses.keys.table import TableSettings
 from crossbf.analyses.proportion.analysis import Successes
 from crossbf.analyses.proportion.categories import Categories
 from crossbf.audits import Exact, Route
 from crossbf.checks.counts import screen_cases
+from crossbf.checks.robust.rules import Errors
 from crossbf.data.advice import command
 from crossbf.data.dataset import Dataset, UncheckedTable
 from crossbf.data.source import Roles
@@ -62,6 +63,7 @@ class ProportionOptions(Settings):
         "two-sided", "the chance under M1, compared with p", Flag("two-sided|greater|less")
     )
     scale: ScaleKey
+    errors: ErrorsKey
     success: Name | None = key(None, "the value to count, if not 1, yes or true", Flag("LABEL"))
 
     @field_validator("p", mode="before")
@@ -84,6 +86,8 @@ class ProportionOptions(Settings):
             self.alternative != "two-sided" or self.scale != "medium" or self.success
         ):
             yield "with several categories under p, there is no alternative, scale or success."
+        if self.errors == "robust" and not self.is_of_fit:
+            yield "only a test of goodness of fit has a robust twin."
 
     @property
     def shift_prior(self) -> Prior:
@@ -149,7 +153,7 @@ class ProportionSettings(TableSettings):
     def analysis(self, roles: Roles, data: Dataset) -> Successes | Categories:
         options, tally = self.options, Tally.of(data.frame, roles)
         if not isinstance(options.p, float):
-            return Categories(options.p, tally, data)
+            return Categories(options.p, tally, Errors(options.errors), data)
         return Successes(options.shift_prior, options.p, tally, options.success, data)
 
     def _command_for_clusters(self, tally: Tally, subject: str) -> str:

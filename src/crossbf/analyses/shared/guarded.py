@@ -68,13 +68,13 @@ class Guarded(ExactAnalysis):
     def test_robustly(self, fit: Any, multiple: float) -> list[Value]:
         """Return each of the result's tests under a robust fit, with its prior scale multiplied."""
 
-    @abstractmethod
     def without(self, rows: Ints) -> Self:
         """Return the same analysis without some rows. Its factors keep their levels."""
+        raise InputError("Counts leave out no case.")
 
-    @abstractmethod
     def name_rows(self, rows: Ints) -> list[str]:
-        """Describe some rows, so that a reader can find them."""
+        """Describe some rows, so that a reader can find them. Counts have none."""
+        return []
 
     @property
     def is_guarded(self) -> bool:

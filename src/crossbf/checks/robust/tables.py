@@ -14,7 +14,7 @@ from scipy.special import polygamma, xlogy
 from crossbf.checks.robust.evidence import KNOWN, NEGLIGIBLE, Form, log_bf_of_forms
 from crossbf.engines.ttest import jzs
 from crossbf.model.priors import ANOVA_SCALES, Region
-from crossbf.numerics.arrays import Floats, Ints, log_average
+from crossbf.numerics.arrays import Floats, Ints, Value, log_average
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,19 @@ def log_bf_of_tables(tables: Floats, concentration: float, side: int) -> tuple[F
     if side:
         sizes, df = np.maximum(information[:, 0], NEGLIGIBLE), np.full(len(tables), KNOWN)
         return jzs.log_evidence(scores[:, 0], sizes, df, scale, (Region.on_side(side),))
+    return _of_either_sign(scores, information, scale)
+
+
+def log_bf_of_shares(counts: Floats, chances: Floats) -> Value:
+    """The log Bayes factor against the categories' stated chances, and its error."""
+    variances, axes = _axes(chances[None])
+    expected, information = counts.sum() * chances, counts.sum() * variances
+    scores = _standardised((counts - expected) @ axes, information, counts[None], expected[None])
+    value, error = _of_either_sign(scores, information, scale_of(1))
+    return value.item(), error.item()
+
+
+def _of_either_sign(scores: Floats, information: Floats, scale: float) -> tuple[Floats, Floats]:
     squares, gains, used = np.square(scores), scale**2 * information, np.sign(information)
     wald = log_bf_of_forms(Form(squares, gains, used, KNOWN, KNOWN))
     if scores.shape[1] == 1:
@@ -55,22 +68,29 @@ def log_bf_of_tables(tables: Floats, concentration: float, side: int) -> tuple[F
 
 
 def _scores(tables: Floats) -> tuple[Floats, Floats]:
-    """Independent standard scores of the interaction's contrasts, and the information on each.
-
-    Their squares sum to Pearson's X^2, unless that is above the likelihood ratio's G^2. It can be
-    far above for a rare category, and no Bayes factor can exceed the likelihood ratio.
-    """
+    """Independent standard scores of the interaction's contrasts, and the information on each."""
     totals = tables.sum(axis=(1, 2), keepdims=True)
     rows, columns = tables.sum(axis=2) / totals[:, 0], tables.sum(axis=1) / totals[:, 0]
     expected = totals * rows[:, :, None] * columns[:, None, :]
     (of_rows, row_axes), (of_columns, column_axes) = _axes(rows), _axes(columns)
     information = totals * of_rows[:, :, None] * of_columns[:, None, :]
     scores = row_axes.mT @ (tables - expected) @ column_axes
+    scores, information, tables, expected = (
+        each.reshape(len(tables), -1) for each in (scores, information, tables, expected)
+    )
+    return _standardised(scores, information, tables, expected), information
+
+
+def _standardised(scores: Floats, information: Floats, counts: Floats, expected: Floats) -> Floats:
+    """Scores whose squares sum to Pearson's X^2, unless that is above the likelihood ratio's G^2.
+
+    It can be far above for a rare category, and no Bayes factor can exceed the likelihood ratio.
+    Each array has a row a table.
+    """
     scores = np.divide(scores, np.sqrt(information), np.zeros_like(scores), where=information > 0)
-    pearson = np.square(scores).sum(axis=(1, 2), keepdims=True)
-    ratio = 2 * (xlogy(tables, tables) - xlogy(tables, expected)).sum(axis=(1, 2), keepdims=True)
-    scores *= np.sqrt(np.clip(ratio / np.maximum(pearson, NEGLIGIBLE), 0, 1))
-    return scores.reshape(len(tables), -1), information.reshape(len(tables), -1)
+    pearson = np.square(scores).sum(axis=1, keepdims=True)
+    ratio = 2 * (xlogy(counts, counts) - xlogy(counts, expected)).sum(axis=1, keepdims=True)
+    return scores * np.sqrt(np.clip(ratio / np.maximum(pearson, NEGLIGIBLE), 0, 1))
 
 
 def _axes(shares: Floats) -> tuple[Floats, Floats]:
