@@ -277,4 +277,4 @@ def test_margins_change_no_table(counts):
 
 
 def test_a_few_cases_are_not_rounded_to_none():
-    assert "under 0.1% (8 of 18,198)" in contingency([[8, 18190], [162, 18163]]).summary()
+    assert "0.04% (8 of 18,198)" in contingency([[8, 18190], [162, 18163]]).summary()

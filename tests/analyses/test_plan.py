@@ -114,9 +114,9 @@ def test_what_cannot_be_planned_says_why(means, options, message):
 
 
 def test_the_command_gives_a_paragraph_and_a_figure(cli):
-    words = " ".join(cli("plan --means 0.5 0 --power 0.8 --figure chances").split())
+    words = " ".join(cli("plan --means 0.5 0 --power 0.8 --figure power0.8").split())
     assert "We will collect 120 observations in each of 2 groups" in words
-    assert Path("chances.png").read_bytes().startswith(b"\x89PNG")
+    assert Path("power0.8.png").read_bytes().startswith(b"\x89PNG")
     found = cli("plan --means 0.5 --n 10 30 --step 15 --json")
     assert list(found["effect"]["final_n"]) == ["10", "25", "30"]
 

@@ -102,6 +102,7 @@ def _may_be_counts(column: pd.Series) -> bool:
     )
 
 
+@np.errstate(over="ignore")
 def _is_coarse(column: pd.Series) -> bool:
     """Whether values recur, or else are most of the steps of a scale."""
     if column.nunique() <= 2 / 3 * len(column):

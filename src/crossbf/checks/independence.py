@@ -21,6 +21,8 @@ from crossbf.model.trials import means_by, subject_cells
 from crossbf.numerics.arrays import Bools, Floats, Ints
 
 _MOST_SESSIONS = 4
+# Fewer rows than this often come in the same order in two columns by chance.
+_LEAST_PAIRS = 7
 IF_INDEPENDENT = (
     "If they are unrelated after all, use --independent (in a config or in Python, set "
     "independent to true)."
@@ -99,13 +101,17 @@ def remarks_on_clusters(
 def refuse_paired_columns(frame: pd.DataFrame, roles: Roles) -> None:
     """Stop if a wide file's columns are taken as separate groups, but go together row by row."""
     by_column = frame.groupby(roles.across_columns, observed=True)
-    rows, ranked = by_column.cumcount(), by_column[roles.measures].rank(pct=True)
-    for _, shares in ranked.items():
-        if not (used := shares.notna().to_numpy()).any():
+    rows, columns = by_column.cumcount().to_numpy(), by_column.ngroup().to_numpy()
+    for _, shares in by_column[roles.measures].rank(pct=True).items():
+        used = shares.notna().to_numpy()
+        codes = pd.factorize(rows[used])[0]
+        if (np.bincount(codes) > 1).sum() < _LEAST_PAIRS:
             continue
-        centred = centred_in(shares.to_numpy()[used, None], by_column.ngroup().to_numpy()[used])
-        alike = alike_within(centred[:, 0], pd.factorize(rows[used])[0], None, len(by_column) - 1)
-        if alike.p < rules.CHANCE_OF_CLUSTERS / len(roles.measures):
+        centred = centred_in(shares.to_numpy()[used, None], columns[used])
+        alike = alike_within(centred[:, 0], codes, n_fitted=len(by_column) - 1)
+        within = np.square(centred_in(centred, codes)).sum() / (codes.size - codes.max() - 1)
+        matters = centred.var() > rules.WIDENING**2 * within
+        if matters and alike.p < rules.CHANCE_OF_CLUSTERS / len(roles.measures):
             raise InputError(
                 "The columns were taken as separate groups, but their values are alike within a "
                 "row, as one person's would be. If each row is a person, use --paired in a t-test, "

@@ -1,5 +1,6 @@
 """`crossbf plan`."""
 
+import re
 from pathlib import Path
 
 from crossbf.errors import InputError
@@ -13,7 +14,8 @@ from crossbf.study.store.files import strict_json
 def plan(json: bool = False, figure: str | None = None, **flags: object) -> int:
     """Print the plan that the flags describe, and write its figure if one is named."""
     settings = PlanSettings.checked(flags, "the command")
-    files = [Path(figure).with_suffix(suffix) for suffix in (".png", ".pdf")] if figure else []
+    stem = re.sub(r"\.(png|pdf)$", "", figure or "")
+    files = [Path(f"{stem}.png"), Path(f"{stem}.pdf")] if figure else []
     for file in files:
         if file.exists():
             raise InputError(f"{file} exists. Delete it, or name another figure.")

@@ -54,7 +54,8 @@ def percent(chance: float) -> str:
 
 def observed_share(share: float) -> str:
     """Word a share that was counted, without rounding a few cases to none or to all."""
-    return f"{share:.1%}" if share in (0, 1) else percent(share)
+    nearest = min(share, 1 - share) or 1
+    return f"{share:.{max(math.ceil(-math.log10(200 * nearest)), 1)}%}"
 
 
 def sentence(clause: str) -> str:

@@ -53,9 +53,9 @@ def claim(terms: Sequence[Term], design: Design) -> str:
     elif isinstance(variable, Number):
         what = f"a linear effect of {term.name}"  # codes of groups would show here
     what += within(term.columns, design)
-    if term.prior.location:
-        return f"{what} of the stated size"
-    return f"{what} in the stated direction" if term.prior.side else what
+    if term.prior.side:
+        return f"{what} in the stated direction"
+    return f"{what} of the stated size" if term.prior.location else what
 
 
 def within(names: Sequence[str], design: Design) -> str:

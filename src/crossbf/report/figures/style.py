@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, cast
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
 from crossbf.errors import InputError
@@ -81,7 +81,7 @@ def new_panels(figure: Figure, count: int, n_columns: int, **shared: Any) -> lis
     return list(grid[:count])
 
 
-def in_axes(axes: Axes, draw: Callable[[], object]) -> Figure | SubFigure:
+def in_axes(axes: Axes, draw: Callable[[], object]) -> Figure:
     """Draw a figure in a caller's own axes, and return the figure that those are in."""
     if not isinstance(axes, Axes):
         raise InputError(f"ax must be one Matplotlib Axes; got {type(axes).__name__}.")
@@ -90,7 +90,7 @@ def in_axes(axes: Axes, draw: Callable[[], object]) -> Figure | SubFigure:
         draw()
     finally:
         _GIVEN_AXES.reset(token)
-    return axes.figure
+    return axes.figure.figure  # the whole one, also from a subfigure
 
 
 @styled()
