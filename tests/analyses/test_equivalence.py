@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from crossbf import InputError, anova, ttest
+from crossbf import InputError, anova, read, ttest
 
 X, Y = sleep()
 
@@ -120,3 +120,23 @@ def test_a_null_value_in_the_datas_units_stops_after_a_transform():
         ttest(HEARTS["Hwt"], mu=10, transform="log")
     result = ttest(HEARTS["Hwt"], mu=2.3025851, transform="log")
     assert "the mean of log(Hwt) minus 2.3" in result.findings[0]
+
+
+def test_columns_that_were_read_with_a_log_keep_it(tmp_path):
+    HEARTS.to_csv(tmp_path / "d.csv", index=False)
+    logs = read(tmp_path / "d.csv", response="Hwt", between="Sex", transform="log")
+    of_frame = ttest(logs, "Hwt", group="Sex", equivalence=(0.8, 1.25))
+    samples = (logs["Hwt"][logs["Sex"] == sex] for sex in "FM")
+    assert ttest(*samples, equivalence=(0.8, 1.25)).log_bf10 == pytest.approx(of_frame.log_bf10)
+
+
+def test_margins_around_mu_stop_as_they_are_measured_from_it():
+    with pytest.raises(InputError, match="measured from mu"):
+        ttest(HEARTS["Hwt"], mu=10, equivalence=(9, 11))
+
+
+def test_unequal_variances_are_set_beside_the_same_test_with_equal_ones():
+    keys = {"group": "Sex", "equivalence": (-3, 3)}
+    unequal = ttest(HEARTS, "Hwt", variances="unequal", **keys)
+    equal = ttest(HEARTS, "Hwt", errors="classical", **keys)
+    assert f"equal variances, the test gave BF₀₁ = {1 / equal.bf10:.2f}" in unequal.summary()

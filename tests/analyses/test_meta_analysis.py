@@ -190,6 +190,35 @@ def test_rare_events_give_the_estimate_of_mantel_and_haenszel():
     assert "Tables with few events" in result.summary()
 
 
+def test_unlike_baseline_risks_are_no_heterogeneity_of_the_risk_difference():
+    sizes, events = [5000] * 3 + [20] * 3, [[1, 2, 1, 2, 0, 3], [1, 1, 2, 0, 2, 1]]
+    result = meta_analysis(events=events, n1=sizes, n2=sizes, measure="difference", scale=0.05)
+    assert result.log_bf_heterogeneity < 0
+
+
+def test_sparse_tables_with_very_unequal_groups_agree_with_a_logistic_regression():
+    """The references are from a binomial GLM with an intercept for each study."""
+    keys = {"events": ("a", "c"), "n1": "n1", "n2": "n2", "measure": "log_odds_ratio"}
+    frame = pd.DataFrame({"a": [8, 10, 6, 9, 1, 0, 1, 0], "c": [40, 50, 30, 45, 80, 60, 70, 50]})
+    frame = frame.assign(n1=200, n2=20000, kind=list("aaaabbbb"))
+    (row,) = meta_analysis(frame, **keys, moderators="kind").moderators.itertuples()
+    assert row.median == pytest.approx(-3.30, rel=0.1)
+    alike = pd.DataFrame({"a": [4, 5, 3], "c": [20, 30, 10], "n1": 100, "n2": 100_000})
+    assert meta_analysis(alike, **keys).effect_size.median == pytest.approx(209, rel=0.1)
+
+
+def test_a_moderators_interval_covers_the_truth_in_sparse_tables():
+    rng, is_b, n_covered = np.random.default_rng(1), np.repeat([False, True], 4), 0
+    keys = {"events": ("a", "c"), "n1": "n1", "n2": "n2", "measure": "log_odds_ratio"}
+    for _ in range(30):
+        frame = pd.DataFrame({"n1": 200, "n2": 20000, "kind": np.where(is_b, "b", "a")})
+        frame["a"] = rng.binomial(200, np.where(is_b, 0.003, 0.04))
+        frame["c"] = rng.binomial(20000, np.where(is_b, 0.003, 0.002))
+        (row,) = meta_analysis(frame, **keys, moderators="kind").moderators.itertuples()
+        n_covered += row.lower < np.log(0.002 / 0.998 * 0.96 / 0.04) < row.upper
+    assert n_covered >= 26
+
+
 @pytest.mark.parametrize("alternative", ["less", "greater"])
 def test_a_prediction_of_the_mean_does_not_change_the_evidence_for_heterogeneity(alternative):
     identical = {"effects": [0.5] * 8, "errors": [0.15] * 8}

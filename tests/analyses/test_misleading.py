@@ -180,3 +180,35 @@ def test_evidence_against_beside_an_interval_that_shows_an_effect_is_explained(a
     assert small.tests["log_bf10"].min() < AGAINST
     assert "smaller than the prior expects" in small.summary()
     assert "smaller than the prior expects" not in absent.summary()
+
+
+@pytest.mark.parametrize(
+    "prior", [{"original": (2.9, 20, 20)}, {"prior_location": 0.35, "scale": 0.102, "prior_df": 3}]
+)
+def test_a_reversed_effect_is_not_called_a_replication(prior):
+    reversal, success = (crossbf.ttest_from_t(t, 100, 100, **prior) for t in (-6, 6))
+    assert reversal.bf10 > 10
+    assert "opposite in sign to the prediction" in reversal.findings[0]
+    assert "predicts" not in reversal.summary()
+    assert "predicts" in success.findings[0]
+
+
+def test_a_reciprocal_is_named_wherever_a_direction_is():
+    frame = pd.DataFrame(
+        {"rt": np.r_[480:560:4, 380:460:4], "arm": np.repeat(["slow", "fast"], 20)}
+    )
+    keys = {"group": "arm", "order": ["slow", "fast"], "alternative": "less"}
+    (finding,) = crossbf.ttest(frame, "rt", transform="inverse", **keys).findings
+    assert "mean reciprocal of slow minus fast is below 0" in finding
+    means = crossbf.anova(frame, "rt", between="arm", transform="inverse")
+    assert "slow < fast about the reciprocals" in means.hypothesis("slow < fast").verdict
+
+
+def test_a_prior_in_milliseconds_stops_beside_a_log():
+    frame = pd.DataFrame(
+        {"rt": np.r_[480:560:4, 380:460:4], "arm": np.repeat(["slow", "fast"], 20)}
+    )
+    with pytest.raises(crossbf.InputError, match=r"too wide for log\(rt\)"):
+        crossbf.glm(frame, "log(rt) ~ arm", priors={"arm[slow]": "normal(20, 10)"})
+    result = crossbf.glm(frame, "log(rt) ~ arm", priors={"arm[slow]": "normal(0.2, 0.1)"})
+    assert "normal(0.2, 0.1), in units of log(rt)" in result.summary()

@@ -138,7 +138,7 @@ def test_ranks_still_adjust_for_a_skewed_predictor(analyse, tmp_path, monkeypatc
     result = analyse(frame)
     assert result.tests.set_index("effect")["bf10"]["z"] < 1
     assert result.log_bf10 == pytest.approx(analyse(frame.assign(x=x**3)).log_bf10)
-    assert "numeric predictor was replaced by its normal scores" in result.summary()
+    assert "was replaced by its normal scores too" in result.summary()
 
 
 def test_ranked_predictors_take_no_values_in_their_own_units():
@@ -148,3 +148,10 @@ def test_ranked_predictors_take_no_values_in_their_own_units():
     for ask in (lambda: result.predict(frame), lambda: result.simple_effects("x", "z", at=[60])):
         with pytest.raises(crossbf.InputError, match="takes no values"):
             ask()
+
+
+def test_a_predictor_with_two_values_keeps_them():
+    frame = pd.DataFrame({"y": X, "male": np.arange(30) % 2})
+    ranked = crossbf.regression(frame, "y", "male", transform="rank", errors="classical")
+    scored = crossbf.regression(frame.assign(y=scores(X)), "y", "male", errors="classical")
+    assert ranked.slopes["median"][0] == pytest.approx(scored.slopes["median"][0])

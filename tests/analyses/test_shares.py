@@ -113,8 +113,26 @@ def test_the_robust_fit_of_two_categories_is_near_the_exact_value_under_its_prio
     ratios = stats.binom.pmf(230, 1000, stats.logistic.cdf(log_odds - np.log(4)))
     ratios /= stats.binom.pmf(230, 1000, 0.2)
     exact = np.trapezoid(ratios * stats.cauchy.pdf(log_odds, 0, 0.5**0.5), log_odds)
+    uniform = stats.betabinom.pmf(230, 1000, 1, 1) / stats.binom.pmf(230, 1000, 0.2)
     result = crossbf.proportion([230, 770], p=[1, 4], errors="robust")
-    assert result.bf10 == pytest.approx(exact, rel=0.05)
+    assert result.bf10 == pytest.approx((exact + uniform) / 2, rel=0.05)
+
+
+def test_a_heap_among_sparse_categories_keeps_its_evidence():
+    assert crossbf.proportion([5, 5] + [0] * 98, p=[1] * 100).bf10 > 1000
+
+
+def test_a_tripled_rare_risk_is_not_found_equivalent():
+    """The difference is 0.004. The Dirichlet prior expects ones that are a hundred times that."""
+    result = crossbf.contingency([[30, 4970], [10, 4990]], equivalence=(-0.002, 0.002))
+    assert result.classical.bf10 < 1 / 10
+    inside = np.diff(stats.cauchy.cdf([-0.002, 0.002], 0, 0.0041)).item()
+    grid = np.linspace(-0.02, 0.02, 4001)
+    heights = stats.norm.pdf(grid, 0.004, 0.0013) * stats.cauchy.pdf(grid, 0, 0.0041)
+    odds = heights[abs(grid) > 0.002].sum() / heights[abs(grid) <= 0.002].sum()
+    assert result.bf10 == pytest.approx(odds * inside / (1 - inside), rel=0.05)
+    same = crossbf.contingency([[10, 19990], [10, 19990]], equivalence=(-0.002, 0.002))
+    assert same.bf10 < 1 / 100
 
 
 def test_the_chances_of_a_columns_categories_go_by_name():

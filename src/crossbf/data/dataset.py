@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from crossbf.data.source import Roles
-from crossbf.data.transforms import RANK, TRANSFORMS, normal_scores, transform_account, transformed
+from crossbf.data.transforms import (
+    RANK,
+    TRANSFORMS,
+    has_ranks,
+    normal_scores,
+    transform_account,
+    transformed,
+)
 from crossbf.errors import InputError, suggestion
 from crossbf.model.factors import is_ordered
 from crossbf.numerics.arrays import Floats
@@ -44,6 +51,10 @@ class Dataset:
         """Return a column's values as they are tested, given all that are analysed."""
         return normal_scores(values) if self.is_ranked else values
 
+    def scored_predictor(self, values: Floats) -> Floats:
+        """The same for a numeric predictor. One with two values names two groups, and stays."""
+        return self.scored(values) if self.is_ranked and has_ranks(values) else values
+
     def label(self, measure: str) -> str:
         """Name a response as it was analysed, such as log(rt)."""
         is_bare = self.transform in TRANSFORMS and not measure.startswith(f"{self.transform}(")
@@ -71,9 +82,15 @@ def from_frame(frame: pd.DataFrame, roles: Roles) -> Dataset:
             raise InputError(f"The column {name!r} is named twice; each can have only one role.")
     # crossbf.read leaves word of what it did to the rows.
     methods, remarks = (tuple(frame.attrs.get(key, ())) for key in ("methods", "remarks"))
-    transforms = {frame.attrs.get("transforms", {}).get(name) for name in roles.measures}
+    transforms = {transform_as_read(frame, name) for name in roles.measures}
     transform = transforms.pop() if len(transforms) == 1 else None
     return Dataset(frame[names], methods, remarks, ", ".join(names), transform)
+
+
+def transform_as_read(values: object, name: object) -> str | None:
+    """Return the transform that crossbf.read gave a column, of a frame or taken out of one."""
+    transforms: dict[object, str] = getattr(values, "attrs", {}).get("transforms", {})
+    return transforms.get(name)
 
 
 def with_transform(data: Dataset, measures: list[str], transform: str | None) -> Dataset:

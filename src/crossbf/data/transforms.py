@@ -117,6 +117,11 @@ def normal_scores(values: Floats) -> Floats:
     return scores
 
 
+def has_ranks(values: Floats) -> bool:
+    """Whether a predictor has over two values, so that its ranks say something else than it."""
+    return np.unique(values).size > 2
+
+
 def signed_scores(values: Floats) -> Floats:
     """The normal scores of one sample, for its test against zero. A zero scores 0."""
     return np.sign(values) * scipy.special.ndtri((1 + _shares_below(np.abs(values))) / 2)

@@ -85,7 +85,8 @@ def columns_at(variable: Variable, values: ArrayLike) -> Floats:
 def usual_values(number: Number) -> Floats:
     """The mean and an SD to each side of it or, of a number that has just two values, those."""
     distinct = np.unique(number.values)
-    return number.centre + number.unit * (distinct if distinct.size == 2 else _SDS_FROM_MEAN)
+    values = number.centre + number.unit * (distinct if distinct.size == 2 else _SDS_FROM_MEAN)
+    return np.where(np.abs(values) < _NEGLIGIBLE * number.unit, 0, values)
 
 
 def cell_weights(design: Design, weights: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from crossbf.data.transforms import RANK
+from crossbf.data.transforms import RANK, has_ranks
 from crossbf.engines.effect_size import estimate_table
 from crossbf.engines.fit import Fit
 from crossbf.model.cells import contrasts
@@ -99,7 +99,7 @@ def _panel(
         dots = dots.head(0)  # two stripes would show nothing
     names = [", ".join(label for label, _ in places) for places in lines]
     levels = along.levels if isinstance(along, Factor) else None
-    is_scored = transform == RANK and isinstance(along, Number)
+    is_scored = transform == RANK and isinstance(along, Number) and has_ranks(along.values)
     label = along.name + within(along.name) + " (normal scores)" * is_scored
     return FitPanel(label, levels, names, pd.concat(curves), _means(rows, ["x", "line"]), dots)
 

@@ -62,7 +62,8 @@ class Hypothesis(Printable):
 
     @property
     def verdict(self) -> str:
-        evidence = wording.evidence_about(self.log_bf_rival, f"the hypothesis {self.text}")
+        scale = " about the reciprocals" if self.transform == "inverse" else ""  # they swap signs
+        evidence = wording.evidence_about(self.log_bf_rival, f"the hypothesis {self.text}{scale}")
         return f"{evidence}, compared with {self.rival}"
 
     @property

@@ -74,9 +74,9 @@ class Observations:
         )
 
     def _design_of(self, rows: AnovaRows, scale: TermScales) -> CellDesign:
-        options, scored = self.options, self.data.scored
-        covariates = {name: scored(values) for name, values in rows.covariates.items()}
-        rows = replace(rows, values=scored(rows.values), covariates=covariates)
+        options, data = self.options, self.data
+        covariates = {name: data.scored_predictor(x) for name, x in rows.covariates.items()}
+        rows = replace(rows, values=data.scored(rows.values), covariates=covariates)
         design = design_of_factors(
             rows, effects=options.effects, scale=scale, slopes=options.slopes
         )

@@ -15,7 +15,7 @@ from crossbf.backends.stan.model import StanModel
 from crossbf.backends.stan.source import PROGRAMS
 from crossbf.checks.guard import Guard, Method
 from crossbf.checks.robust.rules import Errors
-from crossbf.checks.robust.tables import ScoreTest, log_bf_of_tables, scale_of
+from crossbf.checks.robust.tables import ScoreTest, log_bf_of_risks, log_bf_of_tables, scale_of
 from crossbf.data.dataset import Dataset
 from crossbf.data.tally import Tally
 from crossbf.engines import contingency
@@ -229,16 +229,34 @@ class RiskMargins(CrossTable):
     margins: Region
 
     def __init__(
-        self, tally: Tally, fixed: Fixed, concentration: float, margins: Region, data: Dataset
+        self,
+        tally: Tally,
+        fixed: Fixed,
+        concentration: float,
+        margins: Region,
+        errors: Errors,
+        data: Dataset,
     ) -> None:
-        super().__init__(tally, fixed, concentration, 0, Errors.CLASSICAL, data)
+        super().__init__(tally, fixed, concentration, 0, errors, data)
         self.margins = margins
         if self.counts.shape != (2, 2):
             raise InputError("equivalence needs a 2 x 2 table.")
 
     def _integral(self, counts: Floats, side: int) -> Integral:
-        by_group = counts.T if self.fixed == "columns" else counts
-        return Integral(*log_bf_of_margins(by_group, self.concentration, self.margins))
+        return Integral(
+            *log_bf_of_margins(self._by_group(counts), self.concentration, self.margins)
+        )
+
+    def _score_test(self, counts: Floats, side: int) -> Value:
+        return log_bf_of_risks(self._by_group(counts), self.concentration, self.margins)
+
+    def _by_group(self, counts: Floats) -> Floats:
+        return counts.T if self.fixed == "columns" else counts
+
+    @property
+    def method(self) -> Method:
+        detail = "Margins get the robust prior by its slope at the overall risk"
+        return super().method._replace(detail=detail)
 
     def in_stan(self) -> list[Bridge]:
         return []

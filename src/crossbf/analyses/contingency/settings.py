@@ -85,8 +85,8 @@ class ContingencyOptions(Settings):
     def conflicts(self) -> Iterator[str]:
         if self.paired and (self.equivalence or self.fixed != "rows" or self.concentration != 1):
             yield "paired takes no equivalence, fixed or concentration."
-        if (self.paired or self.equivalence) and self.errors == "robust":
-            yield "paired and equivalence have no robust errors."
+        if self.paired and self.errors == "robust":
+            yield "paired has no robust errors."
         if self.equivalence:
             ends = [end for end in self.equivalence if not math.isinf(end)]
             if not (self.equivalence[0] < self.equivalence[1] and ends and max(map(abs, ends)) < 1):
@@ -189,7 +189,9 @@ class ContingencySettings(TableSettings):
             refuse_occasions(tally)
         if options.equivalence:
             margins = Region(*options.equivalence)
-            return RiskMargins(tally, options.fixed, options.concentration, margins, data)
+            return RiskMargins(
+                tally, options.fixed, options.concentration, margins, Errors(options.errors), data
+            )
         return CrossTable(
             tally, options.fixed, options.concentration, options.side, Errors(options.errors), data
         )

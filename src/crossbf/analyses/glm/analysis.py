@@ -27,6 +27,7 @@ from crossbf.checks.robust.rules import Errors
 from crossbf.checks.robust.terms import IndependentRows
 from crossbf.data.dataset import Dataset
 from crossbf.data.descriptives import Groups
+from crossbf.data.transforms import has_ranks
 from crossbf.engines.fit import Evidence
 from crossbf.engines.sampled.fit import ROUGH, SampledFit, refine
 from crossbf.errors import InputError
@@ -72,13 +73,17 @@ class ByFormula(LinearAnalysis):
         design, self._unranked = design_of(data), None
         if data.is_ranked and design.family is GAUSSIAN:
             self._unranked, frame = design.response.observed, data.frame.copy(deep=False)
-            columns = {x.name: x.values for x in design.numbers if not isinstance(x, Power)}
+            numbers = (x for x in design.numbers if not isinstance(x, Power))
+            columns = {x.name: x.values for x in numbers if has_ranks(x.values)}
             for name, values in (columns | {design.response.name: self._unranked}).items():
                 frame[name] = math.nan
                 frame.loc[design.used, name] = data.scored(values)
             design = design_of(replace(data, frame=frame))
         self.design = _with(design, splits or ())
         self.errors, self.drop, self.questions = errors, drop, questions
+        self._transformed = data.label(design.response.name) if data.transform else ""
+        if self._transformed:
+            priors.refuse_other_units(design, self._transformed)
         self.as_written = FormulaTests(SampledFit(self.design), drop)
         self.response = words.mean_of(self.design, data.label(self.design.response.name))
 
@@ -240,7 +245,7 @@ class ByFormula(LinearAnalysis):
         others = [*self.data.methods, *self.data.remarks, *words.separation(self.design)]
         others += [*self.remarks_on_ranks, *self.how_to_read(evidence)]
         return GlmResult(
-            prior=priors.of_fixed_effects(fitted.design),
+            prior=priors.of_fixed_effects(fitted.design, self._transformed),
             n_used=self.design.n,
             n_dropped=self.design.n_dropped,
             remarks=(*remarks, *others),

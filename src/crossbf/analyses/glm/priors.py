@@ -6,6 +6,7 @@ from crossbf import apa
 from crossbf.analyses.glm.words import random_effect
 from crossbf.checks.assumptions import Assumption, odds
 from crossbf.checks.omitted_terms import Addition
+from crossbf.errors import InputError
 from crossbf.model.design import Design
 from crossbf.model.families import GAUSSIAN, NEGATIVE_BINOMIAL, ORDINAL, Family
 from crossbf.model.formula import written
@@ -13,19 +14,32 @@ from crossbf.model.terms import GroupTerm, NormalTerm, fixed_terms, group_terms
 from crossbf.model.within_between import Split, splits_in
 from crossbf.report import wording
 
+# No effect is as large as so many SDs of its response.
+_MOST_SDS = 10
 _DISPERSION = "an exponential(1) prior on κ, where the variance is μ + (κμ)²"
 
 
-def of_fixed_effects(design: Design) -> str:
-    """Describe the fixed terms' priors."""
+def refuse_other_units(design: Design, response: str) -> None:
+    """Stop at a stated prior that is far too wide for a response that was transformed."""
+    for term in design.model.terms:
+        if isinstance(term, NormalTerm) and abs(term.prior.location) + term.prior.scale > _MOST_SDS:
+            raise InputError(
+                f"The prior {term.stated} is far too wide for {response}, in whose units it must "
+                "be. After a log, a rise of 10% is about 0.1. For the data's own units, leave the "
+                "transform out."
+            )
+
+
+def of_fixed_effects(design: Design, transformed: str = "") -> str:
+    """Describe the fixed terms' priors. `transformed` names the response, if it is."""
     terms = fixed_terms(design.model)
-    normal = [term for term in terms if isinstance(term, NormalTerm)]
-    stated = [term.stated for term in normal]
-    if len(terms) > 1:
-        stated = [
-            f"{term.stated} (in other terms' tests, a Cauchy of scale {term.default.scale:.3g})"
-            for term in normal
-        ]
+    stated = [
+        term.stated
+        + f", in units of {transformed}" * bool(transformed)
+        + f" (in other terms' tests, a Cauchy of scale {term.default.scale:.3g})" * (len(terms) > 1)
+        for term in terms
+        if isinstance(term, NormalTerm)
+    ]
     scales = {term.columns: term.prior.scale for term in terms if not isinstance(term, NormalTerm)}
     cauchy = f"Cauchy priors {design.family.link.scale}, {wording.scales(scales)}"
     if stated and len(set(scales.values())) == 1:

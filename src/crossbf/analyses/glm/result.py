@@ -202,7 +202,7 @@ class GlmResult(LinearResult):
     def tables(self) -> list[Table]:
         size = wording.sentence(self.design.family.link.effect)
         unit = (
-            "in the data's units"
+            ("on the analysed scale" if self.analysis.data.transform else "in the data's units")
             if self.design.family is GAUSSIAN
             else self.design.family.link.scale
         )

@@ -55,7 +55,7 @@ def claim(terms: Sequence[Term], design: Design) -> str:
     what += within(term.columns, design)
     if term.prior.side:
         return f"{what} in the stated direction"
-    return f"{what} of the stated size" if term.prior.location else what
+    return f"{what} (tested with the stated prior)" if term.prior.location else what
 
 
 def within(names: Sequence[str], design: Design) -> str:

@@ -122,7 +122,8 @@ class MetaResult(OneEffect):
         value, error = self.meta.log_bf_heterogeneity()
         differences = Tested("heterogeneity", _DIFFERENCES, value.item(), error.item())
         moderators = self.moderation.tested if self.moderation else []
-        return [*super().tested, *[differences] * self._has_several, *moderators]
+        (mean,) = super().tested
+        return [mean._replace(claim=self.effect), *[differences] * self._has_several, *moderators]
 
     @property
     def findings(self) -> list[str]:

@@ -1,9 +1,9 @@
 """Each study's effect and error from its 2 x 2 table, also where events are rare.
 
 The usual effect of a sparse table needs a half in every cell, and its variance depends on how its
-few events fell. Both bias a pooled effect. So the effect is linearised around fitted counts: those
-of a common odds ratio for a sparse table, and the observed ones for a full table. That is a step
-of Fisher scoring, and for full tables it gives the usual effect.
+few events fell. Both bias a pooled effect. So the effect is linearised around fitted counts: the
+observed ones for a full table, which gives the usual effect, and for a sparse table those that all
+studies together predict for it. That is penalised quasi-likelihood (Breslow and Clayton 1993).
 
 Counts have the shape (2 groups, meta-analyses, studies).
 """
@@ -12,10 +12,11 @@ import numpy as np
 
 from crossbf.checks.robust.rules import FULL_TABLE
 from crossbf.engines.meta_analysis import Studies
-from crossbf.numerics.arrays import Floats
+from crossbf.numerics.arrays import Bools, Floats
 
 # A table without events is fitted with so few, which leaves it a finite error and no weight.
 _NEXT_TO_NONE = 0.01
+_SCORING_STEPS = 10
 SPARSE_TABLES = (
     "Tables with few events were pooled by linearising their likelihood at the counts that the "
     "studies together predict, and not by adding a half to each cell."
@@ -33,12 +34,10 @@ def studies_of_tables(events: Floats, sizes: Floats, measure: str) -> Studies:
     fullness = np.minimum(rarer * sizes.min(axis=0) / in_all / FULL_TABLE, 1) ** 2
     if (fullness == 1).all():
         return shown
-    if measure == "difference":  # a study without events still says that it is small
-        common = _risks_of_sparse_tables(events, sizes, 1 - fullness)
-    else:
-        common = _risks_under(_mantel_haenszel(events, sizes), events, sizes)
+    totals = _predicted_totals(events, sizes) if measure == "difference" else events.sum(axis=0)
+    predicted = _risks_under(_predicted_log_odds_ratios(events, sizes), totals, sizes)
     events, sizes = events + fullness * half, sizes + 2 * fullness * half
-    fitted = fullness * events / sizes + (1 - fullness) * common
+    fitted = fullness * events / sizes + (1 - fullness) * predicted
     pooled = _linearised(events / sizes, fitted, sizes, measure)
     return Studies(pooled.effects, pooled.errors, shown=shown)
 
@@ -55,24 +54,53 @@ def _linearised(observed: Floats, fitted: Floats, sizes: Floats, measure: str) -
     return Studies(first - second, np.sqrt((slope**2 * fitted * (1 - fitted) / sizes).sum(axis=0)))
 
 
-def _mantel_haenszel(events: Floats, sizes: Floats) -> Floats:
-    """The common odds ratio. Half an event in all keeps it finite if a group has none."""
-    products = events * (sizes - events)[::-1] / sizes.sum(axis=0)
-    first, second = products.sum(axis=-1, keepdims=True) + 0.25
-    return first / second
+def _predicted_log_odds_ratios(events: Floats, sizes: Floats) -> Floats:
+    """Mantel and Haenszel's, drawn toward each study's own as far as the studies differ."""
+    totals, in_all = events.sum(axis=0), sizes.sum(axis=0)
+    # Half an event in all keeps the ratio finite if a group has none.
+    least = _over_studies(sizes.prod(axis=0) / in_all**2) / totals.shape[-1]
+    first, second = _over_studies(events * (sizes - events)[::-1] / in_all) + least
+    common = predicted = np.log(first / second)
+    df = _over_studies((totals > 0) & (totals < in_all)) - 1
+    for _ in range(_SCORING_STEPS):
+        fitted = _risks_under(predicted, totals, sizes)
+        studies = _linearised(events / sizes, fitted, sizes, "log_odds_ratio")
+        weights = studies.errors**-2
+        # The variance of the true effects, by DerSimonian and Laird's moments.
+        total = _over_studies(weights)
+        mean = _over_studies(weights * studies.effects) / total
+        excess = _over_studies(weights * (studies.effects - mean) ** 2) - df
+        information = total - _over_studies(weights**2) / total
+        variance = np.where((excess > 0) & (df > 0), excess, 0) / (information + _NEXT_TO_NONE)
+        weights = 1 / (variance + 1 / weights)
+        centre = common + _over_studies(weights * studies.effects) / _over_studies(weights) - mean
+        target = centre + (studies.effects - centre) * variance * weights
+        predicted = predicted + np.clip(target - predicted, -1, 1)
+    return predicted
 
 
-def _risks_under(odds_ratio: Floats, events: Floats, sizes: Floats) -> Floats:
+def _predicted_totals(events: Floats, sizes: Floats) -> Floats:
+    """Each table's events at the overall risk, drawn toward its own as far as the risks differ.
+
+    With its own alone, a table without events would know its risk difference exactly.
+    """
+    totals, in_all = events.sum(axis=0), sizes.sum(axis=0)
+    risk = (_over_studies(totals) + 0.5) / (_over_studies(in_all) + 1)
+    deviations, noise = totals / in_all - risk, risk * (1 - risk) / in_all
+    variance = np.maximum((deviations**2 - noise).mean(axis=-1, keepdims=True), 0)
+    predicted = in_all * (risk + deviations * variance / (variance + noise))
+    least, least_others = (np.minimum(in_all * each, 0.5) for each in (risk, 1 - risk))
+    return np.clip(predicted, least, in_all - least_others)
+
+
+def _risks_under(log_odds_ratio: Floats, totals: Floats, sizes: Floats) -> Floats:
     """The two groups' risks that have this odds ratio, and give each table its total of events."""
-    n1, n2 = sizes
-    total = np.clip(events.sum(axis=0), _NEXT_TO_NONE, n1 + n2 - _NEXT_TO_NONE)
-    linear = n2 - total + odds_ratio * (n1 + total)
-    constant = odds_ratio * n1 * total
-    in_first = 2 * constant / (linear + np.sqrt(linear**2 - 4 * (odds_ratio - 1) * constant))
-    return np.array([in_first, total - in_first]) / sizes
+    (n1, n2), ratio = sizes, np.exp(log_odds_ratio)
+    totals = np.clip(totals, _NEXT_TO_NONE, n1 + n2 - _NEXT_TO_NONE)
+    linear, constant = n2 - totals + ratio * (n1 + totals), ratio * n1 * totals
+    in_first = 2 * constant / (linear + np.sqrt(linear**2 - 4 * (ratio - 1) * constant))
+    return np.array([in_first, totals - in_first]) / sizes
 
 
-def _risks_of_sparse_tables(events: Floats, sizes: Floats, sparseness: Floats) -> Floats:
-    """Each group's risk over all tables, weighted by how sparse they are."""
-    n_events, n_cases = ((sparseness * n).sum(axis=-1, keepdims=True) for n in (events, sizes))
-    return (n_events + 0.5) / (n_cases + 1)
+def _over_studies(values: Floats | Bools) -> Floats:
+    return np.sum(values, axis=-1, keepdims=True, dtype=float)

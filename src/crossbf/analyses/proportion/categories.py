@@ -21,7 +21,7 @@ from crossbf.engines.effect_size import INTERVAL
 from crossbf.engines.shares import log_bf_of_fit
 from crossbf.errors import InputError
 from crossbf.model.specification import Comparison, Model, Prior, Term
-from crossbf.numerics.arrays import Value
+from crossbf.numerics.arrays import Value, log_average
 from crossbf.records import Tested, inconclusive
 from crossbf.report import figures, tables, wording
 from crossbf.report.plots import posterior_plot
@@ -120,14 +120,21 @@ class Categories(Guarded):
     def method(self) -> Method:
         scale = math.sqrt(2) * scale_of(1)  # the length of a difference of two logs
         return Method(
-            "a Cauchy prior on the log odds",
+            "a prior that also expects small departures",
             ("Johnson, 2005",),
             "The robust test of goodness of fit works from Pearson's \u03c7²",
-            (f"The robust test had a Cauchy prior with scale {scale:.3g} on each log odds.",),
+            (
+                "The robust test had an even mixture of that prior and a Cauchy prior with scale "
+                f"{scale:.3g} on each log odds.",
+            ),
         )
 
     def test_robustly(self, fit: ScoreTest, multiple: float) -> list[Value]:
-        return [log_bf_of_shares(fit.counts, self.chances.to_numpy())]
+        """Under an even mixture of the two priors, since the score test is weak in sparse data."""
+        chances = self.chances.to_numpy()
+        both = (test(fit.counts, chances) for test in (log_bf_of_fit, log_bf_of_shares))
+        value, error = log_average(*both)
+        return [(float(value), float(error))]
 
     def _result_of(self, log_bf10: float, error: float) -> GoodnessOfFitResult:
         counts, chances = self.counts.to_numpy(), self.chances.to_numpy()

@@ -79,7 +79,7 @@ class Observed(OfColumns, LinearAnalysis):
     def fit_first(self, n: int) -> DenseFit:
         """Fit the first n rows. Refuse collinear terms, and a response that they fit exactly."""
         no_cells = np.zeros(n, int)
-        columns = np.column_stack(list(map(self.data.scored, self.rows[:n, :-1].T)))
+        columns = np.column_stack(list(map(self.data.scored_predictor, self.rows[:n, :-1].T)))
         numbers = checked_numbers(self.names, columns, no_cells, "predictor")
         response = Response.of_measurements(self.response, self._response_in(n))
         variables = {number.name: number for number in numbers}

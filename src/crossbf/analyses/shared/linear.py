@@ -11,6 +11,7 @@ from crossbf.analyses.shared.guarded import Guarded
 from crossbf.checks.guard import Guard
 from crossbf.checks.robust.fit import RobustFit
 from crossbf.checks.robust.terms import TermSandwich
+from crossbf.data.transforms import has_ranks
 from crossbf.engines.fit import Evidence, Fit, Tick, models_in
 from crossbf.model.design import Design
 from crossbf.model.specification import Comparison
@@ -23,7 +24,12 @@ from crossbf.report.progress import progress_bar
 from crossbf.results.linear import LinearResult, how_to_read
 
 _NUMBERS_RANKED = (
-    "Each numeric predictor was replaced by its normal scores too, so its unit is one such score."
+    "Each numeric predictor with over two values was replaced by its normal scores too, so its "
+    "unit is one such score."
+)
+_RANKS_ADD = (
+    "Effects that add up in the data's units need not do so in ranks, where another term can then "
+    "seem to matter."
 )
 _RANKS_INTERACT = (
     "Beside strong main effects, the ranks can interact where the values do not, and the reverse."
@@ -134,7 +140,9 @@ class LinearAnalysis(Guarded):
         if not self.data.is_ranked:
             return []
         is_crossed = any(len(effect) > 1 for effect in self.design.fixed_effects)
-        return [_NUMBERS_RANKED] * bool(self.design.numbers) + [_RANKS_INTERACT] * is_crossed
+        n_ranked = sum(has_ranks(number.values) for number in self.design.numbers)
+        remarks = {_NUMBERS_RANKED: n_ranked, _RANKS_ADD: n_ranked > 1, _RANKS_INTERACT: is_crossed}
+        return [remark for remark, applies in remarks.items() if applies]
 
     def roughly_tested(self) -> list[Tested]:
         return self.guarded(self.tested_by(self.fitted.rough_evidence))

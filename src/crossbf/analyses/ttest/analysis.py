@@ -22,6 +22,7 @@ from crossbf.checks.robust.rules import Errors
 from crossbf.checks.robust.samples import robust_fit, t_statistic
 from crossbf.checks.robust.terms import IndependentRows
 from crossbf.data.descriptives import Groups
+from crossbf.data.transforms import TRANSFORMS
 from crossbf.engines.bounded import Nuisance
 from crossbf.engines.effect_size import EffectSize
 from crossbf.engines.equivalence import Difference
@@ -54,6 +55,8 @@ class TTest(Guarded, Replicable):
         self.mean = "the mean"
         if self.data.is_ranked:
             self.mean += " rank" if observations.design == "two-sample" else " signed rank"
+        elif self.data.transform and len(observations.terms) > 1:  # one sample's name has it
+            self.mean += f" {TRANSFORMS[self.data.transform].name}"
         self.methods = [*observations.data.methods, *observations.on_trials]
         self.samples = self.samples_of(math.inf)
         self.nuisance = self.nuisance_of(self.samples)
@@ -146,10 +149,10 @@ class TTest(Guarded, Replicable):
 
     def _variance_evidence(self) -> variances.VarianceEvidence:
         samples, free = self.samples, replace(self.prior, alternative=(Region(),), null=None)
-        statistics = np.array(samples.statistic)[:, None]
         value, error = self._two_variances(samples).log_evidence(free, free.alternative)
-        (free_equal,), (equal,) = (prior.log_bf10(*statistics)[0] for prior in (free, self.prior))
-        return variances.VarianceEvidence(value - float(free_equal), error, float(equal))
+        (free_equal,), _ = free.log_bf10(*np.array(samples.statistic)[:, None])
+        equal, _ = self.log_bf10(samples.statistic, self.prior)
+        return variances.VarianceEvidence(value - float(free_equal), error, equal)
 
     def _result_of(self, tested: "TTest", robust: TStatistic | None = None) -> TTestResult:
         """Describe all of the data, beside a test that may be of fewer."""

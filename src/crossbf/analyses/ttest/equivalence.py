@@ -135,7 +135,7 @@ class Equivalence(TTest):
     @property
     def _bounded(self) -> str:
         """What the margins are of, in words."""
-        terms, mean = self.observations.terms, f"the mean of {self.effect}"
+        terms, mean = self.observations.terms, f"{self.mean} of {self.effect}"
         if not self.of_ratio:
             return mean
         is_plain = len(terms) == 2 and not self.mu

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crossbf.data.dataset import Dataset
+from crossbf.data.dataset import Dataset, transform_as_read
 from crossbf.data.descriptives import Sample
 from crossbf.data.source import Roles
 from crossbf.data.transforms import (
+    RANK,
     TIED,
     normal_scores,
     signed_scores,
@@ -141,10 +142,14 @@ def from_arrays(
         if len(set(labels)) == 1:
             response = str(labels[0])
     groups, data = np.repeat(np.arange(len(given)), sizes), Dataset(pd.DataFrame())
+    as_read = transform_as_read(x, labels[0])
+    if transform and as_read and {transform, as_read} != {RANK}:
+        raise InputError(f"These data were read with transform {as_read}. Use only one.")
     if transform:
         values = transformed(values, transform, lambda row: terms[groups[row]])
-        data = Dataset(data.frame, (transform_account(transform, terms),), transform=transform)
-        terms = [data.label(terms[0])] if y is None else terms
+    if applied := transform or as_read:
+        data = Dataset(data.frame, (transform_account(applied, terms),), transform=applied)
+    in_sentences = [data.label(terms[0])] if y is None else terms
     # Without a file's order, the samples are taken to have grown side by side.
     place = np.concatenate([np.arange(size) / size for size in sizes])
     # Complex numbers sort by their real part first, so the group only breaks ties.
@@ -153,7 +158,7 @@ def from_arrays(
     rows = values[seen], subjects[seen], groups[seen]
     counted = "pairs" if paired else "observations"
     counts = values.size, int(subjects.max(initial=-1)) + 1
-    return SampleRows(*rows, paired, terms, terms, response, *counts, counted, data)
+    return SampleRows(*rows, paired, terms, in_sentences, response, *counts, counted, data)
 
 
 def from_table(data: Dataset, roles: Roles, order: list[str] | None, paired: bool) -> SampleRows:
@@ -162,7 +167,7 @@ def from_table(data: Dataset, roles: Roles, order: list[str] | None, paired: boo
     used, response = frame.dropna(), data.label(roles.response)
     if used.empty:
         raise InputError(f"{roles.response!r} has no observations.")
-    names = terms = [response]
+    names, terms = [roles.response], [response]
     for factor in roles.factors:
         names = _group_names(used[factor], order)
         if (others := frame[factor].notna() & ~frame[factor].isin(names)).any() and order:

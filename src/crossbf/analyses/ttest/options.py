@@ -33,6 +33,8 @@ class TTestOptions(Settings):
             lower, upper = self.equivalence
             if not lower < upper or (math.isinf(lower) and math.isinf(upper)):
                 yield "equivalence must be a lower margin and then a higher one. One may be inf."
+            if lower < self.mu < upper and not lower <= 0 <= upper and math.isfinite(upper - lower):
+                yield "equivalence is measured from mu. Take mu from each margin, or leave mu out."
             if prior.null_interval or prior.alternative != "two-sided" or self.hypotheses.informed:
                 yield "equivalence takes no null_interval, alternative or informed prior."
         yield from variance_conflicts(self.errors, self.variances)

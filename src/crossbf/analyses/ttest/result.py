@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -147,9 +147,14 @@ class TTestResult(OfGroups, OneEffect):
 
     def advised(self) -> Self:
         """Add the remark that keeps weak evidence, or that against a narrow M1, from misleading."""
-        if self.hypotheses.informed:
-            return self.with_advice("from the default prior")
-        return self.with_advice()
+        prior, result = self.hypotheses, self
+        if not prior.informed:
+            return self.with_advice()
+        predicted = prior.original.t if prior.original else prior.location
+        # A prior's tail can beat the null although the effect has the other sign.
+        if predicted * self.t < 0 < self.log_bf10 and prior.null is None:
+            result = replace(self, claims=("opposite in sign to the prediction", "0"))
+        return result.with_advice("from the default prior")
 
     @property
     def _unit(self) -> str:

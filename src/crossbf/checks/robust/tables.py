@@ -12,9 +12,13 @@ from scipy.linalg import helmert
 from scipy.special import polygamma, xlogy
 
 from crossbf.checks.robust.evidence import KNOWN, NEGLIGIBLE, Form, log_bf_of_forms
+from crossbf.engines.equivalence import Difference
 from crossbf.engines.ttest import jzs
 from crossbf.model.priors import ANOVA_SCALES, Region
 from crossbf.numerics.arrays import Floats, Ints, Value, log_average
+
+# With so many degrees of freedom, a t statistic is as good as normal.
+_LARGE_DF = 1e5
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,23 @@ def log_bf_of_shares(counts: Floats, chances: Floats) -> Value:
     scores = _standardised((counts - expected) @ axes, information, counts[None], expected[None])
     value, error = _of_either_sign(scores, information, scale_of(1))
     return value.item(), error.item()
+
+
+def log_bf_of_risks(by_group: Floats, concentration: float, margins: Region) -> Value:
+    """The log Bayes factor for a risk difference beyond its margins, and its error.
+
+    The prior is that of the log odds ratio, carried to the difference at the overall risk. So it
+    expects small differences of rare events. The variance is Agresti and Caffo's.
+    """
+    sizes = by_group.sum(axis=1)
+    smoothed = (by_group[:, 0] + 1) / (sizes + 2)
+    error = math.sqrt(np.sum(smoothed * (1 - smoothed) / (sizes + 2)))
+    first, second = by_group[:, 0] / sizes
+    overall = (by_group[:, 0].sum() + 1) / (sizes.sum() + 2)
+    scale = 2 * scale_of(concentration) * overall * (1 - overall)
+    difference = Difference.of_t((first - second) / error, 1, _LARGE_DF, scale / error, error)
+    log_bf01, numerical_error = difference.against_complement(margins)
+    return -log_bf01, numerical_error
 
 
 def _of_either_sign(scores: Floats, information: Floats, scale: float) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from crossbf.data.descriptives import Groups
-from crossbf.data.transforms import RANK
+from crossbf.data.transforms import RANK, has_ranks
 from crossbf.model.covariates import Covariates
 from crossbf.numerics.arrays import Floats
 from crossbf.report.figures.data import MAX_GROUPS
@@ -55,7 +55,7 @@ def scatter(
             )
             style["markersize"] = 5 if groups else 0
             drawn += axes.plot(ends, line, **style)
-        axes.set_xlabel(name + "\n(normal scores)" * (transform == RANK))
+        axes.set_xlabel(name + "\n(normal scores)" * (transform == RANK and has_ranks(x)))
     title = "Least-squares lines"
     if len(xs.names) > 1:
         title = "Each predictor alone: least-squares lines"
