@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from datasets import from_r
 from scipy import stats
 from scipy.special import expit
 
@@ -212,3 +213,11 @@ def test_a_prior_in_milliseconds_stops_beside_a_log():
         crossbf.glm(frame, "log(rt) ~ arm", priors={"arm[slow]": "normal(20, 10)"})
     result = crossbf.glm(frame, "log(rt) ~ arm", priors={"arm[slow]": "normal(0.2, 0.1)"})
     assert "normal(0.2, 0.1), in units of log(rt)" in result.summary()
+
+
+def test_the_scatter_plot_has_the_correlation_that_is_reported():
+    frame = from_r("Davis", "carData")
+    (axes,) = crossbf.correlation(frame["weight"], frame["height"]).plot("data").axes
+    without = frame[frame["height"] > 100]
+    assert axes.get_title().startswith(f"r = {without['weight'].corr(without['height']):.3f}")
+    assert axes.collections[1].get_offsets().tolist() == [[166, 57]]

@@ -75,7 +75,19 @@ def test_a_growth_curve_has_the_stated_slopes_and_sds():
     assert_recovered(middles, {"Intercept": 10.4, "arm[T.b]": 1.3, "age": -0.7})
     assert_recovered(slopes, {"Intercept": 0.2, "arm[T.b]": 0.4, "age": 0})
     sds = np.sqrt([middles.scale - variance / 4, slopes.scale - variance / 14, variance])
-    assert sds == pytest.approx([0.8, 0.4, 0.5], rel=0.04)
+    # The intercepts' SD is stated at week 0, and the middle is two weeks on.
+    assert sds == pytest.approx([math.hypot(0.8, 2 * 0.4), 0.4, 0.5], rel=0.04)
+
+
+def test_the_means_of_a_logged_response_are_in_its_own_units():
+    simulate = {"n": 8000, "means": {"a": 580, "b": 700}, "sd": 0.2}
+    studies = studies_of("log(rt) ~ arm", simulate)
+    logs = table_of(studies).groupby("arm", observed=True)["log(rt)"].mean()
+    assert np.exp(logs).tolist() == pytest.approx([580, 700], rel=0.02)
+    assert "The true geometric means were 580 for a; 700 for b." in studies.account.assumed
+    assert "The response was analysed in natural logarithms." in studies.account.assumed
+    with pytest.raises(InputError, match="too large for logs"):
+        studies_of("log(rt) ~ arm", simulate | {"sd": 100})
 
 
 def test_crossed_subjects_and_items_have_the_stated_logits():

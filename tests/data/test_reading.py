@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import crossbf
 from crossbf import InputError
 from crossbf.analyses import analysis_settings
 from crossbf.data.reading import workbooks
@@ -316,3 +317,39 @@ def test_files_past_the_limit_are_refused_unread(read, tmp_path, monkeypatch):
         archive.writestr("xl/worksheets/sheet1.xml", bytes(10**6))
     with pytest.raises(InputError, match="unpacks to more"):
         read(None, "bomb.xlsx")
+
+
+def test_typed_percentages_among_stored_shares_stop(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Hair color", "Score"], ["a", 0.5], ["a", "70%"], ["b", 0.4], ["b", 0.6]):
+        book.active.append(row)
+    book.save(tmp_path / "data.xlsx")
+    with pytest.raises(InputError, match="among stored numbers"):
+        read(None, "data.xlsx")
+
+
+def test_a_value_that_is_both_a_code_and_a_label_stops(read, tmp_path):
+    frame = pd.DataFrame({"kids": [1.0, 2, 3] * 4, "g": ["a", "b"] * 6, "y": np.arange(12.0) ** 2})
+    labels = {"kids": {1: "0", 2: "1", 3: "2"}}
+    pyreadstat.write_sav(frame, tmp_path / "data.sav", variable_value_labels=labels)
+    keys = {"name": "data.sav", "response": "y", "between": ["g"]}
+    with pytest.raises(InputError, match="code and another's label"):
+        read(None, where="kids == 1", **keys)
+    assert read(None, where="(kids == 2)", **keys)["y"].tolist() == [1, 16, 49, 100]
+
+
+@pytest.mark.parametrize(("low", "high"), [(1, 6), (0, 5), (0, 6), (0, 7)])
+def test_a_9_beyond_any_rating_scale_stops(read, low, high):
+    ratings = [*np.tile(np.arange(low, high + 1), 12), 9, 9]
+    frame = pd.DataFrame({"Score": ratings, "Hair color": np.arange(len(ratings)) % 2})
+    with pytest.raises(InputError, match="customary code"):
+        read(frame.to_csv(index=False))
+
+
+@pytest.mark.parametrize("where", ["Score > 1", "abs(Score) > 1"])
+def test_rows_without_a_value_are_not_passed_off_as_exclusions(tmp_path, where):
+    (tmp_path / "d.csv").write_text("g,Score\na,0.5\na,\na,3\na,4\nb,\nb,5\nb,7\n")
+    frame = crossbf.read(tmp_path / "d.csv", response="Score", between="g", where=where)
+    (account,) = frame.attrs["methods"]
+    assert "removed 3 of 7 rows" in account
+    assert account.endswith("; 2 of those rows lacked a value that it needs.")

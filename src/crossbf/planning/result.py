@@ -125,8 +125,9 @@ class StudyPlan(Printable):
         for truth, chances in self.truths.items():
             sizes = ""
             if self.settings.is_sequential:
+                each = " per group" if self.design.has_groups else ""
                 sizes = (
-                    f"; the mean final n is {chances.mean_n:,.0f}, "
+                    f"; the mean final n{each} is {chances.mean_n:,.0f}, "
                     f"and 80% end by {chances.n_at(0.8):,}"
                 )
             sentences.append(

@@ -1,7 +1,7 @@
 """A formula's study as a user states it, without a pilot: its layout and its true values."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, product
 from typing import Any
@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from crossbf.data.simulate import nested_cells
+from crossbf.data.transforms import transformed
 from crossbf.errors import InputError, suggestion
 from crossbf.model.cells import contrasts
 from crossbf.model.contrasts import at_values, columns_at, sd_per_step
@@ -18,6 +19,7 @@ from crossbf.model.design import Design
 from crossbf.model.factors import Factor, combinations_of
 from crossbf.model.families import BINOMIAL, GAUSSIAN, NEGATIVE_BINOMIAL, ORDINAL, Family
 from crossbf.model.formula import Formula
+from crossbf.model.specification import Term
 from crossbf.model.stated_terms import named_terms
 from crossbf.model.terms import by_grouping, group_terms
 from crossbf.model.variables import Number, Variable
@@ -28,6 +30,7 @@ from crossbf.replicates.pilot_layout import refuse_if_large
 
 _NEEDS = {"sd": GAUSSIAN, "dispersion": NEGATIVE_BINOMIAL, "categories": ORDINAL}
 _NEGLIGIBLE = 1e-9
+_MOST_LOG_SD = 5
 
 
 class StatedLayout:
@@ -48,6 +51,10 @@ class StatedLayout:
         for conflict in self._conflicts():
             raise InputError(f"simulate: {conflict}")
         levels, self.means = nested_cells(stated.means, self.factors, "means")
+        if formula.transform:
+            self.means = transformed(
+                self.means.ravel(), formula.transform, lambda _: "means"
+            ).reshape(self.means.shape)
         self.points: dict[str, list[Any]] = dict(zip(self.factors, levels, strict=True))
         self.points |= stated.values
         self.variables = {name: self._variable(name) for name in formula.predictors}
@@ -59,6 +66,11 @@ class StatedLayout:
         for name, family in _NEEDS.items():
             if (getattr(stated, name) is None) == (self.family is family):
                 yield f"give {name} if, and only if, the family is {family.name}."
+        if (
+            formula.transform == "log"
+            and max([stated.sd or 0, *stated.sds.values()]) > _MOST_LOG_SD
+        ):
+            yield "these SDs are too large for logs, where 0.2 is a spread of about 20%."
         if stated.categories and abs(sum(stated.categories) - 1) > 0.02:
             yield "the shares under categories must add up to 1."
         placed = [*chain(*stated.between.values()), *stated.within, *stated.counterbalanced]
@@ -215,8 +227,22 @@ class StatedLayout:
         for by, of_grouping in by_grouping(design.model).items():
             variances = [(sds[term] / sd_per_step(design, term)) ** 2 for term in of_grouping]
             widths = [design.width(term.columns) for term in of_grouping]
-            covariances[by] = np.diag(np.repeat(variances, widths))[None]
+            to_means = _from_zero_to_means(design, of_grouping)
+            covariances[by] = (to_means * np.repeat(variances, widths) @ to_means.T)[None]
         return covariances
+
+
+def _from_zero_to_means(design: Design, terms: Sequence[Term]) -> Floats:
+    """Carry a level's effects from where the numbers are zero, as stated, to their means."""
+    shifts = {number.name: number.centre / number.unit for number in design.numbers}
+
+    def block(lower: Term, term: Term) -> Floats:
+        further = set(term.columns) - set(lower.columns)
+        gains = set(lower.columns) <= set(term.columns) and further <= shifts.keys()
+        shift = math.prod(map(shifts.__getitem__, further)) if gains else 0
+        return shift * np.eye(design.width(lower.columns), design.width(term.columns))
+
+    return np.block([[block(lower, term) for term in terms] for lower in terms])
 
 
 def _on_link_scale(means: Floats, family: Family, thresholds: Floats) -> Floats:

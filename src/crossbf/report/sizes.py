@@ -8,6 +8,14 @@ import numpy as np
 
 from crossbf import apa
 
+# What a response is measured in after each transform.
+UNITS = {
+    "log": "natural logarithms",
+    "sqrt": "square roots",
+    "inverse": "reciprocals",
+    "rank": "normal scores",
+}
+
 
 class Size(NamedTuple):
     """A posterior median and its 95% interval. `name` says of what, and so gives its direction."""
@@ -52,7 +60,7 @@ def difference(first: str, second: str, values: Iterable[float], transform: str 
     """Name a difference of two means. One of logarithms becomes the ratio that it stands for."""
     if transform == "log":
         return Size(f"ratio of {first} to {second}", *np.exp(list(values)))
-    unit = " in normal scores" if transform == "rank" else ""
+    unit = f" in {UNITS[transform]}" if transform else ""
     return Size(f"difference{unit} of {first} minus {second}", *values)
 
 
@@ -74,8 +82,6 @@ def in_a_sentence(size: Size, adjusted: bool = False) -> str:
 def with_ratio(name: str, values: Iterable[float], transform: str | None) -> str:
     """State a slope or a contrast and, if it is one of logarithms, the ratio that it stands for."""
     values = list(values)
-    if transform == "rank":
-        return f"{apa.estimate(name, values)} in normal scores"
     if transform != "log":
-        return apa.estimate(name, values)
+        return apa.estimate(name, values) + (f" in {UNITS[transform]}" if transform else "")
     return f"{apa.estimate(name, values)}, which is a ratio of {apa.interval(np.exp(values))}"

@@ -149,7 +149,10 @@ class Pairs(OfColumns, Guarded):
     def scatter_plot(self) -> Plot:
         """Show the pairs, with their least-squares line."""
         labels = [name + " (normal scores)" * self.data.is_ranked for name in self.labels]
-        shown = self.x, self.y, self.sample.r, labels
+        tested, left_out = self, np.zeros((2, 0))
+        if self.guard and self.guard.is_robust:
+            tested, left_out = self.guard.trimmed, np.array([self.x, self.y])[:, self.guard.wild]
+        shown = tested.x, tested.y, tested.sample.r, labels, left_out
         return Plot(
             "data",
             "The observed pairs",

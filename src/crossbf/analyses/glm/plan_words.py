@@ -10,6 +10,7 @@ from crossbf import apa
 from crossbf.analyses.glm import words
 from crossbf.checks.robust.rules import Errors
 from crossbf.data.descriptives import listed
+from crossbf.data.transforms import TRANSFORMS
 from crossbf.engines.fit import response_means
 from crossbf.model.cells import cell_names, n_cells
 from crossbf.model.contrasts import at_cells, of_terms, sd_per_step
@@ -23,6 +24,7 @@ from crossbf.numerics.arrays import MEDIAN_AND_INTERVAL, Floats
 from crossbf.replicates.generating import GeneratingModel
 from crossbf.replicates.pilot_layout import conditions, counted_groupings
 from crossbf.report import tables, wording
+from crossbf.report.sizes import UNITS
 
 _MOST_IN_A_SENTENCE, _MOST_MEANS = 8, 50
 
@@ -136,13 +138,19 @@ class TrueValues:
             for each in (self._means(), self._effects(), self._sds())
         )
 
+    @property
+    def _mean(self) -> str:
+        return TRANSFORMS[self.transform].mean if self.transform in TRANSFORMS else "mean"
+
     def _means(self) -> Iterator[tuple[str, str, Floats]]:
         design, fixed = self.design, self.model.fixed
         if n_cells(design.factors) <= _MOST_MEANS:
             means = response_means(design, fixed @ at_cells(design).T, fixed).T
             means[np.abs(means) < 1e-12 * np.abs(means).max()] = 0
+            if self.transform in TRANSFORMS:
+                means = TRANSFORMS[self.transform].inverse(means)
             for cell, draws in zip(cell_names(design.factors), means, strict=True):
-                yield "mean", cell, draws
+                yield self._mean, cell, draws
 
     def _effects(self) -> Iterator[tuple[str, str, Floats]]:
         design = self.design
@@ -176,13 +184,18 @@ class TrueValues:
         """State them, or as many as a paragraph can take."""
         at = ", at the numbers' means," if self.design.numbers else ""
         scale = "" if self.design.family is GAUSSIAN else f", {self.design.family.link.scale},"
+        if self.transform:
+            yield f"The response was analysed in {UNITS[self.transform]}."
+            scale = f", in {UNITS[self.transform]},"
+        if words.has_group_slopes(self.design):
+            scale = scale.rstrip(",") + at
         means = [f"{row.median} for {row.of}" for row in self.means]
         effects = [
             f"{row.text}{',' * (row.text != row.median)} for {row.of}" for row in self.effects
         ]
         sds = [f"{row.median} for {row.of}" for row in self.sds]
         for kind, aside, each in (
-            ("mean", at, means * with_means),
+            (self._mean, at, means * with_means),
             (self.effects[0].kind, "", effects),
             ("SD", scale, sds),
         ):

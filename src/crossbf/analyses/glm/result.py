@@ -25,7 +25,7 @@ from crossbf.replicates.chances import Chances
 from crossbf.replicates.keys import FormulaSimulation
 from crossbf.report import tables, wording
 from crossbf.report.report import Table
-from crossbf.report.sizes import Size
+from crossbf.report.sizes import UNITS, Size
 from crossbf.report.tables import TextTable
 from crossbf.results.linear import LinearResult, Words
 from crossbf.results.result import Analysed
@@ -201,16 +201,16 @@ class GlmResult(LinearResult):
     @property
     def tables(self) -> list[Table]:
         size = wording.sentence(self.design.family.link.effect)
-        unit = (
-            ("on the analysed scale" if self.analysis.data.transform else "in the data's units")
-            if self.design.family is GAUSSIAN
-            else self.design.family.link.scale
-        )
-        titles = {"coefficients": f"{size}s, under the full model"}
+        transform, unit = self.analysis.data.transform, self.design.family.link.scale
+        if self.design.family is GAUSSIAN:
+            unit = f"in {UNITS[transform]}" if transform else "in the data's units"
+        size += f"s, {unit}," if transform else "s,"
+        titles = {"coefficients": f"{size} under the full model"}
         if any(len(term.columns) > 1 for term in self.design.places) and not self.slopes.empty:
-            titles["slopes"] = f"{size}s per unit, by group"
+            titles["slopes"] = f"{size.rstrip(',')} per unit, by group"
         if group_terms(self.design.model):
             titles["group_sds"] = f"SDs between the groups' levels, {unit}"
+            titles["group_sds"] += ", at the numbers' means" * words.has_group_slopes(self.design)
         if group_terms(self.design.model) and not self.icc.empty:
             titles["icc"] = f"Intraclass correlations, {self._icc_name}"
         return [*(self._table(name, title) for name, title in titles.items()), *super().tables]

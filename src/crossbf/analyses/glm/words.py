@@ -31,6 +31,12 @@ CITED_FOR_SPLITS = "Mundlak, 1978"
 _SHAPES = {2: "quadratic", 3: "cubic", 4: "quartic", 5: "quintic"}
 
 
+def has_group_slopes(design: Design) -> bool:
+    """Whether a number's slope varies by group, so that the other SDs depend on its value."""
+    numbers = {number.name for number in design.numbers}
+    return any(numbers.intersection(term.columns) for term in group_terms(design.model))
+
+
 def claim(terms: Sequence[Term], design: Design) -> str:
     """Say what it would mean for these terms to be needed."""
     if len(terms) > 1:

@@ -68,6 +68,8 @@ class TTestResult(OfGroups, OneEffect):
     def sizes(self) -> list[Size]:
         seen = self.observations
         of_groups = f" ({' minus '.join(seen.terms)})" if seen and len(seen.terms) > 1 else ""
+        if seen and seen.data.transform == "inverse":  # it swaps the sign
+            of_groups = f" of the reciprocals{of_groups}"
         return [Size(f"effect size δ{of_groups}", *self.effect_size)]
 
     @property

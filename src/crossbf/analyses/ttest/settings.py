@@ -80,6 +80,8 @@ class TTestSettings(TableSettings):
     def conflicts(self) -> Iterator[str]:
         roles, effect = self.roles, self.options.effect_prior
         yield from self.source.layout_conflicts(roles)
+        if (recipe := self.source.simulate) and recipe.means and len(recipe.means) == 1:
+            yield "a simulated t-test needs two means. For one sample, use crossbf plan --means D."
         if not roles.factors and (self.order or self.options.paired):
             yield "order and paired need group: the column with the two conditions."
         if self.options.equivalence and (self.prior != "jzs" or self.source.replicates):

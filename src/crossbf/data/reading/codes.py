@@ -31,6 +31,8 @@ _UNSURE = re.compile(
 _MIN_OTHERS = 8
 # However narrow the others' range, a code lies at least this far from it.
 _MIN_GAP = 3
+# A scale ends abruptly if its last point's count, times the gap after it, reaches this.
+_ABRUPT = 20
 # A gap is wide at this many of the smallest steps between the observed values.
 _MANY_STEPS = 20
 # A value recurs beyond chance if its repeats are less likely than this.
@@ -121,9 +123,10 @@ def _is_far(code: float, count: int, others: Floats, counts: Ints) -> bool:
         return _is_far_below_zero(code, count, others)
     # A rating scale ends abruptly, and counts from 0 thin out.
     at_the_end = counts[-1] if code > high else counts[0]
-    is_seven_point_scale = (low, high) == (1, 7) and at_the_end >= 10
+    is_a_scale = low in (0, 1) and not (others % 1).any()
+    ends_abruptly = is_a_scale and gap >= 2 and gap * at_the_end >= _ABRUPT
     may_be_a_counts_tail = low == 0 and at_the_end <= 2 and count <= 1
-    return bool(is_seven_point_scale or (gap >= max(span, _MIN_GAP) and not may_be_a_counts_tail))
+    return bool(ends_abruptly or (gap >= max(span, _MIN_GAP) and not may_be_a_counts_tail))
 
 
 def _is_far_below_zero(code: float, count: int, others: Floats) -> bool:

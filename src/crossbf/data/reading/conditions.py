@@ -44,7 +44,8 @@ def select(
     accounts = []
     for condition in conditions:
         before = columns.kept
-        columns.kept = before & _meets(columns, condition)
+        met, is_unknown = _meets(columns, condition)
+        columns.kept = before & met
         if not columns.kept.any():
             raise InputError(f"No row is left that meets the condition {condition.text!r}.")
         removed = before & ~columns.kept
@@ -56,24 +57,27 @@ def select(
                 len(pd.unique(subjects[rows & (subjects >= 0)])) for rows in (before, columns.kept)
             )
             account += f", and with them {_share(had - left, had)} subjects" if left < had else ""
+        if n_unknown := (removed & is_unknown).sum():
+            account += f"; {n_unknown:,} of those rows lacked a value that it needs"
         accounts.append(f"{account}.")
     compute(columns, columns.cells)
     return accounts
 
 
-def _is_true(columns: Columns, condition: Expression) -> Bools:
-    """Mark the rows in which an expression holds. Where it has no value, it does not."""
+def _is_true(columns: Columns, condition: Expression) -> tuple[Bools, Bools]:
+    """Mark the rows in which an expression holds, and those in which it has no value."""
     table = KeptColumns(columns)
     values = evaluate(condition, table)
     if not values.dropna().isin([0, 1]).all():
         raise condition.error("there is no condition. Compare it with something, as in x > 0.")
-    met = values.isin([1]).reindex(range(columns.kept.size), fill_value=False).to_numpy(bool)
+    values = values.reindex(range(columns.kept.size))
+    met = values.isin([1]).to_numpy(bool)
     table.check(counted=met)
-    return met
+    return met, values.isna().to_numpy(bool)
 
 
-def _meets(columns: Columns, condition: Condition | Expression) -> Bools:
-    """Mark the rows that meet a condition."""
+def _meets(columns: Columns, condition: Condition | Expression) -> tuple[Bools, Bools]:
+    """Mark the rows that meet a condition, and those that fail it for want of a number."""
     if isinstance(condition, Expression):
         return _is_true(columns, condition)
     column = columns.stack.find(condition.column)
@@ -82,11 +86,12 @@ def _meets(columns: Columns, condition: Condition | Expression) -> Bools:
     if decimal == "," or has_decimal_commas(columns.first_cells(column, columns.kept)):
         condition.refuse_doubtful(".")  # there, 1.000 may be a thousand
     if not condition.is_numeric:
-        return _among(columns, condition, column) != (condition.relation == "!=")
+        met = _among(columns, condition, column) != (condition.relation == "!=")
+        return met, np.zeros_like(met)
     values = columns.numbers([column], columns.kept)
     met = condition.met_by(values[0])
     check_codes(columns, [column], values, columns.kept, counted=met)
-    return met
+    return met, np.isnan(values[0])
 
 
 def _among(columns: Columns, condition: Condition, column: int) -> Bools:
@@ -98,7 +103,13 @@ def _among(columns: Columns, condition: Condition, column: int) -> Bools:
     likenesses = np.array(list(map(likeness, labels)), dtype=object)
     chosen = np.zeros(len(distinct), dtype=bool)
     for value in condition.values:
-        same = (labels == tidy(value)) | (numbers == _as_number(value))
+        as_label, as_number = labels == tidy(value), numbers == _as_number(value)
+        if (as_label & ~as_number).any() and (as_number & ~as_label).any():
+            raise InputError(
+                f"In the condition {condition.text!r}, {value} is one value's code and another's "
+                f"label. Give the codes that you mean, in brackets: ({condition.column} == CODE)."
+            )
+        same = as_label | as_number
         alike = ~same & (likenesses == likeness(tidy(value)))
         if not same.any():
             hint = suggestion(value, filter(None, labels))

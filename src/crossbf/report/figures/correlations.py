@@ -30,8 +30,11 @@ _MARKS = np.log([1 / 100, 1 / 10, 1, 10, 100])
 
 
 @styled()
-def pairs(x: Floats, y: Floats, r: float, names: Sequence[str]) -> Figure:
-    """Draw the pairs, or a random sample of many, with their least-squares line."""
+def pairs(x: Floats, y: Floats, r: float, names: Sequence[str], left_out: Floats) -> Figure:
+    """Draw the pairs, or a random sample of many, with their least-squares line.
+
+    Any pairs that were `left_out`, of the shape (2, pairs), are crosses.
+    """
     (_, x_mean, x_sd), (_, y_mean, y_sd) = standardise(x), standardise(y)
     shown = np.random.default_rng(0).choice(x.size, min(x.size, _MAX_POINTS), replace=False)
     title = f"r = {r:.3f}, with the least-squares line"
@@ -40,6 +43,11 @@ def pairs(x: Floats, y: Floats, r: float, names: Sequence[str]) -> Figure:
     figure = new_figure(4.4)
     axes = figure.subplots()
     axes.scatter(x[shown], y[shown], 22 if x.size < 500 else 6, BLUE, alpha=0.6, lw=0)
+    if left_out.size:
+        axes.scatter(
+            left_out[0], left_out[1], 40, ORANGE, marker="x", label="Left out of r and the line"
+        )
+        figure.legend(loc="outside lower right")  # inside, it would pass for a pair
     axes.axline((x_mean, y_mean), slope=r * y_sd / x_sd, color=INK, lw=1)
     axes.set(xlabel=short(names[0], 70), ylabel=short(names[1], 45), title=title)
     return figure
