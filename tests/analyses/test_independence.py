@@ -250,3 +250,11 @@ def test_columns_that_go_together_are_not_taken_as_separate_groups(cli, as_group
     assert cli(f"{as_groups} {file} --independent")["bf10"] < 1 / 3
     frame.assign(after=rng.permutation(frame["after"])).to_csv("d.csv", index=False)
     assert cli(f"{as_groups} {file}")["bf10"] < 1 / 3
+
+
+def test_columns_that_go_together_only_within_each_arm_stop_too(cli):
+    rng = np.random.default_rng(0)
+    values = 3 * rng.normal(size=(30, 2)).repeat(2, axis=1) + rng.normal(size=(30, 4))
+    columns = ["drug.pre", "drug.post", "placebo.pre", "placebo.post"]
+    pd.DataFrame(values, columns=columns).to_csv("d.csv", index=False)
+    assert "alike within a row" in cli("anova d.csv --wide --between arm time", 2)

@@ -298,3 +298,18 @@ def test_moderators_match_an_independent_integral_and_weighted_least_squares():
     found = meta_analysis(frame, **keys, pooling="fixed").moderators
     assert found["term"].tolist() == ["slope", "b minus a", "c minus a"]
     assert found["upper"].tolist() == pytest.approx((estimates + 1.959964 * sds)[:3], rel=1e-5)
+
+
+def test_a_small_study_of_nothing_but_events_does_not_take_over_a_risk_ratio():
+    """Mantel and Haenszel's ratio is 1.112."""
+    sizes, events = [100, 150, 80, 120, 12], [[92, 138, 74, 110, 12], [82, 125, 66, 98, 12]]
+    result = meta_analysis(events=events, n1=sizes, n2=sizes, measure="log_risk_ratio")
+    assert result.effect_size.median == pytest.approx(1.112, abs=0.02)
+    assert result.log_bf_fixed > 3
+
+
+def test_a_sample_without_events_keeps_its_usual_effect_in_the_table():
+    keys = {"n1": 100, "n2": 100, "measure": "log_odds_ratio", "cluster": list("aabbcc")}
+    result = meta_analysis(events=[[0, 0, 1, 2, 0, 1], [0, 0, 5, 7, 4, 6]], **keys)
+    assert result.studies.loc[0, "effect"] == pytest.approx(1)
+    assert result.studies.loc[0, "upper"] < 100

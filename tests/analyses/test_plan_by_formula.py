@@ -88,6 +88,8 @@ def test_the_means_of_a_logged_response_are_in_its_own_units():
     assert "The response was analysed in natural logarithms." in studies.account.assumed
     with pytest.raises(InputError, match="too large for logs"):
         studies_of("log(rt) ~ arm", simulate | {"sd": 100})
+    with pytest.raises(InputError, match="its log or sqrt"):
+        studies_of("log10(rt) ~ arm", simulate)
 
 
 def test_crossed_subjects_and_items_have_the_stated_logits():

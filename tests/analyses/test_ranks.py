@@ -155,3 +155,10 @@ def test_a_predictor_with_two_values_keeps_them():
     ranked = crossbf.regression(frame, "y", "male", transform="rank", errors="classical")
     scored = crossbf.regression(frame.assign(y=scores(X)), "y", "male", errors="classical")
     assert ranked.slopes["median"][0] == pytest.approx(scored.slopes["median"][0])
+
+
+def test_ranks_take_no_prior_in_the_datas_units(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = read_ranked(pd.DataFrame({"x": X, "y": Y, "z": Z}))
+    with pytest.raises(crossbf.InputError, match="test of ranks has not"):
+        crossbf.glm(frame, "y ~ x", priors={"x": "normal(0, 1)"})

@@ -166,3 +166,10 @@ def test_a_table_keeps_its_usual_effect_if_each_cell_expects_ten_cases(n_events,
     result = crossbf.meta_analysis(events=events, n1=100, n2=100, measure="log_odds_ratio")
     usual = np.sqrt(np.sum(1 / np.array([5, 95, n_events - 5, 105 - n_events])))
     assert (result.studies["error"][0] == pytest.approx(usual)) == is_usual
+
+
+@pytest.mark.parametrize(("robust", "differs"), [(1 / 32, True), (1 / 34, False)])
+def test_the_range_of_a_test_of_equivalence_starts_at_a_hundredth(robust, differs):
+    assert rules.differ(np.log(1e-9), np.log(robust), of_equivalence=True) == differs
+    table = crossbf.contingency([[12, 4988], [4, 4996]], equivalence=(-0.002, 0.002))
+    assert table.classical.bf10 < 1 / 100 < 1 / 10 < table.bf10

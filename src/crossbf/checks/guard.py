@@ -69,6 +69,7 @@ class Guardable(Protocol):
 
     errors: Errors
     data: Dataset
+    is_of_equivalence: bool
 
     @property
     def method(self) -> Method | None: ...
@@ -99,7 +100,8 @@ class Guard(Generic[Analysis]):
         trimmed = analysis.without_if_possible(wild) if wild.size else None
         self.wild, self.trimmed = (wild, trimmed) if trimmed else (wild[:0], analysis)
         self.robust = self._tests_of(self.trimmed, classical)
-        differs = rules.differ(self.classical, [log_bf10 for log_bf10, _ in self.robust])
+        robust = [log_bf10 for log_bf10, _ in self.robust]
+        differs = rules.differ(self.classical, robust, analysis.is_of_equivalence)
         self.is_robust = analysis.errors is Errors.ROBUST or bool(differs.any())
         self._classical_values = classical
 

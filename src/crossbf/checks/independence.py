@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaincc
 
 from crossbf.apa import Remark
 from crossbf.checks.dependence import DesignEffect, LinearModel, alike_within
@@ -101,17 +102,16 @@ def remarks_on_clusters(
 def refuse_paired_columns(frame: pd.DataFrame, roles: Roles) -> None:
     """Stop if a wide file's columns are taken as separate groups, but go together row by row."""
     by_column = frame.groupby(roles.across_columns, observed=True)
-    rows, columns = by_column.cumcount().to_numpy(), by_column.ngroup().to_numpy()
-    for _, shares in by_column[roles.measures].rank(pct=True).items():
-        used = shares.notna().to_numpy()
-        codes = pd.factorize(rows[used])[0]
-        if (np.bincount(codes) > 1).sum() < _LEAST_PAIRS:
-            continue
-        centred = centred_in(shares.to_numpy()[used, None], columns[used])
-        alike = alike_within(centred[:, 0], codes, n_fitted=len(by_column) - 1)
-        within = np.square(centred_in(centred, codes)).sum() / (codes.size - codes.max() - 1)
-        matters = centred.var() > rules.WIDENING**2 * within
-        if matters and alike.p < rules.CHANCE_OF_CLUSTERS / len(roles.measures):
+    places = [by_column.cumcount(), by_column.ngroup()]
+    for _, values in frame[roles.measures].set_index(places).items():
+        wide = values.unstack()
+        first, second = np.triu_indices(wide.shape[1], 1)
+        r = wide.corr("spearman", _LEAST_PAIRS).to_numpy()[first, second]
+        present = wide.notna().to_numpy(float)
+        df = (present.T @ present)[first, second] - 2
+        chances = betaincc(df / 2, df / 2, (1 + r) / 2)
+        matters = r > 1 - rules.WIDENING**-2
+        if (matters & (chances * r.size * len(roles.measures) < rules.CHANCE_OF_CLUSTERS)).any():
             raise InputError(
                 "The columns were taken as separate groups, but their values are alike within a "
                 "row, as one person's would be. If each row is a person, use --paired in a t-test, "

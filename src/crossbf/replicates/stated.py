@@ -63,6 +63,9 @@ class StatedLayout:
         formula, stated = self.formula, self.stated
         if formula.powers or formula.offset:
             yield "a formula with a power or an offset needs a pilot."
+        is_computed = formula.response in formula.derived and not formula.transform
+        if is_computed and self.family is GAUSSIAN:
+            yield "the response must be a name, or its log or sqrt, so that means have its units."
         for name, family in _NEEDS.items():
             if (getattr(stated, name) is None) == (self.family is family):
                 yield f"give {name} if, and only if, the family is {family.name}."

@@ -227,6 +227,7 @@ class RiskMargins(CrossTable):
     """A 2 x 2 table, with the margins within which its risk difference counts as none."""
 
     margins: Region
+    is_of_equivalence = True
 
     def __init__(
         self,

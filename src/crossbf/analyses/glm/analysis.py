@@ -82,6 +82,8 @@ class ByFormula(LinearAnalysis):
         self.design = _with(design, splits or ())
         self.errors, self.drop, self.questions = errors, drop, questions
         self._transformed = data.label(design.response.name) if data.transform else ""
+        if data.is_ranked and design.with_default_priors().model != design.model:
+            raise InputError("priors are in the data's units, which a test of ranks has not.")
         if self._transformed:
             priors.refuse_other_units(design, self._transformed)
         self.as_written = FormulaTests(SampledFit(self.design), drop)

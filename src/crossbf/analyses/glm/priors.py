@@ -14,8 +14,8 @@ from crossbf.model.terms import GroupTerm, NormalTerm, fixed_terms, group_terms
 from crossbf.model.within_between import Split, splits_in
 from crossbf.report import wording
 
-# No effect is as large as so many SDs of its response.
-_MOST_SDS = 10
+# A prior that expects effects of so many SDs of the response is in other units.
+_MOST_SDS = 30
 _DISPERSION = "an exponential(1) prior on κ, where the variance is μ + (κμ)²"
 
 

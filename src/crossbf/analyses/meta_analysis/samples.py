@@ -26,7 +26,8 @@ def averaged(studies: Studies, samples: Ints) -> Studies:
     weights = studies.errors[0] ** -2
     total = np.bincount(samples, weights)
     means = (np.bincount(samples, weights * each[0]) for each in (studies.effects, studies.errors))
-    return Studies(*(each[None] / total for each in means))
+    shown = averaged(studies.shown, samples) if studies.shown else None
+    return Studies(*(each[None] / total for each in means), shown=shown)
 
 
 def by_sample(

@@ -34,7 +34,11 @@ def studies_of_tables(events: Floats, sizes: Floats, measure: str) -> Studies:
     fullness = np.minimum(rarer * sizes.min(axis=0) / in_all / FULL_TABLE, 1) ** 2
     if (fullness == 1).all():
         return shown
-    totals = _predicted_totals(events, sizes) if measure == "difference" else events.sum(axis=0)
+    totals = events.sum(axis=0)
+    if measure == "difference":
+        totals = _predicted_totals(events, sizes)
+    if measure == "log_risk_ratio":  # with nothing but events, a table would know it exactly
+        totals = np.minimum(totals, in_all - 1)
     predicted = _risks_under(_predicted_log_odds_ratios(events, sizes), totals, sizes)
     events, sizes = events + fullness * half, sizes + 2 * fullness * half
     fitted = fullness * events / sizes + (1 - fullness) * predicted
@@ -82,15 +86,15 @@ def _predicted_log_odds_ratios(events: Floats, sizes: Floats) -> Floats:
 def _predicted_totals(events: Floats, sizes: Floats) -> Floats:
     """Each table's events at the overall risk, drawn toward its own as far as the risks differ.
 
-    With its own alone, a table without events would know its risk difference exactly.
+    That is done only where it raises the variance. Otherwise the tables with the fewest events
+    would take the weight, and they have the smallest differences.
     """
     totals, in_all = events.sum(axis=0), sizes.sum(axis=0)
     risk = (_over_studies(totals) + 0.5) / (_over_studies(in_all) + 1)
     deviations, noise = totals / in_all - risk, risk * (1 - risk) / in_all
     variance = np.maximum((deviations**2 - noise).mean(axis=-1, keepdims=True), 0)
-    predicted = in_all * (risk + deviations * variance / (variance + noise))
-    least, least_others = (np.minimum(in_all * each, 0.5) for each in (risk, 1 - risk))
-    return np.clip(predicted, least, in_all - least_others)
+    drawn = risk + deviations * variance / (variance + noise)
+    return in_all * np.where(drawn * (1 - drawn) > risk * (1 - risk), drawn, risk)
 
 
 def _risks_under(log_odds_ratio: Floats, totals: Floats, sizes: Floats) -> Floats:

@@ -48,6 +48,7 @@ class Guarded(ExactAnalysis):
     """
 
     errors: Errors
+    is_of_equivalence = False
 
     # What a kind provides
 

@@ -23,7 +23,7 @@ from crossbf.model.constraints import logs_of_ratios
 from crossbf.model.priors import Region
 from crossbf.model.specification import Comparison, Model
 from crossbf.numerics.arrays import Ints, Value
-from crossbf.records import is_against
+from crossbf.records import Tested, is_against
 from crossbf.report import figures, wording
 from crossbf.report.report import Plot
 from crossbf.report.sizes import Size
@@ -83,10 +83,14 @@ class EquivalenceResult(TTestResult):
         """The estimate, in the units in which the margins were stated."""
         return EffectSize(*map(math.exp, self.difference)) if self.of_ratio else self.difference
 
-    def overview(self) -> list[list[str]]:
-        ((finding, factor, _),) = super().overview()
-        size = Size("ratio" if self.of_ratio else "difference", *self._as_stated)
-        return [[finding, factor, size.in_a_table]]
+    @property
+    def sizes(self) -> list[Size]:
+        return [Size("ratio" if self.of_ratio else "difference", *self._as_stated)]
+
+    @property
+    def tested(self) -> list[Tested]:
+        claim = f"a {'ratio' if self.of_ratio else 'difference'} that is {self.claims[0]}"
+        return [Tested(self.effect, claim, self.log_bf10, self.error)]
 
     @property
     def _units(self) -> str:
@@ -117,6 +121,8 @@ class EquivalenceResult(TTestResult):
 
 class Equivalence(TTest):
     """One or two samples, with the `margins` within which their difference counts as none."""
+
+    is_of_equivalence = True
 
     @property
     def of_ratio(self) -> bool:

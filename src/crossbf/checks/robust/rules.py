@@ -15,6 +15,8 @@ from crossbf.numerics.arrays import Bools, Floats, Ints
 
 # Rule 1. Bayes factors are cut to this range, and then differ if their ratio is above this factor.
 RANGE, FACTOR = (1 / 10, 100), 3
+# In a test of equivalence the null is the claim, so the strength of its evidence matters too.
+RANGE_OF_EQUIVALENCE = (1 / 100, 100)
 # Rule 2. Up to this share of the rows can be wild, but at least one and at most so many.
 SHARE_WILD, MOST_WILD = 0.02, 5
 # Wild rows lie so many times as far out as the next. On a side where the others' skewness is above
@@ -45,9 +47,10 @@ class Errors(StrEnum):
     ROBUST = "robust"
 
 
-def differ(classical: ArrayLike, robust: ArrayLike) -> Bools:
+def differ(classical: ArrayLike, robust: ArrayLike, of_equivalence: bool = False) -> Bools:
     """Say for each pair of log Bayes factors whether they differ by enough to matter."""
-    first, second = (np.clip(log_bfs, *np.log(RANGE)) for log_bfs in (classical, robust))
+    ends = np.log(RANGE_OF_EQUIVALENCE if of_equivalence else RANGE)
+    first, second = (np.clip(log_bfs, *ends) for log_bfs in (classical, robust))
     return np.abs(first - second) > math.log(FACTOR)
 
 
