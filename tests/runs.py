@@ -2,6 +2,7 @@
 
 import html
 import json
+import logging
 import os
 import re
 import runpy
@@ -148,7 +149,7 @@ class Folder:
                     before(script.rulename)
                 if script.rulename == "run_bayesfactor":  # an R that is running cannot be forked
                     subprocess.run([sys.executable, file], check=True)
-                elif status := in_a_fork(lambda: runpy.run_path(file) and 0):
+                elif status := in_a_fork(lambda: run_as_a_job(file)):
                     raise subprocess.CalledProcessError(status, file)
                 if after:
                     after(script.rulename)
@@ -159,7 +160,7 @@ class Folder:
                 with printed.open("w") as file:
                     os.dup2(file.fileno(), 1)
                     os.dup2(file.fileno(), 2)
-                sys.stdout, sys.stderr = (open(n, "w", 1, closefd=False) for n in (1, 2))  # noqa: SIM115
+                open_streams_anew()
                 sys.modules["snakemake.shell"].STDOUT = None
                 sys.modules["snakemake.script"].PythonScript.execute_script = run_script
                 if self.is_plain:
@@ -184,6 +185,22 @@ PRELOADED += ["snakemake.script", "crossbf.analyses.anova.analysis", "crossbf.re
 FORKING = threading.Lock()  # filelock refuses two forks at once
 
 
+REPLACED_STREAMS = []  # closing one would wait for its lock
+
+
+def open_streams_anew():
+    REPLACED_STREAMS.extend([sys.stdout, sys.stderr])
+    sys.stdout, sys.stderr = (open(n, "w", 1, closefd=False) for n in (1, 2))  # noqa: SIM115
+
+
+def run_as_a_job(script):
+    """A fork keeps the locks that other threads held, so it must write to none of their streams."""
+    open_streams_anew()
+    REPLACED_STREAMS.extend(logging.root.handlers)
+    logging.root.handlers.clear()
+    runpy.run_path(script)
+
+
 def in_a_fork(work):
     """The exit status of a child process that calls `work`."""
     with FORKING, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
@@ -191,6 +208,7 @@ def in_a_fork(work):
     if child:
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     status = 1
+    signal.alarm(800)  # a deadlock then fails its test, and does not hold up the rest
     try:
         status = work()
     except SystemExit as stop:
