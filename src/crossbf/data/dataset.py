@@ -13,6 +13,7 @@ from crossbf.data.transforms import (
     TRANSFORMS,
     has_ranks,
     normal_scores,
+    refuse_second_transform,
     transform_account,
     transformed,
 )
@@ -95,10 +96,9 @@ def transform_as_read(values: object, name: object) -> str | None:
 
 def with_transform(data: Dataset, measures: list[str], transform: str | None) -> Dataset:
     """Transform the measures of a caller's own table, as the reader does those of a file."""
-    if transform is None or transform == data.transform == RANK:
+    refuse_second_transform(data.transform, transform)
+    if transform is None or data.transform:
         return data
-    if data.transform:
-        raise InputError(f"These data were read with transform {data.transform}. Use only one.")
     frame = data.frame.copy(deep=False)
     for name in measures:
         values = numeric_sample(frame[name], f"The column {name!r}")

@@ -75,6 +75,12 @@ def transformed(values: Floats, transform: str, place: Callable[[int], object]) 
     return chosen.function(values)
 
 
+def refuse_second_transform(as_read: str | None, transform: str | None) -> None:
+    """Stop at a transform of data that were read with one. Ranks of ranks do no harm."""
+    if as_read and transform and not as_read == transform == RANK:
+        raise InputError(f"These data were read with transform {as_read}. Use only one.")
+
+
 def refuse_margins(transform: str | None) -> None:
     """Stop at margins on a scale that has neither the data's units nor ratios of them."""
     if transform not in (None, "log"):

@@ -125,14 +125,15 @@ class MetaAnalysis:
         The mean may have either sign here. Otherwise heterogeneity would stand in for a mean on
         the side that was not predicted.
         """
-        models = self._two_sided
+        models = self.two_sided
         return self._ratio(
             log_average(models._random_effect, self._random_null),
             log_average(models._fixed_effect, self._fixed_null),
         )
 
     @cached_property
-    def _two_sided(self) -> "MetaAnalysis":
+    def two_sided(self) -> "MetaAnalysis":
+        """The same models, with a mean of either sign."""
         return replace(self, side=0) if self.side else self
 
     def _ratio(self, model: ModelAverage, against: ModelAverage) -> ModelAverage:

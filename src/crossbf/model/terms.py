@@ -64,6 +64,10 @@ def fixed_terms(model: Model) -> list[Term]:
     return [term for term in model.terms if term.grouping is None]
 
 
+def normal_terms(model: Model) -> list[NormalTerm]:
+    return [term for term in model.terms if isinstance(term, NormalTerm)]
+
+
 def group_terms(model: Model) -> list[GroupTerm]:
     return [term for term in model.terms if isinstance(term, GroupTerm)]
 

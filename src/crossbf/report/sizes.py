@@ -7,14 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from crossbf import apa
+from crossbf.data.transforms import RANK, TRANSFORMS
 
 # What a response is measured in after each transform.
-UNITS = {
-    "log": "natural logarithms",
-    "sqrt": "square roots",
-    "inverse": "reciprocals",
-    "rank": "normal scores",
-}
+UNITS = {key: f"{each.name}s" for key, each in TRANSFORMS.items()} | {RANK: "normal scores"}
 
 
 class Size(NamedTuple):

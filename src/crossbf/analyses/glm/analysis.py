@@ -72,20 +72,10 @@ class ByFormula(LinearAnalysis):
         self.design_of, self.data, self.splits = design_of, data, splits
         design, self._unranked = design_of(data), None
         if data.is_ranked and design.family is GAUSSIAN:
-            self._unranked, frame = design.response.observed, data.frame.copy(deep=False)
-            numbers = (x for x in design.numbers if not isinstance(x, Power))
-            columns = {x.name: x.values for x in numbers if has_ranks(x.values)}
-            for name, values in (columns | {design.response.name: self._unranked}).items():
-                frame[name] = math.nan
-                frame.loc[design.used, name] = data.scored(values)
-            design = design_of(replace(data, frame=frame))
+            self._unranked, design = design.response.observed, design_of(_scored(data, design))
         self.design = _with(design, splits or ())
         self.errors, self.drop, self.questions = errors, drop, questions
-        self._transformed = data.label(design.response.name) if data.transform else ""
-        if data.is_ranked and design.with_default_priors().model != design.model:
-            raise InputError("priors are in the data's units, which a test of ranks has not.")
-        if self._transformed:
-            priors.refuse_other_units(design, self._transformed)
+        priors.refuse_other_units(design, data)
         self.as_written = FormulaTests(SampledFit(self.design), drop)
         self.response = words.mean_of(self.design, data.label(self.design.response.name))
 
@@ -247,7 +237,7 @@ class ByFormula(LinearAnalysis):
         others = [*self.data.methods, *self.data.remarks, *words.separation(self.design)]
         others += [*self.remarks_on_ranks, *self.how_to_read(evidence)]
         return GlmResult(
-            prior=priors.of_fixed_effects(fitted.design, self._transformed),
+            prior=priors.of_fixed_effects(fitted.design, self.data),
             n_used=self.design.n,
             n_dropped=self.design.n_dropped,
             remarks=(*remarks, *others),
@@ -367,6 +357,18 @@ class ByFormula(LinearAnalysis):
         from crossbf.analyses.glm.in_r import FormulaInR
 
         return [FormulaInR(self.fitted.design, self.comparisons)]
+
+
+def _scored(data: Dataset, design: Design) -> Dataset:
+    """Give the response and the numeric predictors their normal scores among a design's rows."""
+    frame, numbers = data.frame.copy(deep=False), design.numbers
+    columns = {
+        x.name: x.values for x in numbers if not isinstance(x, Power) and has_ranks(x.values)
+    }
+    for name, values in (columns | {design.response.name: design.response.observed}).items():
+        frame[name] = math.nan
+        frame.loc[design.used, name] = data.scored(values)
+    return replace(data, frame=frame)
 
 
 def _with(design: Design, additions: Sequence[Addition | Split]) -> Design:

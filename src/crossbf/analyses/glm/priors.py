@@ -6,11 +6,12 @@ from crossbf import apa
 from crossbf.analyses.glm.words import random_effect
 from crossbf.checks.assumptions import Assumption, odds
 from crossbf.checks.omitted_terms import Addition
+from crossbf.data.dataset import Dataset
 from crossbf.errors import InputError
 from crossbf.model.design import Design
 from crossbf.model.families import GAUSSIAN, NEGATIVE_BINOMIAL, ORDINAL, Family
 from crossbf.model.formula import written
-from crossbf.model.terms import GroupTerm, NormalTerm, fixed_terms, group_terms
+from crossbf.model.terms import GroupTerm, NormalTerm, fixed_terms, group_terms, normal_terms
 from crossbf.model.within_between import Split, splits_in
 from crossbf.report import wording
 
@@ -19,10 +20,13 @@ _MOST_SDS = 30
 _DISPERSION = "an exponential(1) prior on κ, where the variance is μ + (κμ)²"
 
 
-def refuse_other_units(design: Design, response: str) -> None:
-    """Stop at a stated prior that is far too wide for a response that was transformed."""
-    for term in design.model.terms:
-        if isinstance(term, NormalTerm) and abs(term.prior.location) + term.prior.scale > _MOST_SDS:
+def refuse_other_units(design: Design, data: Dataset) -> None:
+    """Stop at a stated prior that cannot be in the units of a response that was transformed."""
+    response = data.label(design.response.name)
+    for term in normal_terms(design.model) if data.transform else ():
+        if data.is_ranked:
+            raise InputError("priors are in the data's units, which a test of ranks has not.")
+        if abs(term.prior.location) + term.prior.scale > _MOST_SDS:
             raise InputError(
                 f"The prior {term.stated} is far too wide for {response}, in whose units it must "
                 "be. After a log, a rise of 10% is about 0.1. For the data's own units, leave the "
@@ -30,16 +34,16 @@ def refuse_other_units(design: Design, response: str) -> None:
             )
 
 
-def of_fixed_effects(design: Design, transformed: str = "") -> str:
-    """Describe the fixed terms' priors. `transformed` names the response, if it is."""
-    terms = fixed_terms(design.model)
-    stated = [
-        term.stated
-        + f", in units of {transformed}" * bool(transformed)
-        + f" (in other terms' tests, a Cauchy of scale {term.default.scale:.3g})" * (len(terms) > 1)
-        for term in terms
-        if isinstance(term, NormalTerm)
-    ]
+def of_fixed_effects(design: Design, data: Dataset | None = None) -> str:
+    """Describe the fixed terms' priors, with their units if the `data` were transformed."""
+    terms, stated = fixed_terms(design.model), []
+    for term in normal_terms(design.model):
+        text = term.stated
+        if data and data.transform:
+            text += f", in units of {data.label(design.response.name)}"
+        if len(terms) > 1:
+            text += f" (in other terms' tests, a Cauchy of scale {term.default.scale:.3g})"
+        stated.append(text)
     scales = {term.columns: term.prior.scale for term in terms if not isinstance(term, NormalTerm)}
     cauchy = f"Cauchy priors {design.family.link.scale}, {wording.scales(scales)}"
     if stated and len(set(scales.values())) == 1:

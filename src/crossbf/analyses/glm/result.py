@@ -17,7 +17,7 @@ from crossbf.engines.effect_size import INTERVAL, estimate_table
 from crossbf.engines.fit import Evidence, Fit
 from crossbf.model.design import Design
 from crossbf.model.families import BINOMIAL, GAUSSIAN
-from crossbf.model.terms import GroupTerm, NormalTerm, group_terms
+from crossbf.model.terms import GroupTerm, group_terms, normal_terms
 from crossbf.model.within_between import Split, splits_in
 from crossbf.numerics.arrays import Floats, saturating_exp
 from crossbf.questions import slopes
@@ -164,7 +164,7 @@ class GlmResult(LinearResult):
 
     @property
     def has_predictions(self) -> bool:
-        return any(isinstance(term, NormalTerm) for term in self.design.model.terms)
+        return bool(normal_terms(self.design.model))
 
     def excluding_null(self) -> list[str]:
         null = 0 if self.design.family is GAUSSIAN else 1
@@ -204,10 +204,10 @@ class GlmResult(LinearResult):
         transform, unit = self.analysis.data.transform, self.design.family.link.scale
         if self.design.family is GAUSSIAN:
             unit = f"in {UNITS[transform]}" if transform else "in the data's units"
-        size += f"s, {unit}," if transform else "s,"
-        titles = {"coefficients": f"{size} under the full model"}
+        sizes = f"{size}s, {unit}" if transform else f"{size}s"
+        titles = {"coefficients": f"{sizes}, under the full model"}
         if any(len(term.columns) > 1 for term in self.design.places) and not self.slopes.empty:
-            titles["slopes"] = f"{size.rstrip(',')} per unit, by group"
+            titles["slopes"] = f"{sizes} per unit, by group"
         if group_terms(self.design.model):
             titles["group_sds"] = f"SDs between the groups' levels, {unit}"
             titles["group_sds"] += ", at the numbers' means" * words.has_group_slopes(self.design)

@@ -45,9 +45,10 @@ class FormulaTests(TermTests):
     ) -> Evidence:
         evidence: Evidence = {}
         for model in dict.fromkeys(test.model for test in (*precise, *rough)):
-            of_model = [[t for t in tests if t.model == model] for tests in (precise, rough)]
-            fit = self._fit_for(model, [*of_model[0], *of_model[1]])
-            evidence |= fit.log_bfs(of_model[0], of_model[1], tick)
+            its_precise = [test for test in precise if test.model == model]
+            its_rough = [test for test in rough if test.model == model]
+            fit = self._fit_for(model, [*its_precise, *its_rough])
+            evidence |= fit.log_bfs(its_precise, its_rough, tick)
         return evidence
 
     def _fit_for(self, model: Model, tests: Sequence[Comparison]) -> Fit:

@@ -176,6 +176,6 @@ class Synthesis(ExactAnalysis):
                 f"R is accurate only for t values up to {_LARGEST_T_IN_R}, and up to "
                 f"{_MOST_DF_IN_R:,} observations in all."
             )
-        two_sided, _ = replace(self.models, side=0).log_bf10("fixed")
+        two_sided, _ = self.models.two_sided.log_bf10("fixed")
         of_tail = tail_limit(self.result.log_bf_fixed, two_sided.item())
         return of_tail or scale_limit([self.models.scale])

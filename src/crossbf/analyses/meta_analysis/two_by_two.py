@@ -29,14 +29,13 @@ def studies_of_tables(events: Floats, sizes: Floats, measure: str) -> Studies:
     usual = (events + half) / (sizes + 2 * half)
     shown = _linearised(usual, usual, sizes + 2 * half, measure)
 
-    in_all = sizes.sum(axis=0)
-    rarer = np.minimum(events.sum(axis=0), in_all - events.sum(axis=0))
+    totals, in_all = events.sum(axis=0), sizes.sum(axis=0)
+    rarer = np.minimum(totals, in_all - totals)
     fullness = np.minimum(rarer * sizes.min(axis=0) / in_all / FULL_TABLE, 1) ** 2
     if (fullness == 1).all():
         return shown
-    totals = events.sum(axis=0)
     if measure == "difference":
-        totals = _predicted_totals(events, sizes)
+        totals = _predicted_totals(totals, in_all)
     if measure == "log_risk_ratio":  # with nothing but events, a table would know it exactly
         totals = np.minimum(totals, in_all - 1)
     predicted = _risks_under(_predicted_log_odds_ratios(events, sizes), totals, sizes)
@@ -83,13 +82,12 @@ def _predicted_log_odds_ratios(events: Floats, sizes: Floats) -> Floats:
     return predicted
 
 
-def _predicted_totals(events: Floats, sizes: Floats) -> Floats:
+def _predicted_totals(totals: Floats, in_all: Floats) -> Floats:
     """Each table's events at the overall risk, drawn toward its own as far as the risks differ.
 
     That is done only where it raises the variance. Otherwise the tables with the fewest events
     would take the weight, and they have the smallest differences.
     """
-    totals, in_all = events.sum(axis=0), sizes.sum(axis=0)
     risk = (_over_studies(totals) + 0.5) / (_over_studies(in_all) + 1)
     deviations, noise = totals / in_all - risk, risk * (1 - risk) / in_all
     variance = np.maximum((deviations**2 - noise).mean(axis=-1, keepdims=True), 0)

@@ -11,9 +11,9 @@ from crossbf.data.dataset import Dataset, transform_as_read
 from crossbf.data.descriptives import Sample
 from crossbf.data.source import Roles
 from crossbf.data.transforms import (
-    RANK,
     TIED,
     normal_scores,
+    refuse_second_transform,
     signed_scores,
     transform_account,
     transformed,
@@ -143,8 +143,7 @@ def from_arrays(
             response = str(labels[0])
     groups, data = np.repeat(np.arange(len(given)), sizes), Dataset(pd.DataFrame())
     as_read = transform_as_read(x, labels[0])
-    if transform and as_read and {transform, as_read} != {RANK}:
-        raise InputError(f"These data were read with transform {as_read}. Use only one.")
+    refuse_second_transform(as_read, transform)
     if transform:
         values = transformed(values, transform, lambda row: terms[groups[row]])
     if applied := transform or as_read:

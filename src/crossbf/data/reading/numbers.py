@@ -93,12 +93,13 @@ class NumberFormat:
         if words:
             is_numeral = [text not in words for text in texts]
             where, numerals = typed[is_numeral], list(compress(texts, is_numeral))
-        if np.nan_to_num(values).any() and any(map(_PERCENT.search, numerals)):
-            typed_as = next(i for i, text in enumerate(numerals) if _PERCENT.search(text))
-            raise InputError(
-                f"{_holds(place(where[typed_as]), numerals[typed_as])} as text, among stored "
-                "numbers, where 0.5 may stand for 50%. Store all of them as numbers."
-            )
+        if not self.delimiter and np.nan_to_num(values).any():
+            for index, text in zip(where.tolist(), numerals, strict=True):
+                if _PERCENT.search(text):
+                    raise InputError(
+                        f"{_holds(place(index), text)} as text, among stored numbers, where 0.5 "
+                        "may stand for 50%. Store all of them as numbers."
+                    )
         if numerals:
             values[where] = self._from_text(numerals, lambda i: place(where[i]))
         if np.isinf(values).any():
